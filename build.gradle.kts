@@ -1,0 +1,14 @@
+plugins {
+  `jvm-ecosystem`
+  alias(libs.plugins.kotlin) apply false
+}
+
+val cargoManifest = providers.fileContents(layout.projectDirectory.file("Cargo.toml")).asText.get()
+val cargoVersion = Regex("""(?m)^version = "(.+)"""").find(cargoManifest)!!.groupValues[1]
+
+allprojects {
+  group = "io.tensorscope"
+  version = cargoVersion
+}
+
+apply(from = "gradle/formatting.gradle.kts")
