@@ -1,0 +1,111 @@
+//! The one error type. The bridge maps each kind to a Java exception and adds the op's name.
+
+use std::{fmt, io};
+
+use crate::Refusal;
+
+/// The result of anything that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure. It is boxed so that results stay small on the fast path.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct Error(Box<ErrorKind>);
+
+/// What went wrong. Messages give the offending values, and leave out the op's name.
+#[derive(Debug, thiserror::Error)]
+pub enum ErrorKind {
+    /// A bad shape, axis, dtype or value: `IllegalArgumentException`.
+    #[error("{0}")]
+    Argument(String),
+    /// An index outside its axis: `IndexOutOfBoundsException`.
+    #[error("{0}")]
+    Index(String),
+    /// A write to a read-only tensor: `UnsupportedOperationException`.
+    #[error("{0}")]
+    ReadOnly(String),
+    /// A call that is wrong at this moment: `IllegalStateException`.
+    #[error("{0}")]
+    State(String),
+    /// Use of a closed scope: `TensorClosedException`.
+    #[error("{0}")]
+    Closed(String),
+    /// Use of a closed tensor, of which only the Java side still knows the shape and scope.
+    #[error("handle {0:#x} is closed")]
+    StaleHandle(u64),
+    /// Memory was refused: `TensorOutOfMemoryException`.
+    #[error("{0}")]
+    OutOfMemory(Refusal),
+    /// A file's contents are not what its format allows: `TensorFormatException`.
+    #[error("{0}")]
+    Format(String),
+    /// The operating system failed a file operation: `IOException` or a subclass.
+    #[error("{file}: {source}")]
+    Io {
+        /// The file, as the user named it.
+        file: String,
+        /// The system's error.
+        source: io::Error,
+    },
+    /// The calling thread was interrupted: `TensorInterruptedException`.
+    #[error("interrupted")]
+    Interrupted,
+    /// A call into the JVM threw. Its exception is pending and reaches the caller as it is.
+    #[error("a Java exception is pending")]
+    Thrown,
+}
+
+impl Error {
+    /// What went wrong.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.0
+    }
+
+    /// What went wrong, by value.
+    pub fn into_kind(self) -> ErrorKind {
+        *self.0
+    }
+
+    /// Names what a refused allocation was for, such as `float32[3, 4]`. Other errors pass as is.
+    #[cold]
+    pub fn allocating(mut self, purpose: impl fmt::Display) -> Self {
+        if let ErrorKind::OutOfMemory(refusal) = &mut *self.0 {
+            refusal.purpose = purpose.to_string();
+        }
+        self
+    }
+}
+
+impl From<ErrorKind> for Error {
+    #[cold]
+    fn from(kind: ErrorKind) -> Self {
+        Self(Box::new(kind))
+    }
+}
+
+/// Builds an [`Error`] from a format string. The kind is `Argument` unless one comes first:
+/// `error!(Index, "{index} is out of bounds")`.
+#[macro_export]
+macro_rules! error {
+    ($kind:ident, $($format:tt)+) => {
+        $crate::Error::from($crate::ErrorKind::$kind(format!($($format)+)))
+    };
+    ($($format:tt)+) => { $crate::error!(Argument, $($format)+) };
+}
+
+/// Returns an [`error!`].
+#[macro_export]
+macro_rules! bail {
+    ($($error:tt)+) => { return Err($crate::error!($($error)+)) };
+}
+
+/// Returns an [`error!`] unless a condition holds.
+#[macro_export]
+macro_rules! ensure {
+    ($condition:expr, $($error:tt)+) => {
+        match $condition {
+            true => {}
+            false => $crate::bail!($($error)+),
+        }
+    };
+}

@@ -1,0 +1,17 @@
+//! What every other crate shares: element types, NumPy's promotion rules, and errors.
+
+mod dtype;
+mod element;
+mod error;
+mod isa;
+mod refusal;
+mod scalar;
+pub mod testing;
+
+pub use dtype::{DType, Kind};
+pub use element::{Bool, Element, round_to_odd};
+pub use error::{Error, ErrorKind, Result};
+pub use half::{bf16, f16};
+pub use isa::Isa;
+pub use refusal::{ByteSize, LimitKind, Refusal};
+pub use scalar::Scalar;

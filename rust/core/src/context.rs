@@ -1,0 +1,86 @@
+//! What every op is given: who pays, who helps, and which instructions to use.
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use tensorscope_base::{DType, Element, Isa, Result, Scalar, ensure, with_element};
+
+use crate::memory::Contents;
+use crate::{Account, Charge, Pool, Scratch, Tensor};
+
+/// The surroundings of one call. All memory whose size depends on the input comes from here.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    account: &'a Arc<Account>,
+    pool: &'a Pool,
+    isa: Isa,
+}
+
+impl<'a> Context<'a> {
+    /// A context that charges `account`.
+    #[inline]
+    pub fn new(account: &'a Arc<Account>, pool: &'a Pool, isa: Isa) -> Self {
+        Self { account, pool, isa }
+    }
+
+    /// The account of the caller's scope.
+    #[inline]
+    pub fn account(&self) -> &'a Arc<Account> {
+        self.account
+    }
+
+    /// The worker threads.
+    #[inline]
+    pub fn pool(&self) -> &'a Pool {
+        self.pool
+    }
+
+    /// The instruction set for kernels.
+    #[inline]
+    pub fn isa(&self) -> Isa {
+        self.isa
+    }
+
+    /// A row-major tensor that holds leftovers. The caller must write every element, through
+    /// [`Tensor::fresh`], before it returns the tensor.
+    #[inline]
+    pub fn uninit(&self, dtype: DType, shape: &[usize]) -> Result<Tensor> {
+        Tensor::allocate(self, dtype, shape, Contents::Stale)
+    }
+
+    /// A row-major tensor of zeros. A large one takes no pages until [`Tensor::write_ptr`].
+    pub fn zeros(&self, dtype: DType, shape: &[usize]) -> Result<Tensor> {
+        Tensor::allocate(self, dtype, shape, Contents::Zero)
+    }
+
+    /// A row-major copy of `values`.
+    pub fn tensor<T: Element>(&self, values: &[T], shape: &[usize]) -> Result<Tensor> {
+        let mut tensor = self.uninit(T::DTYPE, shape)?;
+        ensure!(tensor.size() == values.len(), "{} values do not fill {tensor}", values.len());
+        tensor.fresh().copy_from_slice(values);
+        Ok(tensor)
+    }
+
+    /// A rank-0 tensor, converted as by `astype`.
+    pub fn scalar(&self, value: Scalar, dtype: DType) -> Result<Tensor> {
+        let mut tensor = self.uninit(dtype, &[])?;
+        with_element!(dtype, T => tensor.fresh()[0] = T::from_scalar(value));
+        Ok(tensor)
+    }
+
+    /// Working memory for `len` elements, which hold leftovers. Compute `len` with saturating
+    /// arithmetic: an absurd size is refused like any other.
+    pub fn scratch<T: Pod>(&self, len: usize) -> Result<Scratch<T>> {
+        Scratch::new(self, len, Contents::Stale)
+    }
+
+    /// Working memory for `len` zeros.
+    pub fn zeroed_scratch<T: Pod>(&self, len: usize) -> Result<Scratch<T>> {
+        Scratch::new(self, len, Contents::Zero)
+    }
+
+    /// Pays for memory that is allocated elsewhere: by `try_reserve`, or by a dependency.
+    pub fn charge(&self, bytes: u64) -> Result<Charge> {
+        self.account.charge_heap(bytes)
+    }
+}

@@ -1,0 +1,68 @@
+//! Mappings of files. They take no memory, but the JVM dies if they use up its addresses.
+
+use std::fs::File;
+use std::io;
+use std::ops::Deref;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use memmap2::{MmapOptions, MmapRaw};
+use tensorscope_base::{Error, Result, error};
+
+use super::probe::Probe;
+use crate::memory::{allocation_failed, shortage_error};
+
+/// Under half of Linux's default limit for a process. Mappings of files never merge.
+const MAX_MAPPINGS: u64 = 30_000;
+
+static MAPPINGS: AtomicU64 = AtomicU64::new(0);
+
+/// A mapping that counts against the process's limits on addresses and on mappings.
+pub struct FileMapping {
+    mapping: MmapRaw,
+    _ticket: Ticket,
+}
+
+struct Ticket;
+
+impl FileMapping {
+    /// Maps the first `len` bytes of `file`. `failed` describes an error of the file's own.
+    pub fn new(
+        file: &File,
+        len: u64,
+        writable: bool,
+        failed: impl FnOnce(io::Error) -> Error,
+    ) -> Result<Self> {
+        Probe::new().read().admit_mapping(len).map_err(|it| shortage_error(len, it))?;
+        let _ticket = Ticket::take()?;
+        let mut options = MmapOptions::new();
+        options.len(len as usize);
+        match if writable { options.map_raw(file) } else { options.map_raw_read_only(file) } {
+            Ok(mapping) => Ok(Self { mapping, _ticket }),
+            Err(error) if error.kind() == io::ErrorKind::OutOfMemory => Err(allocation_failed(len)),
+            Err(error) => Err(failed(error)),
+        }
+    }
+}
+
+impl Deref for FileMapping {
+    type Target = MmapRaw;
+
+    fn deref(&self) -> &MmapRaw {
+        &self.mapping
+    }
+}
+
+impl Ticket {
+    fn take() -> Result<Self> {
+        let one_more = |count| (count < MAX_MAPPINGS).then_some(count + 1);
+        MAPPINGS.fetch_update(Relaxed, Relaxed, one_more).map(|_| Self).map_err(|_| {
+            error!(State, "{MAX_MAPPINGS} files are mapped or spilled to already; close some")
+        })
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        MAPPINGS.fetch_sub(1, Relaxed);
+    }
+}

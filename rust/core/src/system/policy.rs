@@ -1,0 +1,262 @@
+//! What a set of readings allows. Nothing here talks to the system.
+
+use smallvec::SmallVec;
+use tensorscope_base::ByteSize;
+
+use super::{Demand, Shortage};
+
+const MIB: u64 = 1 << 20;
+/// What the default limit leaves for the JVM's code, metadata and thread stacks.
+const JVM_MARGIN: u64 = 128 * MIB;
+/// What the live check keeps free, since a JVM that cannot get a little more soon dies.
+const JVM_SLACK: u64 = 64 * MIB;
+/// What the budget may take between two live checks.
+const UNCHECKED: u64 = 8 * MIB;
+/// The collector's tables grow with the heap, by up to this fraction of it.
+const COLLECTOR_SHARE: u64 = 16;
+/// Tensors get this fraction of memory however large the heap may grow.
+const FLOOR_SHARE: u64 = 16;
+/// A page-table entry takes 8 bytes for each 4 KiB page.
+const PAGE_TABLE_SHARE: u64 = 512;
+/// The memory assumed on a system that reports none.
+const ASSUMED_MEMORY: u64 = 2048 * MIB;
+
+/// What a limit counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Counts {
+    /// Pages once they are touched. Crossing such a limit kills the process.
+    Resident,
+    /// Writable pages once they are granted.
+    #[cfg_attr(target_os = "macos", allow(dead_code))]
+    Committed,
+    /// Address space, in which the whole heap is reserved from the start.
+    Addresses,
+}
+
+/// A kind of limit.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Source {
+    pub counts: Counts,
+    /// Completes "The system allows 1.0 GiB (from …)".
+    pub origin: &'static str,
+    /// Completes "1.0 GiB of …", for the limits that say how much memory there is.
+    pub memory: Option<&'static str>,
+}
+
+/// The machine's RAM.
+pub(super) const PHYSICAL: Source =
+    Source { counts: Counts::Resident, origin: "physical memory", memory: Some("physical memory") };
+
+/// One limit, and how much of it is taken by what the system cannot reclaim.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Reading {
+    pub source: Source,
+    pub limit: u64,
+    pub used: u64,
+}
+
+/// Every limit in force at one moment.
+#[derive(Debug, Default)]
+pub(super) struct Snapshot {
+    pub readings: SmallVec<[Reading; 6]>,
+    /// The process's resident memory that no file backs, if known.
+    pub anonymous: Option<u64>,
+}
+
+impl Snapshot {
+    pub fn add(&mut self, source: Source, limit: u64, used: u64) {
+        self.readings.push(Reading { source, limit, used });
+    }
+
+    pub fn memory(&self) -> u64 {
+        self.named_memory().0
+    }
+
+    fn named_memory(&self) -> (u64, &'static str) {
+        let sizes = self.readings.iter().filter_map(|it| Some((it.limit, it.source.memory?)));
+        sizes.min().unwrap_or((ASSUMED_MEMORY, "assumed memory"))
+    }
+
+    pub fn default_limit(&self, max_heap: u64) -> (u64, String) {
+        let (memory, name) = self.named_memory();
+        let margin = JVM_MARGIN + max_heap / COLLECTOR_SHARE;
+        let rest = memory.saturating_sub(max_heap).saturating_sub(margin);
+        let floor = memory / FLOOR_SHARE;
+        let (memory, heap) = (ByteSize(memory), ByteSize(max_heap));
+        if rest >= floor {
+            (rest, format!("{memory} of {name}, less a {heap} heap and a margin"))
+        } else {
+            (
+                floor,
+                format!("1/{FLOOR_SHARE} of {memory} of {name}, as a {heap} heap leaves no more"),
+            )
+        }
+    }
+
+    /// Refuses `demand` in the name of the limit that leaves it the least room.
+    pub fn admit(&self, demand: &Demand) -> Result<(), Shortage> {
+        let tightest = (self.readings.iter())
+            .filter(|reading| !demand.granted || reading.source.counts == Counts::Resident)
+            .map(|reading| (reading, reading.used.saturating_add(self.set_aside(reading, demand))))
+            .min_by_key(|(reading, used)| i128::from(reading.limit) - i128::from(*used));
+        match tightest {
+            Some((reading, used)) if used.saturating_add(demand.requested) > reading.limit => {
+                Err(Shortage { used, limit: reading.limit, origin: reading.source.origin.into() })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn admit_mapping(mut self, requested: u64) -> Result<(), Shortage> {
+        self.readings.retain(|reading| reading.source.counts == Counts::Addresses);
+        self.admit(&Demand { requested, ..Demand::default() })
+    }
+
+    /// What must stay free under a limit, beyond what it already counts and the request.
+    fn set_aside(&self, reading: &Reading, demand: &Demand) -> u64 {
+        let Demand { requested, held, untouched, reserved, granted, heap } = *demand;
+        // A second look eats into the slack, or any growth of the JVM would undo a close grant.
+        let leeway = if granted { UNCHECKED } else { 0 };
+        let floor = self.memory().min(reading.limit) / FLOOR_SHARE;
+        let within_floor = held.saturating_add(requested) <= floor + leeway;
+        let growth_from = |size: u64| {
+            let growth = if within_floor { 0 } else { heap.max.saturating_sub(size) };
+            growth.saturating_add(growth / COLLECTOR_SHARE)
+        };
+        let parts = match reading.source.counts {
+            Counts::Addresses => [JVM_SLACK, 0, 0, 0],
+            Counts::Committed => [JVM_SLACK, growth_from(heap.committed), 0, 0],
+            Counts::Resident => [
+                // The smallest containers never have the JVM's full slack free.
+                if within_floor { UNCHECKED - leeway } else { JVM_SLACK - 3 * leeway },
+                growth_from(self.resident_heap(demand)),
+                untouched,
+                untouched.saturating_add(requested).min(reading.limit) / PAGE_TABLE_SHARE,
+            ],
+        };
+        parts.into_iter().chain([reserved]).fold(UNCHECKED, u64::saturating_add)
+    }
+
+    /// An upper bound on the resident part of the heap: `-Xms` commits pages without touching them.
+    fn resident_heap(&self, demand: &Demand) -> u64 {
+        let ours = demand.held.saturating_sub(demand.untouched).saturating_sub(demand.reserved);
+        let others = self.anonymous.map_or(0, |anonymous| anonymous.saturating_sub(ours));
+        others.min(demand.heap.committed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::system::Heap;
+
+    /// A machine of 16 GiB with one further limit. All figures are in MiB.
+    fn under(counts: Counts, limit: u64, used: u64, anonymous: u64) -> Snapshot {
+        let mut snapshot = Snapshot { anonymous: Some(anonymous * MIB), ..Snapshot::default() };
+        let memory = (counts == Counts::Resident).then_some("test memory");
+        snapshot.add(PHYSICAL, 16384 * MIB, 1024 * MIB);
+        snapshot.add(Source { counts, origin: "the test", memory }, limit * MIB, used * MIB);
+        snapshot
+    }
+
+    fn heap(max: u64, committed: u64) -> Demand {
+        Demand { heap: Heap { max: max * MIB, committed: committed * MIB }, ..Demand::default() }
+    }
+
+    /// The largest request that is granted, in MiB.
+    fn room(snapshot: &Snapshot, demand: Demand) -> u64 {
+        let ask = |mib: u64| snapshot.admit(&Demand { requested: mib * MIB, ..demand });
+        let refused = (1..).find(|&mib| ask(mib).is_err()).unwrap();
+        let shortage = ask(refused).unwrap_err();
+        assert!(shortage.used + refused * MIB > shortage.limit);
+        assert_eq!(shortage.origin, "the test");
+        refused - 1
+    }
+
+    #[test]
+    fn the_default_limit_leaves_the_heap_and_a_margin() {
+        let (limit, origin) = under(Counts::Resident, 512, 0, 0).default_limit(128 * MIB);
+        assert_eq!(limit, (512 - 128 - 128 - 8) * MIB);
+        assert_eq!(origin, "512.0 MiB of test memory, less a 128.0 MiB heap and a margin");
+    }
+
+    #[test]
+    fn the_default_limit_has_a_floor() {
+        for max_heap in [400 * MIB, 4096 * MIB, u64::MAX] {
+            assert_eq!(under(Counts::Resident, 512, 0, 0).default_limit(max_heap).0, 32 * MIB);
+        }
+    }
+
+    #[test]
+    fn the_heap_keeps_its_room_to_grow() {
+        let snapshot = under(Counts::Resident, 512, 200, 200);
+        assert_eq!(room(&snapshot, heap(160, 160)), 512 - 200 - 72 - 1);
+        assert_eq!(room(&snapshot, heap(160, 32)), 512 - 200 - 72 - (128 + 8) - 1);
+    }
+
+    #[test]
+    fn committed_heap_that_is_not_resident_is_still_to_come() {
+        let snapshot = under(Counts::Resident, 1024, 132, 132);
+        let demand = Demand { held: 100 * MIB, ..heap(512, 512) };
+        assert_eq!(room(&snapshot, demand), 1024 - 132 - 72 - (480 + 30) - 1);
+    }
+
+    #[test]
+    fn untouched_pages_count_only_where_the_system_has_not_counted_them() {
+        let demand = Demand { held: 100 * MIB, untouched: 100 * MIB, ..Demand::default() };
+        assert_eq!(room(&under(Counts::Resident, 512, 140, 40), demand), 512 - 140 - 72 - 100 - 1);
+        assert_eq!(room(&under(Counts::Committed, 512, 140, 40), demand), 512 - 140 - 72);
+    }
+
+    #[test]
+    fn unspent_reservations_count_under_every_limit() {
+        let demand = Demand { held: 100 * MIB, reserved: 100 * MIB, ..Demand::default() };
+        assert_eq!(room(&under(Counts::Resident, 512, 140, 40), demand), 512 - 140 - 72 - 100 - 1);
+        assert_eq!(room(&under(Counts::Addresses, 512, 140, 40), demand), 512 - 140 - 72 - 100);
+    }
+
+    #[test]
+    fn a_grant_survives_some_growth_of_the_jvm_but_not_a_full_container() {
+        let (held, untouched) = (299 * MIB, 299 * MIB);
+        let touch = Demand { held, untouched, granted: true, ..Demand::default() };
+        assert_eq!(room(&under(Counts::Resident, 512, 140, 40), Demand::default()), 299);
+        under(Counts::Resident, 512, 160, 60).admit(&touch).unwrap();
+        under(Counts::Resident, 512, 170, 70).admit(&touch).unwrap_err();
+        under(Counts::Addresses, 512, 512, 70).admit(&touch).unwrap();
+    }
+
+    #[test]
+    fn a_large_heap_alone_leaves_the_floor() {
+        assert_eq!(room(&under(Counts::Resident, 512, 40, 40), heap(4096, 32)), 32);
+        assert_eq!(room(&under(Counts::Resident, 128, 70, 70), heap(128, 32)), 8);
+        assert_eq!(room(&under(Counts::Committed, 512, 200, 40), heap(4096, 32)), 32);
+    }
+
+    #[test]
+    fn the_floor_does_not_cover_memory_that_is_really_gone() {
+        assert_eq!(room(&under(Counts::Resident, 512, 500, 500), heap(4096, 480)), 0);
+    }
+
+    #[test]
+    fn uncommitted_heap_needs_commit_but_no_more_addresses() {
+        let demand = heap(288, 32);
+        assert_eq!(room(&under(Counts::Committed, 2048, 1000, 40), demand), 1048 - 72 - 272);
+        assert_eq!(room(&under(Counts::Addresses, 2048, 1000, 40), demand), 1048 - 72);
+    }
+
+    #[test]
+    fn a_mapping_needs_only_addresses() {
+        under(Counts::Resident, 512, 500, 40).admit_mapping(1 << 40).unwrap();
+        under(Counts::Addresses, 2048, 1000, 40).admit_mapping(976 * MIB).unwrap();
+        under(Counts::Addresses, 2048, 1000, 40).admit_mapping(977 * MIB).unwrap_err();
+    }
+
+    #[test]
+    fn extreme_figures_do_not_overflow() {
+        let most = u64::MAX;
+        let heap = Heap { max: most, committed: 0 };
+        let demand =
+            Demand { requested: most, held: most, untouched: most, heap, ..Demand::default() };
+        assert!(under(Counts::Resident, 512, 600, 0).admit(&demand).is_err());
+    }
+}
