@@ -1,0 +1,181 @@
+//! The loops that turn an expression into a [`Kernel`], whose conditions they share.
+
+use fearless_simd::prelude::*;
+
+use super::{Inputs, Kernel, MAX_INPUTS};
+use crate::Isa;
+
+/// Builds a [`Kernel`] by one of the strategies that the table macro describes.
+macro_rules! kernel {
+    (serial $type:ty, ($($x:ident),+) => $body:expr) => {
+        $crate::elementwise::loops::kernel!(@new |_isa, inputs, output, len| {
+            $crate::elementwise::loops::each_element(inputs, output, len,
+                #[inline(always)]
+                #[allow(unused_variables)]
+                |[$($x),+]: [$type; _]| $body)
+        })
+    };
+    (auto $type:ty, ($($x:ident),+) => $body:expr) => {
+        $crate::elementwise::loops::kernel!(@new |isa, inputs, output, len| {
+            $crate::with_simd!(isa, _ => {
+                $crate::elementwise::loops::each_element(inputs, output, len,
+                    #[inline(always)]
+                    |[$($x),+]: [$type; _]| $body)
+            })
+        })
+    };
+    (vector $type:ty, $($rest:tt)+) => {
+        $crate::elementwise::loops::kernel!(@vectors each_vector::<_, $type, _>, $type, $($rest)+)
+    };
+    (widened $type:ty, $($rest:tt)+) => {
+        $crate::elementwise::loops::kernel!(@vectors each_widened::<_, _>, $type, $($rest)+)
+    };
+    (@vectors $each:ident::<$($generic:ty),+>, $type:ty, ($($x:ident),+) => $body:expr) => {
+        $crate::elementwise::loops::kernel!(@new |isa, inputs, output, len| {
+            let whole: Kernel = |isa, inputs, output, len| $crate::with_simd!(isa, simd => {
+                $crate::elementwise::loops::$each::<$($generic),+>(simd, inputs, output, len,
+                    #[inline(always)]
+                    |[$($x),+]| $body)
+            });
+            let operands = ([$(stringify!($x)),+].len(), size_of::<$type>());
+            $crate::elementwise::loops::padded(whole, operands, isa, inputs, output, len)
+        })
+    };
+    (@new |$isa:ident, $inputs:ident, $output:ident, $len:ident| $body:block) => {{
+        // SAFETY: a kernel's conditions are those of the loops.
+        #[allow(unused_unsafe, reason = "`with_simd!` has a block of its own")]
+        let kernel: Kernel = |$isa, $inputs, $output, $len| unsafe { $body };
+        kernel
+    }};
+}
+
+pub(super) use kernel;
+
+#[inline(always)]
+pub(super) unsafe fn each_element<T: Copy, R, const N: usize>(
+    inputs: &Inputs,
+    output: *mut u8,
+    len: usize,
+    function: impl Fn([T; N]) -> R,
+) {
+    // The copy tells the compiler that no store changes the pointers.
+    let inputs = *inputs;
+    for index in 0..len {
+        // SAFETY: every operand holds `len` elements.
+        unsafe {
+            let mut values = [inputs[0].cast::<T>().add(index).read(); N];
+            for input in 1..N {
+                values[input] = inputs[input].cast::<T>().add(index).read();
+            }
+            output.cast::<R>().add(index).write(function(values));
+        }
+    }
+}
+
+/// A number of elements that is whole vectors on every instruction set.
+const GRANULE: usize = 16;
+
+/// Runs a kernel that takes only whole granules, giving it a padded copy of the last part. So that
+/// part gets the same results as the rest, from the same code.
+pub(super) unsafe fn padded(
+    whole: Kernel,
+    (arity, width): (usize, usize),
+    isa: Isa,
+    inputs: &Inputs,
+    output: *mut u8,
+    len: usize,
+) {
+    let rest = len % GRANULE;
+    // SAFETY: the two parts make up the run, and the copies hold a granule of any dtype.
+    unsafe {
+        whole(isa, inputs, output, len - rest);
+        if rest > 0 {
+            let (start, bytes) = ((len - rest) * width, rest * width);
+            let mut copies = [[0u64; GRANULE]; MAX_INPUTS];
+            let mut result = [0u64; GRANULE];
+            for (copy, input) in copies.iter_mut().zip(&inputs[..arity]) {
+                input.add(start).copy_to_nonoverlapping(copy.as_mut_ptr().cast(), bytes);
+            }
+            let copies = copies.each_ref().map(|copy| copy.as_ptr().cast());
+            whole(isa, &copies, result.as_mut_ptr().cast(), GRANULE);
+            output.add(start).copy_from_nonoverlapping(result.as_ptr().cast(), bytes);
+        }
+    }
+}
+
+/// Asks for the memory a little beyond `current`. A long function fills the processor's window,
+/// which then never reaches the next loads by itself.
+#[inline(always)]
+fn prefetch(current: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch may name any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(current.wrapping_add(2048).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = current;
+}
+
+#[inline(always)]
+unsafe fn load<S: Simd, V: SimdBase<S>, const N: usize>(
+    simd: S,
+    inputs: &Inputs,
+    vector: usize,
+) -> [V; N] {
+    // SAFETY: the caller vouches that each input holds this vector.
+    unsafe {
+        for input in &inputs[..N] {
+            prefetch(input.add(vector * size_of::<V::Array>()));
+        }
+        let mut values = [V::load_array(simd, inputs[0].cast::<V::Array>().add(vector).read()); N];
+        for input in 1..N {
+            values[input] =
+                V::load_array(simd, inputs[input].cast::<V::Array>().add(vector).read());
+        }
+        values
+    }
+}
+
+#[inline(always)]
+unsafe fn store<S: Simd, V: SimdBase<S>>(output: *mut u8, vector: usize, value: V) {
+    // SAFETY: the caller vouches that the output holds this vector.
+    unsafe { output.cast::<V::Array>().add(vector).write(value.to_array()) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn each_vector<S: Simd, T: SimdFloatElement, const N: usize>(
+    simd: S,
+    inputs: &Inputs,
+    output: *mut u8,
+    len: usize,
+    function: impl Fn([T::Native<S>; N]) -> T::Native<S>,
+) {
+    let inputs = *inputs;
+    for vector in 0..len / T::Native::<S>::LEN {
+        // SAFETY: the vector lies within the operands' `len` elements.
+        unsafe { store(output, vector, function(load(simd, &inputs, vector))) }
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn each_widened<S: Simd, const N: usize>(
+    simd: S,
+    inputs: &Inputs,
+    output: *mut u8,
+    len: usize,
+    function: impl Fn([S::f64s; N]) -> S::f64s,
+) {
+    let inputs = *inputs;
+    for vector in 0..len / S::f32s::LEN {
+        // SAFETY: the vector lies within the operands' `len` elements.
+        let narrow: [S::f32s; N] = unsafe { load(simd, &inputs, vector) };
+        let mut low = [S::f64s::splat(simd, 0.0); N];
+        let mut high = low;
+        for input in 0..N {
+            (low[input], high[input]) = narrow[input].widen();
+        }
+        // SAFETY: as above.
+        unsafe { store(output, vector, function(low).narrow(function(high))) }
+    }
+}

@@ -1,0 +1,75 @@
+//! The functions of one operand.
+//!
+//! Those with no vector form come from the `libm` crate, so accuracy is not up to the platform.
+
+use tensorscope_base::DType;
+
+use super::math::{self, widened};
+use super::table::operations;
+use super::{Kernel, Rule};
+
+operations! {
+    /// An elementwise function of one operand.
+    UnaryOp(x);
+
+    Abs "abs" Common {
+        auto(signed) => x.wrapping_abs(),
+        auto(float) => x.abs(),
+        serial(bool, unsigned) => x,
+    }
+    Negative "negative" Common { auto(bits) => x.wrapping_neg(), auto(float) => -x }
+    Positive "positive" Common { serial(bits, half, float) => x }
+    Sign "sign" Common {
+        auto(signed) => x.clamp(-1, 1),
+        auto(unsigned) => x.min(1),
+        auto(float) => if x == 0.0 { 0.0 } else { x.signum() },
+    }
+    Square "square" BoolAs(Int8) { auto(bits) => x.wrapping_mul(x), auto(float) => x * x }
+    Reciprocal "reciprocal" BoolAs(Int8) {
+        serial(signed) => if x == 1 || x == -1 { x } else { 0 },
+        serial(unsigned) => if x == 1 { x } else { 0 },
+        auto(float) => x.recip(),
+    }
+    Sqrt "sqrt" Float { auto(float) => x.sqrt() }
+
+    Ceil "ceil" Common { serial(bool, bits) => x, auto(float) => x.ceil() }
+    Floor "floor" Common { serial(bool, bits) => x, auto(float) => x.floor() }
+    Trunc "trunc" Common { serial(bool, bits) => x, auto(float) => x.trunc() }
+    Round "round" BoolAs(Float16) { serial(bits) => x, auto(float) => x.round_ties_even() }
+
+    Exp "exp" Float { vector(float) => math::exp(x) }
+    Expm1 "expm1" Float { widened(f32) => widened::expm1(x), serial(f64) => libm::expm1(x) }
+    Log "log" Float { vector(float) => math::log(x) }
+    Log1p "log1p" Float { widened(f32) => math::log1p(x), serial(f64) => libm::log1p(x) }
+    Log2 "log2" Float { vector(float) => math::log2(x) }
+    Log10 "log10" Float { vector(float) => math::log10(x) }
+    Erf "erf" Float { vector(float) => math::erf(x) }
+
+    Sin "sin" Float { widened(f32) => widened::sin(x), serial(f64) => libm::sin(x) }
+    Cos "cos" Float { widened(f32) => widened::cos(x), serial(f64) => libm::cos(x) }
+    Tan "tan" Float { widened(f32) => widened::tan(x), serial(f64) => libm::tan(x) }
+    Asin "asin" Float { widened(f32) => widened::asin(x), serial(f64) => libm::asin(x) }
+    Acos "acos" Float { widened(f32) => widened::acos(x), serial(f64) => libm::acos(x) }
+    Atan "atan" Float { widened(f32) => widened::atan(x), serial(f64) => libm::atan(x) }
+
+    Sinh "sinh" Float { widened(f32) => widened::sinh(x), serial(f64) => libm::sinh(x) }
+    Cosh "cosh" Float { widened(f32) => widened::cosh(x), serial(f64) => libm::cosh(x) }
+    Tanh "tanh" Float { vector(float) => math::tanh(x) }
+    Asinh "asinh" Float { widened(f32) => widened::asinh(x), serial(f64) => libm::asinh(x) }
+    Acosh "acosh" Float {
+        widened(f32) => widened::acosh(x),
+        serial(f64) => if x < 1.0 { f64::NAN } else { libm::acosh(x) },
+    }
+    Atanh "atanh" Float { widened(f32) => widened::atanh(x), serial(f64) => libm::atanh(x) }
+
+    IsFinite "isfinite" Predicate { serial(bool, bits) => true, auto(float) => x.is_finite() }
+    IsInf "isinf" Predicate { serial(bool, bits) => false, auto(float) => x.is_infinite() }
+    IsNan "isnan" Predicate { serial(bool, bits) => false, auto(float) => x.is_nan() }
+    Signbit "signbit" Predicate {
+        serial(bool, unsigned) => false,
+        serial(signed) => x < 0,
+        auto(float) => x.is_sign_negative(),
+    }
+    LogicalNot "logicalNot" Logical { auto(bool) => !x.get() }
+    BitwiseInvert "bitwiseInvert" Common { auto(bool) => !x.get(), auto(bits) => !x }
+}

@@ -1,0 +1,157 @@
+//! Arithmetic on the accumulator types, so that each kernel is written once.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{i16x8, i32x4};
+use tensorscope_base::Element;
+
+/// An accumulator type and its vectors.
+pub(super) trait Lane: Element {
+    /// The widest vector of an instruction set.
+    type Vector<S: Simd>: SimdBase<S, Element = Self>;
+
+    /// `a * b + sum` in each lane, fused where the processor can.
+    fn fma<S: Simd>(
+        a: Vector<Self, S>,
+        b: Vector<Self, S>,
+        sum: Vector<Self, S>,
+    ) -> Vector<Self, S>;
+
+    /// The same for vectors of 128 bits.
+    fn fma_narrow<S: Simd>(
+        a: Narrow<Self, S>,
+        b: Narrow<Self, S>,
+        sum: Narrow<Self, S>,
+    ) -> Narrow<Self, S>;
+
+    /// `a * b + self`, not fused: without the instruction, that would be a slow library call.
+    fn plus_product(self, a: Self, b: Self) -> Self;
+
+    /// `self + other`, wrapping.
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        self.plus_product(other, 1u8.cast())
+    }
+}
+
+pub(super) type Vector<T, S> = <T as Lane>::Vector<S>;
+pub(super) type Narrow<T, S> = <Vector<T, S> as SimdBase<S>>::Block;
+
+macro_rules! lanes {
+    ($($type:ty, $vector:ident, |$a:ident, $b:ident, $sum:ident| $wide:expr, $scalar:expr;)*) => {$(
+        impl Lane for $type {
+            type Vector<S: Simd> = S::$vector;
+
+            #[inline(always)]
+            fn fma<S: Simd>($a: S::$vector, $b: S::$vector, $sum: S::$vector) -> S::$vector {
+                $wide
+            }
+
+            #[inline(always)]
+            fn fma_narrow<S: Simd>(
+                $a: Narrow<Self, S>,
+                $b: Narrow<Self, S>,
+                $sum: Narrow<Self, S>,
+            ) -> Narrow<Self, S> {
+                $wide
+            }
+
+            #[inline(always)]
+            fn plus_product(self, $a: Self, $b: Self) -> Self {
+                let $sum = self;
+                $scalar
+            }
+        }
+    )*};
+}
+
+lanes! {
+    f32, f32s, |a, b, sum| a.mul_add(b, sum), a * b + sum;
+    f64, f64s, |a, b, sum| a.mul_add(b, sum), a * b + sum;
+    u32, u32s, |a, b, sum| a * b + sum, a.wrapping_mul(b).wrapping_add(sum);
+    u64, u64s, |a, b, sum| a * b + sum, a.wrapping_mul(b).wrapping_add(sum);
+}
+
+/// The lane of [`Gemm::of_pairs`](super::Gemm::of_pairs): a factor is two `i16`, a sum one `i32`.
+impl Lane for i32 {
+    type Vector<S: Simd> = S::i32s;
+
+    #[inline(always)]
+    fn fma<S: Simd>(a: S::i32s, b: S::i32s, sum: S::i32s) -> S::i32s {
+        sum + a.bitcast::<S::i16s>().pairwise_dot_product(b.bitcast::<S::i16s>())
+    }
+
+    #[inline(always)]
+    fn fma_narrow<S: Simd>(a: i32x4<S>, b: i32x4<S>, sum: i32x4<S>) -> i32x4<S> {
+        sum + a.bitcast::<i16x8<S>>().pairwise_dot_product(b.bitcast::<i16x8<S>>())
+    }
+
+    #[inline(always)]
+    fn plus_product(self, a: Self, b: Self) -> Self {
+        let low = |pair: Self| Self::from(pair as i16);
+        self.wrapping_add(low(a) * low(b)).wrapping_add((a >> 16) * (b >> 16))
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        self.wrapping_add(other)
+    }
+}
+
+/// Evaluates an expression with a type alias bound to the [`Lane`] of an accumulator dtype.
+macro_rules! with_lane {
+    ($dtype:expr, $alias:ident => $body:expr) => {
+        with_lane!(@arms $dtype, $alias, $body,
+            DType::Float32 => f32, DType::Float64 => f64, DType::UInt32 => u32, _ => u64)
+    };
+    (@arms $dtype:expr, $alias:ident, $body:expr, $($case:pat => $type:ty),*) => {{
+        use tensorscope_base::DType;
+        match $dtype {
+            $($case => {
+                type $alias = $type;
+                $body
+            })*
+        }
+    }};
+}
+pub(super) use with_lane;
+
+/// Reads a vector.
+///
+/// # Safety
+/// `V::LEN` elements from `from` must be readable.
+#[inline(always)]
+pub(super) unsafe fn load<S: Simd, V: SimdBase<S>>(simd: S, from: *const V::Element) -> V {
+    // SAFETY: the caller's promise. An array is aligned as its elements are.
+    V::load_array(simd, unsafe { from.cast::<V::Array>().read() })
+}
+
+/// Writes a vector.
+///
+/// # Safety
+/// `V::LEN` elements from `to` must be writable.
+#[inline(always)]
+pub(super) unsafe fn store<S: Simd, V: SimdBase<S>>(vector: V, to: *mut V::Element) {
+    // SAFETY: the caller's promise. An array is aligned as its elements are.
+    unsafe { to.cast::<V::Array>().write(vector.to_array()) }
+}
+
+/// Starts to bring the cache line at any address, valid or not, closer to the processor.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, and changes neither memory nor registers.
+    unsafe {
+        std::arch::asm!(
+            "prfm pldl1keep, [{}]",
+            in(reg) address,
+            options(nostack, readonly, preserves_flags)
+        );
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let _ = address;
+}

@@ -1,0 +1,13 @@
+//! Loops over slices. Nothing here allocates, spawns a thread or sees a tensor.
+
+mod dispatch;
+pub mod elementwise;
+pub mod gemm;
+pub mod movement;
+pub mod nn;
+pub mod order;
+pub mod random;
+pub mod reduce;
+pub mod spatial;
+
+pub use tensorscope_base::Isa;

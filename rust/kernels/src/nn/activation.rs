@@ -1,0 +1,161 @@
+//! Activation functions, and the sums that surround them.
+
+use std::f64::consts::FRAC_1_SQRT_2;
+use std::iter::zip;
+
+use fearless_simd::prelude::*;
+use tensorscope_base::{DType, Element};
+
+use super::{Real, Run};
+use crate::elementwise::Kernel;
+use crate::elementwise::math::{Lanes, erf, exp, log1p, tanh};
+use crate::{Isa, with_simd};
+
+/// A function of one value. Each passes NaN on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Activation {
+    /// `max(x, 0)`.
+    Relu,
+    /// `x`, times this slope where it is negative.
+    LeakyRelu(f64),
+    /// `x`, or this factor times `exp(x) - 1` where it is negative.
+    Elu(f64),
+    /// `x` times the normal distribution function of `x`.
+    Gelu,
+    /// GELU's approximation by the hyperbolic tangent.
+    GeluTanh,
+    /// `x * sigmoid(x)`.
+    Silu,
+    /// `1 / (1 + exp(-x))`.
+    Sigmoid,
+    /// `slope * x + offset`, kept between 0 and 1.
+    HardSigmoid {
+        /// The factor.
+        slope: f64,
+        /// The value at zero.
+        offset: f64,
+    },
+    /// `x` times `x / 6 + 1 / 2`, which is kept between 0 and 1.
+    HardSwish,
+    /// `log(1 + exp(x))`.
+    Softplus,
+    /// The hyperbolic tangent.
+    Tanh,
+}
+
+impl Activation {
+    /// Applies the function to a run.
+    pub fn apply<T: Real>(self, isa: Isa, run: Run<T>) {
+        macro_rules! each {
+            ($x:ident => $body:expr) => {
+                with_simd!(isa, simd => run.map(simd, T::default(), #[inline(always)] |$x, _| $body))
+            };
+        }
+        match self {
+            Self::Relu => each!(x => where_negative(x, x.constant(0.0))),
+            Self::LeakyRelu(slope) => each!(x => where_negative(x, x * x.constant(slope))),
+            Self::Elu(factor) => each!(x => where_negative(x, expm1(x) * x.constant(factor))),
+            Self::Gelu => each!(x => gelu(x)),
+            Self::GeluTanh => each!(x => x * sigmoid(twice_gelu_argument(x))),
+            Self::Silu => each!(x => x * sigmoid(x)),
+            Self::Sigmoid => each!(x => sigmoid(x)),
+            Self::HardSigmoid { slope, offset } => each!(x => hard_sigmoid(x, slope, offset)),
+            Self::HardSwish => each!(x => x * hard_sigmoid(x, 1.0 / 6.0, 0.5)),
+            Self::Softplus => each!(x => where_negative(x, x.constant(0.0)) + log1p(exp(-x.abs()))),
+            Self::Tanh => each!(x => tanh(x)),
+        }
+    }
+}
+
+#[inline(always)]
+fn where_negative<S: Simd, V: Lanes<S>>(x: V, replacement: V) -> V {
+    x.simd_lt(x.constant(0.0)).select(replacement, x)
+}
+
+/// `exp(x) - 1` for negative `x`, in a form that does not cancel near zero.
+#[inline(always)]
+fn expm1<S: Simd, V: Lanes<S>>(x: V) -> V {
+    let half = tanh(x * x.constant(0.5));
+    (half + half) / (x.constant(1.0) - half)
+}
+
+#[inline(always)]
+fn gelu<S: Simd, V: Lanes<S>>(x: V) -> V {
+    let half = x.constant(0.5);
+    x * erf(x * x.constant(FRAC_1_SQRT_2)).mul_add(half, half)
+}
+
+/// `2 sqrt(2 / pi) (x + 0.044715 x³)`, since `(1 + tanh(u)) / 2` is `sigmoid(2u)`.
+#[inline(always)]
+fn twice_gelu_argument<S: Simd, V: Lanes<S>>(x: V) -> V {
+    const FACTOR: f64 = 1.5957691216057308;
+    x * (x * x).mul_add(x.constant(FACTOR * 0.044715), x.constant(FACTOR))
+}
+
+#[inline(always)]
+fn sigmoid<S: Simd, V: Lanes<S>>(x: V) -> V {
+    let (decay, one) = (exp(-x.abs()), x.constant(1.0));
+    x.simd_lt(x.constant(0.0)).select(decay, one) / (one + decay)
+}
+
+#[inline(always)]
+fn hard_sigmoid<S: Simd, V: Lanes<S>>(x: V, slope: f64, offset: f64) -> V {
+    // Unfused, the line is exactly zero where `slope * x` rounds to `-offset`.
+    let (line, one) = (x * x.constant(slope) + x.constant(offset), x.constant(1.0));
+    where_negative(line.simd_gt(one).select(one, line), x.constant(0.0))
+}
+
+/// Adds `first` and then `second` to `sums`.
+pub fn add<T: Real>(isa: Isa, sums: &mut [T], first: Option<&[T]>, second: Option<&[T]>) {
+    let zero = T::default();
+    match (first, second) {
+        (None, None) => {}
+        (Some(terms), None) | (None, Some(terms)) => with_simd!(isa, simd => {
+            Run::in_place(sums).map(simd, zero, #[inline(always)] |sum, place| {
+                sum + place.load(simd, terms, zero)
+            })
+        }),
+        (Some(first), Some(second)) => with_simd!(isa, simd => {
+            Run::in_place(sums).map(simd, zero, #[inline(always)] |sum, place| {
+                sum + place.load(simd, first, zero) + place.load(simd, second, zero)
+            })
+        }),
+    }
+}
+
+/// The kernel of `x`, times a second operand where it is negative, if a dtype has one.
+pub fn prelu(dtype: DType) -> Option<Kernel> {
+    Some(match dtype {
+        DType::Float32 => |isa, inputs, output, len| {
+            // SAFETY: a kernel's conditions are those of the loop.
+            unsafe { sloped(isa, inputs, output, len, |x: f32, slope| x * slope) }
+        },
+        // SAFETY: as above.
+        DType::Float64 => |isa, inputs, output, len| unsafe {
+            sloped(isa, inputs, output, len, |x: f64, slope| x * slope)
+        },
+        // SAFETY: as above.
+        DType::Int64 => |isa, inputs, output, len| unsafe {
+            sloped(isa, inputs, output, len, i64::wrapping_mul)
+        },
+        _ => return None,
+    })
+}
+
+#[inline(always)]
+unsafe fn sloped<T: Element>(
+    isa: Isa,
+    inputs: &[*const u8],
+    output: *mut u8,
+    len: usize,
+    times: impl Fn(T, T) -> T,
+) {
+    // SAFETY: every operand of a kernel holds `len` elements, and the output overlaps no input.
+    let (values, slopes, results) = unsafe {
+        let input = |index: usize| std::slice::from_raw_parts(inputs[index].cast::<T>(), len);
+        (input(0), input(1), std::slice::from_raw_parts_mut(output.cast::<T>(), len))
+    };
+    with_simd!(isa, _ => for (result, (&x, &slope)) in zip(results, zip(values, slopes)) {
+        *result = if x < T::default() { times(x, slope) } else { x };
+    });
+}

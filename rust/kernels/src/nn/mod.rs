@@ -1,0 +1,28 @@
+//! The loops of a network's dense layers. They work in `f32` or `f64`, on contiguous runs.
+
+mod activation;
+mod normalize;
+mod quantize;
+mod run;
+mod softmax;
+
+use fearless_simd::SimdFloatElement;
+use tensorscope_base::Element;
+
+pub use activation::{Activation, add, prelu};
+pub use normalize::{Affine, Moments};
+pub use quantize::{Quantizer, range_with_zero, scale_sums, widen_pairs, widen_row};
+pub use run::Run;
+pub use softmax::{COLUMN_GRANULE, RunningSoftmax, Softmax, scale};
+
+/// A type that the kernels work in.
+pub trait Real: Element + SimdFloatElement {}
+
+impl Real for f32 {}
+impl Real for f64 {}
+
+/// The widest vector of an instruction set.
+type Vector<T, S> = <T as SimdFloatElement>::Native<S>;
+
+/// The elements that are summed in their own type before the sum joins a total in `f64`.
+const SUM_BLOCK: usize = 2048;

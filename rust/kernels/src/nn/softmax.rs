@@ -1,0 +1,190 @@
+//! Softmax along rows, down columns, and over a row that arrives in pieces.
+//!
+//! A probability under about `2e-38` (`3e-308` in `f64`) times the largest one is zero.
+
+use fearless_simd::prelude::*;
+use tensorscope_base::Element;
+
+use super::run::fold;
+use super::{Real, Run, SUM_BLOCK, Vector};
+use crate::elementwise::math::{exp_non_positive, log};
+use crate::gemm::pieces;
+use crate::{Isa, with_simd};
+
+/// A number of columns that is whole vectors on every instruction set.
+pub const COLUMN_GRANULE: usize = 16;
+
+/// The weights in a column that are summed before the sum joins the total.
+const COLUMN_BLOCK: usize = 64;
+
+/// What to make of a line of scores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Softmax {
+    /// Probabilities that sum to one.
+    Plain,
+    /// Their logarithms.
+    Log,
+}
+
+impl Softmax {
+    /// Applies it to one row.
+    pub fn row<T: Real>(self, isa: Isa, mut run: Run<T>) {
+        with_simd!(isa, simd => {
+            let peak = largest(simd, run.values());
+            let mut total = 0.0;
+            if self == Self::Plain {
+                for block in pieces(run.values().len(), SUM_BLOCK) {
+                    total += exponentiate(simd, run.part(block), peak).cast::<f64>();
+                }
+                multiply(simd, run.into_results(), total.recip().cast());
+            } else {
+                for block in run.values().chunks(SUM_BLOCK) {
+                    let sums = fold(simd, block, (T::default(), lowest()),
+                        #[inline(always)] |sum, x| sum + exp_non_positive(x - peak),
+                        #[inline(always)] |a, b| a + b);
+                    total += sums.reduce_sum().cast::<f64>();
+                }
+                let log_total: T = libm::log(total).cast();
+                run.map(simd, peak, #[inline(always)] |x, _| x - peak - log_total);
+            }
+        });
+    }
+
+    /// Applies it to each column of a row-major matrix, whose `width` is a multiple of
+    /// [`COLUMN_GRANULE`].
+    pub fn columns<T: Real>(self, isa: Isa, matrix: &mut [T], width: usize) {
+        assert!(width.is_multiple_of(COLUMN_GRANULE) && matrix.len().is_multiple_of(width));
+        with_simd!(isa, simd => self.each_column(simd, matrix, width));
+    }
+
+    #[inline(always)]
+    fn each_column<S: Simd, T: Real>(self, simd: S, matrix: &mut [T], width: usize) {
+        let (lanes, height) = (Vector::<T, S>::LEN, matrix.len() / width);
+        for column in (0..width).step_by(lanes) {
+            let cell = |row: usize| row * width + column..row * width + column + lanes;
+            let mut peak = Vector::<T, S>::splat(simd, lowest());
+            for cell in (0..height).map(cell) {
+                peak = peak.max(Vector::<T, S>::from_slice(simd, &matrix[cell]));
+            }
+            let mut total = Vector::<T, S>::splat(simd, T::default());
+            for block in pieces(height, COLUMN_BLOCK) {
+                let mut sum = Vector::<T, S>::splat(simd, T::default());
+                for cell in block.map(cell) {
+                    let shifted = Vector::<T, S>::from_slice(simd, &matrix[cell.clone()]) - peak;
+                    let weight = exp_non_positive(shifted);
+                    sum += weight;
+                    (if self == Self::Plain { weight } else { shifted })
+                        .store_slice(&mut matrix[cell]);
+                }
+                total += sum;
+            }
+            let last = if self == Self::Plain { total.recip() } else { log(total) };
+            for cell in (0..height).map(cell) {
+                let x = Vector::<T, S>::from_slice(simd, &matrix[cell.clone()]);
+                (if self == Self::Plain { x * last } else { x - last })
+                    .store_slice(&mut matrix[cell]);
+            }
+        }
+    }
+}
+
+/// The state of a softmax whose row arrives in pieces: what has been seen, as the largest score
+/// and the sum of all weights relative to that score's.
+#[derive(Clone, Copy, Debug)]
+pub struct RunningSoftmax<T> {
+    peak: T,
+    /// Zero as long as every score has been minus infinity.
+    pub total: T,
+}
+
+impl<T: Real> RunningSoftmax<T> {
+    /// The state before any score.
+    pub fn start() -> Self {
+        Self { peak: lowest(), total: T::default() }
+    }
+
+    /// Replaces `scores`, taken as `scores * factor + mask`, by their weights. Returns the factor
+    /// by which the weights of earlier pieces must shrink.
+    pub fn absorb(&mut self, isa: Isa, scores: &mut [T], factor: T, mask: Option<&[T]>) -> T {
+        with_simd!(isa, simd => self.absorb_with(simd, scores, factor, mask))
+    }
+
+    #[inline(always)]
+    fn absorb_with<S: Simd>(
+        &mut self,
+        simd: S,
+        scores: &mut [T],
+        factor: T,
+        mask: Option<&[T]>,
+    ) -> T {
+        match mask {
+            None => multiply(simd, scores, factor),
+            Some(mask) => Run::in_place(scores).map(
+                simd,
+                factor,
+                #[inline(always)]
+                |x, place| x * factor + place.load(simd, mask, factor),
+            ),
+        }
+        let (former, largest) = (self.peak, largest(simd, scores));
+        self.peak = if largest > former { largest } else { former };
+        let shift = if self.peak == lowest() { T::default() } else { self.peak };
+        let decay = exp_non_positive(Vector::<T, S>::splat(simd, former - shift))[0];
+        self.total = self.total * decay + exponentiate(simd, Run::in_place(scores), shift);
+        decay
+    }
+}
+
+/// Multiplies each value by a factor.
+pub fn scale<T: Real>(isa: Isa, values: &mut [T], factor: T) {
+    with_simd!(isa, simd => multiply(simd, values, factor));
+}
+
+#[inline(always)]
+fn lowest<T: Real>() -> T {
+    f64::NEG_INFINITY.cast()
+}
+
+/// The largest value. Among NaNs it may be any, which does no harm: their weights spoil the sum.
+#[inline(always)]
+fn largest<S: Simd, T: Real>(simd: S, values: &[T]) -> T {
+    let ends = (lowest(), lowest());
+    fold(
+        simd,
+        values,
+        ends,
+        #[inline(always)]
+        |a, x| a.max(x),
+        #[inline(always)]
+        |a, b| a.max(b),
+    )
+    .reduce_max()
+}
+
+/// Writes `exp(x - peak)`, and returns the sum.
+#[inline(always)]
+fn exponentiate<S: Simd, T: Real>(simd: S, run: Run<T>, peak: T) -> T {
+    let (mut sums, following) = (Vector::<T, S>::splat(simd, T::default()), run.following());
+    run.map(
+        simd,
+        lowest(),
+        #[inline(always)]
+        |x, place| {
+            following.fetch(place.at);
+            let weight = exp_non_positive(x - peak);
+            sums += weight;
+            weight
+        },
+    );
+    sums.reduce_sum()
+}
+
+#[inline(always)]
+fn multiply<S: Simd, T: Real>(simd: S, values: &mut [T], factor: T) {
+    Run::in_place(values).map(
+        simd,
+        factor,
+        #[inline(always)]
+        |x, _| x * factor,
+    );
+}

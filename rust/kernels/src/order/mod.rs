@@ -1,0 +1,20 @@
+//! Sorting and selection.
+//!
+//! A [`KeyCodec`] maps any dtype, in either direction, to `i32` or `i64` keys that sort ascending.
+//! Only those two types therefore need the vector sort.
+
+mod key;
+mod network;
+mod packing;
+mod partition;
+mod quicksort;
+mod search;
+mod shortlist;
+#[cfg(test)]
+mod tests;
+
+pub use key::{Key, KeyCodec, Order, has_both_zeros, restore_zeros, set_aside_zeros};
+pub use packing::Packing;
+pub use quicksort::{select, sort, split};
+pub use search::{Side, contains, search_sorted};
+pub use shortlist::{Candidate, Shortlist};

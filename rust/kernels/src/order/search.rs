@@ -1,0 +1,62 @@
+//! Binary search for many values at once.
+
+use std::hint::select_unpredictable;
+
+use tensorscope_base::{Bool, Element};
+
+/// How many searches advance in step, so that their cache misses overlap.
+const BATCH: usize = 16;
+
+/// Which end of a run of equal elements a search finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// The first of them.
+    Left,
+    /// Just past the last of them.
+    Right,
+}
+
+/// Where each value would go in `sorted`, whose NaNs come last. If it is not sorted after all, the
+/// positions mean nothing but stay in range.
+pub fn search_sorted<T: Element>(sorted: &[T], values: &[T], side: Side, positions: &mut [i64]) {
+    for (values, positions) in values.chunks(BATCH).zip(positions.chunks_mut(BATCH)) {
+        let found = match side {
+            Side::Left => bisect(sorted, values, precedes),
+            Side::Right => bisect(sorted, values, |element, value| !precedes(value, element)),
+        };
+        for (position, found) in positions.iter_mut().zip(found) {
+            *position = found as i64;
+        }
+    }
+}
+
+/// Whether each value equals an element of `sorted`, or with `invert`, equals none.
+pub fn contains<T: Element>(sorted: &[T], values: &[T], invert: bool, answers: &mut [Bool]) {
+    for (values, answers) in values.chunks(BATCH).zip(answers.chunks_mut(BATCH)) {
+        let found = bisect(sorted, values, |element, value| element < value);
+        for ((answer, value), position) in answers.iter_mut().zip(values).zip(found) {
+            *answer = Bool::from((sorted.get(position) == Some(value)) != invert);
+        }
+    }
+}
+
+#[inline(always)]
+fn precedes<T: Element>(left: T, right: T) -> bool {
+    let is_nan = |value: T| value.partial_cmp(&value).is_none();
+    (left < right) | (is_nan(right) & !is_nan(left))
+}
+
+/// For each value, how many leading elements come `before` it.
+#[inline(always)]
+fn bisect<T: Copy>(sorted: &[T], values: &[T], before: impl Fn(T, T) -> bool) -> [usize; BATCH] {
+    let mut starts = [0; BATCH];
+    let mut len = sorted.len();
+    while len > 0 {
+        let half = len / 2;
+        for (start, &value) in starts.iter_mut().zip(values) {
+            *start += select_unpredictable(before(sorted[*start + half], value), len - half, 0);
+        }
+        len = half;
+    }
+    starts
+}

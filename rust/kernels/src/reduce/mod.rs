@@ -1,0 +1,16 @@
+//! Reductions and scans.
+//!
+//! A [`Reducer`] keeps one state for each result. Its caller starts the states, feeds them
+//! [`Rows`] of input, merges those that different threads fed, and finishes them into values.
+
+mod accumulator;
+mod arg;
+mod extreme;
+mod float;
+mod fold;
+mod reducer;
+mod scan;
+mod total;
+
+pub use reducer::{Direction, ROW_GROUP, Reducer, Rows, Traversal};
+pub use scan::{Accumulation, Scan, scan};

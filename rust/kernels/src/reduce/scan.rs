@@ -1,0 +1,91 @@
+//! Running sums and products, in place.
+
+use bytemuck::cast_slice_mut;
+use tensorscope_base::{Bool, DType, Element, bf16, f16};
+
+/// What a scan accumulates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Accumulation {
+    /// Addition, which for booleans is `or`.
+    Sum,
+    /// Multiplication, which for booleans is `and`.
+    Product,
+}
+
+/// A scan down the columns of consecutive row-major matrices.
+#[derive(Clone, Copy, Debug)]
+pub struct Scan {
+    /// What is accumulated.
+    pub accumulation: Accumulation,
+    /// The elements' dtype. Half floats accumulate in `float32`, and integers wrap.
+    pub dtype: DType,
+    /// The rows in each matrix, at least one more than `skipped_rows`.
+    pub rows: usize,
+    /// The columns in each matrix, at least one.
+    pub columns: usize,
+    /// How many leading rows of each matrix are left alone.
+    pub skipped_rows: usize,
+}
+
+/// How many columns carry their totals on the stack at once.
+const COLUMNS: usize = 1024;
+/// Up to this width, a column at a time keeps its total in a register and is the faster way.
+const NARROW: usize = 4;
+
+/// Replaces each element by the total of its column so far.
+pub fn scan(plan: &Scan, data: &mut [u8]) {
+    macro_rules! run {
+        ($stored:ty, $total:ty, $add:expr, $multiply:expr) => {
+            match plan.accumulation {
+                Accumulation::Sum => scan_as::<$stored, $total>(plan, data, $add),
+                Accumulation::Product => scan_as::<$stored, $total>(plan, data, $multiply),
+            }
+        };
+    }
+    match plan.dtype {
+        DType::Bool => run!(Bool, u8, |a, b| a | b, |a, b| a & b),
+        DType::Int8 | DType::UInt8 => run!(u8, u8, u8::wrapping_add, u8::wrapping_mul),
+        DType::Int16 | DType::UInt16 => run!(u16, u16, u16::wrapping_add, u16::wrapping_mul),
+        DType::Int32 | DType::UInt32 => run!(u32, u32, u32::wrapping_add, u32::wrapping_mul),
+        DType::Int64 | DType::UInt64 => run!(u64, u64, u64::wrapping_add, u64::wrapping_mul),
+        DType::Float16 => run!(f16, f32, |a, b| a + b, |a, b| a * b),
+        DType::BFloat16 => run!(bf16, f32, |a, b| a + b, |a, b| a * b),
+        DType::Float32 => run!(f32, f32, |a, b| a + b, |a, b| a * b),
+        DType::Float64 => run!(f64, f64, |a, b| a + b, |a, b| a * b),
+    }
+}
+
+fn scan_as<T: Element, A: Element>(plan: &Scan, data: &mut [u8], combine: impl Fn(A, A) -> A) {
+    let Scan { rows, columns, skipped_rows, .. } = *plan;
+    let step = |total: &mut A, element: &mut T| {
+        *total = combine(*total, element.cast());
+        *element = total.cast();
+    };
+    let matrices = cast_slice_mut::<u8, T>(data)
+        .chunks_exact_mut(rows * columns)
+        .map(|matrix| matrix[skipped_rows * columns..].split_at_mut(columns));
+    if columns <= NARROW {
+        for (first_row, rest) in matrices {
+            for (column, first) in first_row.iter().enumerate() {
+                let mut total = first.cast();
+                for element in rest.iter_mut().skip(column).step_by(columns) {
+                    step(&mut total, element);
+                }
+            }
+        }
+        return;
+    }
+    let mut totals = [A::default(); COLUMNS];
+    for (first_row, rest) in matrices {
+        for (number, firsts) in first_row.chunks(COLUMNS).enumerate() {
+            for (total, first) in totals.iter_mut().zip(firsts) {
+                *total = first.cast();
+            }
+            for row in rest.chunks_exact_mut(columns) {
+                for (total, element) in totals.iter_mut().zip(&mut row[number * COLUMNS..]) {
+                    step(total, element);
+                }
+            }
+        }
+    }
+}

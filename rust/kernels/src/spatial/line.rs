@@ -1,0 +1,163 @@
+//! Pooling and resizing along one axis, on rows of `f32` or `f64`.
+//!
+//! A row is a run of pixels, each of `inner` adjacent elements.
+
+use std::hint::select_unpredictable;
+use std::ops::{Add, Div, Mul};
+
+use bytemuck::{Pod, Zeroable};
+use tensorscope_base::Element;
+
+use crate::{Isa, with_simd};
+
+/// `f32` or `f64`.
+pub trait Real: Element + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self> {}
+
+impl Real for f32 {}
+impl Real for f64 {}
+
+/// How inputs become an output.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Combine {
+    /// The largest, or NaN if there is one.
+    Max,
+    /// The sum, over a divisor.
+    Mean,
+    /// The sum of each times its weight.
+    Weighted,
+}
+
+impl Combine {
+    /// The output that has no inputs, before any division.
+    #[inline(always)]
+    pub fn identity<T: Real>(self) -> T {
+        if self == Self::Max { f64::NEG_INFINITY.cast() } else { T::default() }
+    }
+}
+
+/// The inputs of one output along an axis.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Reach {
+    /// The index of the first.
+    pub first: usize,
+    /// How many there are.
+    pub count: usize,
+    /// What [`Combine::Mean`] divides by.
+    pub divisor: f64,
+}
+
+/// The inputs of some outputs along an axis.
+#[derive(Clone, Copy, Debug)]
+pub struct Taps<'a, T> {
+    /// One for each output.
+    pub reaches: &'a [Reach],
+    /// The distance between an output's inputs.
+    pub dilation: usize,
+    /// For [`Combine::Weighted`], `width` weights for each output, of which the first ones count.
+    pub weights: &'a [T],
+    /// The room for weights that each output has.
+    pub width: usize,
+}
+
+#[inline(always)]
+fn step<T: Real>(combine: Combine, total: T, value: T, weight: T) -> T {
+    match combine {
+        // A branch here would become a masked store, which is slow.
+        #[expect(clippy::eq_op, reason = "it finds NaN")]
+        Combine::Max => select_unpredictable((value > total) | (value != value), value, total),
+        Combine::Mean => total + value,
+        Combine::Weighted => total + value * weight,
+    }
+}
+
+/// Gives an expression `$combine` as a constant, so that no loop in it tests which it is.
+macro_rules! with_constant {
+    ($combine:ident => $body:expr) => {
+        with_constant!(@arms $combine, $body, Max Mean Weighted)
+    };
+    (@arms $combine:ident, $body:expr, $($variant:ident)*) => {
+        match $combine {
+            $(Combine::$variant => {
+                let $combine = Combine::$variant;
+                $body
+            })*
+        }
+    };
+}
+
+#[inline(always)]
+fn merge_run<T: Real>(combine: Combine, totals: &mut [T], values: &[T], weight: T) {
+    let values = &values[..totals.len()];
+    for index in 0..totals.len() {
+        totals[index] = step(combine, totals[index], values[index], weight);
+    }
+}
+
+/// Combines another row into `totals`, element by element.
+pub fn merge<T: Real>(isa: Isa, combine: Combine, totals: &mut [T], row: &[T], weight: T) {
+    with_simd!(isa, _ => with_constant!(combine => merge_run(combine, totals, row, weight)));
+}
+
+/// Combines pixels along a row, whose first pixel has the index `start`. A mean is divided by
+/// `divisor` too.
+pub fn resample<T: Real>(
+    isa: Isa,
+    (combine, divisor): (Combine, f64),
+    taps: Taps<T>,
+    (row, start): (&[T], usize),
+    inner: usize,
+    out: &mut [T],
+) {
+    with_simd!(isa, _ => with_constant!(combine => {
+        for (index, (reach, out)) in taps.reaches.iter().zip(out.chunks_exact_mut(inner)).enumerate() {
+            let pixel = |tap: usize| (reach.first - start + tap * taps.dilation) * inner;
+            let weight = |tap: usize| match combine {
+                Combine::Weighted => taps.weights[index * taps.width + tap],
+                _ => T::default(),
+            };
+            if let [out] = out {
+                let mut total = combine.identity();
+                for tap in 0..reach.count {
+                    total = step(combine, total, row[pixel(tap)], weight(tap));
+                }
+                *out = total;
+            } else {
+                out.fill(combine.identity());
+                for tap in 0..reach.count {
+                    merge_run(combine, out, &row[pixel(tap)..][..inner], weight(tap));
+                }
+            }
+            if combine == Combine::Mean {
+                let divisor = (divisor * reach.divisor).cast::<T>();
+                for total in out {
+                    *total = *total / divisor;
+                }
+            }
+        }
+    }));
+}
+
+/// Multiplies and then adds, by one pair for all the values, or else by a pair for each.
+pub fn scale_and_shift<T: Real>(isa: Isa, values: &mut [T], scales: &[T], shifts: &[T]) {
+    with_simd!(isa, _ => if let (&[scale], &[shift]) = (scales, shifts) {
+        for value in values {
+            *value = *value * scale + shift;
+        }
+    } else {
+        for ((value, &scale), &shift) in values.iter_mut().zip(scales).zip(shifts) {
+            *value = *value * scale + shift;
+        }
+    });
+}
+
+/// Makes pixels of a row from each of three planes, such as a photo's colours.
+pub fn interleave(isa: Isa, [first, second, third]: [&[f32]; 3], pixels: &mut [[f32; 3]]) {
+    with_simd!(isa, _ => {
+        let len = pixels.len();
+        let (first, second, third) = (&first[..len], &second[..len], &third[..len]);
+        for index in 0..len {
+            pixels[index] = [first[index], second[index], third[index]];
+        }
+    });
+}
