@@ -1,0 +1,71 @@
+//! Floats with the fewest digits that identify them, aligned on the point.
+
+use tensorscope_base::{DType, Element, with_element};
+
+const MAX_DECIMALS: usize = 8;
+
+/// Formats values of one tensor alike: all positional, or all scientific if their range is wide.
+pub fn words(dtype: DType, values: &[f64]) -> Vec<String> {
+    let magnitudes =
+        values.iter().map(|value| value.abs()).filter(|it| it.is_finite() && *it > 0.0);
+    let (least, most) =
+        magnitudes.fold((f64::INFINITY, 0.0), |(least, most), it| (it.min(least), it.max(most)));
+    let positional_limit = match dtype {
+        DType::Float64 => 1e8,
+        DType::Float32 => 1e6,
+        _ => 1e3,
+    };
+    let smallest_positional = rounded(dtype, 1e-4);
+    let scientific = most >= positional_limit
+        || least < smallest_positional
+        || rounded(dtype, most / least) > 1e3;
+
+    let parts: Vec<_> = values
+        .iter()
+        .map(|&it| it.is_finite().then(|| Parts::new(dtype, it, scientific)))
+        .collect();
+    let widest = |width: fn(&Parts) -> usize| parts.iter().flatten().map(width).max().unwrap_or(0);
+    let decimals = widest(|it| it.fraction.len());
+    let exponent_width = widest(|it| it.exponent.abs().to_string().len()).max(2) + 1;
+    let word = |(parts, &value): (&Option<Parts>, &f64)| match parts {
+        None => value.to_string().to_lowercase(),
+        Some(_) if scientific => {
+            // Digits beyond those that identify a value are its own, as in NumPy, not zeros.
+            let Parts { whole, fraction, exponent } = Parts::split(&format!("{value:.decimals$e}"));
+            format!("{whole}.{fraction:0<decimals$}e{exponent:+0exponent_width$}")
+        }
+        Some(Parts { whole, fraction, .. }) => format!("{whole}.{fraction:decimals$}"),
+    };
+    parts.iter().zip(values).map(word).collect()
+}
+
+fn rounded(dtype: DType, value: f64) -> f64 {
+    with_element!(dtype, T => value.cast::<T>().cast())
+}
+
+struct Parts {
+    whole: String,
+    /// Without trailing zeros.
+    fraction: String,
+    exponent: i32,
+}
+
+impl Parts {
+    fn new(dtype: DType, value: f64, scientific: bool) -> Self {
+        let text = |decimals| {
+            if scientific { format!("{value:.decimals$e}") } else { format!("{value:.decimals$}") }
+        };
+        let identifies =
+            |text: &String| text.parse().is_ok_and(|parsed| rounded(dtype, parsed) == value);
+        Self::split(
+            &(0..MAX_DECIMALS).map(text).find(identifies).unwrap_or_else(|| text(MAX_DECIMALS)),
+        )
+    }
+
+    fn split(text: &str) -> Self {
+        let (digits, exponent) = text.split_once('e').unwrap_or((text, "0"));
+        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+        let fraction = fraction.trim_end_matches('0').into();
+        Self { whole: whole.into(), fraction, exponent: exponent.parse().unwrap_or(0) }
+    }
+}

@@ -1,0 +1,71 @@
+//! Elementwise functions, with NumPy's broadcasting, promotion and refusals.
+//!
+//! The functions themselves are the rows of [`UnaryOp`] and [`BinaryOp`]. Results are row-major.
+
+mod binary;
+mod call;
+mod close;
+pub(crate) mod driver;
+mod operand;
+mod small;
+mod ternary;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
+
+use tensorscope_base::Result;
+use tensorscope_core::{Context, Tensor};
+pub use tensorscope_kernels::elementwise::{BinaryOp, UnaryOp};
+
+use self::call::{Call, Destination};
+pub use self::close::{Tolerance, all_close, is_close};
+pub use self::operand::Operand;
+pub use self::ternary::{clip, select};
+
+/// Applies a function of one operand.
+#[inline]
+pub fn unary(ctx: &Context, op: UnaryOp, x: &Tensor) -> Result<Tensor> {
+    match small::plan(op.rule(), |dtype| op.kernel(dtype), [x.into()]) {
+        Some(small) => small.run(ctx),
+        None => apply_unary(ctx, op, x, Destination::New),
+    }
+}
+
+/// Replaces each element by a function of it, under the rules of [`binary_in_place`].
+pub fn unary_in_place(ctx: &Context, op: UnaryOp, target: &Tensor) -> Result<()> {
+    apply_unary(ctx, op, target, Destination::Into(target)).map(drop)
+}
+
+fn apply_unary(ctx: &Context, op: UnaryOp, x: &Tensor, to: Destination) -> Result<Tensor> {
+    let operands = [x.into()];
+    Call::resolve(op.rule(), |dtype| op.kernel(dtype), &operands)?.run(ctx, &operands, to)
+}
+
+/// Applies a function of two operands, each a `&Tensor` or a [`Scalar`](tensorscope_base::Scalar).
+#[inline]
+pub fn binary<'a>(
+    ctx: &Context,
+    op: BinaryOp,
+    left: impl Into<Operand<'a>>,
+    right: impl Into<Operand<'a>>,
+) -> Result<Tensor> {
+    let operands = [left.into(), right.into()];
+    // A power has checks and short cuts of its own.
+    let kernel = |dtype| op.kernel(dtype).filter(|_| op != BinaryOp::Pow);
+    match small::plan(op.rule(), kernel, operands) {
+        Some(small) => small.run(ctx),
+        None => binary::apply(ctx, op, operands, Destination::New),
+    }
+}
+
+/// NumPy's `target += other` and its kin. The result must have the target's shape, and cast to its
+/// dtype under the `same_kind` rule. The operands may overlap. A failure changes nothing.
+pub fn binary_in_place<'a>(
+    ctx: &Context,
+    op: BinaryOp,
+    target: &'a Tensor,
+    other: impl Into<Operand<'a>>,
+) -> Result<()> {
+    binary::apply(ctx, op, [target.into(), other.into()], Destination::Into(target)).map(drop)
+}

@@ -1,0 +1,100 @@
+//! Operands, and the dtypes that they lead to.
+
+use std::fmt;
+
+use tensorscope_base::{DType, Element, Result, Scalar, with_element};
+use tensorscope_core::{Dims, Tensor, shape};
+use tensorscope_kernels::elementwise::Rule;
+
+use crate::movement::encode;
+
+/// One side of an op.
+#[derive(Clone, Copy, Debug)]
+pub enum Operand<'a> {
+    /// A tensor, whose dtype counts in promotion even at rank 0.
+    Tensor(&'a Tensor),
+    /// A weak scalar, of which only the kind counts.
+    Scalar(Scalar),
+}
+
+impl<'a> From<&'a Tensor> for Operand<'a> {
+    #[inline]
+    fn from(tensor: &'a Tensor) -> Self {
+        Self::Tensor(tensor)
+    }
+}
+
+impl From<Scalar> for Operand<'_> {
+    #[inline]
+    fn from(scalar: Scalar) -> Self {
+        Self::Scalar(scalar)
+    }
+}
+
+impl fmt::Display for Operand<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tensor(tensor) => tensor.fmt(f),
+            Self::Scalar(scalar) => scalar.fmt(f),
+        }
+    }
+}
+
+impl<'a> Operand<'a> {
+    #[inline]
+    pub(super) fn tensor(self) -> Option<&'a Tensor> {
+        match self {
+            Self::Tensor(tensor) => Some(tensor),
+            Self::Scalar(_) => None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn scalar(self) -> Option<Scalar> {
+        match self {
+            Self::Tensor(_) => None,
+            Self::Scalar(scalar) => Some(scalar),
+        }
+    }
+}
+
+pub(super) fn common_shape(operands: &[Operand]) -> Result<Dims> {
+    let mut shapes = operands.iter().filter_map(|operand| operand.tensor()).map(Tensor::shape);
+    let first = Dims::from_slice(shapes.next().unwrap_or(&[]));
+    shapes.try_fold(first, |common, next| shape::broadcast(&common, next))
+}
+
+/// `numpy.result_type`.
+pub(super) fn common_dtype(operands: &[Operand]) -> DType {
+    // Floats go first, since `float16` holds an `int8` and a `uint8` but not their common `int16`.
+    let floats = dtypes(operands).filter(|dtype| dtype.is_float());
+    let strong = floats.chain(dtypes(operands)).fold(DType::Bool, DType::promote);
+    let scalars = operands.iter().filter_map(|operand| operand.scalar());
+    scalars.fold(strong, |dtype, scalar| scalar.promote(dtype))
+}
+
+fn dtypes(operands: &[Operand]) -> impl Iterator<Item = DType> {
+    operands.iter().filter_map(|operand| operand.tensor()).map(Tensor::dtype)
+}
+
+/// The dtype of the NumPy loop that an op with this rule would use.
+pub(super) fn working_dtype(rule: Rule, operands: &[Operand]) -> DType {
+    let common = common_dtype(operands);
+    let only_tensors = dtypes(operands).count() == operands.len();
+    if rule == Rule::Float && only_tensors && !common.is_float() {
+        dtypes(operands).map(DType::to_float).fold(DType::Float16, DType::promote)
+    } else {
+        rule.working_dtype(common)
+    }
+}
+
+/// A weak scalar rounded to the working dtype, then stored as the dtype that the kernel reads.
+#[inline]
+pub(super) fn encode_weak(scalar: Scalar, working: DType, read_as: DType) -> u64 {
+    // NumPy takes a Python integer to any float by way of `float64`.
+    let scalar = if working.is_float() { f64::from_scalar(scalar).to_scalar() } else { scalar };
+    if working == read_as {
+        return encode(scalar, read_as);
+    }
+    encode(with_element!(working, T => T::from_scalar(scalar).to_scalar()), read_as)
+}

@@ -1,0 +1,108 @@
+//! NumPy's indexing: terms that make views, and index tensors and masks, which copy.
+
+mod mask;
+mod selection;
+mod slicing;
+#[cfg(test)]
+mod tests;
+
+use tensorscope_base::{DType, Result, Scalar, ensure};
+use tensorscope_core::{Context, Layout, List, Tensor, shape};
+
+pub use self::mask::nonzero;
+pub use self::selection::Combine;
+use self::selection::Selection;
+pub use self::slicing::{Index, resolve_range, slice};
+use crate::{creation, movement, views};
+
+/// `x[terms]`, always as a new tensor.
+pub fn select(ctx: &Context, x: &Tensor, terms: &[Index]) -> Result<Tensor> {
+    if !terms.iter().any(Index::is_tensor) {
+        return movement::copy(ctx, &slice(x, terms)?);
+    }
+    Selection::new(ctx, x, terms)?.gather(ctx)
+}
+
+/// `x[terms] = values`, or `numpy.add.at`. Repeated positions are visited in row-major order.
+/// Every index is checked before anything is written.
+pub fn scatter(
+    ctx: &Context,
+    x: &Tensor,
+    terms: &[Index],
+    values: &Tensor,
+    combine: Combine,
+) -> Result<()> {
+    x.write_ptr(ctx)?;
+    if combine == Combine::Replace && !terms.iter().any(Index::is_tensor) {
+        return movement::assign(ctx, &slice(x, terms)?, values);
+    }
+    let loses_kind = combine != Combine::Replace && !values.dtype().casts_same_kind(x.dtype());
+    ensure!(
+        !loses_kind,
+        "cannot add {values} into {x} without changing its kind; convert with astype first"
+    );
+    Selection::new(ctx, x, terms)?.scatter(ctx, values, combine)
+}
+
+/// [`scatter`] of a scalar, which must fit an integer dtype.
+pub fn scatter_scalar(
+    ctx: &Context,
+    x: &Tensor,
+    terms: &[Index],
+    value: Scalar,
+    combine: Combine,
+) -> Result<()> {
+    value.check_fits(x.dtype())?;
+    let dtype = if combine == Combine::Replace { x.dtype() } else { value.promote(x.dtype()) };
+    scatter(ctx, x, terms, &ctx.scalar(value, dtype)?, combine)
+}
+
+/// The elements at `indices` along an axis, which gives way to the axes of `indices`.
+pub fn take(ctx: &Context, x: &Tensor, indices: &Tensor, axis: i64) -> Result<Tensor> {
+    let axis = shape::axis(axis, x.rank())?;
+    // Here a boolean is a position, not a mask.
+    let positions = match indices.dtype() {
+        DType::Bool => &movement::astype(ctx, indices, DType::Int64)?,
+        _ => indices,
+    };
+    let mut terms = vec![Index::ALL; axis];
+    terms.push(Index::Tensor(positions));
+    select(ctx, x, &terms)
+}
+
+/// For each lane along an axis, the elements at that lane's `indices`.
+pub fn take_along_axis(ctx: &Context, x: &Tensor, indices: &Tensor, axis: i64) -> Result<Tensor> {
+    let grid = lane_grid(ctx, x.shape(), indices, axis)?;
+    select(ctx, x, &grid.iter().map(Index::Tensor).collect::<Vec<_>>())
+}
+
+/// An index tensor for each axis of `shape`: `indices` for `axis`, and all positions for the others.
+pub fn lane_grid(
+    ctx: &Context,
+    shape: &[usize],
+    indices: &Tensor,
+    axis: i64,
+) -> Result<List<Tensor>> {
+    let axis = shape::axis(axis, shape.len())?;
+    ensure!(
+        indices.rank() == shape.len(),
+        "the indices, {indices}, must have the rank of {shape:?}"
+    );
+    ensure!(indices.dtype().is_integer(), "the indices, {indices}, must be integers");
+    let term = |(other, &len): (usize, &usize)| {
+        if other == axis {
+            return Ok(indices.clone());
+        }
+        let along = (0..shape.len()).map(|it| if it == other { (len, 1) } else { (1, 0) });
+        creation::positions(ctx, len)?.with_layout(Layout::from_axes(along, 0))
+    };
+    List::collect(ctx, shape.iter().enumerate().map(term))
+}
+
+/// `x`, or all its elements along one axis if there is no `axis`; and the axis to work along. As in
+/// NumPy, a tensor of rank 0 counts as a vector of one.
+pub fn along_or_flat(ctx: &Context, x: &Tensor, axis: Option<i64>) -> Result<(Tensor, usize)> {
+    let x = if axis.is_none() || x.rank() == 0 { views::flatten(ctx, x)? } else { x.clone() };
+    let axis = shape::axis(axis.unwrap_or(0), x.rank())?;
+    Ok((x, axis))
+}

@@ -1,0 +1,134 @@
+//! The memory of an `einsum`, found by taking its steps on shapes alone.
+
+use std::iter::zip;
+
+use tensorscope_base::{DType, Result, ensure};
+use tensorscope_core::memory::footprint;
+use tensorscope_core::{Context, Dims, Layout, Storage, Tensor, shape};
+
+use super::subscripts::{Label, Labels, Subscripts, set_of};
+use super::{MAX_OPERANDS, Term, label_lengths, order};
+use crate::linalg::product::{Axis, Product};
+
+/// The shape of an [`einsum`](super::einsum) of row-major operands of one dtype, and no less than
+/// what it and a row-major copy of its result charge at once beyond that. Only the operands' shapes
+/// count: each must be one element, broadcast.
+pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result<(Dims, u64)> {
+    let count = operands.len();
+    ensure!((1..=MAX_OPERANDS).contains(&count), "takes 1 to {MAX_OPERANDS} operands, not {count}");
+    let Subscripts { inputs, output } = Subscripts::parse(text, operands.iter().map(Tensor::rank))?;
+    let (lengths, dtype) = (label_lengths(&inputs, operands)?, operands[0].dtype());
+    let shape_of = |labels: &[Label]| labels.iter().map(|&it| lengths[usize::from(it)]).collect();
+    let (shape, wanted): (Dims, _) = (shape_of(&output), set_of(&output));
+    if lengths.contains(&0) {
+        return Ok((shape, 0));
+    }
+    let mut tally = Tally { used: 0, peak: 0 };
+    let new = |tally: &mut Tally, labels: Labels, dtype| -> Result<Sketch> {
+        let tensor = ctx.zeros(dtype, &[])?.broadcast_to(&shape_of(&labels))?;
+        let (layout, bytes) =
+            (Layout::row_major(tensor.shape()), tally.take(dtype, tensor.shape())?);
+        Ok(Sketch { term: Term { tensor, labels }, layout, bytes })
+    };
+
+    let sketches = zip(&inputs, operands).map(|(labels, operand)| Sketch::new(operand, labels));
+    let mut sketches = sketches.collect::<Result<Vec<_>>>()?;
+    for index in 0..count {
+        let others = sketches.iter().enumerate().filter(|&(other, _)| other != index);
+        let kept = others.fold(wanted, |kept, (_, sketch)| kept | sketch.term.set());
+        let term = &sketches[index].term;
+        if term.set() & !kept != 0 {
+            let summed = new(&mut tally, term.labels_in(kept), dtype.widened())?;
+            tally.touch(footprint(crate::reduce::most_scratch(
+                term.tensor.shape(),
+                &summed.layout.shape,
+            )));
+            sketches[index] = summed;
+        }
+    }
+    while sketches.len() > 1 {
+        let sets: Vec<u128> = sketches.iter().map(|it| it.term.set()).collect();
+        let order::Step { pair: [first, second], kept } = order::next_step(&sets, wanted, &lengths);
+        let dtype = if sketches.len() == 2 { dtype } else { dtype.widened() };
+        let (right, left, before) = (sketches.remove(second), &sketches[first], tally.used);
+        let [batch, summed, rows, cols] = left.term.groups(&right.term, kept);
+        let labels = batch.iter().chain(&rows).chain(&cols).copied().collect();
+        let (a, b) = (left.term.tensor.dtype(), right.term.tensor.dtype());
+        let product = if !summed.is_empty() {
+            let product = new(&mut tally, labels, dtype)?;
+            let left_layout = left.matrices([&batch, &rows, &summed], &mut tally)?;
+            let right_layout = right.matrices([&batch, &cols, &summed], &mut tally)?;
+            let (mut a, mut b) = (left_layout.axes(), right_layout.axes());
+            let depth = Axis::new(a.next_back(), b.next_back());
+            let (rows, cols) = (Axis::new(a.next_back(), None), Axis::new(None, b.next_back()));
+            let batch = zip(a, b).map(|(a, b)| Axis::new(Some(a), Some(b))).collect();
+            let (left, right) = (&left.term.tensor.dtype(), &right.term.tensor.dtype());
+            let work = Product { left, right, batch, rows, depth, cols };
+            tally.touch(footprint(work.workspace_bytes(ctx, dtype)));
+            product
+        } else if a.promote(b) == dtype {
+            new(&mut tally, labels, dtype)?
+        } else {
+            tally.take(dtype.widened(), &[left.layout.size().min(right.layout.size())])?;
+            new(&mut tally, labels, dtype.widened())?
+        };
+        tally.used = before + product.bytes - left.bytes - right.bytes;
+        sketches[first] = product;
+    }
+
+    let last = &sketches[0];
+    let is_converted = last.term.tensor.dtype() != dtype;
+    let is_in_order = last.term.axes(&output).is_sorted();
+    for _ in 0..usize::from(is_converted) + usize::from(!is_in_order || last.bytes == 0) {
+        tally.take(dtype, &shape)?;
+    }
+    let result = u128::from(Storage::charge_for(shape::byte_size(dtype, &shape)?));
+    Ok((shape, tally.peak.saturating_sub(result).try_into().unwrap_or(u64::MAX)))
+}
+
+struct Tally {
+    used: u128,
+    peak: u128,
+}
+
+impl Tally {
+    /// Counts a new tensor, and returns its bytes.
+    fn take(&mut self, dtype: DType, shape: &[usize]) -> Result<u128> {
+        let bytes = Storage::charge_for(shape::byte_size(dtype, shape)?).into();
+        self.used += bytes;
+        self.touch(0);
+        Ok(bytes)
+    }
+
+    /// Counts scratch that is freed at once.
+    fn touch(&mut self, bytes: usize) {
+        self.peak = self.peak.max(self.used + bytes as u128);
+    }
+}
+
+/// A term with no elements, the layout that it would have, and the bytes that it would own.
+struct Sketch {
+    term: Term,
+    layout: Layout,
+    bytes: u128,
+}
+
+impl Sketch {
+    fn new(operand: &Tensor, labels: &[Label]) -> Result<Self> {
+        let (_, layout) = Term::diagonal(&Layout::row_major(operand.shape()), labels);
+        Ok(Self { term: Term::new(operand, labels)?, layout, bytes: 0 })
+    }
+
+    /// The layout by batch, free and summed axes that a product sees, counting a copy if it needs one.
+    fn matrices(&self, groups: [&Labels; 3], tally: &mut Tally) -> Result<Layout> {
+        let [batch, free, summed] = groups.map(|labels| self.term.axes(labels));
+        let order: Dims = batch.iter().chain(&free).chain(&summed).copied().collect();
+        let len = |axis: &usize| self.layout.shape[*axis];
+        let merged = [free, summed].map(|axes| axes.iter().map(len).product());
+        let shape: Dims = batch.iter().map(len).chain(merged).collect();
+        match self.layout.permuted(&order).reshaped(&shape) {
+            Some(layout) => Ok(layout),
+            None => tally.take(self.term.tensor.dtype(), &shape).map(|_| Layout::row_major(&shape)),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Copies, casts and fills.
+
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+
+use tensorscope_base::{DType, Element, Result, Scalar, with_element};
+use tensorscope_core::{Context, Layout, Tensor};
+use tensorscope_kernels::movement::convert;
+
+use crate::elementwise::driver::{Cost, Input, Job, SMALL, is_clobbered};
+use crate::views::without_extra_axes;
+
+/// A new row-major tensor with the same elements.
+pub fn copy(ctx: &Context, tensor: &Tensor) -> Result<Tensor> {
+    astype(ctx, tensor, tensor.dtype())
+}
+
+/// A new row-major tensor of `dtype`. Integers wrap, and floats saturate on their way to integers.
+pub fn astype(ctx: &Context, tensor: &Tensor, dtype: DType) -> Result<Tensor> {
+    let len = tensor.size();
+    if len > SMALL || !tensor.is_contiguous() {
+        return copying(&[Input::tensor(tensor, dtype)], dtype).collect(ctx, dtype, tensor.shape());
+    }
+    let mut result = ctx.uninit(dtype, tensor.shape())?;
+    let target = result.fresh_bytes().as_mut_ptr();
+    // SAFETY: both tensors are `len` contiguous elements, and the result is new.
+    unsafe { convert(ctx.isa(), tensor.dtype(), tensor.as_ptr(), dtype, target, len) };
+    Ok(result)
+}
+
+/// The tensor itself if it is row-major and of `dtype`, and otherwise a copy that is.
+pub fn contiguous(ctx: &Context, tensor: &Tensor, dtype: DType) -> Result<Tensor> {
+    if tensor.dtype() == dtype && tensor.is_contiguous() {
+        Ok(tensor.clone())
+    } else {
+        astype(ctx, tensor, dtype)
+    }
+}
+
+/// NumPy's `target[...] = source`: broadcasts and converts. The two may overlap in any way.
+pub fn assign(ctx: &Context, target: &Tensor, source: &Tensor) -> Result<()> {
+    target.write_ptr(ctx)?;
+    let source = without_extra_axes(source, target.rank())?;
+    source.layout().broadcast_to(target.shape())?;
+    let source = apart_from(ctx, &source, target)?;
+    // What still starts where the target does is the target itself.
+    if source.as_ptr() == target.as_ptr() && source.dtype() == target.dtype() {
+        return Ok(());
+    }
+    copying(&[Input::tensor(&source, target.dtype())], target.dtype()).write(ctx, target)
+}
+
+/// Sets every element. Like NumPy, it refuses an integer that an integer dtype cannot hold.
+pub fn fill(ctx: &Context, target: &Tensor, value: Scalar) -> Result<()> {
+    let dtype = target.dtype();
+    value.check_fits(dtype)?;
+    copying(&[Input::value(&encode(value, dtype), dtype)], dtype).write(ctx, target)
+}
+
+fn copying<'a>(input: &'a [Input<'a>; 1], dtype: DType) -> Job<'a> {
+    Job { kernel: None, inputs: input, produces: dtype, cost: Cost::Light }
+}
+
+/// `input`, or a copy of it if writing `target` could change it before it is read.
+pub(crate) fn apart_from<'a>(
+    ctx: &Context,
+    input: &'a Tensor,
+    target: &Tensor,
+) -> Result<Cow<'a, Tensor>> {
+    if !is_clobbered(input, target) {
+        return Ok(Cow::Borrowed(input));
+    }
+    // The repeats of a broadcast view need not be copied.
+    let axes =
+        input.layout().axes().map(|(len, stride)| (if stride == 0 { 1 } else { len }, stride));
+    let distinct = input.with_layout(Layout::from_axes(axes, input.offset()))?;
+    Ok(Cow::Owned(copy(ctx, &distinct)?))
+}
+
+/// A word whose first bytes hold `value` as an element of `dtype`.
+pub(crate) fn encode(value: Scalar, dtype: DType) -> u64 {
+    let mut word = [0];
+    with_element!(dtype, T => bytemuck::cast_slice_mut(&mut word)[0] = T::from_scalar(value));
+    word[0]
+}

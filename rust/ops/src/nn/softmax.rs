@@ -1,0 +1,33 @@
+//! Softmax and log-softmax.
+
+use std::ops::Range;
+
+use tensorscope_base::{DType, Result};
+use tensorscope_core::{Context, Pool, Tensor};
+
+use super::lines::Lines;
+use super::{Softmax, check_float, count, with_real};
+
+/// Applies a softmax over a range of resolved axes, taken together as one.
+pub fn softmax(ctx: &Context, kind: Softmax, x: &Tensor, axes: Range<usize>) -> Result<Tensor> {
+    check_float("input", x)?;
+    let (isa, Some(lines)) = (ctx.isa(), plan(x.dtype(), x.shape(), axes)) else {
+        return ctx.uninit(x.dtype(), x.shape());
+    };
+    with_real!(x.dtype(), T => lines.map::<T>(
+        ctx,
+        x,
+        &|_, run| kind.row(isa, run),
+        Some(&|matrix, width| kind.columns(isa, matrix, width)),
+    ))
+}
+
+/// The scratch of [`softmax`].
+pub fn softmax_scratch(pool: &Pool, dtype: DType, shape: &[usize], axes: Range<usize>) -> u64 {
+    plan(dtype, shape, axes).map_or(0, |lines| lines.scratch(pool))
+}
+
+fn plan(dtype: DType, shape: &[usize], axes: Range<usize>) -> Option<Lines> {
+    let lengths = [&shape[..axes.start], &shape[axes.clone()], &shape[axes.end..]].map(count);
+    (!shape.contains(&0)).then(|| Lines::new(dtype, lengths, true))
+}

@@ -1,0 +1,94 @@
+use tensorscope_core::testing::Fixture;
+
+use super::*;
+use crate::nn::{Attention, UndefinedRows};
+
+#[test]
+fn attention_with_every_option() {
+    let (fixture, seed) = (Fixture::new(), &mut Seeded(11));
+    // Heads of the query and of the key, queries, keys, and the lengths of a key and a value.
+    let cases = [
+        [4, 4, 5, 7, 3, 2],
+        [6, 2, 13, 40, 32, 33],
+        [2, 1, 1, 600, 8, 8],
+        [1, 1, 301, 290, 5, 4],
+        [2, 2, 3, 0, 4, 4],
+        [2, 2, 3, 4, 0, 4],
+    ];
+    for (ctx, dtype) in fixture.each_isa().flat_map(|ctx| FLOATS.map(|dtype| (ctx, dtype))) {
+        for [heads, shared, queries, keys, depth, width] in [cases; 2].concat() {
+            let shapes =
+                [[2, heads, queries, depth], [2, shared, keys, depth], [1, shared, keys, width]];
+            let operands = shapes.map(|it| random(&ctx, dtype, &it, 2.0, seed));
+            let scores = [2, heads, queries, keys];
+            let (mask_dtype, mask_shape) =
+                (seed.pick(&[DType::Bool, dtype]), scores.map(|len| seed.pick(&[1, len, len])));
+            let mask =
+                (seed.below(3) > 0).then(|| random(&ctx, mask_dtype, &mask_shape, 3.0, seed));
+            let attention = Attention {
+                scale: seed.pick(&[None, Some(-0.3)]),
+                causal: seed.below(2) == 0,
+                grouped: true,
+                interleaves_heads: seed.below(2) == 0,
+                undefined: UndefinedRows::ZeroIfMasked,
+            };
+
+            let [query, key, value] = operands.each_ref().map(to_vec::<f64>);
+            let terms = mask.as_ref().map(|mask| spread(mask, &scores));
+            let scale = attention.scale.unwrap_or(1.0 / (depth.max(1) as f64).sqrt());
+            let mut expected = Vec::new();
+            for row in 0..2 * heads * queries {
+                let head = row / queries / (heads / shared);
+                let score = |j: usize| {
+                    let dot: f64 = (0..depth)
+                        .map(|k| query[row * depth + k] * key[(head * keys + j) * depth + k])
+                        .sum();
+                    match terms.as_ref().map(|terms| terms[row * keys + j]) {
+                        _ if attention.causal && j > row % queries => f64::NEG_INFINITY,
+                        Some(term) => {
+                            dot * scale + if mask_dtype == DType::Bool { term.ln() } else { term }
+                        }
+                        None => dot * scale,
+                    }
+                };
+                let weights = naive_softmax(&(0..keys).map(score).collect::<Vec<_>>());
+                let term = |j: usize, k| {
+                    weights[j].max(0.0) * value[(head % shared * keys + j) * width + k]
+                };
+                expected.extend((0..width).map(|k| (0..keys).map(|j| term(j, k)).sum::<f64>()));
+            }
+            let scratch =
+                attention.scratch(&ctx, dtype, shapes.each_ref().map(|it| &it[..])).unwrap();
+            let result = taking(&ctx, scratch, |ctx| {
+                attention.apply(ctx, operands.each_ref(), mask.as_ref())
+            });
+            assert_eq!(result.shape(), [2, heads, queries, width]);
+            assert_near(&result, &expected, 64.0, &format!("{attention:?} with {mask:?}"));
+        }
+    }
+}
+
+#[test]
+fn undefined_rows_follow_their_rule() {
+    let (fixture, nan) = (Fixture::new(), f64::NAN);
+    let ctx = fixture.ctx();
+    let (x, mask) = (ctx.tensor(&[1f32; 3], &[3, 1]).unwrap(), [0.0, f32::NEG_INFINITY, f32::NAN]);
+    let mask = ctx.tensor(&mask, &[3, 1]).unwrap();
+    for (undefined, expected) in [
+        (UndefinedRows::ZeroIfMasked, [1.0, 0.0, nan]),
+        (UndefinedRows::Nan, [1.0, nan, nan]),
+        (UndefinedRows::Zero, [1.0, 0.0, 0.0]),
+    ] {
+        let result =
+            Attention { undefined, ..Attention::default() }.apply(&ctx, [&x; 3], Some(&mask));
+        assert_near(&result.unwrap(), &expected, 1.0, &format!("{undefined:?}"));
+    }
+}
+
+#[test]
+fn scratch_does_not_grow_with_the_sequences() {
+    let fixture = Fixture::with(2, 1 << 30);
+    let scratch =
+        Attention::default().scratch(&fixture.ctx(), DType::Float32, [&[8, 1 << 20, 64]; 3]);
+    assert!(scratch.unwrap() < 512 << 10);
+}

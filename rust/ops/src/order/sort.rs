@@ -1,0 +1,120 @@
+//! Stable sorts along an axis.
+
+use std::cmp::Reverse;
+use std::mem;
+
+use smallvec::{SmallVec, smallvec};
+use tensorscope_base::{DType, Isa, Result};
+use tensorscope_core::{Context, Tensor, shape};
+use tensorscope_kernels::order::{self as kernels, Key, KeyCodec, Order, Packing};
+
+use super::rows::{flattened, from_last, private_bits, task_len, to_last, with_key};
+
+/// From this length on, one row is worth several threads.
+const PARALLEL_LEN: usize = 1 << 16;
+/// The most pieces that one row is cut into.
+const MAX_PIECES: usize = 64;
+
+/// Sorts along an axis. Equal elements keep their order, and NaN is last in either direction.
+pub fn sort(ctx: &Context, x: &Tensor, axis: i64, descending: bool) -> Result<Tensor> {
+    let axis = shape::axis(axis, x.rank())?;
+    let codec = KeyCodec::new(x.dtype(), order(descending)).with_signed_zeros();
+    let mut rows = private_bits(ctx, &to_last(x, axis)?, codec)?;
+    if x.size() > 0 {
+        let (len, is_float) = (x.shape()[axis], x.dtype().is_float());
+        with_key!(codec, K => sort_rows::<K>(ctx, codec, is_float, rows.fresh(), len));
+    }
+    Ok(from_last(ctx, &rows, axis, codec.bits_dtype())?.reinterpret(x.dtype()))
+}
+
+/// The `int64` indices that [`sort`] puts in each place. As in NumPy, rank 0 counts as one element.
+pub fn argsort(ctx: &Context, x: &Tensor, axis: i64, descending: bool) -> Result<Tensor> {
+    let x = if x.rank() == 0 { &flattened(ctx, x)? } else { x };
+    let axis = shape::axis(axis, x.rank())?;
+    let indices = argsort_rows(ctx, &to_last(x, axis)?, order(descending))?;
+    from_last(ctx, &indices, axis, DType::Int64)
+}
+
+/// The row-major indices that sort each row.
+pub(super) fn argsort_rows(ctx: &Context, rows: &Tensor, order: Order) -> Result<Tensor> {
+    let mut indices = ctx.uninit(DType::Int64, rows.shape())?;
+    if rows.size() > 0 {
+        let (codec, len) = (KeyCodec::new(rows.dtype(), order), rows.shape()[rows.rank() - 1]);
+        let mut keys = private_bits(ctx, rows, codec)?;
+        with_key!(codec, K => rank_rows::<K>(ctx, codec, keys.fresh(), indices.fresh(), len));
+    }
+    Ok(indices)
+}
+
+fn order(descending: bool) -> Order {
+    if descending { Order::Descending } else { Order::Ascending }
+}
+
+fn sort_rows<K: Key>(ctx: &Context, codec: KeyCodec, is_float: bool, rows: &mut [K], len: usize) {
+    ctx.pool().for_each_chunk(rows, task_len(len), |_, rows| {
+        in_parallel(ctx, rows, |isa, keys| codec.encode(isa, keys));
+        let mixed_zeros = is_float && kernels::has_both_zeros(ctx.isa(), rows);
+        for row in rows.chunks_exact_mut(len) {
+            let zeros = if mixed_zeros { kernels::set_aside_zeros(row) } else { 0 };
+            sort_keys(ctx, &mut row[..len - zeros]);
+            kernels::restore_zeros(row, zeros);
+        }
+        in_parallel(ctx, rows, |isa, keys| codec.decode(isa, keys));
+    });
+}
+
+fn rank_rows<K: Key>(
+    ctx: &Context,
+    codec: KeyCodec,
+    keys: &mut [K],
+    indices: &mut [i64],
+    len: usize,
+) {
+    in_parallel(ctx, keys, |isa, keys| codec.encode(isa, keys));
+    ctx.pool().for_each_chunk(indices, task_len(len), |start, rows| {
+        for (row, keys) in rows.chunks_exact_mut(len).zip(keys[start..].chunks_exact(len)) {
+            let packing = Packing::pack(ctx.isa(), keys, row);
+            sort_keys(ctx, row);
+            packing.unpack(ctx.isa(), keys, row);
+        }
+    });
+}
+
+/// Applies a cheap function to every key.
+pub(super) fn in_parallel<K: Key>(
+    ctx: &Context,
+    keys: &mut [K],
+    work: impl Fn(Isa, &mut [K]) + Sync,
+) {
+    ctx.pool().for_each_chunk(keys, 1 << 17, |_, keys| work(ctx.isa(), keys));
+}
+
+fn sort_keys<K: Key>(ctx: &Context, keys: &mut [K]) {
+    if keys.len() >= PARALLEL_LEN && ctx.pool().threads() > 1 {
+        sort_in_pieces(ctx, keys);
+    } else {
+        kernels::sort(ctx.isa(), keys);
+    }
+}
+
+/// Does the first levels of a quicksort, each level's partitions side by side, until there are
+/// enough pieces to keep every thread busy.
+#[inline(never)]
+fn sort_in_pieces<K: Key>(ctx: &Context, keys: &mut [K]) {
+    let wanted = (4 * ctx.pool().threads()).min(keys.len() / (PARALLEL_LEN / 4)).min(MAX_PIECES);
+    let mut pieces: SmallVec<[_; MAX_PIECES]> = smallvec![(keys, 0..0)];
+    for _ in 0..wanted.ilog2() {
+        ctx.pool().for_each_chunk(&mut pieces, 1, |_, piece| {
+            piece[0].1 = kernels::split(ctx.isa(), piece[0].0);
+        });
+        for index in 0..pieces.len() {
+            let (piece, done) = mem::take(&mut pieces[index]);
+            let (low, high) = piece.split_at_mut(done.end);
+            pieces[index].0 = &mut low[..done.start];
+            pieces.push((high, 0..0));
+        }
+    }
+    // The short pieces come last, where they even out the threads' loads.
+    pieces.sort_unstable_by_key(|(piece, _)| Reverse(piece.len()));
+    ctx.pool().for_each_chunk(&mut pieces, 1, |_, piece| kernels::sort(ctx.isa(), piece[0].0));
+}

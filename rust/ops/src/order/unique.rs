@@ -1,0 +1,100 @@
+//! The distinct elements of a tensor, ascending. No NaN equals another, and the two zeros are one
+//! value, whose sign is that of the first.
+
+use tensorscope_base::{DType, Element, Result, with_element};
+use tensorscope_core::{Context, Tensor};
+use tensorscope_kernels::order::Order;
+
+use super::rows::{flattened, take_from_rows};
+use super::search::elements;
+use super::sort::{argsort_rows, sort};
+
+/// The distinct values.
+pub fn unique_values(ctx: &Context, x: &Tensor) -> Result<Tensor> {
+    Runs::by_sorting(ctx, x)?.values(ctx)
+}
+
+/// The distinct values, and how often each occurs.
+pub fn unique_counts(ctx: &Context, x: &Tensor) -> Result<[Tensor; 2]> {
+    let runs = Runs::by_sorting(ctx, x)?;
+    Ok([runs.values(ctx)?, runs.counts(ctx)?])
+}
+
+/// The distinct values and, in the shape of `x`, which of them each element is.
+pub fn unique_inverse(ctx: &Context, x: &Tensor) -> Result<[Tensor; 2]> {
+    let (runs, order) = Runs::with_order(ctx, x)?;
+    Ok([runs.values(ctx)?, runs.inverse(ctx, &order, x.shape())?])
+}
+
+/// The distinct values, the row-major index at which each first occurs, the inverse indices of
+/// [`unique_inverse`], and the counts.
+pub fn unique_all(ctx: &Context, x: &Tensor) -> Result<[Tensor; 4]> {
+    let (runs, order) = Runs::with_order(ctx, x)?;
+    let firsts = take_from_rows(ctx, &order, &runs.starts)?;
+    Ok([runs.values(ctx)?, firsts, runs.inverse(ctx, &order, x.shape())?, runs.counts(ctx)?])
+}
+
+/// Sorted elements, and the index at which each run of equal ones starts.
+struct Runs {
+    sorted: Tensor,
+    starts: Tensor,
+}
+
+impl Runs {
+    fn by_sorting(ctx: &Context, x: &Tensor) -> Result<Self> {
+        Self::new(ctx, sort(ctx, &flattened(ctx, x)?, 0, false)?)
+    }
+
+    /// Also gives the row-major index of each sorted element.
+    fn with_order(ctx: &Context, x: &Tensor) -> Result<(Self, Tensor)> {
+        let flat = flattened(ctx, x)?;
+        let order = argsort_rows(ctx, &flat, Order::Ascending)?;
+        Ok((Self::new(ctx, take_from_rows(ctx, &flat, &order)?)?, order))
+    }
+
+    fn new(ctx: &Context, sorted: Tensor) -> Result<Self> {
+        let starts = with_element!(sorted.dtype(), T => run_starts::<T>(ctx, elements(&sorted)))?;
+        Ok(Self { sorted, starts })
+    }
+
+    fn values(&self, ctx: &Context) -> Result<Tensor> {
+        take_from_rows(ctx, &self.sorted, &self.starts)
+    }
+
+    fn counts(&self, ctx: &Context) -> Result<Tensor> {
+        let mut counts = ctx.uninit(DType::Int64, self.starts.shape())?;
+        let mut end = self.sorted.size() as i64;
+        for (count, &start) in counts.fresh().iter_mut().zip(elements::<i64>(&self.starts)).rev() {
+            (*count, end) = (end - start, start);
+        }
+        Ok(counts)
+    }
+
+    fn inverse(&self, ctx: &Context, order: &Tensor, shape: &[usize]) -> Result<Tensor> {
+        let mut inverse = ctx.uninit(DType::Int64, shape)?;
+        let (slots, starts) = (inverse.fresh::<i64>(), elements::<i64>(&self.starts));
+        let mut run = 0;
+        for (place, &index) in (0..).zip(elements::<i64>(order)) {
+            run += usize::from(starts.get(run + 1) == Some(&place));
+            slots[index as usize] = run as i64;
+        }
+        Ok(inverse)
+    }
+}
+
+fn run_starts<T: Element>(ctx: &Context, sorted: &[T]) -> Result<Tensor> {
+    let changes = || sorted.iter().zip(sorted.iter().skip(1)).map(|(left, right)| left != right);
+    let count = changes().map(usize::from).sum::<usize>() + usize::from(!sorted.is_empty());
+    let mut starts = ctx.uninit(DType::Int64, &[count])?;
+    if let [first, rest @ ..] = starts.fresh::<i64>() {
+        *first = 0;
+        // Every index is written, and only those that start a run are kept, so nothing branches.
+        let mut found = 0;
+        for (index, changed) in (1..).zip(changes()) {
+            let Some(slot) = rest.get_mut(found) else { break };
+            *slot = index;
+            found += usize::from(changed);
+        }
+    }
+    Ok(starts)
+}
