@@ -1,0 +1,3 @@
+#![no_main]
+
+tensorscope_io_fuzz::target!(Index);

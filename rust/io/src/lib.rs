@@ -1,0 +1,31 @@
+//! Reading, mapping and writing `.npy`, `.npz` and safetensors files.
+//!
+//! A file is not trusted. What it claims is checked against its length before memory is taken for
+//! it, and every buffer whose size it decides is charged to the caller.
+
+mod array;
+mod atomic;
+mod cursor;
+mod data;
+mod failure;
+mod file;
+mod list;
+mod named;
+pub mod npy;
+pub mod npz;
+pub mod safetensors;
+mod sniff;
+mod source;
+pub mod testing;
+
+/// What the reader of a format in another crate builds on.
+pub mod parsing {
+    pub use crate::failure::{cut_off, io_error, within};
+    pub use crate::file::{Input, Section};
+    pub use crate::sniff::{PREFIX, Quoted, mistaken_for};
+}
+
+pub use array::ArrayInfo;
+pub use data::Access;
+pub use named::{MAX_ENTRIES, Named};
+pub use source::Stream;
