@@ -1,0 +1,46 @@
+//! Loading, planning and running ONNX models.
+//!
+//! A model goes through four stages. `proto` reads the file. [`graph`] links its nodes, giving each
+//! an [`Operator`](operator::Operator). The `passes` fold constants and fuse nodes. `program` puts
+//! what is left in order, and then runs it, or predicts the memory that a run takes.
+//!
+//! A file is not trusted, and all memory that it decides is charged: to the loader's context for
+//! the model, and to the caller's context for a run.
+//!
+//! # Adding an operator
+//!
+//! 1. Implement [`Operator`](operator::Operator) in its family's file in `operators`. `run` computes
+//!    the outputs; `plan` states their dtypes and shapes, and all else that `run` charges. Both can
+//!    read their inputs through [`Inputs`](operator::Inputs), so that shape rules exist once.
+//! 2. Add a [`Definition`](operator::Definition) to the family's `DEFINITIONS`, and a new family to
+//!    `operators::FAMILIES`. Its builder reads the attributes, and reduces the forms of all opsets
+//!    to one.
+//! 3. `NODE_CASES=conv,pool cargo test -p tensorscope-onnx node_cases` runs the ONNX project's
+//!    cases whose names contain one of those words, and holds `plan` to what `run` really takes.
+//!    Forms that they lack get a case in `tests/make_cases.py`.
+//!
+//! # Adding a fusion
+//!
+//! A pass is a function that is shown each node in order, and is listed in `passes::PASSES`. It
+//! looks back from the last node of its pattern, and [replaces](graph::Graph::replace) that node.
+//! Nodes and constants that nothing uses any more are dropped at once. A pass knows no dtypes or
+//! shapes but those of constants, so the fused operator must take whatever the pattern did.
+//!
+//! `cargo run --example run_model` runs a model on the arrays of a `.npz` file, checks its outputs
+//! and times its nodes.
+
+pub mod graph;
+mod model;
+pub mod operator;
+pub mod operators;
+mod passes;
+mod port;
+mod program;
+mod proto;
+pub mod testing;
+mod text;
+
+pub use model::Model;
+pub use port::{Axis, Port};
+pub use program::{Given, Watcher};
+pub use text::Text;

@@ -1,0 +1,267 @@
+//! Operators that join, cut, repeat or pad their inputs.
+
+use tensorscope_base::{DType, Result, Scalar, ensure, error};
+use tensorscope_core::{Context, Dims, Layout, shape};
+use tensorscope_ops::padding::{self, Padding};
+use tensorscope_ops::{creation, movement, repeating};
+
+use crate::operator::{Call, Definition, Inputs, Ints, Operator, Plan, Spec, built};
+use crate::program::tensor_bytes;
+
+pub(super) const DEFINITIONS: &[Definition] = &[
+    Definition::new("Concat", 4, 1..=usize::MAX, |spec| {
+        built(Concat { axis: spec.int("axis")?.ok_or_else(|| spec.lacks("axis"))? })
+    }),
+    Definition::new("Split", 2, 1..=2, split).outputs(usize::MAX),
+    Definition::new("Pad", 2, 1..=4, pad),
+    Definition::new("Tile", 6, 2..=2, |_| built(Tile)),
+    Definition::new("Trilu", 14, 1..=2, |spec| built(Trilu { upper: spec.flag("upper", true)? })),
+];
+
+/// The inputs, end to end.
+pub struct Concat {
+    /// The axis along which they are joined.
+    pub axis: i64,
+}
+
+impl Concat {
+    /// The axis, and the shape of the output.
+    fn shape(&self, inputs: &dyn Inputs) -> Result<(usize, Dims)> {
+        let (dtype, first) = (inputs.dtype(0)?, inputs.shape(0)?);
+        let (axis, mut shape) = (shape::axis(self.axis, first.len())?, Dims::from_slice(first));
+        for index in 1..inputs.count() {
+            let (other, part) = (inputs.dtype(index)?, inputs.shape(index)?);
+            ensure!(other == dtype, "its inputs differ in dtype: {dtype} and {other}");
+            let agrees = |it: usize| it == axis || part[it] == first[it];
+            let fits = part.len() == first.len() && (0..first.len()).all(agrees);
+            ensure!(fits, "{first:?} and {part:?} (input {index}) differ outside axis {axis}");
+            shape[axis] = shape[axis].saturating_add(part[axis]);
+        }
+        Ok((axis, shape))
+    }
+}
+
+impl Operator for Concat {
+    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+        /// Up to this size, setting up a general copy would take longer than the copy.
+        const SMALL_BYTES: usize = 4096;
+        let (axis, shape) = self.shape(call)?;
+        let (mut result, mut start) = (ctx.uninit(call.dtype(0)?, &shape)?, 0);
+        for index in 0..call.count() {
+            let part = call.input(index)?;
+            let len = part.shape()[axis];
+            match part.as_bytes() {
+                Some(bytes @ [_, ..]) if axis == 0 && bytes.len() <= SMALL_BYTES => {
+                    let offset = start * (bytes.len() / len);
+                    result.fresh_bytes()[offset..][..bytes.len()].copy_from_slice(bytes);
+                }
+                _ => movement::assign(ctx, &result.narrow(axis, start, len)?, part)?,
+            }
+            start += len;
+        }
+        call.output(result)
+    }
+
+    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+        plan.output(plan.dtype(0)?, &self.shape(plan)?.1)
+    }
+
+    fn takes_view(&self, _: usize) -> bool {
+        true
+    }
+}
+
+/// Views of consecutive parts of input 0, whose lengths are in input 1 or else as equal as can be.
+pub struct Split {
+    /// The axis that is cut.
+    pub axis: i64,
+    /// The number of parts.
+    pub count: usize,
+    /// Whether equal parts may end with a shorter one.
+    may_be_uneven: bool,
+}
+
+fn split(spec: &mut Spec) -> Result<Box<dyn Operator>> {
+    spec.attribute_as_input("split", 1)?;
+    let (count, stated) = (spec.output_count(), spec.int("num_outputs")?);
+    if let Some(stated) = stated {
+        ensure!(stated == count as i64, "it has {count} outputs, but num_outputs is {stated}");
+    }
+    built(Split { axis: spec.int("axis")?.unwrap_or(0), count, may_be_uneven: stated.is_some() })
+}
+
+impl Split {
+    /// The layout of a part, which begins at `start` and moves that on.
+    fn part(&self, inputs: &dyn Inputs, index: usize, start: &mut usize) -> Result<Layout> {
+        let (layout, count) = (inputs.layout(0)?, self.count);
+        let axis = shape::axis(self.axis, layout.shape.len())?;
+        let (total, left) = (layout.shape[axis], layout.shape[axis] - *start);
+        let misfit =
+            || error!("axis {axis} of {:?} does not split into these {count} parts", layout.shape);
+        let len = match inputs.optional(1)? {
+            Some(lengths) if lengths.dtype() == DType::Int64 && lengths.size() == count => {
+                lengths.data::<i64>()[lengths.layout().offsets_from(index).next().unwrap_or(0)]
+                    as usize
+            }
+            None if self.may_be_uneven || total.is_multiple_of(count) => {
+                total.div_ceil(count).min(left)
+            }
+            _ => return Err(misfit()),
+        };
+        if len > left || (index + 1 == count && len < left) {
+            return Err(misfit());
+        }
+        *start += len;
+        Ok(layout.clone().stepped(axis, *start - len, len, 1))
+    }
+}
+
+impl Operator for Split {
+    fn run(&self, _: &Context, call: &mut Call) -> Result<()> {
+        let start = &mut 0;
+        (0..self.count).try_for_each(|index| {
+            call.output(call.input(0)?.with_layout(self.part(call, index, start)?)?)
+        })
+    }
+
+    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+        let start = &mut 0;
+        (0..self.count).try_for_each(|index| plan.view(0, self.part(plan, index, start)?))
+    }
+
+    fn takes_view(&self, _: usize) -> bool {
+        true
+    }
+}
+
+/// Input 0 with margins. The other inputs are their widths, and optionally a value and the axes.
+pub struct Pad {
+    /// Where the margins come from. A constant's value is that of input 2, if there is one.
+    pub mode: Padding,
+}
+
+fn pad(spec: &mut Spec) -> Result<Box<dyn Operator>> {
+    spec.attribute_as_input("pads", 1)?;
+    spec.attribute_as_input("value", 2)?;
+    ensure!(spec.has_input(1), "it has no pads");
+    let modes = [
+        ("constant", Padding::Constant(Scalar::Bool(false))),
+        ("reflect", Padding::Reflect),
+        ("edge", Padding::Edge),
+        ("wrap", Padding::Wrap),
+    ];
+    built(Pad { mode: spec.choice("mode", &modes)? })
+}
+
+/// What is left of an input once negative widths are cut off, and the margins to add to that.
+struct Margins {
+    kept: Layout,
+    before: Ints,
+    after: Ints,
+}
+
+impl Margins {
+    fn new(inputs: &dyn Inputs) -> Result<Self> {
+        let (mut kept, pads) = (inputs.layout(0)?.clone(), inputs.ints(1)?);
+        let rank = kept.shape.len();
+        let axes = match inputs.optional_ints(3)? {
+            Some(axes) => shape::axes(&axes, rank)?,
+            None => (0..rank).collect(),
+        };
+        ensure!(pads.len() == 2 * axes.len(), "the pads {pads:?} are not two for each of {axes:?}");
+        let (mut before, mut after) = (Ints::from_elem(0, rank), Ints::from_elem(0, rank));
+        for (index, &axis) in axes.iter().enumerate() {
+            let [len, low, high] = [kept.shape[axis] as i64, pads[index], pads[axes.len() + index]];
+            let total =
+                len.checked_add(low).and_then(|it| it.checked_add(high)).filter(|it| *it >= 0);
+            let total = total.ok_or_else(|| error!("the pads {pads:?} do not suit axis {axis}"))?;
+            let start = low.saturating_neg().clamp(0, len);
+            let count = (len + high.min(0) - start).max(0).min(total);
+            before[axis] = low.clamp(0, total - count);
+            after[axis] = total - count - before[axis];
+            kept = kept.stepped(axis, start as usize, count as usize, 1);
+        }
+        Ok(Self { kept, before, after })
+    }
+}
+
+impl Operator for Pad {
+    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+        let Margins { kept, before, after } = Margins::new(call)?;
+        let mode = match self.mode {
+            Padding::Constant(_) if call.has(2) => Padding::Constant(call.scalar(2)?),
+            mode => mode,
+        };
+        call.output(padding::pad(ctx, &call.input(0)?.with_layout(kept)?, &before, &after, mode)?)
+    }
+
+    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+        let (dtype, Margins { kept, before, after }) = (plan.dtype(0)?, Margins::new(plan)?);
+        // Other margins than a constant are gathered one by one, by positions that are held twice.
+        let (mut shape, mut most) = (kept.shape, 0);
+        for axis in 0..shape.len() {
+            let (len, width) = (shape[axis], before[axis].max(after[axis]) as usize);
+            if width > 0 && !matches!(self.mode, Padding::Constant(_)) {
+                shape[axis] = width;
+                let positions = tensor_bytes(width.saturating_mul(size_of::<i64>()));
+                let margin = tensor_bytes(shape::byte_size(dtype, &shape)?);
+                most = positions.saturating_mul(2).saturating_add(margin).max(most);
+            }
+            shape[axis] = len + (before[axis] + after[axis]) as usize;
+        }
+        plan.charge(most);
+        plan.output(dtype, &shape)
+    }
+
+    fn takes_view(&self, _: usize) -> bool {
+        true
+    }
+}
+
+/// Input 0, repeated along each axis as often as input 1 says.
+struct Tile;
+
+impl Tile {
+    fn repeats(inputs: &dyn Inputs) -> Result<Ints> {
+        let (shape, repeats) = (inputs.shape(0)?, inputs.ints(1)?);
+        ensure!(repeats.len() == shape.len(), "the repeats {repeats:?} do not suit {shape:?}");
+        Ok(repeats)
+    }
+}
+
+impl Operator for Tile {
+    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+        call.output(repeating::tile(ctx, call.input(0)?, &Self::repeats(call)?)?)
+    }
+
+    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+        let mut shape = shape::from_signed(&Self::repeats(plan)?)?;
+        shape.iter_mut().zip(plan.shape(0)?).for_each(|(it, &len)| *it = it.saturating_mul(len));
+        plan.output(plan.dtype(0)?, &shape)
+    }
+
+    fn takes_view(&self, _: usize) -> bool {
+        true
+    }
+}
+
+/// One triangle of each matrix in input 0, from the diagonal in input 1.
+struct Trilu {
+    upper: bool,
+}
+
+impl Operator for Trilu {
+    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+        let (x, diagonal) = (call.input(0)?, if call.has(1) { call.int(1)? } else { 0 });
+        ensure!(x.rank() >= 2, "{x} is not a matrix");
+        call.output(creation::triangle(ctx, x, diagonal, self.upper)?)
+    }
+
+    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+        plan.output_like(0)
+    }
+
+    fn takes_view(&self, _: usize) -> bool {
+        true
+    }
+}

@@ -1,0 +1,273 @@
+//! Operators that read or write at the positions in a tensor, or find such positions.
+
+use tensorscope_base::{DType, Element, Result, Scalar, bail, ensure, with_element, with_width};
+use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
+use tensorscope_ops::{indexing, movement, views};
+
+use crate::operator::{Call, Definition, Inputs, Operator, Plan, Spec, built};
+
+pub(super) const DEFINITIONS: &[Definition] = &[
+    Definition::new("Gather", 1, 2..=2, |spec| built(Gather { axis: axis(spec)? })),
+    Definition::new("GatherElements", 11, 2..=2, |spec| {
+        built(Collect(Addressing::Elements { axis: axis(spec)? }))
+    }),
+    Definition::new("GatherND", 11, 2..=2, |spec| {
+        built(Collect(Addressing::Tuples { batch_axes: spec.int("batch_dims")?.unwrap_or(0) }))
+    }),
+    Definition::new("ScatterElements", 11, 3..=3, |spec| {
+        scatter(spec, Addressing::Elements { axis: axis(spec)? })
+    }),
+    Definition::new("ScatterND", 11, 3..=3, |spec| {
+        scatter(spec, Addressing::Tuples { batch_axes: 0 })
+    }),
+    Definition::new("NonZero", 9, 1..=1, |_| built(NonZero)),
+];
+
+fn axis(spec: &Spec) -> Result<i64> {
+    Ok(spec.int("axis")?.unwrap_or(0))
+}
+
+fn check_indices(inputs: &dyn Inputs) -> Result<()> {
+    let dtype = inputs.dtype(1)?;
+    let fits = matches!(dtype, DType::Int32 | DType::Int64);
+    ensure!(fits, "the indices must be int32 or int64, not {dtype}");
+    Ok(())
+}
+
+/// The parts of input 0 at the positions in input 1. One position of rank 0 gives a view.
+pub struct Gather {
+    /// The axis that the positions are along.
+    pub axis: i64,
+}
+
+impl Operator for Gather {
+    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+        check_indices(call)?;
+        let (x, indices) = (call.input(0)?, call.input(1)?);
+        if indices.rank() > 0 {
+            return call.output(indexing::take(ctx, x, indices, self.axis)?);
+        }
+        let axis = shape::axis(self.axis, x.rank())?;
+        call.output(views::pick(x, axis, shape::index(call.int(1)?, axis, x.shape()[axis])?)?)
+    }
+
+    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+        let (mut layout, indices) = (plan.layout(0)?.clone(), Dims::from_slice(plan.shape(1)?));
+        let axis = shape::axis(self.axis, layout.shape.len())?;
+        layout.shape.remove(axis);
+        layout.strides.remove(axis);
+        if indices.is_empty() {
+            return plan.view(0, layout);
+        }
+        layout.shape.insert_from_slice(axis, &indices);
+        plan.temporary(DType::Int64, &indices)?;
+        plan.output(plan.dtype(0)?, &layout.shape)
+    }
+
+    fn takes_view(&self, _: usize) -> bool {
+        true
+    }
+}
+
+/// How the indices in input 1 point into input 0.
+#[derive(Clone, Copy)]
+enum Addressing {
+    /// Each index is one coordinate of an element, and its own place gives the others.
+    Elements { axis: i64 },
+    /// Each row of indices is the leading coordinates of a block, after those of the batch.
+    Tuples { batch_axes: i64 },
+}
+
+impl Addressing {
+    /// The shape of all that is pointed at.
+    fn shape(self, inputs: &dyn Inputs) -> Result<Dims> {
+        check_indices(inputs)?;
+        let (data, indices) = (inputs.shape(0)?, inputs.shape(1)?);
+        let shape = match self {
+            Self::Elements { axis } => {
+                let axis = shape::axis(axis, data.len())?;
+                let is_within = |it: usize| it == axis || indices[it] <= data[it];
+                (data.len() == indices.len() && (0..data.len()).all(is_within))
+                    .then(|| indices.into())
+            }
+            Self::Tuples { batch_axes } => indices.split_last().and_then(|(&depth, rows)| {
+                let batch = rows.get(..batch_axes as usize)?;
+                let block = data.strip_prefix(batch)?.get(depth..)?;
+                Some(rows.iter().chain(block).copied().collect())
+            }),
+        };
+        let Some(shape) = shape else { bail!("indices of shape {indices:?} do not suit {data:?}") };
+        Ok(shape)
+    }
+
+    /// Calls `visit` in order with the start and length of each block that is pointed at. The
+    /// shapes have been checked, and there is something to point at.
+    fn visit(
+        self,
+        data: &[usize],
+        indices: &Tensor,
+        mut visit: impl FnMut(usize, usize),
+    ) -> Result<()> {
+        let strides = Layout::row_major(data).strides;
+        let step = |at: usize, axis: usize| {
+            let index = match indices.dtype() {
+                DType::Int32 => indices.data::<i32>()[indices.offset() + at].into(),
+                _ => indices.data::<i64>()[indices.offset() + at],
+            };
+            shape::index(index, axis, data[axis]).map(|index| index * strides[axis] as usize)
+        };
+        match self {
+            Self::Elements { axis } => {
+                let axis = shape::axis(axis, data.len())?;
+                let mut lanes =
+                    Layout { shape: indices.shape().into(), strides: strides.clone(), offset: 0 };
+                lanes.strides[axis] = 0;
+                for (at, lane) in lanes.offsets().enumerate() {
+                    visit(lane + step(at, axis)?, 1);
+                }
+            }
+            Self::Tuples { batch_axes } => {
+                let (&depth, rows) = indices.shape().split_last().expect("the shape was checked");
+                let (first, count) =
+                    (batch_axes as usize, |it: &[usize]| it.iter().product::<usize>());
+                let (per_batch, batch_len) = (count(&rows[first..]), count(&data[first..]));
+                let block_len = count(&data[first + depth..]);
+                for row in 0..count(rows) {
+                    let steps = (0..depth).map(|it| step(row * depth + it, first + it));
+                    visit(row / per_batch * batch_len + steps.sum::<Result<usize>>()?, block_len);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `GatherElements` and `GatherND`.
+struct Collect(Addressing);
+
+impl Operator for Collect {
+    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+        let (x, indices) = (call.input(0)?, call.input(1)?);
+        let mut result = ctx.uninit(x.dtype(), &self.0.shape(call)?)?;
+        if result.size() > 0 {
+            with_width!(x.dtype(), T => {
+                let (source, mut rest) = (&x.data::<T>()[x.offset()..], result.fresh::<T>());
+                self.0.visit(x.shape(), indices, |start, len| {
+                    match rest.split_off_mut(..len).expect("the blocks fill the result") {
+                        [element] => *element = source[start],
+                        block => block.copy_from_slice(&source[start..][..len]),
+                    }
+                })?;
+            });
+        }
+        call.output(result)
+    }
+
+    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+        plan.output(plan.dtype(0)?, &self.0.shape(plan)?)
+    }
+}
+
+/// `ScatterElements` and `ScatterND`. One thread does it all, so the last of equal indices wins.
+struct Scatter {
+    addressing: Addressing,
+    reduction: Option<Reduction>,
+}
+
+#[derive(Clone, Copy)]
+enum Reduction {
+    Add,
+    Multiply,
+    Max,
+    Min,
+}
+
+fn scatter(spec: &Spec, addressing: Addressing) -> Result<Box<dyn Operator>> {
+    let reductions = [
+        ("none", None),
+        ("add", Some(Reduction::Add)),
+        ("mul", Some(Reduction::Multiply)),
+        ("max", Some(Reduction::Max)),
+        ("min", Some(Reduction::Min)),
+    ];
+    built(Scatter { addressing, reduction: spec.choice("reduction", &reductions)? })
+}
+
+impl Reduction {
+    /// Integers wrap, and NaN wins a comparison.
+    fn apply<T: Element>(self, old: T, new: T) -> T {
+        let is_nan = new.partial_cmp(&new).is_none();
+        T::from_scalar(match (self, T::DTYPE.is_float()) {
+            (Self::Max, _) => return if new > old || is_nan { new } else { old },
+            (Self::Min, _) => return if new < old || is_nan { new } else { old },
+            (Self::Add, true) => Scalar::Float(old.cast::<f64>() + new.cast::<f64>()),
+            (Self::Add, false) => Scalar::Int(old.cast::<i64>().wrapping_add(new.cast())),
+            (Self::Multiply, true) => Scalar::Float(old.cast::<f64>() * new.cast::<f64>()),
+            (Self::Multiply, false) => Scalar::Int(old.cast::<i64>().wrapping_mul(new.cast())),
+        })
+    }
+}
+
+impl Operator for Scatter {
+    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+        let (dtype, shape, updates) =
+            (call.dtype(0)?, self.addressing.shape(call)?, call.input(2)?);
+        let fits = updates.dtype() == dtype && *updates.shape() == *shape;
+        ensure!(fits, "the updates must be {dtype}{shape:?}, not {updates}");
+        let mut result = call.reuse(0).map_or_else(|| movement::copy(ctx, call.input(0)?), Ok)?;
+        let (data, indices, updates) = (Dims::from(result.shape()), call.input(1)?, call.input(2)?);
+        if updates.size() > 0 {
+            with_element!(dtype, T => {
+                let (target, mut rest) = (result.fresh::<T>(), &updates.data::<T>()[updates.offset()..]);
+                self.addressing.visit(&data, indices, |start, len| {
+                    let values = rest.split_off(..len).expect("there is an update for each element");
+                    for (old, &new) in target[start..].iter_mut().zip(values) {
+                        *old = self.reduction.map_or(new, |reduction| reduction.apply(*old, new));
+                    }
+                })?;
+            });
+        }
+        call.output(result)
+    }
+
+    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+        plan.reuse(0)
+    }
+}
+
+/// A row for each axis, of the coordinates of the elements that are not zero.
+struct NonZero;
+
+impl NonZero {
+    /// A private copy, so that a racing write cannot change the count, and the count.
+    fn flags(ctx: &Context, x: &Tensor) -> Result<(Tensor, usize)> {
+        let flags = movement::astype(ctx, x, DType::Bool)?;
+        let count = flags.data::<u8>().iter().filter(|&&flag| flag != 0).count();
+        Ok((flags, count))
+    }
+}
+
+impl Operator for NonZero {
+    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+        let (flags, count) = Self::flags(ctx, call.input(0)?)?;
+        let mut result = ctx.uninit(DType::Int64, &[flags.rank(), count])?;
+        let coordinates = result.fresh::<i64>();
+        let places = flags.data::<u8>().iter().enumerate().filter(|(_, flag)| **flag != 0);
+        for (column, (mut place, _)) in places.enumerate() {
+            for (axis, &len) in flags.shape().iter().enumerate().rev() {
+                (coordinates[axis * count + column], place) = ((place % len) as i64, place / len);
+            }
+        }
+        call.output(result)
+    }
+
+    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+        let (flags, count) = Self::flags(ctx, plan.input(0)?)?;
+        plan.temporary(DType::Bool, flags.shape())?;
+        plan.output(DType::Int64, &[flags.rank(), count])
+    }
+
+    fn takes_view(&self, _: usize) -> bool {
+        true
+    }
+}

@@ -1,0 +1,127 @@
+//! Convolution, pooling, resizing, batch norm and the suppression of overlapping boxes.
+
+mod batch_norm;
+mod convolution;
+mod pooling;
+mod resize;
+mod suppression;
+
+use smallvec::SmallVec;
+use tensorscope_base::{Result, ensure};
+use tensorscope_core::Context;
+use tensorscope_ops::spatial::{Padding, Resampling, Sliding, Surplus, result_layout};
+
+pub use self::batch_norm::BatchNorm;
+pub use self::convolution::Conv;
+use self::pooling::{Pool, Reduction};
+use crate::operator::{Definition, Inputs, Ints, Plan, Spec, built};
+
+pub(super) const DEFINITIONS: &[Definition] = &[
+    Definition::new("Conv", 1, 2..=3, |spec| built(Conv::new(spec, false)?)),
+    Definition::new("ConvTranspose", 1, 2..=3, |spec| built(Conv::new(spec, true)?)),
+    Definition::new("AveragePool", 7, 1..=1, |spec| {
+        let counts_padding = spec.flag("count_include_pad", false)?;
+        built(Pool::new(spec, Reduction::Average { counts_padding })?)
+    }),
+    Definition::new("MaxPool", 8, 1..=1, |spec| built(Pool::new(spec, Reduction::Max)?)).outputs(2),
+    Definition::new("GlobalAveragePool", 1, 1..=1, |_| {
+        built(Pool::global(Reduction::Average { counts_padding: false }))
+    }),
+    Definition::new("GlobalMaxPool", 1, 1..=1, |_| built(Pool::global(Reduction::Max))),
+    Definition::new("BatchNormalization", 9, 5..=5, |spec| built(BatchNorm::new(spec)?)).outputs(5),
+    Definition::new("Resize", 10, 1..=4, |spec| built(resize::Resize::new(spec)?)),
+    Definition::new("NonMaxSuppression", 10, 2..=5, |spec| {
+        built(suppression::Suppression { is_centred: spec.flag("center_point_box", false)? })
+    }),
+];
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum AutoPad {
+    #[default]
+    NotSet,
+    Valid,
+    Same(Surplus),
+}
+
+/// The attributes that say how a window slides. A list that is not given is empty.
+#[derive(Clone, Default)]
+struct WindowAttributes {
+    kernel_shape: Ints,
+    strides: Ints,
+    dilations: Ints,
+    pads: Ints,
+    output_padding: Ints,
+    output_shape: Ints,
+    auto_pad: AutoPad,
+    ceil: bool,
+}
+
+impl WindowAttributes {
+    fn read(spec: &mut Spec) -> Result<Self> {
+        let auto_pads = [
+            ("NOTSET", AutoPad::NotSet),
+            ("VALID", AutoPad::Valid),
+            ("SAME_UPPER", AutoPad::Same(Surplus::After)),
+            ("SAME_LOWER", AutoPad::Same(Surplus::Before)),
+            // Some exporters write an empty string for the default.
+            ("", AutoPad::NotSet),
+        ];
+        let (auto_pad, ceil) =
+            (spec.choice("auto_pad", &auto_pads)?, spec.flag("ceil_mode", false)?);
+        let mut list = |name| spec.ints(name).map(Option::unwrap_or_default);
+        Ok(Self {
+            kernel_shape: list("kernel_shape")?,
+            strides: list("strides")?,
+            dilations: list("dilations")?,
+            pads: list("pads")?,
+            output_padding: list("output_padding")?,
+            output_shape: list("output_shape")?,
+            auto_pad,
+            ceil,
+        })
+    }
+
+    /// The sliding along each of `rank` spatial axes.
+    fn sliding(&self, rank: usize) -> Result<SmallVec<[Sliding; 3]>> {
+        // Some exporters put the batch and the channels in it too.
+        let output_shape =
+            &self.output_shape[if self.output_shape.len() == rank + 2 { 2 } else { 0 }..];
+        for (name, list, len) in [
+            ("strides", &self.strides[..], rank),
+            ("dilations", &self.dilations, rank),
+            ("pads", &self.pads, 2 * rank),
+            ("output_padding", &self.output_padding, rank),
+            ("output_shape", output_shape, rank),
+        ] {
+            ensure!(
+                list.is_empty() || list.len() == len,
+                "attribute {name} must have {len} items, not {list:?}"
+            );
+        }
+        let item = |list: &Ints, index: usize, default| list.get(index).copied().unwrap_or(default);
+        let slide = |axis| Sliding {
+            stride: item(&self.strides, axis, 1),
+            dilation: item(&self.dilations, axis, 1),
+            padding: match (output_shape.get(axis), self.auto_pad) {
+                (Some(&length), AutoPad::Same(surplus)) => Padding::ToLength(length, surplus),
+                (Some(&length), _) => Padding::ToLength(length, Surplus::Before),
+                (None, AutoPad::Same(surplus)) => Padding::Same(surplus),
+                (None, AutoPad::Valid) => Padding::Explicit([0, 0]),
+                (None, AutoPad::NotSet) => {
+                    Padding::Explicit([axis, rank + axis].map(|at| item(&self.pads, at, 0)))
+                }
+            },
+            output_padding: item(&self.output_padding, axis, 0),
+            // The specification's rounded-up lengths for automatic padding are the usual ones.
+            ceil: self.ceil && self.auto_pad == AutoPad::NotSet,
+        };
+        Ok((0..rank).map(slide).collect())
+    }
+}
+
+/// States what a resampling of input 0 gives and takes.
+fn plan_resampling(ctx: &Context, plan: &mut Plan, resampling: &Resampling) -> Result<()> {
+    plan.terms(resampling.terms());
+    plan.charge(resampling.scratch_bytes(ctx.pool().threads()));
+    plan.output_laid_out(plan.dtype(0)?, result_layout(plan.layout(0)?, resampling.shape()))
+}

@@ -1,0 +1,187 @@
+//! Moves into a convolution what follows it: a batch norm, a factor or an addend for each channel,
+//! a residual sum, a clamp and an activation.
+
+use tensorscope_base::{DType, Element, Result, with_element};
+use tensorscope_core::{Context, Layout, Tensor};
+use tensorscope_ops::elementwise::{BinaryOp, binary};
+use tensorscope_ops::nn::Activation;
+
+use crate::graph::{Graph, NodeId, ValueId};
+use crate::operators::choosing::Clip;
+use crate::operators::dense::Activate;
+use crate::operators::elementwise::Binary;
+use crate::operators::spatial::{BatchNorm, Conv};
+
+/// A convolution that is being extended.
+struct Fusion {
+    conv: Conv,
+    inputs: [Option<ValueId>; 4],
+}
+
+pub fn fuse_convolution(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> {
+    let op =
+        graph.operator::<Binary>(node).filter(|_| graph.inputs(node).len() == 2).map(|it| it.0);
+    // Both binary ops that are fused commute.
+    for side in 0..1 + usize::from(op.is_some()) {
+        let Some(mut fusion) =
+            graph.input(node, side).and_then(|value| Fusion::ending_in(graph, value))
+        else {
+            continue;
+        };
+        let is_fused = match (op, graph.input(node, 1 - side)) {
+            (Some(op), Some(other)) => fusion.take_binary(ctx, graph, op, other)?,
+            _ => fusion.take_batch_norm(ctx, graph, node)? || fusion.take_function(graph, node),
+        };
+        if is_fused {
+            let kind = if fusion.conv.transposed { "ConvTranspose" } else { "Conv" };
+            return graph.replace(ctx, node, kind, fusion.conv, &fusion.inputs);
+        }
+    }
+    Ok(())
+}
+
+impl Fusion {
+    /// The convolution that computes a value which is read once, if it has room for another step.
+    fn ending_in(graph: &Graph, value: ValueId) -> Option<Self> {
+        graph.sole_consumer(value)?;
+        let (node, conv) =
+            graph.produced_by::<Conv>(value).filter(|(_, it)| it.activation.is_none())?;
+        Some(Self {
+            conv: conv.clone(),
+            inputs: std::array::from_fn(|index| graph.input(node, index)),
+        })
+    }
+
+    /// Whether nothing has been done to the sums yet.
+    fn is_bare(&self) -> bool {
+        self.conv.clamp.is_none() && self.inputs[Conv::RESIDUAL].is_none()
+    }
+
+    fn take_function(&mut self, graph: &Graph, node: NodeId) -> bool {
+        let bound = |index, default| match graph.input(node, index) {
+            Some(value) => graph.scalar(value).filter(|bound| !bound.is_nan()),
+            None => Some(default),
+        };
+        match (graph.operator::<Activate>(node), graph.operator::<Clip>(node), self.conv.clamp) {
+            (Some(Activate(Activation::Relu)), _, None) => {
+                self.conv.clamp = Some([0.0, f64::INFINITY])
+            }
+            (Some(&Activate(function)), ..) => self.conv.activation = Some(function),
+            (_, Some(Clip), None) => match (bound(1, f64::NEG_INFINITY), bound(2, f64::INFINITY)) {
+                (Some(lowest), Some(highest)) => self.conv.clamp = Some([lowest, highest]),
+                _ => return false,
+            },
+            _ => return false,
+        }
+        true
+    }
+
+    fn take_binary(
+        &mut self,
+        ctx: &Context,
+        graph: &mut Graph,
+        op: BinaryOp,
+        other: ValueId,
+    ) -> Result<bool> {
+        let per_channel = self.own_filter(graph).zip(graph.constant(other).cloned());
+        let per_channel =
+            per_channel.filter(|(filter, constant)| filter.varies_by_channel_alone(constant));
+        match (op, per_channel) {
+            (BinaryOp::Add | BinaryOp::Multiply, Some((filter, constant))) => {
+                let value = |channel| element(&constant, channel % constant.size());
+                let pair = |channel| {
+                    if op == BinaryOp::Add { [1.0, value(channel)] } else { [value(channel), 0.0] }
+                };
+                self.fold(ctx, graph, &filter, &pair)?;
+            }
+            (BinaryOp::Add, None) if self.is_bare() => self.inputs[Conv::RESIDUAL] = Some(other),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn take_batch_norm(&mut self, ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<bool> {
+        let norm = graph.operator::<BatchNorm>(node).filter(|it| !it.is_training()).copied();
+        let constants =
+            [1, 2, 3, 4].map(|index| graph.constant(graph.input(node, index)?).cloned());
+        let (Some(norm), Some(filter), [Some(a), Some(b), Some(c), Some(d)]) =
+            (norm, self.own_filter(graph), &constants)
+        else {
+            return Ok(false);
+        };
+        let statistics = norm.statistics([a, b, c, d]);
+        statistics.check(filter.channels)?;
+        self.fold(ctx, graph, &filter, &|channel| statistics.scale_and_shift(channel))?;
+        Ok(true)
+    }
+
+    /// The weight and the bias, if they can be scaled. Half floats would be rounded again.
+    fn own_filter(&self, graph: &Graph) -> Option<OwnFilter> {
+        let value = self.inputs[Conv::WEIGHT]
+            .filter(|&value| self.is_bare() && graph.sole_consumer(value).is_some())?;
+        let weight = graph
+            .constant(value)
+            .filter(|it| matches!(it.dtype(), DType::Float32 | DType::Float64))?;
+        let axis = usize::from(self.conv.transposed);
+        let channels = *weight.shape().get(axis).filter(|_| axis == 0 || self.conv.groups == 1)?;
+        let is_valid =
+            |bias: &&Tensor| bias.shape() == [channels] && bias.dtype() == weight.dtype();
+        let bias = match self.inputs[Conv::BIAS] {
+            Some(value) => Some(graph.constant(value).filter(is_valid)?.clone()),
+            None => None,
+        };
+        Some(OwnFilter { weight: weight.clone(), bias, axis, channels })
+    }
+
+    /// Changes the filter so that each channel's result is multiplied and then added to.
+    fn fold(
+        &mut self,
+        ctx: &Context,
+        graph: &mut Graph,
+        filter: &OwnFilter,
+        scale_and_shift: &dyn Fn(usize) -> [f64; 2],
+    ) -> Result<()> {
+        let OwnFilter { weight, bias, axis, channels } = filter;
+        let vector = |value: &dyn Fn(usize) -> f64| -> Result<Tensor> {
+            let mut vector = ctx.uninit(weight.dtype(), &[*channels])?;
+            with_element!(weight.dtype(), T => for (channel, slot) in vector.fresh::<T>().iter_mut().enumerate() {
+                *slot = value(channel).cast();
+            });
+            Ok(vector)
+        };
+        let mut along = Layout::from_axes(weight.shape().iter().map(|&len| (len, 0)), 0);
+        along.strides[*axis] = 1;
+        let scales = vector(&|channel| scale_and_shift(channel)[0])?.with_layout(along)?;
+        let biases = vector(&|channel| {
+            let [scale, shift] = scale_and_shift(channel);
+            bias.as_ref().map_or(0.0, |bias| element(bias, channel)) * scale + shift
+        })?;
+        self.inputs[Conv::WEIGHT] =
+            Some(graph.add_constant(binary(ctx, BinaryOp::Multiply, weight, &scales)?)?);
+        self.inputs[Conv::BIAS] = Some(graph.add_constant(biases)?);
+        Ok(())
+    }
+}
+
+struct OwnFilter {
+    weight: Tensor,
+    bias: Option<Tensor>,
+    /// The weight's axis of output channels, and its length.
+    axis: usize,
+    channels: usize,
+}
+
+impl OwnFilter {
+    /// Whether a constant broadcasts to the result, and is the same for all of a channel.
+    fn varies_by_channel_alone(&self, constant: &Tensor) -> bool {
+        let mut axes = (0..self.weight.rank()).rev().zip(constant.shape().iter().rev());
+        constant.dtype() == self.weight.dtype()
+            && constant.rank() <= self.weight.rank()
+            && axes.all(|(axis, &len)| len == 1 || (axis, len) == (1, self.channels))
+    }
+}
+
+/// An element of a constant, in row-major order.
+fn element(constant: &Tensor, index: usize) -> f64 {
+    with_element!(constant.dtype(), T => constant.data::<T>()[constant.offset() + index].cast())
+}

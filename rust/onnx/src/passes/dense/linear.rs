@@ -1,0 +1,92 @@
+//! A product with a constant matrix, and then its bias, activation and residual, a node at a time.
+
+use tensorscope_base::{DType, Result};
+use tensorscope_core::{Context, Tensor};
+use tensorscope_ops::elementwise::{BinaryOp, UnaryOp};
+use tensorscope_ops::nn::Activation;
+
+use crate::graph::{Graph, NodeId, ValueId};
+use crate::operators::choosing::Cast;
+use crate::operators::dense::{Activate, DynamicQuantize, Gemm, Linear, MatMul, MatMulInteger};
+
+type Fused = (Linear, [Option<ValueId>; Linear::INPUTS]);
+
+pub fn fuse_linear(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> {
+    let Some(value) = graph.output(node, 0) else { return Ok(()) };
+    let patterns = [of_floats, of_bytes, with_activation, with_term];
+    match patterns.into_iter().find_map(|pattern| pattern(graph, value)) {
+        Some((linear, inputs)) => graph.replace(ctx, node, "Linear", linear, &inputs),
+        None => Ok(()),
+    }
+}
+
+fn weight(graph: &Graph, node: NodeId) -> Option<&Tensor> {
+    graph.constant(graph.input(node, Linear::WEIGHT)?).filter(|it| it.rank() == 2)
+}
+
+/// Whether a value is a constant that has one element, or one for each of `outputs` columns.
+fn is_per_column(graph: &Graph, value: ValueId, outputs: usize) -> bool {
+    graph.constant(value).is_some_and(|it| it.rank() <= 1 && [1, outputs].contains(&it.size()))
+}
+
+fn of_floats(graph: &Graph, value: ValueId) -> Option<Fused> {
+    let node = graph.producer(value)?;
+    let shape = weight(graph, node).filter(|it| it.dtype().is_float())?.shape();
+    let linear = match graph.operator::<Gemm>(node) {
+        Some(&Gemm { transposes: [false, transposed], alpha: 1.0, beta })
+            if beta == 1.0 || graph.input(node, 2).is_none() =>
+        {
+            Linear::of_gemm(shape[usize::from(!transposed)], transposed)
+        }
+        _ => graph.operator::<MatMul>(node).map(|_| Linear::of_matmul(shape[1]))?,
+    };
+    Some((linear, graph.first_inputs(node)))
+}
+
+/// Matches `cast(MatMulInteger(x, weight)) * (x's dynamic scale * the weight's scales)`.
+fn of_bytes(graph: &Graph, value: ValueId) -> Option<Fused> {
+    graph.either(value, BinaryOp::Multiply, |sums, scale| {
+        let (cast, _) =
+            graph.private::<Cast>(sums).filter(|(_, it)| it.to == Some(DType::Float32))?;
+        let (node, _) = graph.private::<MatMulInteger>(graph.input(cast, 0)?)?;
+        let outputs = weight(graph, node)?.shape()[1];
+        graph.either(scale, BinaryOp::Multiply, |x_scale, scales| {
+            let quantizer =
+                graph.producer(x_scale).filter(|&it| graph.output(it, 1) == Some(x_scale))?;
+            graph.operator::<DynamicQuantize>(quantizer)?;
+            let suits = is_per_column(graph, scales, outputs)
+                && graph.constant(scales)?.dtype() == DType::Float32;
+            let [x, weight, x_zero, weight_zero] = graph.first_inputs(node);
+            let inputs = [x, weight, None, None, x_zero, weight_zero, Some(x_scale), Some(scales)];
+            suits.then(|| (Linear::of_bytes(outputs), inputs))
+        })
+    })
+}
+
+/// The linear layer whose output is read just once, and has no residual yet.
+fn unfinished(graph: &Graph, value: ValueId) -> Option<Fused> {
+    let (node, linear) = graph.private::<Linear>(value)?;
+    graph
+        .input(node, Linear::RESIDUAL)
+        .is_none()
+        .then(|| (linear.clone(), graph.first_inputs(node)))
+}
+
+fn with_activation(graph: &Graph, value: ValueId) -> Option<Fused> {
+    let (input, function) = match graph.produced_by::<Activate>(value) {
+        Some((node, activate)) => (graph.input(node, 0)?, activate.0),
+        None => (graph.unary(value, UnaryOp::Tanh)?, Activation::Tanh),
+    };
+    let (mut linear, inputs) = unfinished(graph, input)?;
+    linear.activation.replace(function).is_none().then_some((linear, inputs))
+}
+
+fn with_term(graph: &Graph, value: ValueId) -> Option<Fused> {
+    graph.either(value, BinaryOp::Add, |product, term| {
+        let (linear, mut inputs) = unfinished(graph, product)?;
+        let is_bare = inputs[Linear::BIAS].is_none() && linear.activation.is_none();
+        let is_bias = is_bare && is_per_column(graph, term, linear.outputs);
+        inputs[if is_bias { Linear::BIAS } else { Linear::RESIDUAL }] = Some(term);
+        Some((linear, inputs))
+    })
+}

@@ -1,0 +1,123 @@
+//! Computes at load what depends on constants alone.
+
+use std::cell::Cell;
+
+use tensorscope_base::{ErrorKind, Result};
+use tensorscope_core::{Context, List, Tensor};
+use tensorscope_ops::movement;
+
+use crate::graph::{Graph, NodeId, ValueId};
+use crate::operator::Operator;
+use crate::operators::Output;
+use crate::program::{Frame, Operand, Rehearsal, Wiring};
+
+/// A node is folded if its outputs take no more than this, beyond twice the constants that they
+/// replace. So half floats are widened once, but a shared weight is not copied, and a large mask is
+/// not spelled out.
+const ALLOWANCE: usize = 256 << 10;
+/// Its scratch may take this much, also beyond twice those constants.
+const SCRATCH: usize = 4 << 20;
+/// The operations that each byte of those constants pays for.
+const WORK_PER_BYTE: usize = 8;
+
+/// What folding may still spend on a whole model, with all its branches. Without it, a chain of
+/// nodes that each double a constant would make a tiny file take any amount of memory.
+pub struct Budget {
+    /// Bytes by which the constants may grow.
+    growth: Cell<usize>,
+    /// Operations, beyond those that the replaced constants pay for.
+    work: Cell<usize>,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { growth: Cell::new(4 << 20), work: Cell::new(1 << 26) }
+    }
+}
+
+impl Budget {
+    /// Lets the constants that a graph comes with double once.
+    pub(super) fn allow_for(&self, graph: &Graph) {
+        let constants = (0..graph.value_count()).filter_map(|it| graph.constant(ValueId(it)));
+        self.growth.set(constants.map(bytes).fold(self.growth.get(), usize::saturating_add));
+    }
+
+    /// Takes both amounts, if both are left.
+    fn spend(&self, growth: usize, work: usize) -> bool {
+        let is_left = growth <= self.growth.get() && work <= self.work.get();
+        if is_left {
+            self.growth.set(self.growth.get() - growth);
+            self.work.set(self.work.get() - work);
+        }
+        is_left
+    }
+}
+
+fn bytes(tensor: &Tensor) -> usize {
+    tensor.size() * tensor.dtype().size()
+}
+
+pub fn fold_constants(
+    ctx: &Context,
+    graph: &mut Graph,
+    node: NodeId,
+    budget: &Budget,
+) -> Result<()> {
+    let is_constant = graph.inputs(node).flatten().all(|value| graph.constant(value).is_some());
+    let Some(action) = graph.action(node).filter(|_| is_constant) else { return Ok(()) };
+    if graph.operator::<Output>(node).is_some() {
+        return Ok(());
+    }
+    let mut frame = match evaluate(ctx, graph, node, &*action.operator, budget) {
+        Ok(Some(frame)) => frame,
+        Ok(None) => return Ok(()),
+        // The node may be in a branch that is never taken. If it is not, a run reports the error.
+        Err(error) if matches!(error.kind(), ErrorKind::Argument(_) | ErrorKind::Index(_)) => {
+            return Ok(());
+        }
+        Err(error) => return Err(error),
+    };
+    for (index, tensor) in frame.slots.drain().enumerate() {
+        if let (Some(value), Some(tensor)) = (graph.output(node, index), tensor) {
+            graph.set_constant(value, movement::contiguous(ctx, &tensor, tensor.dtype())?)?;
+        }
+    }
+    graph.remove(ctx, node)
+}
+
+/// The node's outputs, unless they are too large or too dear.
+fn evaluate(
+    ctx: &Context,
+    graph: &Graph,
+    node: NodeId,
+    operator: &dyn Operator,
+    budget: &Budget,
+) -> Result<Option<Frame>> {
+    let constant = |value: Option<_>| graph.constant(value?).cloned();
+    let operand = |value| Ok(constant(value).map_or(Operand::Absent, Operand::Constant));
+    let count = graph.outputs(node).len();
+    let slot = |it| Ok(graph.output(node, it).filter(|&value| graph.is_used(value)).map(|_| it));
+    let wiring = Wiring {
+        inputs: List::collect(ctx, graph.inputs(node).map(operand))?,
+        outputs: List::collect(ctx, (0..count).map(slot))?,
+    };
+
+    let mut rehearsal = Rehearsal::new(ctx, count)?;
+    let work = match rehearsal.plan(ctx, operator, &wiring) {
+        Err(error) if matches!(error.kind(), ErrorKind::State(_)) => return Ok(None),
+        outcome => outcome?,
+    };
+    let own = graph.inputs(node).flatten().filter(|&value| graph.sole_consumer(value).is_some());
+    let freed: usize = own.filter_map(|value| graph.constant(value)).map(bytes).sum();
+    let sizes = rehearsal.facts.iter().flatten().map(|it| it.layout.size() * it.dtype.size());
+    let size = sizes.fold(0, usize::saturating_add);
+    let is_small =
+        size <= 2 * freed + ALLOWANCE && rehearsal.peak() <= (size + 2 * freed + SCRATCH) as u64;
+    let work = work.saturating_sub(WORK_PER_BYTE * freed);
+    if !is_small || !budget.spend(size.saturating_sub(freed), work) {
+        return Ok(None);
+    }
+    let mut frame = Frame::new(ctx, count)?;
+    frame.step(ctx, operator, &wiring, &|_| Ok(()))?;
+    Ok(Some(frame))
+}

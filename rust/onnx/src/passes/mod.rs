@@ -1,0 +1,51 @@
+//! Rewrites that make a graph cheaper to run.
+
+mod convolution;
+mod dense;
+mod fold;
+
+use tensorscope_base::Result;
+use tensorscope_core::Context;
+
+pub use self::fold::Budget;
+use crate::graph::{Graph, NodeId};
+use crate::operator::blame_file;
+use crate::operators::views::Identity;
+
+/// Looks at one node, and rewrites the graph around it if it can.
+type Pass<'a> = &'a dyn Fn(&Context, &mut Graph, NodeId) -> Result<()>;
+
+pub fn optimize(ctx: &Context, graph: &mut Graph, budget: &Budget) -> Result<()> {
+    // Each is shown every node, in an order in which they could run, before the next begins.
+    let passes: &[Pass] = &[
+        &bypass_identity,
+        &|ctx, graph, node| fold::fold_constants(ctx, graph, node, budget),
+        &dense::fuse_activation,
+        &dense::fuse_norm,
+        &dense::fuse_attention,
+        &dense::fuse_linear,
+        &convolution::fuse_convolution,
+    ];
+    // Even a cycle that no output depends on is refused.
+    graph.order(ctx)?;
+    graph.prune(ctx)?;
+    budget.allow_for(graph);
+    for pass in passes {
+        for &node in graph.order(ctx)?.iter() {
+            if graph.action(node).is_some() {
+                pass(ctx, graph, node).map_err(|error| match graph.action(node) {
+                    Some(action) => blame_file(action, error),
+                    None => blame_file("a node", error),
+                })?;
+            }
+        }
+    }
+    graph.prune(ctx)
+}
+
+fn bypass_identity(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> {
+    match (graph.operator::<Identity>(node), graph.input(node, 0), graph.output(node, 0)) {
+        (Some(_), Some(input), Some(output)) => graph.redirect(ctx, output, input),
+        _ => Ok(()),
+    }
+}

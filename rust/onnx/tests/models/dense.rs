@@ -1,0 +1,44 @@
+//! The cases that `make_dense_cases.py` and `make_spatial_cases.py` write.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use tensorscope_core::testing::Fixture;
+use tensorscope_onnx::Model;
+
+use crate::cases::{Case, check_all, read_archive};
+
+fn cases() -> BTreeMap<String, Case> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
+    let archives =
+        ["dense-cases.tar.gz", "spatial-cases.tar.gz"].map(|it| read_archive(&folder.join(it)));
+    assert!(archives.iter().all(|cases| !cases.is_empty()));
+    archives.into_iter().flatten().collect()
+}
+
+#[test]
+fn dense_graphs_give_what_they_would_unfused() {
+    check_all(&cases(), 1e-6);
+}
+
+#[test]
+fn dense_patterns_are_fused_and_near_misses_are_not() {
+    let fixture = Fixture::new();
+    let ctx = fixture.ctx();
+    for (name, case) in cases() {
+        let (model, kinds) =
+            (Model::read(&ctx, &name, &mut case.model()).unwrap(), RefCell::new(Vec::new()));
+        let outputs = model.run(&ctx, &case.tensors(&ctx, "input").unwrap(), &|node| {
+            kinds.borrow_mut().push(node.kind);
+            Ok(())
+        });
+        outputs.unwrap();
+        let mut found = kinds.take();
+        found.retain(|&kind| kind != "Output");
+        let mut expected: Vec<_> = name.split(['=', '+']).skip(1).collect();
+        found.sort_unstable();
+        expected.sort_unstable();
+        assert_eq!(found, expected, "{name}");
+    }
+}
