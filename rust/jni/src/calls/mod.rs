@@ -1,0 +1,39 @@
+//! Every native method, in families. Each file becomes one generated Java class.
+
+pub mod creation;
+pub mod data;
+pub mod elementwise;
+pub mod files;
+pub mod indexing;
+pub mod lifetime;
+pub mod linalg;
+pub mod manipulation;
+pub mod model_files;
+pub mod models;
+pub mod nn;
+pub mod ordering;
+pub mod random;
+pub mod reduction;
+pub mod report;
+pub mod spatial;
+
+use crate::bridge::Family;
+
+pub static FAMILIES: &[&Family] = &[
+    &creation::FAMILY,
+    &data::FAMILY,
+    &elementwise::FAMILY,
+    &files::FAMILY,
+    &indexing::FAMILY,
+    &lifetime::FAMILY,
+    &linalg::FAMILY,
+    &manipulation::FAMILY,
+    &nn::FAMILY,
+    &model_files::FAMILY,
+    &models::FAMILY,
+    &ordering::FAMILY,
+    &random::FAMILY,
+    &reduction::FAMILY,
+    &report::FAMILY,
+    &spatial::FAMILY,
+];

@@ -1,0 +1,204 @@
+//! Which scope owns which tensor. Java refers to both by handle.
+//!
+//! Locks are taken in this order: a tensor's seat, a scope's members, then those of the budget.
+
+mod slab;
+mod table;
+
+use std::any::Any;
+use std::sync::Arc;
+use std::{mem, ptr};
+
+use once_cell::race::OnceBox;
+use tensorscope_base::{ErrorKind, Result};
+use tensorscope_core::memory::lock;
+use tensorscope_core::sync::{Latch, Mutex};
+use tensorscope_core::{Account, Charge, Storage, Tensor};
+
+use crate::runtime::Runtime;
+use slab::Slab;
+use table::Table;
+pub use table::{HANDLE_BITS, Handle, Pinned};
+
+#[cfg(not(shuttle))]
+pub static TENSORS: Table<Owned> = Table::new();
+#[cfg(shuttle)]
+shuttle::lazy_static! {
+    /// Made anew for each schedule that the model checker tries.
+    pub static ref TENSORS: Table<Owned> = Table::new();
+}
+pub static SCOPES: Table<Arc<Scope>> = Table::new();
+
+/// Set in a scope's handle, so that Java cannot mistake a stale one for a tensor's.
+const SCOPE_TAG: Handle = 1 << 63;
+
+/// A set of tensors that close together. The tree of scopes is Java's, which closes children first.
+pub struct Scope {
+    pub account: Arc<Account>,
+    /// The handles of its tensors, or `None` once it is closed.
+    members: Latch<Option<Slab>>,
+    /// The model that the scope was made to hold. A run shares it, and so may outlast the scope.
+    pub resident: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
+}
+
+/// One of the user's tensors.
+pub struct Owned {
+    pub tensor: Tensor,
+    /// The line that made it, under `tensorscope.debug`.
+    pub origin: OnceBox<String>,
+    seat: Latch<Seat>,
+}
+
+/// A tensor's place in its scope.
+struct Seat {
+    scope: Arc<Scope>,
+    key: Option<usize>,
+    /// Absent if the storage's charge covers it.
+    bookkeeping: Option<Charge>,
+}
+
+/// A scope that stays allocated for the length of a call.
+pub enum ScopeRef {
+    Unscoped(&'static Arc<Scope>),
+    Pinned(Pinned<Arc<Scope>>),
+}
+
+impl ScopeRef {
+    /// Looks up a scope. Handle 0 stands for no scope.
+    #[inline]
+    pub fn new(handle: Handle) -> Result<Self> {
+        Ok(match handle {
+            0 => Self::Unscoped(Runtime::get().unscoped.local()),
+            _ => Self::Pinned(SCOPES.pin(handle)?),
+        })
+    }
+
+    #[inline]
+    pub fn get(&self) -> &Arc<Scope> {
+        match self {
+            Self::Unscoped(scope) => scope,
+            Self::Pinned(scope) => scope,
+        }
+    }
+}
+
+impl Scope {
+    pub fn new(account: Arc<Account>) -> Arc<Self> {
+        Arc::new(Self {
+            account,
+            members: Latch::new(Some(Slab::new())),
+            resident: Mutex::new(None),
+        })
+    }
+
+    /// Makes a scope that Java can refer to.
+    pub fn open(account: Arc<Account>) -> Result<Handle> {
+        let scope = Box::new(Self::new(account));
+        Ok(SCOPES.vacancy()?.fill(scope) | SCOPE_TAG)
+    }
+
+    /// Makes `tensor` the user's, owned by this scope.
+    #[inline]
+    pub fn adopt(self: &Arc<Self>, mut tensor: Tensor) -> Result<Handle> {
+        // From here, dropping `owned` undoes whatever has been done. Its memory comes first, so
+        // that it is built in place.
+        let place = Box::new_uninit();
+        let prepaid = tensor.claim(&self.account);
+        let seat = Latch::new(Seat { scope: self.clone(), key: None, bookkeeping: None });
+        let mut owned = Box::write(place, Owned { tensor, origin: OnceBox::new(), seat });
+        let Owned { tensor, seat, .. } = &mut *owned;
+        let due = tensor.layout_overhead() + if prepaid { 0 } else { Storage::TENSOR_OVERHEAD };
+        let seat = seat.get_mut();
+        if due > 0 {
+            let charge = self.account.charge(due);
+            seat.bookkeeping =
+                Some(charge.map_err(|it| it.allocating(format!("a view of {tensor}")))?);
+        }
+        self.account.budget().fault_point(Storage::TENSOR_OVERHEAD)?;
+        let vacancy = TENSORS.vacancy()?;
+        let mut members = self.members.lock();
+        let members = members.as_mut().ok_or_else(|| self.account.closed_error())?;
+        seat.key = Some(members.insert(vacancy.handle())?);
+        Ok(vacancy.fill(owned))
+    }
+
+    /// Closes the scope's tensors. One that an op is using is freed when that op ends.
+    pub fn close(&self) {
+        let Some(members) = self.members.lock().take() else { return };
+        for owned in members.iter().filter_map(|handle| TENSORS.try_pin(handle)) {
+            // It may have moved since the members were taken.
+            let seat = owned.seat.lock();
+            if ptr::eq(&*seat.scope, self) {
+                owned.close();
+            }
+        }
+        drop(lock(&self.resident).take());
+        self.account.close();
+    }
+
+    /// The handles of the scope's tensors, give or take those that come and go meanwhile.
+    pub fn tensors(&self) -> impl Iterator<Item = Handle> {
+        // The lock is not held between items, since unpinning one may free it and so leave.
+        (0..).map_while(|key| self.members.lock().as_ref()?.get(key)).flatten()
+    }
+
+    #[inline]
+    fn leave(&self, key: Option<usize>) {
+        if let Some(key) = key
+            && let Some(members) = &mut *self.members.lock()
+        {
+            members.remove(key);
+        }
+    }
+}
+
+/// Gives a tensor to another scope, or fails and changes nothing.
+pub fn move_tensor(handle: Handle, target: &Arc<Scope>) -> Result<()> {
+    let owned = TENSORS.pin(handle)?;
+    let mut seat = owned.seat.lock();
+    if !owned.is_open() {
+        return Err(ErrorKind::StaleHandle(handle).into());
+    }
+    if Arc::ptr_eq(&seat.scope, target) {
+        return Ok(());
+    }
+    let key = match &mut *target.members.lock() {
+        Some(members) => Some(members.insert(handle)?),
+        None => return Err(target.account.closed_error()),
+    };
+    if let Err(error) = seat.move_charges(&owned.tensor, &target.account) {
+        target.leave(key);
+        return Err(error.allocating(&owned.tensor));
+    }
+    let former = mem::replace(&mut seat.scope, target.clone());
+    former.leave(mem::replace(&mut seat.key, key));
+    Ok(())
+}
+
+impl Seat {
+    fn move_charges(&mut self, tensor: &Tensor, heir: &Arc<Account>) -> Result<()> {
+        let former = &self.scope.account;
+        self.bookkeeping.iter_mut().try_for_each(|charge| charge.move_to(heir))?;
+        tensor.storage().move_claim(former, heir).inspect_err(|_| {
+            self.bookkeeping.iter_mut().for_each(|charge| charge.force_to(former));
+        })
+    }
+}
+
+impl Drop for Owned {
+    #[inline]
+    fn drop(&mut self) {
+        let seat = self.seat.get_mut();
+        seat.scope.leave(seat.key);
+        // Storage that ends with this tensor has no more use for its claims.
+        if Arc::strong_count(self.tensor.storage()) > 1 {
+            self.tensor.storage().release(&seat.scope.account);
+        }
+    }
+}
+
+/// Frees all that a collected class loader left open.
+pub fn close_everything() {
+    TENSORS.iter().for_each(|tensor| tensor.close());
+    SCOPES.iter().for_each(|scope| scope.close());
+}

@@ -1,0 +1,102 @@
+//! A sample call of every op, for checks that must hold for all of them.
+
+mod creation;
+mod data;
+mod elementwise;
+mod files;
+mod indexing;
+mod linalg;
+mod manipulation;
+mod models;
+mod nn;
+mod ordering;
+mod random;
+mod reduction;
+#[cfg(debug_assertions)]
+mod refusals;
+mod small_stack;
+mod spatial;
+mod uncharged_heap;
+
+use tensorscope_base::testing::Seeded;
+use tensorscope_base::{DType, Element, Result, with_element};
+use tensorscope_core::testing::scattered;
+use tensorscope_core::{Context, Tensor};
+
+use crate::bridge::{DirectBuffer, Function, PrimitiveArray, Role, Wire};
+use crate::calls::FAMILIES;
+
+/// The name of a bridged function, and a call of it that succeeds. A function may have several.
+pub type Sample = (&'static str, fn(&Context, &Inputs) -> Result<()>);
+
+const SAMPLES: &[&[Sample]] = &[
+    creation::SAMPLES,
+    data::SAMPLES,
+    elementwise::SAMPLES,
+    files::SAMPLES,
+    indexing::SAMPLES,
+    linalg::SAMPLES,
+    manipulation::SAMPLES,
+    nn::SAMPLES,
+    models::SAMPLES,
+    ordering::SAMPLES,
+    random::SAMPLES,
+    reduction::SAMPLES,
+    spatial::SAMPLES,
+];
+
+/// The source of a sample's operands. Samples run at several sizes, of which `rows` or `columns`
+/// may be 100,000, though never both.
+pub struct Inputs<'a> {
+    /// Pays for the operands, apart from the op's own account.
+    ctx: Context<'a>,
+    contiguous: bool,
+    pub rows: usize,
+    pub columns: usize,
+}
+
+impl Inputs<'_> {
+    /// A writable tensor of whole numbers in `0..bound`.
+    pub fn below(&self, bound: usize, dtype: DType, shape: &[usize]) -> Tensor {
+        let (mut random, mut tensor) = (Seeded(1), self.ctx.uninit(dtype, shape).unwrap());
+        with_element!(dtype, T => tensor.fresh::<T>().fill_with(|| (random.below(bound) as u64).cast()));
+        if self.contiguous { tensor } else { scattered(&self.ctx, &tensor, &mut random) }
+    }
+
+    /// A writable tensor of small whole numbers.
+    pub fn tensor(&self, dtype: DType, shape: &[usize]) -> Tensor {
+        self.below(if dtype == DType::Bool { 2 } else { 100 }, dtype, shape)
+    }
+
+    /// `rows` and `columns`, as Java passes a shape.
+    pub fn lengths(&self) -> [i64; 2] {
+        [self.rows as i64, self.columns as i64]
+    }
+
+    /// A tensor of `rows` by `columns`.
+    pub fn matrix(&self, dtype: DType) -> Tensor {
+        self.tensor(dtype, &[self.rows, self.columns])
+    }
+
+    /// A tensor of `rows * columns` elements.
+    pub fn vector(&self, dtype: DType) -> Tensor {
+        self.tensor(dtype, &[self.rows * self.columns])
+    }
+}
+
+/// Whether a function can allocate, and can be called with no JVM.
+fn needs_sample(function: &Function) -> bool {
+    let need_a_jvm = [PrimitiveArray::JAVA.descriptor, DirectBuffer::JAVA.descriptor];
+    let mut types = function.parameters.iter().map(|(_, java)| java);
+    types.clone().any(|java| matches!(java.role, Role::Context))
+        && types.all(|java| !need_a_jvm.contains(&java.descriptor))
+}
+
+#[test]
+fn every_op_has_a_sample() {
+    let functions = FAMILIES.iter().flat_map(|family| family.functions);
+    let sampled = |name| SAMPLES.iter().copied().flatten().any(|sample| sample.0 == name);
+    let missing: Vec<_> =
+        functions.filter(|it| needs_sample(it) && !sampled(it.name)).map(|it| it.name).collect();
+    assert!(missing.is_empty(), "add samples of {missing:?}");
+}

@@ -1,0 +1,57 @@
+use std::cell::RefCell;
+use std::fs;
+use std::sync::LazyLock;
+
+use tensorscope_base::{DType, Result};
+use tensorscope_core::Context;
+use tensorscope_onnx::Model;
+use tensorscope_onnx::testing::Message;
+
+use super::Sample;
+use crate::bridge::OpName;
+use crate::calls::model_files::*;
+use crate::calls::models::*;
+
+/// Enough nodes that an uncharged table of them would show.
+const LAYERS: usize = 100;
+
+pub const SAMPLES: &[Sample] = &[
+    ("load_model", |ctx, _| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, bytes()).unwrap();
+        load_model(ctx, OpName, file.path()).map(drop)
+    }),
+    ("read_model", |ctx, _| model(ctx).map(drop)),
+    ("run_model", |ctx, x| {
+        run_model(ctx, OpName, &model(ctx)?, &[x.matrix(DType::Float32)], &Patient).map(drop)
+    }),
+    ("required_bytes", |ctx, x| {
+        required_bytes(ctx, OpName, &model(ctx)?, &[2, x.rows as i64, x.columns as i64]).map(drop)
+    }),
+];
+
+struct Patient;
+
+impl Caller for Patient {
+    fn check_interrupt(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn model(ctx: &Context) -> Result<Model> {
+    read_model(ctx, OpName, "it", &RefCell::new(bytes()))
+}
+
+/// A model whose output is `x` times a long sum of its own maximum and weights.
+fn bytes() -> &'static [u8] {
+    static BYTES: LazyLock<Vec<u8>> = LazyLock::new(|| {
+        let mut graph = Message::graph(&["x"], &["y"]).node("ReduceMax", &["x"], &["0"]);
+        for layer in 0..LAYERS {
+            let [weight, from, to] =
+                [format!("w{layer}"), layer.to_string(), (layer + 1).to_string()];
+            graph = graph.weight(&weight, &[1.0]).node("Add", &[&from, &weight], &[&to]);
+        }
+        graph.node("Mul", &["x", &LAYERS.to_string()], &["y"]).model(18)
+    });
+    &BYTES
+}
