@@ -1,0 +1,25 @@
+// Generated from rust/jni/src/calls by `./dev generate`. Do not edit.
+
+package io.tensorscope.internal;
+
+final class Fingerprint {
+  static final long EXPECTED = 0
+      ^ CreationCalls.FINGERPRINT
+      ^ DataCalls.FINGERPRINT
+      ^ ElementwiseCalls.FINGERPRINT
+      ^ FileCalls.FINGERPRINT
+      ^ IndexingCalls.FINGERPRINT
+      ^ LifetimeCalls.FINGERPRINT
+      ^ LinalgCalls.FINGERPRINT
+      ^ ManipulationCalls.FINGERPRINT
+      ^ NnCalls.FINGERPRINT
+      ^ ModelFileCalls.FINGERPRINT
+      ^ ModelCalls.FINGERPRINT
+      ^ OrderingCalls.FINGERPRINT
+      ^ RandomCalls.FINGERPRINT
+      ^ ReductionCalls.FINGERPRINT
+      ^ ReportCalls.FINGERPRINT
+      ^ SpatialCalls.FINGERPRINT;
+
+  private Fingerprint() {}
+}

@@ -1,0 +1,4 @@
+/**
+ * Runs ONNX models inside the memory budget. {@link io.tensorscope.onnx.OnnxModel} is the start.
+ */
+package io.tensorscope.onnx;

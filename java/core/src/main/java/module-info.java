@@ -1,0 +1,13 @@
+/** Tensors with scoped lifetimes and a real memory budget. */
+@SuppressWarnings("module") // The Kotlin module is built after this one.
+module io.tensorscope {
+  requires static java.management;
+  requires static jdk.jfr;
+
+  exports io.tensorscope;
+  exports io.tensorscope.io;
+  exports io.tensorscope.nn;
+  exports io.tensorscope.onnx;
+  exports io.tensorscope.internal to
+      io.tensorscope.kotlin;
+}

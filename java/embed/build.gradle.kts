@@ -1,0 +1,24 @@
+import org.jetbrains.kotlin.gradle.dsl.JvmTarget
+
+plugins {
+  application
+  alias(libs.plugins.kotlin)
+}
+
+apply(from = rootProject.file("gradle/java.gradle.kts"))
+
+dependencies {
+  implementation(project(":kotlin"))
+  implementation(libs.opennlp)
+  runtimeOnly(libs.slf4j.nop)
+}
+
+kotlin.compilerOptions {
+  allWarningsAsErrors = true
+  jvmTarget = JvmTarget.JVM_17
+}
+
+application {
+  mainClass = "io.tensorscope.samples.EmbedKt"
+  applicationDefaultJvmArgs = listOf("--enable-native-access=ALL-UNNAMED")
+}

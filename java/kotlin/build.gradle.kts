@@ -1,0 +1,40 @@
+import org.jetbrains.kotlin.gradle.dsl.JvmTarget
+import org.jetbrains.kotlin.gradle.dsl.KotlinVersion
+
+plugins {
+  `java-library`
+  alias(libs.plugins.kotlin)
+}
+
+description = "Operators, indexing and coroutine-aware scopes for TensorScope."
+base.archivesName = "tensorscope-kotlin"
+
+apply(from = rootProject.file("gradle/java.gradle.kts"))
+apply(from = rootProject.file("gradle/publishing.gradle.kts"))
+
+dependencies {
+  api(project(":core"))
+  api(libs.coroutines)
+}
+
+kotlin {
+  val baseline = libs.versions.kotlin.baseline
+  explicitApi()
+  coreLibrariesVersion = baseline.get()
+  compilerOptions {
+    allWarningsAsErrors = true
+    jvmTarget = JvmTarget.JVM_17
+    languageVersion = KotlinVersion.fromVersion(baseline.get().substringBeforeLast('.'))
+    apiVersion = languageVersion
+    freeCompilerArgs.add("-Xjdk-release=17")
+  }
+}
+
+// javac sees only module-info.java, and must be shown the package that it exports.
+tasks.compileJava {
+  val kotlinClasses = tasks.compileKotlin.flatMap { it.destinationDirectory }
+  options.compilerArgumentProviders.add { listOf("--patch-module", "io.tensorscope.kotlin=${kotlinClasses.get()}") }
+}
+
+// There is no Java to document; the KDoc is in the sources jar.
+tasks.javadoc { enabled = false }

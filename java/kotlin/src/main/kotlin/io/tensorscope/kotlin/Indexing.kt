@@ -1,0 +1,82 @@
+package io.tensorscope.kotlin
+
+import io.tensorscope.Index
+import io.tensorscope.Tensor
+
+/** The whole axis, Python's `:`. */
+public val all: Index = Index.all()
+
+/** A new axis of length 1, Python's `None`. */
+public val newAxis: Index = Index.newAxis()
+
+/** All the axes that no other term takes, Python's `...`. */
+public val ellipsis: Index = Index.ellipsis()
+
+/** A view, given by what Python writes between square brackets: `x["1:, ::-1"]`. */
+public operator fun Tensor.get(index: String): Tensor = slice(index)
+
+/**
+ * The part that the terms pick: `x[1, 2..<5, all]`. Axes after the last term are kept whole.
+ *
+ * A term is an [Int] or [Long] position, a range or progression of them, an [Index] such as [all], or a [Tensor] of
+ * positions or a mask: `x[x gt 0]`. As in NumPy, the result is a copy if a term is a tensor, and otherwise a view.
+ *
+ * Negative positions count from the end. A range picks the positions that it contains in Kotlin: `2..4` picks
+ * three, `-3..-1` the last three, `4 downTo 0 step 2` three backwards, and `1..-1` none. For Python's `1:`,
+ * write `Index.from(1)`. As in NumPy, a bound beyond the axis is first moved to its edge.
+ */
+public operator fun Tensor.get(vararg index: Any): Tensor =
+  if (index.any { it is Tensor }) select(*terms(index)) else slice(*terms(index))
+
+/** Copies [value], broadcast, into the part that [index] picks, as for [get]: `x[0, all] = row`. */
+public operator fun Tensor.set(vararg index: Any, value: Tensor) {
+  write(index) { scatter(value, *it) }
+}
+
+/** Fills the part that [index] picks, as for [get]: `x[x lt 0] = 0`. */
+public operator fun Tensor.set(vararg index: Any, value: Number) {
+  write(index) { scatter(value, *it) }
+}
+
+/** Fills the part that [index] picks, as for [get]: `mask[0..<3] = true`. */
+public operator fun Tensor.set(vararg index: Any, value: Boolean) {
+  write(index) { scatter(value, *it) }
+}
+
+private inline fun Tensor.write(index: Array<out Any>, action: Tensor.(Array<Index>) -> Unit) {
+  val text = index.singleOrNull() as? String
+  if (text == null) action(terms(index)) else slice(text).use { it.action(emptyArray()) }
+}
+
+private fun terms(index: Array<out Any>): Array<Index> = Array(index.size) {
+  when (val term = index[it]) {
+    is Index -> term
+
+    is Tensor -> Index.of(term)
+
+    is Int -> Index.at(term)
+
+    is Long -> Index.at(term)
+
+    is IntProgression -> range(
+      LongProgression.fromClosedRange(term.first.toLong(), term.last.toLong(), term.step.toLong()),
+    )
+
+    is LongProgression -> range(term)
+
+    else -> throw IllegalArgumentException(
+      "index: $term (${term.javaClass.name}) is not a position, a range, a tensor or an Index",
+    )
+  }
+}
+
+private fun range(positions: LongProgression): Index {
+  if (positions.isEmpty()) return Index.range(0, 0)
+  val first = positions.first
+  val last = positions.last
+  require((first < 0) == (last < 0)) { "index: $positions has positions from both ends of the axis" }
+  // One past the last position would wrap to the other end of the axis, or overflow.
+  val stop = if (positions.step > 0) last + 1 else last - 1
+  val reachesTheEnd = (stop < 0) != (last < 0)
+  return (if (reachesTheEnd) Index.from(first) else Index.range(first, stop)).step(positions.step)
+}

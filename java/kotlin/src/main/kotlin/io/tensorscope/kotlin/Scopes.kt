@@ -1,0 +1,107 @@
+@file:OptIn(ExperimentalContracts::class)
+
+package io.tensorscope.kotlin
+
+import io.tensorscope.ScopeOptions
+import io.tensorscope.Tensor
+import io.tensorscope.TensorMemory
+import io.tensorscope.TensorScope
+import io.tensorscope.internal.Access
+import io.tensorscope.internal.Admission
+import io.tensorscope.internal.ScopeStack
+import kotlinx.coroutines.CoroutineScope
+import kotlinx.coroutines.channels.Channel
+import kotlinx.coroutines.currentCoroutineContext
+import kotlinx.coroutines.withContext
+import kotlinx.coroutines.withTimeoutOrNull
+import kotlin.contracts.ExperimentalContracts
+import kotlin.contracts.InvocationKind
+import kotlin.contracts.contract
+import kotlin.time.Duration.Companion.nanoseconds
+
+// The blocking builders are not inline on purpose: an inlined block could suspend, and would leave
+// its scope current for whatever the thread ran next.
+
+/**
+ * Runs [block] in a new child of the current scope, and frees every tensor that it made.
+ *
+ * The block cannot suspend; [withTensorScope] is for that. To return a tensor, use [computeTensor].
+ *
+ * @param name how messages refer to the scope
+ * @param limit the bytes that the scope and its descendants may hold, such as `256.MiB`
+ */
+public fun <T> tensorScope(name: String = UNNAMED, limit: Long? = null, block: () -> T): T {
+  contract { callsInPlace(block, InvocationKind.EXACTLY_ONCE) }
+  return tensorScope(options(name, limit), block)
+}
+
+/** As the other [tensorScope], with [options], which may name another parent. */
+public fun <T> tensorScope(options: ScopeOptions, block: () -> T): T {
+  contract { callsInPlace(block, InvocationKind.EXACTLY_ONCE) }
+  return TensorScope.open(options).use { block() }
+}
+
+/**
+ * Runs [block] in a new child of the current scope, which follows the coroutine from thread to thread.
+ *
+ * Coroutines started in the block share the scope. When they have all ended, by success, failure or
+ * cancellation, it frees every tensor that they made.
+ *
+ * @param name how messages refer to the scope
+ * @param limit the bytes that the scope and its descendants may hold, such as `256.MiB`
+ */
+public suspend fun <T> withTensorScope(
+  name: String = UNNAMED,
+  limit: Long? = null,
+  block: suspend CoroutineScope.() -> T,
+): T {
+  contract { callsInPlace(block, InvocationKind.EXACTLY_ONCE) }
+  return withTensorScope(options(name, limit), block)
+}
+
+/** As the other [withTensorScope], with [options]. The wait for a reservation suspends, and can be cancelled. */
+public suspend fun <T> withTensorScope(options: ScopeOptions, block: suspend CoroutineScope.() -> T): T {
+  contract { callsInPlace(block, InvocationKind.EXACTLY_ONCE) }
+  return createChild(options).use { withContext(it.asContextElement(), block) }
+}
+
+/**
+ * Runs [block] in a new child scope, hands its result to the caller's scope, and frees all else that it
+ * made. A result that belongs to an outer scope stays there. The block cannot suspend.
+ */
+public fun computeTensor(block: () -> Tensor): Tensor = TensorScope.compute<RuntimeException>(block)
+
+/** As [computeTensor], for a block that suspends. If the caller is cancelled, the result is freed too. */
+public suspend fun computeTensorSuspending(block: suspend CoroutineScope.() -> Tensor): Tensor =
+  createChild(options(UNNAMED, null)).use { child ->
+    // Handed over out here, since withContext drops the result of a block that ends after cancellation.
+    val result = withContext(child.asContextElement(), block)
+    Access.INSTANCE.state(result).leave(result, Access.INSTANCE.state(child))
+    result
+  }
+
+/** As [TensorMemory.assertNoLeaks]: fails if a tensor that was made during [block] is still open. */
+public fun assertNoTensorLeaks(block: () -> Unit): Unit = TensorMemory.assertNoLeaks<RuntimeException>(block)
+
+private const val OP = "withTensorScope"
+private const val UNNAMED = "unnamed"
+
+private fun options(name: String, limit: Long?): ScopeOptions =
+  ScopeOptions.named(name).let { if (limit == null) it else it.limit(limit) }
+
+/** Makes a scope under the caller's, unless [options] name a parent, and waits for any reservation. */
+private suspend fun createChild(options: ScopeOptions): TensorScope {
+  val parent = if (ScopeElement.isForeignTo(currentCoroutineContext())) null else ScopeStack.currentState()
+  val scope = Access.INSTANCE.scope(OP, options, parent)
+  val state = Access.INSTANCE.state(scope)
+  if (state.hasReservation()) {
+    val woken = Channel<Unit>(Channel.CONFLATED)
+    Admission(OP, state) { woken.trySend(Unit) }.use { admission ->
+      while (true) {
+        val nanos = admission.poll().takeIf { it > 0 } ?: break
+        withTimeoutOrNull(nanos.nanoseconds) { woken.receive() }
+      }
+    }
+  }
+  return scope
+}

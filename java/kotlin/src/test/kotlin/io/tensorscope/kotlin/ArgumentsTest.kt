@@ -1,0 +1,166 @@
+package io.tensorscope.kotlin
+
+import io.tensorscope.Axes
+import io.tensorscope.DType.FLOAT32
+import io.tensorscope.DType.FLOAT64
+import io.tensorscope.DType.INT8
+import io.tensorscope.Index
+import io.tensorscope.MatrixNorm
+import io.tensorscope.PadMode
+import io.tensorscope.SearchSide
+import io.tensorscope.Tensor
+import io.tensorscope.TensorRandom
+import org.assertj.core.api.Assertions.assertThat
+import org.junit.jupiter.api.Test
+
+/** Each twin must do what the Java method does, which the conformance suite holds to NumPy. */
+class ArgumentsTest : LeakCheck() {
+  private val long = Long::class.java
+  private val double = Double::class.java
+
+  private fun matrix(): Tensor = vector(3, 9, 0, 5, 1, 6).reshape(2, 3)
+
+  private fun same(actual: Any?, expected: Any?) {
+    assertThat(actual.toString()).isEqualTo(expected.toString())
+  }
+
+  private fun twins(file: String) = Class.forName("io.tensorscope.kotlin.${file}Kt").methods.filter {
+    it.parameterTypes.firstOrNull() ==
+      Tensor::class.java
+  }
+
+  @Test
+  fun `every op of one scalar has a twin that widens it`(): Unit = tensorScope {
+    val twins = twins("ScalarArguments").filter { it.parameterCount == 2 }.associateBy { it.name }
+    val ops = Tensor::class.java.methods.filter {
+      it.isDefault &&
+        it.parameterTypes.singleOrNull() in listOf(long, double)
+    }
+    val elsewhere = twins("NamedArguments").map { it.name }.toSet()
+
+    assertThat(ops).hasSizeGreaterThan(80)
+    for (op in ops.filter { it.name !in elsewhere }) {
+      val (narrow, wide) = if (op.parameterTypes[0] == long) Pair<Any, Any>(2, 2L) else Pair<Any, Any>(1.5f, 1.5)
+      val x = matrix().astype(if (op.name.contains("itwise")) INT8 else FLOAT32)
+
+      same(twins.getValue(op.name).invoke(null, x.copy(), narrow), op.invoke(x, wide))
+    }
+  }
+
+  @Test
+  fun `every reduction has twins for one axis and for several`(): Unit = tensorScope {
+    val plain = twins("Reductions").filter { it.parameterCount == 3 }
+
+    assertThat(plain).hasSize(18)
+    for (twin in plain) {
+      val axis: Any = if (twin.parameterTypes[1].isArray) intArrayOf(1) else 1
+      val op = Tensor::class.java.getMethod(twin.name, Axes::class.java)
+
+      same(twin.invoke(null, matrix(), axis, true), op.invoke(matrix(), Axes.of(1).keepDims()))
+    }
+  }
+
+  @Test
+  fun `reductions take named arguments`(): Unit = tensorScope {
+    val x = matrix()
+    val rows = Axes.of(1).keepDims()
+
+    same(x.sum(axis = 1, keepDims = true), x.sum(rows))
+    same(x.sum(keepDims = true), x.sum(Axes.all().keepDims()))
+    same(x.sum(0, 1, dtype = INT8), x.sum(Axes.all(), INT8))
+    same(x.prod(axis = 0, dtype = FLOAT32), x.prod(Axes.of(0), FLOAT32))
+    same(x.prod(keepDims = true), x.prod(Axes.all().keepDims()))
+    same(x.variance(axis = 1, keepDims = true, correction = 1), x.`var`(rows, 1.0))
+    same(x.variance(), x.`var`())
+    same(x.std(correction = 1), x.std(Axes.all(), 1.0))
+    same(x.std(axis = 0), x.std(0))
+    same(x.quantile(0.3, axis = 1, keepDims = true), x.quantile(0.3, rows))
+    same(x.quantile(q = 0.3), x.quantile(0.3))
+    same(x.vectorNorm(axis = 1, order = 1), x.vectorNorm(Axes.of(1), 1.0))
+    same(x.vectorNorm(keepDims = true), x.vectorNorm(Axes.all().keepDims()))
+    same(x.matrixNorm(keepDims = true), x.matrixNorm(MatrixNorm.FROBENIUS, true))
+    same(x.cumulativeSum(axis = 1, includeInitial = true), x.cumulativeSum(1, null, true))
+    same(x.cumulativeProd(axis = 0, dtype = INT8), x.cumulativeProd(0, INT8, false))
+    same(x.diff(n = 2, append = x), x.diff(-1, 2, null, x))
+  }
+
+  @Test
+  fun `ordering takes named arguments and its results come apart`(): Unit = tensorScope {
+    val x = matrix()
+    val v = vector(1, 1, 4)
+    val (values, indices) = x.topK(1, largest = false)
+
+    assertValues(Tensor.concat(values, indices), 0, 1, 2, 1)
+    same(
+      v.uniqueAll().let { (a, b, c, d) ->
+        listOf(a, b, c, d)
+      },
+      listOf(vector(1, 4), vector(0, 2), vector(0, 0, 1), vector(2, 1)),
+    )
+    same(v.uniqueCounts().let { (a, b) -> a to b }, vector(1, 4) to vector(2, 1))
+    same(v.uniqueInverse().let { (a, b) -> a to b }, vector(1, 4) to vector(0, 0, 1))
+    same(x.sort(descending = true), x.sort(-1, true))
+    same(x.argsort(axis = 0), x.argsort(0))
+    same(v.searchsorted(x, side = SearchSide.RIGHT), v.searchsorted(x, SearchSide.RIGHT))
+    same(v.searchsorted(1.5f), v.searchsorted(1.5))
+    same(x.isin(v, invert = true), x.isin(v, true))
+    same(v.bincount(weights = v, minLength = 7), v.bincount(v, 7))
+  }
+
+  @Test
+  fun `rearranging takes named arguments and Int variables`(): Unit = tensorScope {
+    val x = matrix()
+    val n = 1
+    val one = longArrayOf(1)
+
+    same(x.expandDims(axis = n).squeeze(axis = n).flip(axis = n), x.flip(1))
+    same(x.moveaxis(source = 0, destination = 1), x.transpose())
+    same(listOf(x.roll(n), x.roll(n, axis = 0)), listOf(x.roll(1), x.roll(1, 0)))
+    same(
+      listOf(x.repeat(n), x.repeat(2, axis = 1), x.repeat(vector(0, 2), axis = 0)),
+      listOf(x.repeat(1), x.repeat(2, 1), x.repeat(vector(0, 2), 0)),
+    )
+    same(listOf(x.pad(n, value = 7), x.pad(n, PadMode.WRAP)), listOf(x.pad(one, one, 7), x.pad(one, one, PadMode.WRAP)))
+    same(
+      listOf(x.tril(n), x.triu(n), x.diagonal(n), x.trace(offset = n)),
+      listOf(x.tril(1), x.triu(1), x.diagonal(1), x.trace(1)),
+    )
+    same(x.tile(n, 2), x.tile(1, 2))
+    same(x.split(2).concat(axis = 1), x.reshape(1, 6))
+    same(x.unstack().stack(axis = 1), x.transpose())
+    same(x.take(vector(2), axis = 1), x[all, 2..2])
+    same(x.takeAlongAxis(x.argsort()), x.sort())
+    same(x.vecdot(x, axis = 0), x.vecdot(x, 0))
+  }
+
+  @Test
+  fun `bounds, choices and tolerances take any number`(): Unit = tensorScope {
+    val x = vector(1, 5, 9)
+    val n = 4
+
+    assertValues(Tensor.concat(x.clip(n, 6), x.clip(n, 6.5), x.clip(1.5f, n)), 4, 5, 6, 4, 5, 6.5, 1.5, 4, 4)
+    assertValues(Tensor.concat(x.clip(min = n), x.clip(max = n), x.clip()), 4, 5, 9, 1, 4, 4, 1, 5, 9)
+    assertValues(
+      (x gt n).let {
+        Tensor.concat(it.where(x, n), it.where(n, x), it.where(n, 0.5f))
+      },
+      4, 5, 9, 1, 4, 4, 0.5, 4, 4,
+    )
+    assertValues(x.copy().scatterAdd(n, Index.of(vector(0, 0))), 9, 5, 9)
+    assertValues(x.isClose(vector(5), absolute = 1.0), 0, 1, 0)
+    assertThat(
+      listOf(x.allClose(x + 1, relative = 0.5), x.allClose(x + 1, equalNan = true)),
+    ).containsExactly(true, false)
+  }
+
+  @Test
+  fun `factories take Int variables`(): Unit = tensorScope {
+    val n = 3
+
+    assertValues(Tensor.concat(Tensor.arange(n), Tensor.arange(1, n), Tensor.arange(n, 0, -2)), 0, 1, 2, 1, 2, 3, 1)
+    assertValues(Tensor.linspace(0.0, 1.0, n), 0, 0.5, 1)
+    assertValues(Tensor.eye(FLOAT64, 1, n, 1), 0, 1, 0)
+    assertValues(Tensor.eye(FLOAT64, n).trace(), 3)
+    assertValues(TensorRandom.seeded(1).permutation(n).sort(), 0, 1, 2)
+  }
+}

@@ -1,0 +1,14 @@
+plugins {
+  application
+}
+
+apply(from = rootProject.file("gradle/java.gradle.kts"))
+
+dependencies {
+  implementation(project(":core"))
+}
+
+application {
+  mainClass = "io.tensorscope.samples.Search"
+  applicationDefaultJvmArgs = listOf("--enable-native-access=ALL-UNNAMED")
+}
