@@ -1,0 +1,23 @@
+plugins {
+  application
+}
+
+apply(from = rootProject.file("gradle/java.gradle.kts"))
+
+dependencies {
+  implementation(project(":core"))
+  implementation(project(":faults"))
+}
+
+application {
+  mainClass = "io.tensorscope.conformance.Runner"
+  // Three threads make large ops split unevenly, even on a machine with one core.
+  applicationDefaultJvmArgs =
+    listOf(
+      "--enable-native-access=ALL-UNNAMED",
+      "-Dtensorscope.threads=3",
+      "-Xmx1g",
+      "-XX:+UseSerialGC",
+      "-XX:TieredStopAtLevel=1",
+    )
+}

@@ -1,0 +1,1 @@
+"""The cases, a module for each family of functions. Every module here is loaded."""

@@ -1,0 +1,1 @@
+"""What the tables in `families` are written with, and what runs them."""

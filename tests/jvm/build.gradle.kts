@@ -1,0 +1,45 @@
+// Suites that start whole JVMs on the packaged jars.
+
+import org.jetbrains.kotlin.gradle.dsl.JvmTarget
+
+plugins {
+  alias(libs.plugins.kotlin)
+}
+
+apply(from = rootProject.file("gradle/java.gradle.kts"))
+
+val kotlinCompiler = configurations.create("kotlinCompiler")
+
+dependencies {
+  testImplementation(project(":kotlin"))
+  testImplementation(project(":samples"))
+  testImplementation(project(":faults"))
+  kotlinCompiler(libs.kotlin.compiler)
+}
+
+kotlin.compilerOptions {
+  allWarningsAsErrors = true
+  jvmTarget = JvmTarget.JVM_17
+}
+
+tasks.withType<Test>().configureEach {
+  systemProperty("tensorscope.test.root", rootDir.path)
+}
+
+tasks.test {
+  useJUnitPlatform { excludeTags("guest", "long", "faults") }
+  // The pages, and the sources that they may quote.
+  inputs.files(fileTree(rootDir) { include("README.md", "docs/*.md", "java/*/src/**") })
+  val compiler: FileCollection = kotlinCompiler
+  jvmArgumentProviders.add { listOf("-Dtensorscope.test.kotlinc=${compiler.asPath}") }
+}
+
+tasks.register<Test>("tortureTest") {
+  description = "Runs the tests with real kernel limits and injected faults; -Ptorture.short leaves out the long ones."
+  testClassesDirs = sourceSets["test"].output.classesDirs
+  classpath = sourceSets["test"].runtimeClasspath
+  val isShort = providers.gradleProperty("torture.short").isPresent
+  useJUnitPlatform { includeTags(if (isShort) "(guest | faults) & !long" else "guest | faults | long") }
+  systemProperty("tensorscope.test.native.profile", providers.gradleProperty("native.profile").getOrElse("release"))
+  doNotTrackState("the point is to run them")
+}

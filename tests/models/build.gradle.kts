@@ -1,0 +1,20 @@
+// Real models beside ONNX Runtime. `./dev models` puts them in build/models and comes here.
+
+apply(from = rootProject.file("gradle/java.gradle.kts"))
+
+dependencies {
+  "testImplementation"(project(":core"))
+}
+
+tasks.named("test") { enabled = false }
+
+tasks.register<Test>("modelTest") {
+  description = "Runs the tests that need the models in build/models."
+  val suite = project.the<SourceSetContainer>()["test"]
+  testClassesDirs = suite.output.classesDirs
+  classpath = suite.runtimeClasspath
+  systemProperty("tensorscope.test.models", rootProject.file("build/models").path)
+  outputs.upToDateWhen { false }
+  // The tests print what they measure.
+  testLogging.showStandardStreams = true
+}
