@@ -1,30 +1,41 @@
 // Builds the Rust library with Cargo and lays it out as the resources that NativeLoader reads.
+// -Pnative.prebuilt=FOLDER packs the libraries in FOLDER/PLATFORM/ in its place, such as build/natives.
 
 import java.security.MessageDigest
 import java.util.HexFormat
 
-/** Copies a library to its platform's resource folder, beside a file with its SHA-256 and size. */
+/** Copies each library to its platform's resource folder, beside a file with its SHA-256 and size. */
 abstract class NativeResources : DefaultTask() {
-  @get:InputFile
-  @get:PathSensitive(PathSensitivity.NAME_ONLY)
-  abstract val library: RegularFileProperty
-
+  /** Each platform's library. */
   @get:Input
-  abstract val platform: Property<String>
+  abstract val libraries: MapProperty<String, File>
+
+  @get:InputFiles
+  @get:PathSensitive(PathSensitivity.NAME_ONLY)
+  val contents: Collection<File> get() = libraries.get().values
 
   @get:OutputDirectory
   abstract val resources: DirectoryProperty
 
   @TaskAction
   fun write() {
-    val source = library.get().asFile
-    val folder = resources.get().asFile.resolve("io/tensorscope/internal/native/${platform.get()}")
-    val bytes = source.readBytes()
-    val hash = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes))
-    folder.mkdirs()
-    folder.resolve(source.name).writeBytes(bytes)
-    folder.resolve("checksum").writeText("$hash ${bytes.size}")
+    resources.get().asFile.deleteRecursively()
+    for ((platform, library) in libraries.get()) {
+      val folder = resources.get().asFile.resolve("io/tensorscope/internal/native/$platform")
+      val bytes = library.readBytes()
+      val hash = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes))
+      folder.mkdirs()
+      folder.resolve(library.name).writeBytes(bytes)
+      folder.resolve("checksum").writeText("$hash ${bytes.size}")
+    }
   }
+}
+
+fun librariesIn(folder: File): Map<String, File> {
+  val names = listOf("libtensorscope.so", "libtensorscope.dylib", "tensorscope.dll")
+  val found = folder.listFiles().orEmpty().flatMap { names.map(it::resolve) }.filter { it.isFile }
+  require(found.isNotEmpty()) { "-Pnative.prebuilt: $folder has no library such as linux-x86_64/libtensorscope.so" }
+  return found.sorted().associateBy { it.parentFile.name }
 }
 
 /** This machine, by the names that `io.tensorscope.internal.Platform` uses. */
@@ -48,15 +59,9 @@ fun hostPlatform(): String {
 
 val profile = providers.gradleProperty("native.profile").getOrElse("release")
 val cargoTarget = rootDir.resolve(providers.environmentVariable("CARGO_TARGET_DIR").getOrElse("target"))
-val builtLibrary = cargoTarget.resolve(
-  if (profile ==
-    "dev"
-  ) {
-    "debug"
-  } else {
-    profile
-  },
-).resolve(System.mapLibraryName("tensorscope"))
+val profileFolder = if (profile == "dev") "debug" else profile
+val builtLibrary = cargoTarget.resolve(profileFolder).resolve(System.mapLibraryName("tensorscope"))
+val prebuilt = providers.gradleProperty("native.prebuilt").orNull
 
 val cargoBuild =
   tasks.register<Exec>("cargoBuild") {
@@ -70,9 +75,12 @@ val cargoBuild =
 
 val nativeResources =
   tasks.register<NativeResources>("nativeResources") {
-    dependsOn(cargoBuild)
-    library = builtLibrary
-    platform = hostPlatform()
+    if (prebuilt == null) {
+      dependsOn(cargoBuild)
+      libraries.put(hostPlatform(), builtLibrary)
+    } else {
+      libraries = librariesIn(rootDir.resolve(prebuilt))
+    }
     resources = layout.buildDirectory.dir("native")
   }
 
