@@ -86,3 +86,5 @@ val nativeResources =
 
 // Not a source folder, so that the sources jar stays free of binaries.
 tasks.named<ProcessResources>("processResources") { from(nativeResources) }
+
+apply(from = rootProject.file("gradle/licences.gradle.kts"))
