@@ -1,9 +1,15 @@
-//! Keeps the library mapped after the JVM unloads it: threads that have called into it still have
-//! its thread-local destructors to run.
+//! Linker flags.
 
 fn main() {
-    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
-        println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    let flag = match std::env::var("CARGO_CFG_TARGET_OS").as_deref() {
+        // See `bridge/residence.rs`.
+        Ok("linux") => Some("-z,nodelete"),
+        // The default name is the library's path on the machine that built it.
+        Ok("macos") => Some("-install_name,@rpath/libtensorscope.dylib"),
+        _ => None,
+    };
+    if let Some(flag) = flag {
+        println!("cargo::rustc-link-arg-cdylib=-Wl,{flag}");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }

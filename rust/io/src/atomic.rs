@@ -7,12 +7,13 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::{Builder, NamedTempFile, TempPath};
+use tempfile::TempPath;
 use tensorscope_base::Result;
 use tensorscope_core::system::disk;
 
 use crate::failure::io_error;
 use crate::file::require_regular;
+use crate::replace::{beside, folder, replace};
 
 /// How many symbolic links are followed, as on Linux.
 const MAX_LINKS: usize = 40;
@@ -96,28 +97,18 @@ impl<'a> Output<'a> {
     /// Puts the file in the target's place, once its contents are on the disk.
     pub fn commit(self) -> Result<()> {
         let Self { path, target, file, name, .. } = self;
-        let replace = || {
-            file.sync_data()?;
+        let publish = || {
+            disk::flush(&file)?;
             let mut name = match name {
                 Some(name) => name,
                 None => beside(&target, |name| unnamed::link(&file, name))?.1,
             };
-            fs::rename(&name, &target)?;
+            replace(&name, &target)?;
             name.disable_cleanup(true);
             Ok(())
         };
-        replace().map_err(|error| io_error(path, error))
+        publish().map_err(|error| io_error(path, error))
     }
-}
-
-fn folder(file: &Path) -> &Path {
-    file.parent().unwrap_or(file)
-}
-
-/// Makes a file with an unused name in the folder of `target`.
-fn beside<F>(target: &Path, make: impl FnMut(&Path) -> io::Result<F>) -> io::Result<(F, TempPath)> {
-    let made = Builder::new().prefix(".tensorscope-").suffix(".tmp").make_in(folder(target), make);
-    made.map(NamedTempFile::into_parts)
 }
 
 #[cfg(target_os = "linux")]

@@ -13,6 +13,7 @@ mod list;
 mod named;
 pub mod npy;
 pub mod npz;
+mod replace;
 pub mod safetensors;
 mod sniff;
 mod source;

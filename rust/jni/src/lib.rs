@@ -42,6 +42,7 @@ unsafe extern "system" fn Java_io_tensorscope_internal_Library_start(
     isa: jstring,
 ) {
     let start = |call: &Call| {
+        bridge::stay_loaded();
         bridge::quieten_panics();
         call.jvm().remember();
         // SAFETY: the Java declaration makes `isa` a string or null.

@@ -5,9 +5,7 @@ use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, Ordering};
 
-use memmap2::{MmapMut, MmapRaw};
-
-use crate::system::FileMapping;
+use crate::system::{FileMapping, Pages, zeroed_pages};
 
 const ALIGNMENT: usize = 64;
 const PAGE: usize = 4 << 10;
@@ -34,7 +32,7 @@ pub(super) struct Block {
 
 enum Source {
     Malloc(NonNull<u8>),
-    Mapping(MmapRaw),
+    Mapping(#[cfg_attr(not(target_os = "linux"), expect(dead_code))] Pages),
     Spilled(#[expect(dead_code, reason = "it keeps the memory mapped")] FileMapping),
 }
 
@@ -59,7 +57,7 @@ impl Block {
     }
 
     fn map(len: usize) -> Option<Self> {
-        let mapping = MmapRaw::from(MmapMut::map_anon(len).ok()?);
+        let mapping = zeroed_pages(len)?;
         #[cfg(target_os = "linux")]
         if len >= 2 << 20 {
             // Only a hint: the kernel may have no huge pages.
@@ -102,6 +100,7 @@ impl Block {
     }
 
     /// Returns the tail to the system, so that a reused block is no larger than its charge.
+    #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
     pub fn shrink(mut self, len: usize) -> Option<Self> {
         #[cfg(target_os = "linux")]
         if let Source::Mapping(mapping) = &mut self.source

@@ -1,4 +1,4 @@
-//! What a file that is written through a mapping needs of its file system.
+//! What the files that we write and map need of their file system.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -45,18 +45,43 @@ fn allocate(file: &File, len: u64) -> io::Result<()> {
     if cfg!(windows) { file.set_len(len) } else { Err(io::ErrorKind::Unsupported.into()) }
 }
 
+/// Waits until a file's contents are on the disk.
+pub fn flush(file: &File) -> io::Result<()> {
+    match file.sync_data() {
+        // Rust asks macOS to empty the drive's own cache too, which a network share cannot do.
+        #[cfg(target_os = "macos")]
+        Err(error) if error.raw_os_error() == Some(libc::ENOTSUP) => {
+            // SAFETY: the descriptor is open.
+            match unsafe { libc::fsync(std::os::fd::AsRawFd::as_raw_fd(file)) } {
+                0 => Ok(()),
+                _ => Err(io::Error::last_os_error()),
+            }
+        }
+        outcome => outcome,
+    }
+}
+
 /// The size of the file system that has `folder`, if it says.
 #[cfg(unix)]
-#[allow(clippy::useless_conversion, reason = "the fields' types differ among systems")]
 pub fn space(folder: &Path) -> Option<Space> {
     use std::os::unix::ffi::OsStrExt;
+    // The `statvfs` of macOS counts blocks in 32 bits, too few for a large volume.
+    #[cfg(target_os = "macos")]
+    use libc::statfs as statvfs;
+    #[cfg(not(target_os = "macos"))]
+    use libc::statvfs;
+
     let folder = std::ffi::CString::new(folder.as_os_str().as_bytes()).ok()?;
     // SAFETY: zeros are a valid `statvfs`, and the path is terminated.
     let (status, stats) = unsafe {
-        let mut stats: libc::statvfs = std::mem::zeroed();
-        (libc::statvfs(folder.as_ptr(), &mut stats), stats)
+        let mut stats: statvfs = std::mem::zeroed();
+        (statvfs(folder.as_ptr(), &mut stats), stats)
     };
-    let bytes = |blocks| u64::from(blocks).saturating_mul(stats.f_frsize.into());
+    #[cfg(target_os = "macos")]
+    let block_size = u64::from(stats.f_bsize);
+    #[cfg(not(target_os = "macos"))]
+    let block_size = stats.f_frsize;
+    let bytes = |blocks: u64| blocks.saturating_mul(block_size);
     let space = Space { total: bytes(stats.f_blocks), free: bytes(stats.f_bavail) };
     (status == 0 && space.total > 0).then_some(space)
 }

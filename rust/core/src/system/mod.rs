@@ -6,6 +6,7 @@
 
 pub mod disk;
 mod mapping;
+mod pages;
 mod policy;
 
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
@@ -14,6 +15,7 @@ mod policy;
 mod probe;
 
 pub use mapping::FileMapping;
+pub(crate) use pages::{Pages, zeroed_pages};
 use policy::Snapshot;
 use probe::Probe;
 

@@ -13,6 +13,7 @@ mod family;
 mod generate;
 mod jvm;
 mod output;
+mod residence;
 mod stack;
 
 pub use argument::{Argument, Axes, OpName, ScopeHandle, TensorHandle};
@@ -22,6 +23,7 @@ pub use call::{Call, quieten_panics};
 pub use family::{Family, Function, JavaType, Role, Wire};
 pub use jvm::Jvm;
 pub use output::Output;
+pub use residence::stay_loaded;
 #[cfg(test)]
 pub use stack::OP_STACK;
 

@@ -35,7 +35,8 @@ operations! {
     Pow "pow" BoolAs(Int8) {
         serial(bits) => a.power(b),
         widened(f32) => widened::pow(a, b),
-        serial(f64) => a.powf(b),
+        // On Windows the linker may pick MinGW's `pow`, which loses digits on a whole exponent.
+        serial(f64) => if cfg!(windows) { libm::pow(a, b) } else { a.powf(b) },
     }
     Maximum "maximum" Common {
         auto(bool) => a.get() | b.get(),
