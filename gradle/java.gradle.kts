@@ -81,3 +81,5 @@ tasks.withType<Test>().configureEach {
     }
   }
 }
+
+apply(from = rootProject.file("gradle/emulation.gradle.kts"))

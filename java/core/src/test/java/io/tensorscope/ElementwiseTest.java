@@ -183,6 +183,13 @@ class ElementwiseTest {
   }
 
   @Test
+  void aLargeWholeExponentLosesNoDigits() {
+    double power = Tensor.scalar(1.0000001).pow(Tensor.scalar(1e8)).getDouble();
+
+    assertThat(power).isCloseTo(StrictMath.pow(1.0000001, 1e8), withinPercentage(1e-13));
+  }
+
+  @Test
   void javaScalarsAreWeakAndScalarTensorsAreNot() {
     Tensor bytes = Tensor.ones(UINT8, 2);
     assertThat(bytes.add(255).toLongArray()).containsExactly(0, 0);

@@ -5,6 +5,8 @@ import static io.tensorscope.DType.UINT8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -68,6 +70,19 @@ class OutOfMemoryTest {
 
     assertThat(refusal(() -> Tensor.zeros(UINT8, 1L << 60)))
         .hasMessageContainingAll("1.0 EiB", "Freeing tensors cannot make room", "-Xmx");
+  }
+
+  @Test
+  void theSystemsMemoryIsFoundAndNeverGivenAwayWhole() {
+    long memory =
+        ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+    assertThat(processLimit).isLessThan(memory);
+    TensorMemory.setLimitBytes(4 * memory);
+
+    TensorOutOfMemoryException refusal = refusal(() -> Tensor.zeros(UINT8, memory));
+
+    assertThat(refusal.limitKind()).isEqualTo(LimitKind.SYSTEM);
+    assertThat(refusal.getMessage()).containsPattern("from (physical memory|the .* limit)");
   }
 
   @Test

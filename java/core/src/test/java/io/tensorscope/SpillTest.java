@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -34,9 +35,19 @@ class SpillTest {
       assertThat(TensorScope.compute(SpillTest::work).toFloatArray()).isEqualTo(expected);
       assertThat(TensorMemory.spilledBytes()).isEqualTo(4 * 700 * 700);
       assertThat(scope.peakBytes()).isLessThanOrEqualTo(1 << 20);
-      assertThat(folder).isEmptyDirectory();
     }
     assertThat(TensorMemory.spilledBytes()).isZero();
+    assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "a file may keep its name until it is closed")
+  void aSpilledTensorsFileHasNoName() {
+    try (TensorScope scope = spilling(folder)) {
+      Tensor.zeros(UINT8, 5_000_000);
+      assertThat(TensorMemory.spilledBytes()).isEqualTo(5_000_000);
+      assertThat(folder).isEmptyDirectory();
+    }
   }
 
   @Test
@@ -71,7 +82,7 @@ class SpillTest {
   }
 
   @Test
-  @EnabledOnOs(OS.LINUX)
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "only Linux has tmpfs")
   void tmpfsIsRefusedBecauseItIsMemory() {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> spilling(Path.of("/dev/shm")))

@@ -12,16 +12,21 @@ final class Platform {
   private Platform() {}
 
   static String current() {
-    String processor = processor(System.getProperty("os.arch"));
-    String system = system(System.getProperty("os.name"));
-    return system + (system.equals("linux") && runsOnMusl(processor) ? "-musl-" : "-") + processor;
+    return of(System.getProperty("os.name"), System.getProperty("os.arch"), new File("/"));
+  }
+
+  static String of(String osName, String osArch, File root) {
+    String processor = processor(osArch);
+    String system = system(osName);
+    boolean isMusl = system.equals("linux") && runsOnMusl(processor, root);
+    return system + (isMusl ? "-musl-" : "-") + processor;
   }
 
   static boolean isWindows() {
     return File.separatorChar == '\\';
   }
 
-  static String system(String osName) {
+  private static String system(String osName) {
     String name = osName.toLowerCase(Locale.ROOT);
     if (name.startsWith("windows")) {
       return "windows";
@@ -29,7 +34,7 @@ final class Platform {
     return name.startsWith("mac") ? "macos" : name.replace(" ", "");
   }
 
-  static String processor(String osArch) {
+  private static String processor(String osArch) {
     String name = osArch.toLowerCase(Locale.ROOT);
     return switch (name) {
       case "amd64" -> "x86_64";
@@ -39,11 +44,11 @@ final class Platform {
   }
 
   /** A system can have both C libraries; what counts is the one that this JVM runs on. */
-  private static boolean runsOnMusl(String processor) {
-    if (!new File("/lib/ld-musl-" + processor + ".so.1").exists()) {
+  private static boolean runsOnMusl(String processor, File root) {
+    if (!new File(root, "lib/ld-musl-" + processor + ".so.1").exists()) {
       return false;
     }
-    try (InputStream maps = new FileInputStream("/proc/self/maps")) {
+    try (InputStream maps = new FileInputStream(new File(root, "proc/self/maps"))) {
       return new String(maps.readAllBytes(), StandardCharsets.ISO_8859_1).contains("/ld-musl-");
     } catch (IOException e) {
       return true;

@@ -96,7 +96,7 @@ class NativeCacheTest {
   }
 
   @Nested
-  @DisabledOnOs(OS.WINDOWS)
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "it trusts the access list of the profile")
   class AmongOtherUsers {
     @Test
     void folderAndCopyAreTheOwnersAlone() throws IOException {

@@ -47,6 +47,17 @@ class NpyTest extends FileTestBase {
   }
 
   @Test
+  void aMappedFileIsReplacedAndItsTensorKeepsTheOldContents() throws IOException {
+    Npy.write(file, grid());
+    try (Tensor mapped = Npy.map(file)) {
+      Npy.write(file, mapped.negative());
+      assertGrid(mapped);
+      assertGrid(Npy.read(file).negative());
+    }
+    assertArrayEquals(new String[] {"file"}, folder.toFile().list());
+  }
+
+  @Test
   void aFileLargerThanItsScopeIsCreatedFilledAndMappedButNotRead() throws IOException {
     try (TensorScope small = TensorScope.open("small", 1 << 20)) {
       try (Tensor output = Npy.create(file, DType.INT32, 4, 1 << 20);
@@ -141,7 +152,7 @@ class NpyTest extends FileTestBase {
   }
 
   @Test
-  @EnabledOnOs(OS.LINUX)
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "elsewhere a name must be Unicode")
   void aNameThatTheLocaleCannotDecodeReachesTheRightFile() throws IOException {
     Path odd = Path.of(URI.create(folder.toUri() + "gr%C3%B6%FF%2541.npy"));
     Npy.write(odd, grid());

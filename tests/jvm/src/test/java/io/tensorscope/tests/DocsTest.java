@@ -20,10 +20,12 @@ import java.util.List;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Compiles and runs the code in README.md and docs/. {@link Snippet} gives the conventions. */
+@Tag("compiler")
 class DocsTest {
   @TempDir Path folder;
 

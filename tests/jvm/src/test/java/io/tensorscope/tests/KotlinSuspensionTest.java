@@ -6,9 +6,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("compiler")
 class KotlinSuspensionTest {
   @Test
   void suspendingInsideAThreadsScopeDoesNotCompile(@TempDir Path folder) throws IOException {

@@ -18,6 +18,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
@@ -57,7 +58,7 @@ class LoadingTest {
   }
 
   @Test
-  @EnabledOnOs(OS.LINUX)
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "it reads /proc")
   @Tag("lifetime")
   void fiftyReloadsLeaveThreadsAndMemoryFlat() throws Exception {
     Jvm jvm = jvm().options("-Xmx32m", "-XX:TieredStopAtLevel=1", "-Dtensorscope.threads=4");
@@ -128,7 +129,7 @@ class LoadingTest {
   }
 
   @Test
-  @EnabledOnOs({OS.LINUX, OS.MAC})
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "it never uses the temp folder")
   void anUnusableTempFolderIsPassedOver() throws IOException {
     Path notAFolder = Files.createFile(folder.resolve("file"));
 

@@ -13,7 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** With no TensorScope setting, a {@code ulimit} ends in the exception and never in an abort. */
-@EnabledOnOs(OS.LINUX)
+@EnabledOnOs(value = OS.LINUX, disabledReason = "only Linux enforces these limits")
 @Tag("lifetime")
 class SystemLimitTest {
   @TempDir Path folder;

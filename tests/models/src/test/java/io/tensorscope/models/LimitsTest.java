@@ -18,7 +18,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** At any limit, a run gives the right answer or throws on its caller's thread. */
 class LimitsTest {
-  private static final int STEPS = 100;
+  /** On an emulated processor, one run takes as long as hundreds do on a real one. */
+  private static final int STEPS = Boolean.getBoolean("tensorscope.test.emulated") ? 8 : 100;
 
   @ParameterizedTest
   @CsvSource({"minilm, 1e-4, padded, alone0", "resnet50, 1e-3, two, one"})

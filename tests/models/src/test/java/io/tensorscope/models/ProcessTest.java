@@ -40,7 +40,7 @@ class ProcessTest {
   }
 
   @Test
-  @EnabledOnOs(OS.LINUX)
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "it reads /proc")
   void reloadingLeavesResidentMemoryLevel() throws Exception {
     long[] resident = fork(0, Reloading.class).lines().mapToLong(Long::parseLong).toArray();
     assertThat(resident).hasSize(Reloading.ROUNDS);
