@@ -12,6 +12,7 @@ rootProject.name = "tensorscope"
 mapOf(
   "core" to "java/core",
   "kotlin" to "java/kotlin",
+  "spark" to "java/spark",
   "samples" to "java/samples",
   "embed" to "java/embed",
   "benchmarks" to "java/benchmarks",

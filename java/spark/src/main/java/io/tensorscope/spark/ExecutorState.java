@@ -1,0 +1,72 @@
+package io.tensorscope.spark;
+
+import io.tensorscope.TensorMemory;
+import io.tensorscope.TensorScope;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.util.TaskCompletionListener;
+
+/** What this JVM holds for the Spark application whose tasks it runs. */
+final class ExecutorState {
+  private static ExecutorState latest;
+
+  private final SparkEnv application;
+  private final MemorySettings settings;
+  private final Map<Long, TensorScope> taskScopes = new ConcurrentHashMap<>();
+  private final Map<String, SharedValue> values = new ConcurrentHashMap<>();
+
+  private ExecutorState(SparkEnv application) {
+    this.application = application;
+    settings = new MemorySettings(application.conf(), Runtime.getRuntime().availableProcessors());
+    if (System.getProperty("tensorscope.memory.limit") == null) {
+      long limit = settings.executorLimit();
+      if (limit < TensorMemory.limitBytes()) {
+        TensorMemory.setLimitBytes(limit);
+      }
+    }
+  }
+
+  static synchronized ExecutorState get() {
+    SparkEnv application = SparkEnv.get();
+    // In local mode one JVM may run several applications in turn.
+    if (latest != null && latest.application != application) {
+      latest.values.values().forEach(SharedValue::close);
+      latest = null;
+    }
+    if (latest == null) {
+      latest = new ExecutorState(application);
+    }
+    return latest;
+  }
+
+  /** The scope that has the task's limit, and closes when the task ends. */
+  TensorScope scopeOf(TaskContext task) {
+    long id = task.taskAttemptId();
+    TensorScope known = taskScopes.get(id);
+    if (known != null) {
+      return known;
+    }
+    // Spark calls a listener at once if the task has ended, so it cannot be added in the map's
+    // lock.
+    TensorScope scope = taskScopes.computeIfAbsent(id, absent -> newScope(task));
+    TaskCompletionListener closer =
+        ended -> {
+          taskScopes.remove(id);
+          scope.close();
+        };
+    task.addTaskCompletionListener(closer);
+    return scope;
+  }
+
+  SharedValue valueNamed(String name) {
+    return values.computeIfAbsent(name, SharedValue::new);
+  }
+
+  private TensorScope newScope(TaskContext task) {
+    return TensorScope.create(
+        "partition " + task.partitionId() + " of stage " + task.stageId(),
+        settings.taskLimit(TensorMemory.limitBytes(), task.cpus()));
+  }
+}
