@@ -16,6 +16,7 @@ mapOf(
   "samples" to "java/samples",
   "embed" to "java/embed",
   "benchmarks" to "java/benchmarks",
+  "api" to "tests/api",
   "faults" to "tests/faults",
   "tests" to "tests/jvm",
   "conformance" to "tests/conformance",

@@ -1,0 +1,42 @@
+// `apiCheck` compares the published jars' public API with the files in dumps/; `apiDump` rewrites those.
+//
+// The dump is our own because binary-compatibility-validator's holds only erased signatures: it would pass a changed
+// type argument, checked exception or Kotlin parameter name, all of which break users' source.
+
+import org.jetbrains.kotlin.gradle.dsl.JvmTarget
+
+plugins {
+  alias(libs.plugins.kotlin)
+}
+
+apply(from = rootProject.file("gradle/java.gradle.kts"))
+
+val published = configurations.create("published") { isTransitive = false }
+
+// Reflection loads the types in every signature, even a private one.
+val referenced = configurations.create("referenced") { isTransitive = false }
+
+dependencies {
+  implementation(libs.kotlin.reflect)
+  runtimeOnly(libs.coroutines)
+  listOf(":core", ":kotlin", ":spark").forEach { published(project(it)) }
+  referenced(libs.bundles.spark3.api)
+}
+
+kotlin.compilerOptions {
+  allWarningsAsErrors = true
+  jvmTarget = JvmTarget.JVM_17
+}
+
+fun apiTask(name: String, purpose: String) = tasks.register<JavaExec>(name) {
+  description = purpose
+  classpath(sourceSets.main.get().runtimeClasspath, published, referenced)
+  mainClass = "io.tensorscope.api.MainKt"
+  jvmArgs("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+  args(name, file("dumps"))
+  val jars: FileCollection = published
+  argumentProviders.add { jars.map { it.path } }
+}
+
+apiTask("apiCheck", "Fails if the public API differs from its committed dumps.")
+apiTask("apiDump", "Rewrites the dumps of the public API.")
