@@ -4,6 +4,7 @@ import org.jetbrains.kotlin.gradle.dsl.KotlinVersion
 plugins {
   `java-library`
   alias(libs.plugins.kotlin)
+  alias(libs.plugins.dokka)
 }
 
 description = "Operators, indexing and coroutine-aware scopes for TensorScope."
@@ -36,5 +37,12 @@ tasks.compileJava {
   options.compilerArgumentProviders.add { listOf("--patch-module", "io.tensorscope.kotlin=${kotlinClasses.get()}") }
 }
 
-// There is no Java to document; the KDoc is in the sources jar.
+// There is no Java to document, so the Javadoc jar holds the KDoc.
 tasks.javadoc { enabled = false }
+tasks.named<Jar>("javadocJar") { from(tasks.dokkaGeneratePublicationHtml) }
+
+dokka {
+  moduleName = base.archivesName
+  dokkaPublications.html { offlineMode = true }
+  dokkaGeneratorIsolation = ProcessIsolation { jvmArgs.addAll("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1") }
+}
