@@ -1,8 +1,57 @@
-// Our side of `./dev bench`. The peers' side, which also runs this one, is in src/main/python.
+// The JVM side of `./dev bench`. The Python side, which also runs this one, is in src/main/python.
 
 plugins {
   application
 }
+
+// Each JVM peer is a source set, with its own classpath. Only its `install` task, which the
+// benchmark runs when it needs that peer, downloads or compiles anything of it.
+val platform = "linux-x86_64"
+val peers =
+  mapOf(
+    "djl" to
+      listOf(
+        "ai.djl.pytorch:pytorch-engine:0.36.0",
+        "ai.djl.pytorch:pytorch-jni:2.7.1-0.36.0",
+        "ai.djl.pytorch:pytorch-native-cpu:2.7.1:$platform",
+      ),
+    "nd4j" to
+      listOf(
+        "org.nd4j:nd4j-native:1.0.0-M2.1",
+        "org.nd4j:nd4j-native:1.0.0-M2.1:$platform-onednn-avx2",
+        "org.bytedeco:openblas:0.3.19-1.5.7:$platform",
+        "org.bytedeco:javacpp:1.5.7:$platform",
+      ),
+    "tensorflow" to
+      listOf(
+        "org.tensorflow:tensorflow-core-api:1.1.0",
+        "org.tensorflow:tensorflow-core-native:1.1.0:$platform",
+      ),
+    "multik" to
+      listOf(
+        "org.jetbrains.kotlinx:multik-default-jvm:0.2.3",
+        "org.jetbrains.kotlinx:multik-openblas-jvm:0.2.3",
+      ),
+    "onnxruntime" to listOf("com.microsoft.onnxruntime:onnxruntime:1.29.0"),
+  )
+
+for ((name, artifacts) in peers) {
+  val peer = sourceSets.create(name)
+  dependencies {
+    artifacts.forEach { add(peer.implementationConfigurationName, it) }
+    add(peer.compileOnlyConfigurationName, project(":core"))
+    add(peer.compileOnlyConfigurationName, sourceSets.main.get().output)
+  }
+  tasks.register<Sync>(peer.getTaskName("install", null)) {
+    description = "Puts a peer's jars and our code for it in build/peers/$name."
+    into(layout.buildDirectory.dir("peers/$name"))
+    from(configurations[peer.runtimeClasspathConfigurationName]) { into("lib") }
+    from(peer.output) { into("classes") }
+  }
+}
+
+// This module only points to multik-openblas-jvm, and not every mirror has it.
+configurations.named("multikImplementation") { exclude(module = "multik-openblas") }
 
 apply(from = rootProject.file("gradle/java.gradle.kts"))
 

@@ -13,7 +13,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from rows import Array
+from rows import JOBS, ORT, Array, Row
 
 THREADS = int(os.environ["OMP_NUM_THREADS"])
 OPSET = 20
@@ -25,6 +25,9 @@ class Call:
 
     expression: str
     namespace: dict[str, Any]
+
+    def result(self) -> Array:
+        return np.asarray(eval(self.expression, self.namespace))
 
 
 @dataclass(frozen=True)
@@ -75,5 +78,12 @@ def graph_of(body: str, inputs: dict[str, Array]) -> bytes:
 PEERS = [
     Peer("NumPy", np.__version__, numpy_call),
     Peer("PyTorch", torch.__version__, torch_call),
-    Peer("ONNX Runtime", onnxruntime.__version__, onnxruntime_call),
+    Peer(ORT, onnxruntime.__version__, onnxruntime_call),
 ]
+
+
+def reference(row: Row, inputs: dict[str, Array], folder: Path) -> Array:
+    """The result that a library on the JVM must give: that of the first peer that does the job."""
+    ways = JOBS[row.job]
+    peer = next(peer for peer in PEERS if peer.name in ways)
+    return peer.prepare(ways[peer.name], inputs, folder).result()

@@ -1,6 +1,7 @@
 """What is timed. A job is a computation; a row is a job on given inputs.
 
-To add a job, put each peer's expression in JOBS and ours in Jobs.java.
+To add a job, put each Python peer's expression in JOBS and ours in Jobs.java. For a row of "main",
+each JVM peer needs the job too, or a note in jvms.py that it lacks it.
 """
 
 import subprocess
@@ -109,6 +110,16 @@ class Row:
     # Says whether our result is the peer's, where the usual tolerance does not apply.
     agrees: Callable[[Array, Array], bool] | None = None
 
+    def write(self, folder: Path) -> dict[str, Array]:
+        """Puts the inputs and the model where a JVM will look for them, and returns the inputs."""
+        random = np.random.default_rng(0)
+        inputs = {name: spec.make(random) for name, spec in zip("abc", self.inputs, strict=False)}
+        for name, array in inputs.items():
+            np.save(folder / f"{name}.npy", array)
+        if self.model:
+            (folder / "model.onnx").symlink_to(self.model())
+        return inputs
+
 
 def matmul(m: int, k: int, n: int, dtype: str = "float32") -> Row:
     size = str(m) if m == k == n else f"{m}x{k}x{n}"
@@ -140,6 +151,7 @@ def minilm(batch: int, quantised: bool = False) -> Row:
 
 M = 1 << 20
 SQUARE = of(4096, 4096)
+RESNET = Row("ResNet-50 1x3x224x224", "model", [of(1, 3, 224, 224)], resnet50)
 
 GROUPS: dict[str, list[Row]] = {
     "main": [
@@ -148,8 +160,8 @@ GROUPS: dict[str, list[Row]] = {
         Row("exp 16M", "exp", [of(16 * M)]),
         # ONNX Runtime's tanh misses NumPy's accuracy data.
         Row("tanh 16M", "tanh", [of(16 * M)], uncounted=(ORT,)),
-        # ONNX Runtime's total is as far from NumPy's and PyTorch's as it is from ours.
-        Row("sum 4096x4096", "sum", [SQUARE], inexact=(ORT,)),
+        # These totals are as far from NumPy's and PyTorch's as they are from ours.
+        Row("sum 4096x4096", "sum", [SQUARE], inexact=(ORT, "ND4J", "Multik")),
         Row("sum 4096x4096 axis 0", "sum_axis_0", [SQUARE]),
         Row("sum 4096x4096 axis 1", "sum_axis_1", [SQUARE]),
         Row("argmax 4096x4096", "argmax", [SQUARE]),
@@ -173,7 +185,7 @@ GROUPS: dict[str, list[Row]] = {
         minilm(8),
     ],
     "quantised": [minilm(1, quantised=True)],
-    "vision": [Row("ResNet-50 1x3x224x224", "model", [of(1, 3, 224, 224)], resnet50)],
+    "vision": [RESNET],
     # Shapes, views and dtypes on which a library tuned for the rows above might fall down.
     "cliffs": [
         Row("add 1Mx3 and a row", "add", [of(M, 3), of(3)]),

@@ -1,40 +1,31 @@
 package io.tensorscope.benchmarks;
 
 import io.tensorscope.Tensor;
-import io.tensorscope.TensorScope;
 import io.tensorscope.io.Npy;
-import io.tensorscope.onnx.OnnxModel;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.HashMap;
-import java.util.Iterator;
-import java.util.Map;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 
-/**
- * A row's operands, the very ones that the peers get. Those that it does not have are null.
- *
- * @param file where {@code a} is stored
- */
-record Inputs(Tensor a, Tensor b, Tensor c, Path file, OnnxModel model) {
+/** A row's operands, the very ones that every library gets. Those that it lacks are null. */
+record Inputs(Tensor a, Tensor b, Tensor c, Path folder) {
   static Inputs read(Path folder) throws IOException {
-    Path file = folder.resolve("a.npy");
-    Path model = folder.resolve("model.onnx");
     return new Inputs(
-        Npy.read(file),
+        Npy.read(folder.resolve("a.npy")),
         ifPresent(folder.resolve("b.npy")),
         ifPresent(folder.resolve("c.npy")),
-        file,
-        Files.exists(model) ? OnnxModel.load(model.toRealPath()) : null);
+        folder);
   }
 
-  /** Runs the model on the operands, in order, and keeps its first output. */
-  Tensor runModel() {
-    Iterator<Tensor> operands = Arrays.asList(a, b, c).iterator();
-    Map<String, Tensor> feeds = new HashMap<>();
-    model.inputNames().forEach(name -> feeds.put(name, operands.next()));
-    return TensorScope.compute(() -> model.run(feeds).values().iterator().next());
+  List<Tensor> operands() {
+    return Stream.of(a, b, c).filter(Objects::nonNull).toList();
+  }
+
+  /** An ONNX file that takes the operands in order, and whose first output is the result. */
+  Path model() throws IOException {
+    return folder.resolve("model.onnx").toRealPath();
   }
 
   private static Tensor ifPresent(Path file) throws IOException {

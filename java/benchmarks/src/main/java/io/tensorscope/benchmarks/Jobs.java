@@ -5,50 +5,80 @@ import io.tensorscope.TensorScope;
 import io.tensorscope.io.Npy;
 import io.tensorscope.nn.ConvOptions;
 import io.tensorscope.nn.Nn;
+import io.tensorscope.onnx.OnnxModel;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
 
-/** Our way to do each job. rows.py has the peers' ways, and the inputs that make a job a row. */
-final class Jobs {
-  interface Job {
-    Tensor run(Inputs in) throws IOException;
-  }
+/** Our way to do each job. rows.py has the Python peers' ways, and the inputs that make a row. */
+final class Jobs implements Library<Tensor> {
+  private OnnxModel model;
 
-  private Jobs() {}
-
-  static Job job(String name) {
-    return switch (name) {
-      case "add" -> in -> in.a().add(in.b());
-      case "add_stepped" -> in -> in.a().slice("::2").add(in.b().slice("::2"));
-      case "add_reversed" -> in -> in.a().slice("::-1").add(in.b());
-      case "add_transposed" -> in -> in.a().transpose().add(in.b());
-      case "exp" -> in -> in.a().exp();
-      case "tanh" -> in -> in.a().tanh();
-      case "sum" -> in -> in.a().sum();
-      case "sum_axis_0" -> in -> in.a().sum(0);
-      case "sum_axis_1" -> in -> in.a().sum(1);
-      case "argmax" -> in -> in.a().argmax();
-      case "argmax_axis_1" -> in -> in.a().argmax(1);
-      case "transposed_copy" -> in -> in.a().transpose().copy();
-      case "matmul" -> in -> in.a().matmul(in.b());
-      case "top_10" -> in -> in.a().topK(10).indices();
-      case "sort" -> in -> in.a().sort();
-      case "argsort" -> in -> in.a().argsort();
-      case "where" -> in -> Tensor.where(in.a(), in.b(), in.c());
-      case "take" -> in -> in.a().take(in.b(), 0);
-      case "concat" -> in -> Tensor.concat(List.of(in.a(), in.b()), -1);
-      case "read_npy" -> in -> Npy.read(in.file());
-      case "map_npy" -> in -> TensorScope.compute(() -> Npy.map(in.file()).slice("-1:").copy());
-      case "softmax" -> in -> Nn.softmax(in.a(), -1);
-      case "layer_norm" -> in -> Nn.layerNorm(in.a(), in.b(), in.c(), 1e-5);
-      case "conv_stride_2" -> convolution(ConvOptions.defaults().stride(2).padding(3));
-      case "conv_stride_1" -> convolution(ConvOptions.defaults().padding(1));
-      case "model" -> Inputs::runModel;
-      default -> throw new IllegalArgumentException("Jobs.java has no job " + name);
+  @Override
+  public Callable<Tensor> prepare(String job, Inputs in) throws IOException {
+    Tensor a = in.a();
+    Tensor b = in.b();
+    Tensor c = in.c();
+    Path file = in.folder().resolve("a.npy");
+    return switch (job) {
+      case "add" -> () -> a.add(b);
+      case "add_stepped" -> () -> a.slice("::2").add(b.slice("::2"));
+      case "add_reversed" -> () -> a.slice("::-1").add(b);
+      case "add_transposed" -> () -> a.transpose().add(b);
+      case "exp" -> () -> a.exp();
+      case "tanh" -> () -> a.tanh();
+      case "sum" -> () -> a.sum();
+      case "sum_axis_0" -> () -> a.sum(0);
+      case "sum_axis_1" -> () -> a.sum(1);
+      case "argmax" -> () -> a.argmax();
+      case "argmax_axis_1" -> () -> a.argmax(1);
+      case "transposed_copy" -> () -> a.transpose().copy();
+      case "matmul" -> () -> a.matmul(b);
+      case "top_10" -> () -> a.topK(10).indices();
+      case "sort" -> () -> a.sort();
+      case "argsort" -> () -> a.argsort();
+      case "where" -> () -> Tensor.where(a, b, c);
+      case "take" -> () -> a.take(b, 0);
+      case "concat" -> () -> Tensor.concat(List.of(a, b), -1);
+      case "read_npy" -> () -> Npy.read(file);
+      case "map_npy" -> () -> TensorScope.compute(() -> Npy.map(file).slice("-1:").copy());
+      case "softmax" -> () -> Nn.softmax(a, -1);
+      case "layer_norm" -> () -> Nn.layerNorm(a, b, c, 1e-5);
+      case "conv_stride_2" -> convolution(in, ConvOptions.defaults().stride(2).padding(3));
+      case "conv_stride_1" -> convolution(in, ConvOptions.defaults().padding(1));
+      case "model" -> model(in);
+      default -> throw new IllegalArgumentException("Jobs.java has no job " + job);
     };
   }
 
-  private static Job convolution(ConvOptions options) {
-    return in -> Nn.conv2d(in.a(), in.b(), in.c(), options);
+  @Override
+  public void free(Tensor result) {
+    result.close();
+  }
+
+  @Override
+  public Tensor export(Tensor result) {
+    return result.copy();
+  }
+
+  @Override
+  public void release() {
+    if (model != null) {
+      model.close();
+    }
+  }
+
+  private static Callable<Tensor> convolution(Inputs in, ConvOptions options) {
+    return () -> Nn.conv2d(in.a(), in.b(), in.c(), options);
+  }
+
+  private Callable<Tensor> model(Inputs in) throws IOException {
+    model = OnnxModel.load(in.model());
+    Map<String, Tensor> feeds = new HashMap<>();
+    model.inputNames().forEach(name -> feeds.put(name, in.operands().get(feeds.size())));
+    return () -> TensorScope.compute(() -> model.run(feeds).values().iterator().next());
   }
 }

@@ -1,10 +1,6 @@
 package io.tensorscope.benchmarks;
 
-import io.tensorscope.Tensor;
 import io.tensorscope.TensorScope;
-import io.tensorscope.io.Npy;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
@@ -17,12 +13,16 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 
-/** Times one of the {@link Jobs}, with its result allocated and freed as a user's would be. */
+/** Times a {@link Row}, with its result allocated and freed as a user's would be. */
 @State(Scope.Thread)
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 public class RowBenchmark {
-  /** The name of a job in {@link Jobs}. */
+  /** The name of a class that is a {@link Library}. */
+  @Param("Jobs")
+  public String library;
+
+  /** The name of a job in rows.py. */
   @Param("add")
   public String job;
 
@@ -30,14 +30,12 @@ public class RowBenchmark {
   @Param(".")
   public String folder;
 
-  private Jobs.Job timed;
-  private Inputs inputs;
+  private Row<?> row;
   private TensorScope iteration;
 
   @Setup(Level.Trial)
-  public void prepare() throws IOException {
-    timed = Jobs.job(job);
-    inputs = TensorScope.create("inputs").callInside(() -> Inputs.read(Path.of(folder)));
+  public void prepare() throws Exception {
+    row = Row.prepare(library, job, folder);
   }
 
   @Setup(Level.Iteration)
@@ -46,8 +44,8 @@ public class RowBenchmark {
   }
 
   @Benchmark
-  public void run() throws IOException {
-    timed.run(inputs).close();
+  public Object run() throws Exception {
+    return row.run();
   }
 
   @TearDown(Level.Iteration)
@@ -57,9 +55,7 @@ public class RowBenchmark {
 
   /** Last, so that the result that is checked comes from compiled code and reused memory. */
   @TearDown(Level.Trial)
-  public void saveResult() throws IOException {
-    try (Tensor result = TensorScope.compute(() -> timed.run(inputs))) {
-      Npy.write(Path.of(folder, "result.npy"), result);
-    }
+  public void finish() throws Exception {
+    row.finish();
   }
 }
