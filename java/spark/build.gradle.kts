@@ -51,11 +51,13 @@ tasks.register<JavaExec>("sparkSample") {
   systemProperty("spark.master", "local[*]")
 }
 
-// Every test here needs Spark, which `test` should not download.
-tasks.test {
-  enabled = false
-  testClassesDirs = files()
-  classpath = files()
+// Every test here needs Spark, which the tasks that all modules have should not download.
+for (name in listOf("test", "newerJdkTest")) {
+  tasks.named<Test>(name) {
+    enabled = false
+    testClassesDirs = files()
+    classpath = files()
+  }
 }
 
 val sparkHome = layout.buildDirectory.dir("spark-home").get()

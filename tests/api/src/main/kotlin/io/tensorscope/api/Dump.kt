@@ -21,8 +21,8 @@ private fun supertypes(type: Class<*>): List<String> = withHiddenAncestors(type)
   .flatMap { it.parents.zip(listOfNotNull(it.genericSuperclass) + it.genericInterfaces) }
   .filter { (parent, _) -> parent.isApi && parent != Any::class.java }
   .map { (parent, generic) ->
-    (if (parent.isInterface && !type.isInterface) "implements " else "extends ") +
-      generic.typeName
+    val verb = if (parent.isInterface && !type.isInterface) "implements" else "extends"
+    "$verb ${generic.typeName}"
   }
   .distinct()
   .sorted()

@@ -75,18 +75,15 @@ private fun kotlinSignature(function: KFunction<*>, member: Executable): String 
 }
 
 private fun kotlinParameter(parameter: KParameter) = words(
-  "vararg".takeIf {
-    parameter.isVararg
-  },
+  "vararg".takeIf { parameter.isVararg },
   "${parameter.name}: ${parameter.type}",
   "= ...".takeIf { parameter.isOptional },
 )
 
 private fun typeParameters(variables: Array<out TypeVariable<*>>) = angled(
   variables.map { variable ->
-    "${variable.name} extends ${variable.bounds.joinToString(" & ") {
-      it.typeName
-    }}".removeSuffix(" extends java.lang.Object")
+    val bounds = variable.bounds.joinToString(" & ") { it.typeName }
+    if (bounds == "java.lang.Object") variable.name else "${variable.name} extends $bounds"
   },
 )
 
