@@ -49,5 +49,6 @@ def compare(rows: list[Row], rounds: int) -> None:
     install(JVM_PEERS)
     with tempfile.TemporaryDirectory() as root:
         samples = measure(rows, rounds, Path(root))
+    print("\nA blank is an op that the library lacks, or an ONNX file that its core cannot run.")
     print_times("jvm", [library.name for library in LIBRARIES], zip(rows, samples, strict=True))
     compare_starts(LIBRARIES, rounds)
