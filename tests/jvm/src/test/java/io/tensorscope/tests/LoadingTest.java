@@ -18,6 +18,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -59,6 +60,10 @@ class LoadingTest {
 
   @Test
   @EnabledOnOs(value = OS.LINUX, disabledReason = "it reads /proc")
+  @DisabledIfSystemProperty(
+      named = "tensorscope.test.emulated",
+      matches = "true",
+      disabledReason = "/proc describes the emulator")
   @Tag("lifetime")
   void fiftyReloadsLeaveThreadsAndMemoryFlat() throws Exception {
     Jvm jvm = jvm().options("-Xmx32m", "-XX:TieredStopAtLevel=1", "-Dtensorscope.threads=4");

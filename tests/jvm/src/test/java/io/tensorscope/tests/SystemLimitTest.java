@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
@@ -14,6 +15,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** With no TensorScope setting, a {@code ulimit} ends in the exception and never in an abort. */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "only Linux enforces these limits")
+@DisabledIfSystemProperty(
+    named = "tensorscope.test.emulated",
+    matches = "true",
+    disabledReason = "the limit would be the emulator's")
 @Tag("lifetime")
 class SystemLimitTest {
   @TempDir Path folder;

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
@@ -41,6 +42,10 @@ class ProcessTest {
 
   @Test
   @EnabledOnOs(value = OS.LINUX, disabledReason = "it reads /proc")
+  @DisabledIfSystemProperty(
+      named = "tensorscope.test.emulated",
+      matches = "true",
+      disabledReason = "/proc describes the emulator")
   void reloadingLeavesResidentMemoryLevel() throws Exception {
     long[] resident = fork(0, Reloading.class).lines().mapToLong(Long::parseLong).toArray();
     assertThat(resident).hasSize(Reloading.ROUNDS);
