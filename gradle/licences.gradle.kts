@@ -27,7 +27,9 @@ abstract class CrateLicences : DefaultTask() {
       out.print("TensorScope's native library contains Rust's standard library (MIT OR Apache-2.0) and these crates.\n")
       out.print("The Apache License 2.0 is also in META-INF/LICENSE.\n\n")
       crates.forEach { out.print("  ${it.name}: ${it.licence}\n") }
-      for ((text, names) in crates.flatMap { crate -> crate.texts.map { it to crate.name } }.groupBy({ it.first }, { it.second })) {
+      for ((text, names) in crates.flatMap { crate ->
+        crate.texts.map { it to crate.name }
+      }.groupBy({ it.first }, { it.second })) {
         out.print("\n${"=".repeat(80)}\n${names.distinct().joinToString("\n")}\n\n$text\n")
       }
     }
@@ -39,7 +41,11 @@ abstract class CrateLicences : DefaultTask() {
     val json = ByteArrayOutputStream()
     processes.exec {
       workingDir = workspace.get().asFile
-      commandLine(listOf("cargo", "metadata", "--quiet", "--format-version=1") + targets.map { "--filter-platform=$it" })
+      commandLine(
+        listOf("cargo", "metadata", "--quiet", "--format-version=1") + targets.map {
+          "--filter-platform=$it"
+        },
+      )
       standardOutput = json
     }
     return JsonSlurper().parse(json.toByteArray(), "UTF-8") as Map<*, *>
