@@ -1,23 +1,26 @@
 //! The worker threads. The caller always works too, so an op finishes even if no worker comes.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 use std::{hint, mem, slice};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 use tensorscope_base::Result;
 
 use crate::memory::lock;
 use crate::sync::{Condvar, Mutex};
 
 const WORKER_STACK: usize = 1 << 20;
-/// About 100 µs. The last tasks usually end sooner than a sleeping thread could be woken.
-const SPINS_BEFORE_SLEEP: usize = 4000;
+/// How long a thread that is out of work stays awake. Waking one takes tens of microseconds, and
+/// the others' last tasks, or the next op, usually come within this time.
+const PATIENCE: Duration = Duration::from_micros(200);
 
 /// A pool of our own, so that the application's use of rayon is left alone.
 ///
@@ -130,7 +133,10 @@ impl Pool {
         if let Some((pool, _)) = &*self.workers.read().unwrap_or_else(PoisonError::into_inner) {
             for lane in 1..lanes {
                 let job = job.clone();
-                pool.spawn(move || job.help(lane));
+                pool.spawn(move || {
+                    job.help(lane);
+                    linger();
+                });
             }
         }
         job.take_tasks(0);
@@ -149,6 +155,29 @@ fn start_workers(count: usize) -> Option<(ThreadPool, Vec<JoinHandle<()>>)> {
         Ok(())
     });
     Some((pool.build().ok()?, handles))
+}
+
+/// Keeps a worker awake for the next op, for longer than rayon would.
+fn linger() {
+    thread_local! { static IS_LINGERING: Cell<bool> = const { Cell::new(false) }; }
+    // The jobs that it takes end here too, and must not pile up on its stack.
+    if !IS_LINGERING.replace(true) {
+        // Idle workers give way to other threads; a caller, whose op is about to end, does not.
+        while soon(|| rayon::yield_now() == Some(Yield::Executed), thread::yield_now) {}
+        IS_LINGERING.set(false);
+    }
+}
+
+/// Whether `condition` comes true within [`PATIENCE`], with a `pause` between looks.
+fn soon(condition: impl Fn() -> bool, pause: impl Fn()) -> bool {
+    let start = Instant::now();
+    while !condition() {
+        if start.elapsed() > PATIENCE {
+            return false;
+        }
+        pause();
+    }
+    true
 }
 
 type Work<'a> = dyn Fn(usize, usize) + Sync + 'a;
@@ -200,7 +229,7 @@ impl Job {
 
     fn finish(&self) {
         let busy = || self.helping.load(Ordering::SeqCst) > 0;
-        (0..SPINS_BEFORE_SLEEP).take_while(|_| busy()).for_each(|_| hint::spin_loop());
+        soon(|| !busy(), hint::spin_loop);
         let waited = self.helper_left.wait_while(lock(&self.panic), |_| busy());
         let payload = waited.unwrap_or_else(PoisonError::into_inner).take();
         if let Some(payload) = payload {
