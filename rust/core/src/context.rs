@@ -48,6 +48,15 @@ impl<'a> Context<'a> {
         Tensor::allocate(self, dtype, shape, Contents::Stale)
     }
 
+    /// [`Self::uninit`] in the shape of `model`, and quicker if that is contiguous.
+    #[inline(always)]
+    pub fn uninit_like(&self, dtype: DType, model: &Tensor) -> Result<Tensor> {
+        match Tensor::tiny_like(self, dtype, model) {
+            Some(tensor) => Ok(tensor),
+            None => self.uninit(dtype, model.shape()),
+        }
+    }
+
     /// A row-major tensor of zeros. A large one takes no pages until [`Tensor::write_ptr`].
     pub fn zeros(&self, dtype: DType, shape: &[usize]) -> Result<Tensor> {
         Tensor::allocate(self, dtype, shape, Contents::Zero)

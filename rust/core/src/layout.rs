@@ -73,6 +73,17 @@ impl Layout {
         adjacent || step == 0
     }
 
+    /// The number of elements, if the layout is inline, not empty, and has exactly the strides
+    /// of [`Self::row_major`].
+    #[inline(always)]
+    pub(crate) fn plain_size(&self) -> Option<usize> {
+        if self.shape.spilled() || self.strides.spilled() {
+            return None;
+        }
+        let grow = |size: usize, (len, stride)| (stride == size as isize).then(|| size * len);
+        self.axes().rev().try_fold(1, grow).filter(|&size| size > 0)
+    }
+
     /// From the lowest position to just past the highest. Empty if there are no elements.
     pub fn span(&self) -> Range<isize> {
         if self.size() == 0 {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::{fmt, slice};
+use std::{fmt, ptr, slice};
 
 use bytemuck::Pod;
 use ndarray::{ArrayViewD, Axis, IxDyn, ShapeBuilder};
@@ -73,6 +73,17 @@ impl Tensor {
                 .map_err(|error| error.allocating(Description(dtype, shape)))?,
         };
         Ok(Self { storage, layout, traits: Traits::new(dtype, true) })
+    }
+
+    /// The short way to [`Self::allocate`], if it applies. Copying a layout beats building one.
+    #[inline(always)]
+    pub(crate) fn tiny_like(ctx: &Context, dtype: DType, model: &Self) -> Option<Self> {
+        let size = model.layout.plain_size()?;
+        let storage =
+            Storage::allocate_tiny(ctx, size.checked_mul(dtype.size())?, Contents::Stale)?;
+        // SAFETY: the layout is inline, so it owns nothing and its bits are a copy of it.
+        let layout = Layout { offset: 0, ..unsafe { ptr::read(&model.layout) } };
+        Some(Self { storage, layout, traits: Traits::new(dtype, true) })
     }
 
     /// A row-major tensor over memory that is not ours. Only its bookkeeping is charged.

@@ -60,7 +60,7 @@ impl Call {
     }
 
     /// Makes a scope the one that pays for this call and owns its results.
-    #[inline]
+    #[inline(always)]
     pub(super) fn enter(&self, scope: Handle) -> Result<Context<'_>> {
         self.require_stack()?;
         let scope = ScopeRef::new(scope)?;

@@ -93,16 +93,15 @@ impl Scope {
 
     /// Makes a scope that Java can refer to.
     pub fn open(account: Arc<Account>) -> Result<Handle> {
-        let scope = Box::new(Self::new(account));
-        Ok(SCOPES.vacancy()?.fill(scope) | SCOPE_TAG)
+        Ok(SCOPES.insert(Self::new(account))? | SCOPE_TAG)
     }
 
     /// Makes `tensor` the user's, owned by this scope.
     #[inline]
     pub fn adopt(self: &Arc<Self>, mut tensor: Tensor) -> Result<Handle> {
-        // From here, dropping `owned` undoes whatever has been done. Its memory comes first, so
-        // that it is built in place.
-        let place = Box::new_uninit();
+        self.account.budget().fault_point(Storage::TENSOR_OVERHEAD)?;
+        let (vacancy, place) = TENSORS.vacancy()?;
+        // From here, dropping `owned` undoes whatever has been done.
         let prepaid = tensor.claim(&self.account);
         let seat = Latch::new(Seat { scope: self.clone(), key: None, bookkeeping: None });
         let mut owned = Box::write(place, Owned { tensor, origin: OnceBox::new(), seat });
@@ -114,8 +113,6 @@ impl Scope {
             seat.bookkeeping =
                 Some(charge.map_err(|it| it.allocating(format!("a view of {tensor}")))?);
         }
-        self.account.budget().fault_point(Storage::TENSOR_OVERHEAD)?;
-        let vacancy = TENSORS.vacancy()?;
         let mut members = self.members.lock();
         let members = members.as_mut().ok_or_else(|| self.account.closed_error())?;
         seat.key = Some(members.insert(vacancy.handle())?);

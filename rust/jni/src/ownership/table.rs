@@ -4,7 +4,7 @@
 //! the value, so neither waits for the other. No lock is shared by all threads.
 
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Deref;
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
@@ -39,14 +39,26 @@ static INSPECTION: std::sync::Mutex<()> = std::sync::Mutex::new(());
 const OPEN: u64 = 1 << 31;
 const PINS: u64 = OPEN - 1;
 
-/// The index of the first vacant slot of a chain.
-type Vacancies = Latch<Option<u32>>;
+/// A chain of vacant slots.
+struct Chain<T> {
+    first: Option<u32>,
+    /// The memory of the value that was freed last, which saves the next one an allocation.
+    spare: Option<Box<MaybeUninit<T>>>,
+}
+
+type Vacancies<T> = Latch<Chain<T>>;
+
+impl<T> Default for Chain<T> {
+    fn default() -> Self {
+        Self { first: None, spare: None }
+    }
+}
 
 struct Slot<T> {
     state: AtomicU64,
     value: AtomicPtr<T>,
     /// The chain that the slot returns to, so that one thread's slots cannot pile up at another.
-    home: AtomicPtr<Vacancies>,
+    home: AtomicPtr<Vacancies<T>>,
     index: u32,
     /// The next vacant slot, or its own index at the end of the chain.
     next: AtomicU32,
@@ -57,7 +69,7 @@ pub struct Table<T> {
     pages: [AtomicPtr<Slot<T>>; PAGES],
     page_count: Mutex<usize>,
     /// Set on first use, so that a new table is all zeros and takes no room in the library.
-    vacancies: OnceCell<Box<Striped<Vacancies>>>,
+    vacancies: OnceCell<Box<Striped<Vacancies<T>>>>,
     values: PhantomData<Box<T>>,
 }
 
@@ -71,28 +83,38 @@ impl<T: Send + Sync + 'static> Table<T> {
         }
     }
 
-    /// Sets a slot aside.
-    #[inline]
-    pub fn vacancy(&'static self) -> Result<Vacancy<T>> {
+    /// Sets a slot aside, and gives memory in which to build its value.
+    #[inline(always)]
+    pub fn vacancy(&'static self) -> Result<(Vacancy<T>, Box<MaybeUninit<T>>)> {
         let chains = self.vacancies.get_or_init(Box::default);
-        self.pop(chains.local()).map_or_else(|| self.find_slot(chains), Ok).map(Vacancy)
+        let (slot, spare) = {
+            let mut chain = chains.local().lock();
+            (self.pop(&mut chain), chain.spare.take())
+        };
+        let slot = slot.map_or_else(|| self.find_slot(chains), Ok)?;
+        Ok((Vacancy(slot), spare.unwrap_or_else(Box::new_uninit)))
+    }
+
+    /// Opens a slot for `value`.
+    pub fn insert(&'static self, value: T) -> Result<Handle> {
+        let (vacancy, place) = self.vacancy()?;
+        Ok(vacancy.fill(Box::write(place, value)))
     }
 
     #[inline]
-    fn pop(&self, chain: &Vacancies) -> Option<&'static Slot<T>> {
-        let mut first = chain.lock();
-        let slot = self.slot((*first)? as usize)?;
-        *first = Some(slot.next.load(Relaxed)).filter(|&next| next != slot.index);
+    fn pop(&self, chain: &mut Chain<T>) -> Option<&'static Slot<T>> {
+        let slot = self.slot(chain.first? as usize)?;
+        chain.first = Some(slot.next.load(Relaxed)).filter(|&next| next != slot.index);
         Some(slot)
     }
 
     /// Takes another thread's vacant slot for good, or adds a page.
     #[cold]
-    fn find_slot(&self, chains: &'static Striped<Vacancies>) -> Result<&'static Slot<T>> {
+    fn find_slot(&self, chains: &'static Striped<Vacancies<T>>) -> Result<&'static Slot<T>> {
         let home = ptr::from_ref(chains.local()).cast_mut();
         let mut count = lock(&self.page_count);
         if *count >= PAGES_BEFORE_SHARING
-            && let Some(slot) = chains.iter().find_map(|chain| self.pop(chain))
+            && let Some(slot) = chains.iter().find_map(|chain| self.pop(&mut chain.lock()))
         {
             slot.home.store(home, Relaxed);
             return Ok(slot);
@@ -112,7 +134,7 @@ impl<T: Send + Sync + 'static> Table<T> {
         let page: &'static [Slot<T>] = page.leak();
         self.pages[*count].store(page.as_ptr().cast_mut(), Release);
         *count += 1;
-        page[1..].iter().rev().for_each(Slot::vacate);
+        page[1..].iter().rev().for_each(|slot| slot.vacate(None));
         Ok(&page[0])
     }
 
@@ -131,7 +153,7 @@ impl<T: Send + Sync + 'static> Table<T> {
         slot.pin_if(|state| state >> 32 == generation)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pin(&self, handle: Handle) -> Result<Pinned<T>> {
         self.try_pin(handle).ok_or_else(|| ErrorKind::StaleHandle(handle).into())
     }
@@ -188,20 +210,27 @@ impl<T> Slot<T> {
     /// The caller must have left the slot closed and without pins, so that nobody can reach its value.
     #[inline]
     unsafe fn free(&self, state: u64) {
-        // SAFETY: as the caller vouches.
-        drop(unsafe { Box::from_raw(self.value.load(Relaxed)) });
+        // SAFETY: as the caller vouches. The value came in a box, which outlives it here.
+        let memory = unsafe {
+            let mut memory = Box::<MaybeUninit<T>>::from_raw(self.value.load(Relaxed).cast());
+            memory.assume_init_drop();
+            memory
+        };
         // A slot that has run out of generations is retired, so no handle is ever reused.
         if state >> 32 < LAST_GENERATION {
             self.state.store(((state >> 32) + 1) << 32, Relaxed);
-            self.vacate();
+            self.vacate(Some(memory));
         }
     }
 
     #[inline]
-    fn vacate(&self) {
+    fn vacate(&self, memory: Option<Box<MaybeUninit<T>>>) {
         // SAFETY: a home is a chain of a static table.
-        let mut first = unsafe { &*self.home.load(Relaxed) }.lock();
-        self.next.store(first.replace(self.index).unwrap_or(self.index), Relaxed);
+        let mut chain = unsafe { &*self.home.load(Relaxed) }.lock();
+        self.next.store(chain.first.replace(self.index).unwrap_or(self.index), Relaxed);
+        if chain.spare.is_none() {
+            chain.spare = memory;
+        }
     }
 }
 
@@ -225,7 +254,7 @@ impl<T> Vacancy<T> {
 
 impl<T> Drop for Vacancy<T> {
     fn drop(&mut self) {
-        self.0.vacate();
+        self.0.vacate(None);
     }
 }
 
@@ -282,7 +311,7 @@ mod tests {
     fn a_closed_value_lives_until_unpinned_and_its_handle_stays_stale() {
         static TABLE: Table<Arc<()>> = Table::new();
         let value = Arc::new(());
-        let handle = TABLE.vacancy().unwrap().fill(Box::new(value.clone()));
+        let handle = TABLE.insert(value.clone()).unwrap();
         let pinned = TABLE.pin(handle).unwrap();
         TABLE.close(handle);
         assert!(TABLE.try_pin(handle).is_none());
@@ -290,7 +319,7 @@ mod tests {
         drop(pinned);
         assert_eq!(Arc::strong_count(&value), 1);
 
-        let successor = TABLE.vacancy().unwrap().fill(Box::new(value));
+        let successor = TABLE.insert(value).unwrap();
         assert_eq!(successor % (1 << INDEX_BITS), handle % (1 << INDEX_BITS));
         assert!([handle, 0, u64::MAX].into_iter().all(|stale| TABLE.try_pin(stale).is_none()));
     }
@@ -308,7 +337,7 @@ mod tests {
     fn racing_closers_free_each_value_once() {
         static TABLE: Table<Arc<()>> = Table::new();
         let value = Arc::new(());
-        let fill = |_| TABLE.vacancy().unwrap().fill(Box::new(value.clone()));
+        let fill = |_| TABLE.insert(value.clone()).unwrap();
         let handles: Vec<_> = (0..5 * PAGE_SLOTS).map(fill).collect();
         thread::scope(|scope| {
             for _ in 0..4 {

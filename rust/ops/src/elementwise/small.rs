@@ -74,7 +74,7 @@ impl<const N: usize> Small<'_, N> {
                 }
             };
         }
-        let result = ctx.uninit(self.result, self.first.shape());
+        let result = ctx.uninit_like(self.result, self.first);
         if let Ok(tensor) = &result {
             // SAFETY: each input is `len` contiguous elements of the kernel's dtype, and the new
             // tensor has room for its output.
