@@ -1,7 +1,7 @@
 //! Rules for shapes, axes and indices.
 
 use smallvec::SmallVec;
-use tensorscope_base::{DType, Result, bail, ensure, error};
+use tensorscope_base::{DType, Error, Result, bail, ensure, error};
 
 /// The most axes that a tensor may have, as in NumPy 2.
 pub const MAX_RANK: usize = 64;
@@ -64,9 +64,13 @@ pub fn axes<A: Copy + Into<i64>>(axes: &[A], rank: usize) -> Result<Dims> {
 /// Resolves an index, which may count from the end, into axis number `axis` of length `len`.
 #[inline]
 pub fn index(index: i64, axis: usize, len: usize) -> Result<usize> {
-    wrap(index, len).ok_or_else(|| {
-        error!(Index, "index {index} is out of bounds for axis {axis} of length {len}")
-    })
+    wrap(index, len).ok_or_else(|| out_of_bounds(index, axis, len))
+}
+
+/// Apart, so that a loop over positions keeps its values in registers.
+#[cold]
+fn out_of_bounds(index: i64, axis: usize, len: usize) -> Error {
+    error!(Index, "index {index} is out of bounds for axis {axis} of length {len}")
 }
 
 #[inline]

@@ -1,5 +1,6 @@
 //! NumPy's indexing: terms that make views, and index tensors and masks, which copy.
 
+mod lookup;
 mod mask;
 mod selection;
 mod slicing;
@@ -19,6 +20,11 @@ use crate::{creation, movement, views};
 pub fn select(ctx: &Context, x: &Tensor, terms: &[Index]) -> Result<Tensor> {
     if !terms.iter().any(Index::is_tensor) {
         return movement::copy(ctx, &slice(x, terms)?);
+    }
+    if let [Index::Tensor(positions)] = terms
+        && lookup::suits(x, positions)
+    {
+        return lookup::gather(ctx, x, positions);
     }
     Selection::new(ctx, x, terms)?.gather(ctx)
 }

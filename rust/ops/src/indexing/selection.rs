@@ -12,7 +12,7 @@ use crate::elementwise::{self, BinaryOp};
 use crate::{movement, views};
 
 /// The elements that one task handles.
-const CHUNK: usize = 1 << 15;
+pub(super) const CHUNK: usize = 1 << 15;
 
 /// What a scatter does with the element that is there already.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
