@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 use tensorscope_base::{DType, Result, ensure, error};
-use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 
 use super::product::{Axis, Product};
@@ -29,7 +28,7 @@ pub fn matmul_scratch(
     if shape::byte_size(dtype, &shape)? == 0 || left.1.size() == 0 {
         return Ok(0);
     }
-    Ok(footprint(product([&left.0, &right.0], left.1, right.1).workspace_bytes(ctx, dtype)) as u64)
+    Ok(product([&left.0, &right.0], left.1, right.1).workspace_bytes(ctx, dtype) as u64)
 }
 
 /// The shape of a [`matmul`].

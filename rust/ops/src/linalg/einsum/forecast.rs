@@ -64,7 +64,7 @@ pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result
             let batch = zip(a, b).map(|(a, b)| Axis::new(Some(a), Some(b))).collect();
             let (left, right) = (&left.term.tensor.dtype(), &right.term.tensor.dtype());
             let work = Product { left, right, batch, rows, depth, cols };
-            tally.touch(footprint(work.workspace_bytes(ctx, dtype)));
+            tally.touch(work.workspace_bytes(ctx, dtype));
             product
         } else if a.promote(b) == dtype {
             new(&mut tally, labels, dtype)?

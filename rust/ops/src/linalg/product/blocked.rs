@@ -41,7 +41,7 @@ impl Blocked {
         // across the columns does by reading the left one again.
         let mut across = out.cols.div_ceil(widest);
         if parts > 1 {
-            let narrowest = (4 * panel).max(out.rows / 8);
+            let narrowest = (2 * panel).max(out.rows / 8);
             across = across.max(parts.min(out.cols / narrowest));
             across += across % 2 * usize::from(across > 1);
         }

@@ -4,6 +4,7 @@
 
 mod blocked;
 mod plan;
+mod slabs;
 mod small;
 mod vector;
 
@@ -12,7 +13,8 @@ use std::ptr;
 
 use smallvec::SmallVec;
 use tensorscope_base::{DType, Result};
-use tensorscope_core::{Context, Tensor};
+use tensorscope_core::memory::footprint;
+use tensorscope_core::{Context, Storage, Tensor};
 use tensorscope_kernels::gemm::{Batch, Gemm, Matrix};
 
 use plan::{Method, Plan};
@@ -62,8 +64,11 @@ impl Product<'_> {
         if self.depth.len == 0 || shape.contains(&0) {
             return ctx.zeros(dtype, shape);
         }
-        let mut result = ctx.uninit(dtype, shape)?;
         let dtypes = [self.left.dtype(), self.right.dtype(), dtype];
+        if let Some(partial_shape) = self.cut_into_slabs(dtypes) {
+            return slabs::add_up(ctx, &self.compute(ctx, dtype, &partial_shape)?, shape);
+        }
+        let mut result = ctx.uninit(dtype, shape)?;
         let [left, right] = [self.left, self.right].map(|operand| operand.as_ptr().cast_mut());
         let origins = [left, right, result.fresh_bytes().as_mut_ptr()];
         let (gemm, matrices, plan, count) = self.plan(ctx, dtypes, origins);
@@ -88,12 +93,15 @@ impl Product<'_> {
 }
 
 impl Product<'_, DType> {
-    /// The scratch that `compute` takes for a product that is not empty.
+    /// What `compute` is charged beyond its result, for a product that is not empty.
     pub fn workspace_bytes(mut self, ctx: &Context, dtype: DType) -> usize {
         let dtypes = [*self.left, *self.right, dtype];
+        let partials = self
+            .cut_into_slabs(dtypes)
+            .map_or(0, |[slabs, len]| Storage::charge_for(slabs * len * dtype.size()) as usize);
         let (_, _, plan, count) = self.plan(ctx, dtypes, [ptr::null_mut(); 3]);
         let tasks = (count * plan.grid[0] * plan.grid[1]).div_ceil(plan.parts_per_task);
-        plan.workspace() * ctx.pool().lanes(tasks)
+        footprint(plan.workspace() * ctx.pool().lanes(tasks)) + partials
     }
 }
 

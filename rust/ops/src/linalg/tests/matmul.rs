@@ -84,7 +84,7 @@ fn mixed_dtypes_promote() {
 }
 
 /// Shapes that cross each block size and the threshold for threads, for each method.
-const LARGE: [[usize; 3]; 12] = [
+const LARGE: [[usize; 3]; 14] = [
     [131, 790, 211],
     [700, 20, 1100],
     [33, 390, 3100],
@@ -92,6 +92,8 @@ const LARGE: [[usize; 3]; 12] = [
     [1, 300, 4201],
     [4201, 300, 1],
     [1, 9001, 70],
+    [1, 1001, 1100],
+    [1100, 1024, 1],
     [1, 70_001, 1],
     [200_003, 3, 3],
     [600, 1, 700],
