@@ -32,7 +32,9 @@ impl FileMapping {
         writable: bool,
         failed: impl FnOnce(io::Error) -> Error,
     ) -> Result<Self> {
-        Probe::new().read().admit_mapping(len).map_err(|it| shortage_error(len, it))?;
+        if has_address_limit() {
+            Probe::new().read().admit_mapping(len).map_err(|it| shortage_error(len, it))?;
+        }
         let _ticket = Ticket::take()?;
         let mut options = MmapOptions::new();
         options.len(len as usize);
@@ -42,6 +44,19 @@ impl FileMapping {
             Err(error) => Err(failed(error)),
         }
     }
+}
+
+/// Whether `ulimit -v` is set. Asking is far quicker than a reading.
+fn has_address_limit() -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: the output is valid. After a failure it still says that there is a limit.
+        unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+        limit.rlim_cur != libc::RLIM_INFINITY
+    }
+    #[cfg(not(target_os = "linux"))]
+    false
 }
 
 impl Deref for FileMapping {
