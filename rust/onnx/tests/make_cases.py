@@ -6,9 +6,13 @@ lists them. The expected values are ONNX Runtime's, or `onnx.reference`'s where 
 
 import gzip
 import io
+import os
 import tarfile
 from collections.abc import Sequence
 from pathlib import Path
+
+# ONNX Runtime reports its use to its maker unless this is set before it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
 import onnx

@@ -6,11 +6,15 @@ A case's name ends in the kinds of the nodes that must be left once it is loaded
 
 import gzip
 import io
+import os
 import re
 import tarfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+
+# ONNX Runtime reports its use to its maker unless this is set before it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
 import onnx
