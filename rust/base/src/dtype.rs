@@ -162,6 +162,12 @@ impl DType {
         if needed.size() > self.size() { needed } else { self }
     }
 
+    /// Whether a cast between the two leaves every bit pattern as it is.
+    #[inline]
+    pub fn has_bits_of(self, other: Self) -> bool {
+        self == other || (self.is_integer() && other.is_integer() && self.size() == other.size())
+    }
+
     /// Whether NumPy's `same_kind` rule, which governs in-place results, allows the cast.
     pub fn casts_same_kind(self, target: Self) -> bool {
         let order = |dtype: Self| match dtype.kind() {

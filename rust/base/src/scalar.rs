@@ -17,16 +17,6 @@ pub enum Scalar {
 }
 
 impl Scalar {
-    /// The dtype that the value has on its own.
-    pub fn default_dtype(self) -> DType {
-        match self {
-            Self::Bool(_) => DType::Bool,
-            Self::Int(_) => DType::Int64,
-            Self::UInt(_) => DType::UInt64,
-            Self::Float(_) => DType::Float64,
-        }
-    }
-
     /// The common dtype of this scalar and a tensor.
     #[inline]
     pub fn promote(self, tensor: DType) -> DType {

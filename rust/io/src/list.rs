@@ -17,7 +17,7 @@ impl Bytes {
 
     /// Appends `bytes`.
     pub fn extend(&mut self, bytes: &[u8]) -> Result<()> {
-        bytes.iter().try_for_each(|&byte| self.0.push(byte))
+        self.0.extend_from_slice(bytes)
     }
 
     pub(crate) fn write_fmt(&mut self, text: fmt::Arguments) -> Result<()> {

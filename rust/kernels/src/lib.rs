@@ -7,6 +7,7 @@ pub mod movement;
 pub mod nn;
 pub mod order;
 pub mod random;
+mod raw;
 pub mod reduce;
 pub mod spatial;
 

@@ -49,11 +49,7 @@ impl<T> List<T> {
     {
         let missing = items.len().saturating_sub(self.items.capacity() - self.items.len());
         if missing > 0 {
-            let grown = self.items.capacity() + missing.max(self.items.len());
-            let bytes = (grown - self.items.capacity()).saturating_mul(size_of::<T>()) as u64;
-            self.charge.grow(bytes)?;
-            let additional = grown - self.items.len();
-            self.items.try_reserve_exact(additional).map_err(|_| allocation_failed(bytes))?;
+            self.reserve(missing.max(self.items.len()))?;
         }
         self.items.extend_from_slice(items);
         Ok(())
@@ -74,8 +70,10 @@ impl<T> List<T> {
         self.items.drain(..)
     }
 
-    fn reserve(&mut self, additional: usize) -> Result<()> {
-        let bytes = additional.saturating_mul(size_of::<T>()) as u64;
+    /// Adds to the capacity.
+    fn reserve(&mut self, more: usize) -> Result<()> {
+        let additional = more.saturating_add(self.items.capacity() - self.items.len());
+        let bytes = more.saturating_mul(size_of::<T>()) as u64;
         self.charge.grow(bytes)?;
         self.charge.account().budget().fault_point(bytes)?;
         self.items.try_reserve_exact(additional).map_err(|_| allocation_failed(bytes))

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::{Inputs, Kernel, MAX_INPUTS};
-use crate::Isa;
+use crate::{Isa, raw};
 
 /// Builds a [`Kernel`] by one of the strategies that the table macro describes.
 macro_rules! kernel {
@@ -103,19 +103,9 @@ pub(super) unsafe fn padded(
     }
 }
 
-/// Asks for the memory a little beyond `current`. A long function fills the processor's window,
-/// which then never reaches the next loads by itself.
-#[inline(always)]
-fn prefetch(current: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE is part of x86-64, and a prefetch may name any address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(current.wrapping_add(2048).cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = current;
-}
+/// The bytes by which inputs are fetched ahead. A long function fills the processor's window, which
+/// then never reaches the next loads by itself.
+const AHEAD: usize = 2048;
 
 #[inline(always)]
 unsafe fn load<S: Simd, V: SimdBase<S>, const N: usize>(
@@ -126,7 +116,7 @@ unsafe fn load<S: Simd, V: SimdBase<S>, const N: usize>(
     // SAFETY: the caller vouches that each input holds this vector.
     unsafe {
         for input in &inputs[..N] {
-            prefetch(input.add(vector * size_of::<V::Array>()));
+            raw::prefetch(input.wrapping_add(vector * size_of::<V::Array>() + AHEAD));
         }
         let mut values = [V::load_array(simd, inputs[0].cast::<V::Array>().add(vector).read()); N];
         for input in 1..N {

@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::{Gemm, Matrix, pieces, same_bits};
+use super::{Gemm, Matrix, pieces};
 use crate::movement::{Plane, convert, copy_plane};
 
 /// The elements that a copy which both converts and rearranges handles at a time.
@@ -24,7 +24,7 @@ impl Gemm {
         };
         // SAFETY: the caller's promise; each callee's demands on dtypes and strides are tested here.
         unsafe {
-            if same_bits(from.dtype, to.dtype) {
+            if from.dtype.has_bits_of(to.dtype) {
                 self.rearrange(from, to);
             } else if from.is_dense() && to.is_dense() {
                 self.convert(from, to);

@@ -20,7 +20,6 @@ use std::ops::Range;
 
 use tensorscope_base::DType;
 
-pub(crate) use lane::prefetch;
 pub use matrix::Matrix;
 pub use small::{Batch, Unpacked};
 pub use tile::Panels;
@@ -63,7 +62,7 @@ impl Gemm {
     /// Whether the kernels can read and write elements of this dtype without conversion.
     #[inline]
     pub fn is_native(self, dtype: DType) -> bool {
-        same_bits(dtype, self.accumulator)
+        dtype.has_bits_of(self.accumulator)
     }
 
     /// Whether a matrix is of a native dtype and each of its rows is contiguous.
@@ -71,12 +70,6 @@ impl Gemm {
     pub fn has_native_rows(self, matrix: &Matrix) -> bool {
         self.is_native(matrix.dtype) && matrix.has_contiguous_rows()
     }
-}
-
-/// Whether a cast between two dtypes leaves every bit pattern as it is.
-#[inline]
-fn same_bits(a: DType, b: DType) -> bool {
-    a == b || (a.is_integer() && b.is_integer() && a.size() == b.size())
 }
 
 /// Cuts `0..len` into ranges of `step`, the last one perhaps shorter.

@@ -2,10 +2,11 @@
 
 use fearless_simd::prelude::*;
 
-use super::lane::{Lane, Narrow, Vector, load, store, with_lane};
+use super::lane::{Lane, Narrow, Vector, with_lane};
 use super::vector::dots;
 use super::{Gemm, Matrix};
 use crate::dispatch::unrolled;
+use crate::raw::{load, store};
 use crate::with_simd;
 
 /// A run of products whose matrices are evenly spaced.

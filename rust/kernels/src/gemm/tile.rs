@@ -10,9 +10,10 @@ use std::mem::MaybeUninit;
 use fearless_simd::prelude::*;
 use tensorscope_base::DType;
 
-use super::lane::{Lane, Vector, load, prefetch, store, with_lane};
+use super::lane::{Lane, Vector, with_lane};
 use super::{Gemm, Matrix, pieces};
 use crate::dispatch::unrolled;
+use crate::raw::{load, prefetch, store};
 use crate::with_simd;
 
 const CACHE_LINE: usize = 64;

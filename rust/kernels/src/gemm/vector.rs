@@ -2,9 +2,10 @@
 
 use fearless_simd::prelude::*;
 
-use super::lane::{Lane, Vector, load, store, with_lane};
+use super::lane::{Lane, Vector, with_lane};
 use super::{Gemm, Matrix};
 use crate::dispatch::unrolled;
+use crate::raw::{load, store};
 use crate::with_simd;
 
 impl Gemm {
@@ -104,11 +105,12 @@ unsafe fn dot_group<S: Simd, T: Lane, const ROWS: usize, const CHAINS: usize>(
 #[inline(always)]
 unsafe fn add_columns<S: Simd, T: Lane>(simd: S, matrix: Matrix, column: *const T, out: *mut T) {
     let matrix = Matrix { row_stride: 1, ..matrix };
-    let grouped = matrix.cols / 8 * 8;
+    // More columns at once would evict each other when their stride is a multiple of a page.
+    let grouped = matrix.cols / 4 * 4;
     // SAFETY: each group of columns lies within the matrix.
     unsafe {
-        for col in (0..grouped).step_by(8) {
-            add_column_group::<S, T, 8>(simd, &matrix, col, column, out);
+        for col in (0..grouped).step_by(4) {
+            add_column_group::<S, T, 4>(simd, &matrix, col, column, out);
         }
         for col in grouped..matrix.cols {
             add_column_group::<S, T, 1>(simd, &matrix, col, column, out);

@@ -27,6 +27,8 @@ pub unsafe fn stream(source: *const u8, target: *mut u8, bytes: usize) {
                 }
             }
             if tail < bytes {
+                // The next piece of a row ends in a partial line too, which would hold up the rest.
+                crate::raw::prefetch(target.wrapping_add(tail + bytes));
                 target.add(tail).copy_from_nonoverlapping(source.add(tail), bytes - tail);
             }
         }

@@ -7,7 +7,7 @@ use std::slice;
 use fearless_simd::prelude::*;
 
 use super::{Real, Vector};
-use crate::gemm::prefetch;
+use crate::raw::prefetch;
 
 /// Values to read and the place for as many results, which may be the values' own.
 pub struct Run<'a, T> {

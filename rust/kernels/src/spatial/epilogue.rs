@@ -5,12 +5,13 @@ use std::slice;
 use fearless_simd::prelude::*;
 use tensorscope_base::{DType, Element};
 
-use super::vector::{VECTORS, read, write};
+use super::VECTORS;
 use crate::Isa;
 use crate::dispatch::unrolled;
 use crate::elementwise::math::Lanes;
 use crate::movement::convert;
 use crate::nn::{Activation, Run};
+use crate::raw::{load, store};
 
 /// Writes `activation(clamp(sum + bias + residual))`. Each address is that of the first channel.
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +59,7 @@ impl Epilogue {
         if let Some(bias) = self.bias {
             let bias = bias.cast::<V::Element>();
             // SAFETY: the caller's promise.
-            unrolled!(vector in VECTORS => biases[vector] = unsafe { read(simd, bias.add(vector * V::LEN)) });
+            unrolled!(vector in VECTORS => biases[vector] = unsafe { load(simd, bias.add(vector * V::LEN)) });
         }
         biases
     }
@@ -87,7 +88,7 @@ impl Epilogue {
             if let Some(residual) = self.residual {
                 unrolled!(row in ROWS => unrolled!(vector in VECTORS => {
                     let pixel = residual.cast::<V::Element>().offset(offsets[row]);
-                    sums[row][vector] += read::<S, V>(simd, pixel.add(vector * V::LEN));
+                    sums[row][vector] += load::<S, V>(simd, pixel.add(vector * V::LEN));
                 }));
             }
             self.clamp(&mut sums);
@@ -99,7 +100,7 @@ impl Epilogue {
             let out = self.out.cast::<V::Element>();
             unrolled!(row in ROWS => {
                 let pixel = out.offset(offsets[row]);
-                unrolled!(vector in VECTORS => write(sums[row][vector], pixel.add(vector * V::LEN)));
+                unrolled!(vector in VECTORS => store(sums[row][vector], pixel.add(vector * V::LEN)));
             });
         }
     }

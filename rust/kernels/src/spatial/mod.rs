@@ -7,8 +7,11 @@
 mod epilogue;
 pub mod line;
 mod tile;
-mod vector;
 pub mod winograd;
 
 pub use epilogue::Epilogue;
 pub use tile::{Convolver, Pixel, Product, Tap};
+
+/// The vectors across a panel. Six rows of two keep both of an x86 core's multipliers busy; arm64
+/// has up to four, and registers for six rows of four.
+const VECTORS: usize = if cfg!(target_arch = "aarch64") { 4 } else { 2 };

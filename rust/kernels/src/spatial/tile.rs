@@ -9,11 +9,12 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use tensorscope_base::DType;
 
+use super::VECTORS;
 use super::epilogue::{Epilogue, Sums};
-use super::vector::{VECTORS, fetch_soon, read};
 use crate::dispatch::unrolled;
 use crate::elementwise::math::Lanes;
 use crate::gemm::pieces;
+use crate::raw::{fetch_soon, load};
 use crate::{Isa, with_simd};
 
 const TILE_ROWS: usize = 6;
@@ -288,7 +289,7 @@ unsafe fn add_outer_product<S: Simd, V: Lanes<S>, const ROWS: usize>(
     let mut factors = sums[0];
     unrolled!(vector in VECTORS => {
         // SAFETY: the caller keeps `k` within the depth, and panels are padded.
-        factors[vector] = unsafe { read(simd, weights.add((k * VECTORS + vector) * V::LEN)) };
+        factors[vector] = unsafe { load(simd, weights.add((k * VECTORS + vector) * V::LEN)) };
     });
     unrolled!(row in ROWS => {
         // SAFETY: the caller keeps `k` within the depth.
@@ -308,9 +309,9 @@ unsafe fn add_channelwise<S: Simd, V: Lanes<S>, const ROWS: usize>(
     // SAFETY: the caller vouches for whole panels.
     unsafe {
         unrolled!(vector in VECTORS => {
-            let factor = read::<S, V>(simd, weights.add(vector * V::LEN));
+            let factor = load::<S, V>(simd, weights.add(vector * V::LEN));
             unrolled!(row in ROWS => {
-                let values = read::<S, V>(simd, runs[row].add(vector * V::LEN));
+                let values = load::<S, V>(simd, runs[row].add(vector * V::LEN));
                 sums[row][vector] = values.mul_add(factor, sums[row][vector]);
             });
         });

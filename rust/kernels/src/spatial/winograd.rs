@@ -13,12 +13,13 @@ use std::array;
 use fearless_simd::prelude::*;
 use tensorscope_base::DType;
 
+use super::VECTORS;
 use super::epilogue::Epilogue;
 use super::tile::{Convolver, Pixel, Strips, Tap, Tile};
-use super::vector::{VECTORS, read, write};
 use crate::dispatch::unrolled;
 use crate::elementwise::math::Lanes;
 use crate::gemm::pieces;
+use crate::raw::{load, store};
 use crate::{Isa, with_simd};
 
 /// The outputs along one side of a patch.
@@ -161,13 +162,13 @@ impl<'a> Workspace<'a> {
             unsafe {
                 unrolled!(column in SPAN => {
                     let top = corner.offset(column as isize * along);
-                    unrolled!(row in SPAN => line[row] = read(simd, top.offset(row as isize * down)));
+                    unrolled!(row in SPAN => line[row] = load(simd, top.offset(row as isize * down)));
                     half_done[column] = transform_inputs(line);
                 });
                 unrolled!(row in SPAN => {
                     unrolled!(column in SPAN => line[column] = half_done[column][row]);
                     line = transform_inputs(line);
-                    unrolled!(column in SPAN => write(line[column], points.add((row * SPAN + column) * point_step)));
+                    unrolled!(column in SPAN => store(line[column], points.add((row * SPAN + column) * point_step)));
                 });
             }
         }
@@ -273,10 +274,10 @@ impl<'a> Workspace<'a> {
             unrolled!(column in 3 => line[column] = unsafe {
                 let top = weights.add(column * tap + offset);
                 match MIXES {
-                    false => read(simd, top),
-                    true => read::<S, S::f32s>(simd, top.add(6 * tap))
-                        .mul_add(at, read::<S, S::f32s>(simd, top.add(3 * tap)))
-                        .mul_add(at, read::<S, S::f32s>(simd, top)),
+                    false => load(simd, top),
+                    true => load::<S, S::f32s>(simd, top.add(6 * tap))
+                        .mul_add(at, load::<S, S::f32s>(simd, top.add(3 * tap)))
+                        .mul_add(at, load::<S, S::f32s>(simd, top)),
                 }
             });
             let [left, middle, right] = line;
@@ -286,7 +287,7 @@ impl<'a> Workspace<'a> {
                 either_side(right.mul_add(zero.constant(B * B), left), B, middle);
             let points = [left, plus_a, minus_a, plus_b, minus_b, right];
             // SAFETY: each point has room for a chunk.
-            unrolled!(column in SPAN => unsafe { write(points[column], first.add(weights_of::<S>(column) + offset)) });
+            unrolled!(column in SPAN => unsafe { store(points[column], first.add(weights_of::<S>(column) + offset)) });
         }
     }
 
@@ -309,7 +310,7 @@ impl<'a> Workspace<'a> {
             unrolled!(vector in VECTORS => unrolled!(column in SPAN => {
                 let top = self.sums_at::<S>(column).wrapping_add((index * VECTORS + vector) * lanes);
                 // SAFETY: each patch has a panel's width at each point.
-                unrolled!(row in SPAN => line[row] = unsafe { read(simd, top.add(row * SPAN * point_step)) });
+                unrolled!(row in SPAN => line[row] = unsafe { load(simd, top.add(row * SPAN * point_step)) });
                 half_done[vector][column] = transform_sums(line);
             }));
             #[expect(clippy::needless_range_loop, reason = "`row` is the last of three indices")]

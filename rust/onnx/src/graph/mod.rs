@@ -87,11 +87,6 @@ impl Graph {
         (&*self.action(node)?.operator as &dyn Any).downcast_ref()
     }
 
-    /// A node's operator, if it is a `T`, for a pass to adjust.
-    pub fn operator_mut<T: Operator>(&mut self, node: NodeId) -> Option<&mut T> {
-        (&mut *self.nodes[node.0].action.as_mut()?.operator as &mut dyn Any).downcast_mut()
-    }
-
     /// A node's inputs, with `None` for those that are left out.
     pub fn inputs(&self, node: NodeId) -> impl ExactSizeIterator<Item = Option<ValueId>> + Clone {
         self.edges[self.nodes[node.0].inputs.clone()].iter().map(|edge| edge.value)

@@ -8,7 +8,7 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::reduce::{ROW_GROUP, Reducer, Rows, Traversal};
 
 use super::axes::Reduced;
-use super::stage::{BLOCK_BYTES, Block, Panel, Stage, same_bits};
+use super::stage::{BLOCK_BYTES, Block, Panel, Stage};
 use super::tiling::{Plan, Tile};
 
 /// The fewest elements that are worth a task.
@@ -156,7 +156,7 @@ impl Run<'_> {
         let (position, position_step) = (elements.position as usize, reduced.step as usize);
         let data = with_width!(input.dtype(), T => cast_slice(input.data::<T>()));
         let panel = Rows { data, first, stride: strides[0], count, len, position, position_step };
-        let readable = same_bits(input.dtype(), cast) && same_bits(cast, reducer.input);
+        let readable = input.dtype().has_bits_of(cast) && cast.has_bits_of(reducer.input);
         if readable && (strides[1] == 1 || len == 1) {
             return kernel(self.isa, &panel, states);
         }

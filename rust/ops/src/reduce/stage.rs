@@ -63,11 +63,6 @@ impl Panel {
     }
 }
 
-/// Whether a cast leaves the bits as they are.
-pub(crate) fn same_bits(from: DType, to: DType) -> bool {
-    from == to || (from.is_integer() && to.is_integer() && from.size() == to.size())
-}
-
 /// Two blocks, between which each step of a conversion moves the data.
 pub(crate) struct Stage {
     isa: Isa,
@@ -110,7 +105,7 @@ impl Stage {
             }
         }
         for &next in dtypes {
-            if !same_bits(dtype, next) {
+            if !dtype.has_bits_of(next) {
                 let (from, to) = (full.first(len * dtype.size()), spare.first(len * next.size()));
                 // SAFETY: these are `len` elements each, in different blocks.
                 unsafe { convert(self.isa, dtype, from.as_ptr(), next, to.as_mut_ptr(), len) }
