@@ -305,8 +305,7 @@ def where_oracle(condition: np.ndarray, if_true: Any, if_false: Any) -> np.ndarr
 @cases("where")
 def where(draw: Draw) -> Cases:
     for condition, *operands in choices(draw):
-        call = draw.choice([condition.where(*operands), Tensor.where(condition, *operands)])
-        yield Case(call, where_oracle)
+        yield Case(Tensor.where(condition, *operands), where_oracle)
 
 
 def clip_oracle(x: np.ndarray, low: Any, high: Any) -> Any:

@@ -147,9 +147,9 @@ def scatter_add_oracle(x: np.ndarray, values: Any, *terms: Any) -> np.ndarray:
     return x
 
 
-@cases(scatter=scatter_oracle, scatterAdd=scatter_add_oracle)
+@cases(scatterInPlace=scatter_oracle, scatterAddInPlace=scatter_add_oracle)
 def scatter(draw: Draw, name: str, oracle: Any) -> Cases:
-    scalars = SCALARS if name == "scatter" else SCALARS[2:]
+    scalars = SCALARS if name == "scatterInPlace" else SCALARS[2:]
     for x in draw.assorted():
         for tensors in (0.2, 0.6, 0.9):
             terms = [term(it) for it in index(draw, x.numpy.shape, tensors)]

@@ -213,7 +213,7 @@ def cumulative(draw: Draw, name: str, row: tuple[Oracle, str]) -> Cases:
         yield Case(Call(x, name, draw.axis(2), wanted, draw.random() < 0.5), oracle)
 
 
-def diff_oracle(x: np.ndarray, axis: int = -1, n: int = 1, *ends: Any) -> np.ndarray:
+def diff_oracle(x: np.ndarray, n: int = 1, axis: int = -1, *ends: Any) -> np.ndarray:
     """Always a copy, where NumPy returns its operand for `n` of 0."""
     named = zip(("prepend", "append"), ends, strict=False)
     return np.diff(x, n, axis, **{name: end for name, end in named if end is not None}).copy()
@@ -224,9 +224,9 @@ def diff(draw: Draw) -> Cases:
     for dtype in ALL:
         for x in draw.operands(dtype):
             shape, axis = x.numpy.shape, draw.axis(x.numpy.ndim)
-            yield Case(x.diff(*draw.choice([(), (axis, draw.randint(-1, 4))])), diff_oracle)
+            yield Case(x.diff(*(draw.randint(-1, 4), axis)[: draw.randint(0, 2)]), diff_oracle)
             slab = tuple(2 if axis in (i, i - len(shape)) else n for i, n in enumerate(shape))
             ends = [draw.tensor(draw.choice([dtype, *ALL]), end) for end in (slab, slab, ())]
             ends = draw.sample([*ends, None], 2)
-            yield Case(x.diff(axis, draw.choice([0, 1, 1, 2]), *ends), diff_oracle)
-    yield Case(whole(np.ones((2, 3))).diff(0, 1, whole(np.ones((1, 2))), None), diff_oracle)
+            yield Case(x.diff(draw.choice([0, 1, 1, 2]), axis, *ends), diff_oracle)
+    yield Case(whole(np.ones((2, 3))).diff(1, 0, whole(np.ones((1, 2))), None), diff_oracle)

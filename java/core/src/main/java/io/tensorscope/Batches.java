@@ -22,9 +22,18 @@ public final class Batches {
 
   /** Work on a slice of a batch, which may throw one kind of checked exception. */
   @FunctionalInterface
-  public interface Work<T, E extends Exception> {
+  public interface Work<E extends Exception> {
     /** Returns a tensor with a row for each row of {@code slice}. */
-    Tensor apply(T slice) throws E;
+    Tensor apply(Tensor slice) throws E;
+  }
+
+  /** Work on a range of rows, which may throw one kind of checked exception. */
+  @FunctionalInterface
+  public interface RangeWork<E extends Exception> {
+    /**
+     * Returns a tensor with a row for each of the rows from {@code start} to before {@code stop}.
+     */
+    Tensor apply(long start, long stop) throws E;
   }
 
   /** Hears of each finished slice, on the thread that runs the batch. */
@@ -57,20 +66,21 @@ public final class Batches {
    *
    * @throws TensorOutOfMemoryException if even one row, or the joined result, does not fit
    */
-  public <E extends Exception> Tensor map(Tensor batch, Work<Tensor, E> work) throws E {
+  public <E extends Exception> Tensor map(Tensor batch, Work<E> work) throws E {
     Arguments.present("map", "work", work);
     if (Arguments.present("map", "batch", batch).rank() == 0) {
       throw new IllegalArgumentException("map: a tensor of rank 0 has no rows");
     }
-    return mapRows(batch.shape().get(0), rows -> work.apply(batch.slice(rows)));
+    return mapRows(
+        batch.shape().get(0), (start, stop) -> work.apply(batch.slice(Index.range(start, stop))));
   }
 
   /**
-   * As {@link #map}, for work with several inputs: it gets a range of rows, to slice each by.
+   * As {@link #map}, for several inputs, or for one that is not a tensor, such as a list of texts.
    *
    * @throws TensorOutOfMemoryException if even one row, or the joined result, does not fit
    */
-  public <E extends Exception> Tensor mapRows(long totalRows, Work<Index, E> work) throws E {
+  public <E extends Exception> Tensor mapRows(long totalRows, RangeWork<E> work) throws E {
     Arguments.present("mapRows", "work", work);
     if (totalRows < 0) {
       throw new IllegalArgumentException("mapRows: the count of rows is negative: " + totalRows);
@@ -80,11 +90,11 @@ public final class Batches {
 
   private final class Run<E extends Exception> {
     private final long totalRows;
-    private final Work<Index, E> work;
+    private final RangeWork<E> work;
     private final TensorScope home = TensorScope.current();
     private Tensor joined;
 
-    Run(long totalRows, Work<Index, E> work) {
+    Run(long totalRows, RangeWork<E> work) {
       this.totalRows = totalRows;
       this.work = work;
     }
@@ -98,8 +108,7 @@ public final class Batches {
         }
         size = Math.min(size, totalRows - done);
         try (TensorScope slice = TensorScope.open("slice")) {
-          Index rows = Index.range(done, done + size);
-          store(work.apply(rows), rows, size);
+          store(work.apply(done, done + size), Index.range(done, done + size), size);
         } catch (TensorOutOfMemoryException refusal) {
           if (size <= 1) {
             throw refusal;

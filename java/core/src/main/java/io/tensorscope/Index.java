@@ -127,6 +127,10 @@ public final class Index {
     return encoded;
   }
 
+  boolean isTensor() {
+    return tensor != null;
+  }
+
   /** The tensors among terms that {@link #encode} has accepted, in order. */
   static Tensor[] tensors(Index[] terms) {
     Tensor[] tensors = new Tensor[terms.length];

@@ -36,33 +36,34 @@ public sealed interface IndexingOps permits Tensor {
    * NumPy's {@code x[index] = values}. The values are broadcast and converted. Where a position is
    * repeated, the last value stays. Returns this tensor, which is unchanged if the index is bad.
    */
-  default Tensor scatter(Tensor values, Index... index) {
-    long[] terms = Index.encode("scatter", index);
-    IndexingCalls.scatter("scatter", (Tensor) this, values, terms, Index.tensors(index), false);
+  default Tensor scatterInPlace(Tensor values, Index... index) {
+    long[] terms = Index.encode("scatterInPlace", index);
+    IndexingCalls.scatter(
+        "scatterInPlace", (Tensor) this, values, terms, Index.tensors(index), false);
     return (Tensor) this;
   }
 
-  /** As {@link #scatter(Tensor, Index...)}, with one value for all. */
-  default Tensor scatter(double value, Index... index) {
-    long[] terms = Index.encode("scatter", index);
+  /** As {@link #scatterInPlace(Tensor, Index...)}, with one value for all. */
+  default Tensor scatterInPlace(double value, Index... index) {
+    long[] terms = Index.encode("scatterInPlace", index);
     IndexingCalls.scatterScalar(
-        "scatter", (Tensor) this, value, terms, Index.tensors(index), false);
+        "scatterInPlace", (Tensor) this, value, terms, Index.tensors(index), false);
     return (Tensor) this;
   }
 
-  /** As {@link #scatter(Tensor, Index...)}, with one value for all. */
-  default Tensor scatter(long value, Index... index) {
-    long[] terms = Index.encode("scatter", index);
+  /** As {@link #scatterInPlace(Tensor, Index...)}, with one value for all. */
+  default Tensor scatterInPlace(long value, Index... index) {
+    long[] terms = Index.encode("scatterInPlace", index);
     IndexingCalls.scatterScalar(
-        "scatter", (Tensor) this, value, terms, Index.tensors(index), false);
+        "scatterInPlace", (Tensor) this, value, terms, Index.tensors(index), false);
     return (Tensor) this;
   }
 
-  /** As {@link #scatter(Tensor, Index...)}, with one value for all. */
-  default Tensor scatter(boolean value, Index... index) {
-    long[] terms = Index.encode("scatter", index);
+  /** As {@link #scatterInPlace(Tensor, Index...)}, with one value for all. */
+  default Tensor scatterInPlace(boolean value, Index... index) {
+    long[] terms = Index.encode("scatterInPlace", index);
     IndexingCalls.scatterScalar(
-        "scatter", (Tensor) this, value, terms, Index.tensors(index), false);
+        "scatterInPlace", (Tensor) this, value, terms, Index.tensors(index), false);
     return (Tensor) this;
   }
 
@@ -70,25 +71,26 @@ public sealed interface IndexingOps permits Tensor {
    * NumPy's {@code add.at(x, index, values)}: adds to the selected elements, once for each time
    * that a position occurs. Floats cannot be added to integers. Returns this tensor.
    */
-  default Tensor scatterAdd(Tensor values, Index... index) {
-    long[] terms = Index.encode("scatterAdd", index);
-    IndexingCalls.scatter("scatterAdd", (Tensor) this, values, terms, Index.tensors(index), true);
+  default Tensor scatterAddInPlace(Tensor values, Index... index) {
+    long[] terms = Index.encode("scatterAddInPlace", index);
+    IndexingCalls.scatter(
+        "scatterAddInPlace", (Tensor) this, values, terms, Index.tensors(index), true);
     return (Tensor) this;
   }
 
-  /** As {@link #scatterAdd(Tensor, Index...)}, with one value for all. */
-  default Tensor scatterAdd(double value, Index... index) {
-    long[] terms = Index.encode("scatterAdd", index);
+  /** As {@link #scatterAddInPlace(Tensor, Index...)}, with one value for all. */
+  default Tensor scatterAddInPlace(double value, Index... index) {
+    long[] terms = Index.encode("scatterAddInPlace", index);
     IndexingCalls.scatterScalar(
-        "scatterAdd", (Tensor) this, value, terms, Index.tensors(index), true);
+        "scatterAddInPlace", (Tensor) this, value, terms, Index.tensors(index), true);
     return (Tensor) this;
   }
 
-  /** As {@link #scatterAdd(Tensor, Index...)}, with one value for all. */
-  default Tensor scatterAdd(long value, Index... index) {
-    long[] terms = Index.encode("scatterAdd", index);
+  /** As {@link #scatterAddInPlace(Tensor, Index...)}, with one value for all. */
+  default Tensor scatterAddInPlace(long value, Index... index) {
+    long[] terms = Index.encode("scatterAddInPlace", index);
     IndexingCalls.scatterScalar(
-        "scatterAdd", (Tensor) this, value, terms, Index.tensors(index), true);
+        "scatterAddInPlace", (Tensor) this, value, terms, Index.tensors(index), true);
     return (Tensor) this;
   }
 

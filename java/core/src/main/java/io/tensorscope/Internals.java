@@ -44,6 +44,11 @@ final class Internals extends Access {
   }
 
   @Override
+  public boolean isTensor(Index term) {
+    return term.isTensor();
+  }
+
+  @Override
   public TensorOutOfMemoryException outOfMemory(
       String operation, String message, LimitKind kind, long[] requestedUsedLimit, String scope) {
     return Events.refused(

@@ -5,59 +5,10 @@ import io.tensorscope.internal.ElementwiseCalls;
 import io.tensorscope.internal.UnaryOp;
 
 /**
- * Elementwise logic and choice, which take any element that is not zero as true. Each returns a new
+ * Elementwise logic, which takes any element that is not zero as true. Each op returns a new
  * row-major tensor. Broadcasting and scalars are as in {@link ArithmeticOps}.
  */
 public sealed interface LogicOps permits Tensor {
-  /**
-   * Takes {@code ifTrue} where this tensor is not zero, and {@code ifFalse} elsewhere. All three
-   * broadcast, and the two choices promote. As in NumPy, an integer scalar that the result's dtype
-   * cannot hold wraps around here.
-   */
-  default Tensor where(Tensor ifTrue, Tensor ifFalse) {
-    return ElementwiseCalls.select("where", (Tensor) this, ifTrue, ifFalse);
-  }
-
-  /** As {@link #where(Tensor, Tensor)}, with an integer scalar where this is false. */
-  default Tensor where(Tensor ifTrue, long ifFalse) {
-    return ElementwiseCalls.selectElseScalar("where", (Tensor) this, ifTrue, ifFalse);
-  }
-
-  /** As {@link #where(Tensor, Tensor)}, with a floating-point scalar where this is false. */
-  default Tensor where(Tensor ifTrue, double ifFalse) {
-    return ElementwiseCalls.selectElseScalar("where", (Tensor) this, ifTrue, ifFalse);
-  }
-
-  /** As {@link #where(Tensor, Tensor)}, with a boolean scalar where this is false. */
-  default Tensor where(Tensor ifTrue, boolean ifFalse) {
-    return ElementwiseCalls.selectElseScalar("where", (Tensor) this, ifTrue, ifFalse);
-  }
-
-  /** As {@link #where(Tensor, Tensor)}, with an integer scalar where this is true. */
-  default Tensor where(long ifTrue, Tensor ifFalse) {
-    return ElementwiseCalls.selectScalarElse("where", (Tensor) this, ifTrue, ifFalse);
-  }
-
-  /** As {@link #where(Tensor, Tensor)}, with a floating-point scalar where this is true. */
-  default Tensor where(double ifTrue, Tensor ifFalse) {
-    return ElementwiseCalls.selectScalarElse("where", (Tensor) this, ifTrue, ifFalse);
-  }
-
-  /** As {@link #where(Tensor, Tensor)}, with a boolean scalar where this is true. */
-  default Tensor where(boolean ifTrue, Tensor ifFalse) {
-    return ElementwiseCalls.selectScalarElse("where", (Tensor) this, ifTrue, ifFalse);
-  }
-
-  /** As {@link #where(Tensor, Tensor)}, with two scalars. The result is {@code int64}. */
-  default Tensor where(long ifTrue, long ifFalse) {
-    return ElementwiseCalls.selectScalars("where", (Tensor) this, ifTrue, ifFalse);
-  }
-
-  /** As {@link #where(Tensor, Tensor)}, with two scalars. The result is {@code float64}. */
-  default Tensor where(double ifTrue, double ifFalse) {
-    return ElementwiseCalls.selectScalars("where", (Tensor) this, ifTrue, ifFalse);
-  }
-
   /** Whether each element is zero. */
   default Tensor logicalNot() {
     return ElementwiseCalls.unary(UnaryOp.LOGICAL_NOT, (Tensor) this);

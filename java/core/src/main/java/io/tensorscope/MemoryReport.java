@@ -26,7 +26,7 @@ public sealed interface MemoryReport permits Reports.Report {
   long spilledBytes();
 
   /** The part of {@link #usedBytes()} that scopes have reserved and not yet spent. */
-  long reservedBytes();
+  long unspentReservedBytes();
 
   /** See {@link TensorMemory#limitBytes()}. */
   long limitBytes();

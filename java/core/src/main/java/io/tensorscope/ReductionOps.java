@@ -236,15 +236,17 @@ public sealed interface ReductionOps permits Tensor {
    * Each element less the one before it, along the last axis. For booleans, whether they differ.
    */
   default Tensor diff() {
-    return diff(-1, 1);
+    return diff(1);
   }
 
-  /**
-   * {@link #diff()} along an axis, applied {@code n} times. The axis comes first, as in the array
-   * API standard; NumPy's positional order is the reverse.
-   */
-  default Tensor diff(int axis, int n) {
-    return diff(axis, n, null, null);
+  /** {@link #diff()}, applied {@code n} times. */
+  default Tensor diff(int n) {
+    return diff(n, -1);
+  }
+
+  /** {@link #diff(int)} along an axis. */
+  default Tensor diff(int n, int axis) {
+    return diff(n, axis, null, null);
   }
 
   /**
@@ -252,7 +254,7 @@ public sealed interface ReductionOps permits Tensor {
    * the axis. Each is null, or has rank 0, or matches this tensor on every other axis. As in NumPy,
    * they are ignored if {@code n} is 0.
    */
-  default Tensor diff(int axis, int n, Tensor prepend, Tensor append) {
+  default Tensor diff(int n, int axis, Tensor prepend, Tensor append) {
     return ReductionCalls.diff((Tensor) this, axis, n, prepend, append);
   }
 }

@@ -20,7 +20,7 @@ final class ReportText {
     text.append(", peak ").append(formatBytes(report.peakBytes()));
     text.append(", limit ").append(formatBytes(report.limitBytes()));
     text.append(" (from ").append(report.limitSource()).append(")\n  ");
-    text.append(formatBytes(report.reservedBytes())).append(" reserved and unspent, ");
+    text.append(formatBytes(report.unspentReservedBytes())).append(" reserved and unspent, ");
     text.append(formatBytes(report.cachedBytes())).append(" cached, ");
     text.append(formatBytes(report.mappedBytes())).append(" mapped, ");
     text.append(formatBytes(report.spilledBytes())).append(" spilled");

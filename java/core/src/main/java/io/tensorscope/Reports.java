@@ -35,7 +35,7 @@ final class Reports {
       long cachedBytes,
       long mappedBytes,
       long spilledBytes,
-      long reservedBytes,
+      long unspentReservedBytes,
       long limitBytes,
       String limitSource,
       long tensorCount,

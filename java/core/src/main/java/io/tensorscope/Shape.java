@@ -48,7 +48,7 @@ public final class Shape {
   /** The length of an axis. A negative axis counts from the end. */
   public long get(int axis) {
     if (axis < -lengths.length || axis >= lengths.length) {
-      throw new IndexOutOfBoundsException("get: axis " + axis + " is out of range for " + this);
+      throw new IllegalArgumentException("get: axis " + axis + " is out of range for " + this);
     }
     return lengths[axis < 0 ? axis + lengths.length : axis];
   }

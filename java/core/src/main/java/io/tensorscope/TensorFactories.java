@@ -2,6 +2,7 @@ package io.tensorscope;
 
 import io.tensorscope.internal.Arguments;
 import io.tensorscope.internal.CreationCalls;
+import io.tensorscope.internal.ElementwiseCalls;
 import io.tensorscope.internal.Imports;
 import io.tensorscope.internal.LinalgCalls;
 import io.tensorscope.internal.ManipulationCalls;
@@ -272,49 +273,53 @@ public abstract sealed class TensorFactories permits Tensor {
     return LinalgCalls.einsum(subscripts, operands);
   }
 
-  /** {@link LogicOps#where(Tensor, Tensor)}, with the condition where NumPy has it. */
+  /**
+   * Takes {@code ifTrue} where {@code condition} is not zero, and {@code ifFalse} elsewhere. All
+   * three broadcast, and the two choices promote. As in NumPy, an integer scalar that the result's
+   * dtype cannot hold wraps around here.
+   */
   public static Tensor where(Tensor condition, Tensor ifTrue, Tensor ifFalse) {
-    return Arguments.present("where", "condition", condition).where(ifTrue, ifFalse);
+    return ElementwiseCalls.select("where", condition, ifTrue, ifFalse);
   }
 
-  /** {@link LogicOps#where(Tensor, long)}, with the condition where NumPy has it. */
+  /** As {@link #where(Tensor, Tensor, Tensor)}, with an integer scalar for false. */
   public static Tensor where(Tensor condition, Tensor ifTrue, long ifFalse) {
-    return Arguments.present("where", "condition", condition).where(ifTrue, ifFalse);
+    return ElementwiseCalls.selectElseScalar("where", condition, ifTrue, ifFalse);
   }
 
-  /** {@link LogicOps#where(Tensor, double)}, with the condition where NumPy has it. */
+  /** As {@link #where(Tensor, Tensor, Tensor)}, with a floating-point scalar for false. */
   public static Tensor where(Tensor condition, Tensor ifTrue, double ifFalse) {
-    return Arguments.present("where", "condition", condition).where(ifTrue, ifFalse);
+    return ElementwiseCalls.selectElseScalar("where", condition, ifTrue, ifFalse);
   }
 
-  /** {@link LogicOps#where(Tensor, boolean)}, with the condition where NumPy has it. */
+  /** As {@link #where(Tensor, Tensor, Tensor)}, with a boolean scalar for false. */
   public static Tensor where(Tensor condition, Tensor ifTrue, boolean ifFalse) {
-    return Arguments.present("where", "condition", condition).where(ifTrue, ifFalse);
+    return ElementwiseCalls.selectElseScalar("where", condition, ifTrue, ifFalse);
   }
 
-  /** {@link LogicOps#where(long, Tensor)}, with the condition where NumPy has it. */
+  /** As {@link #where(Tensor, Tensor, Tensor)}, with an integer scalar for true. */
   public static Tensor where(Tensor condition, long ifTrue, Tensor ifFalse) {
-    return Arguments.present("where", "condition", condition).where(ifTrue, ifFalse);
+    return ElementwiseCalls.selectScalarElse("where", condition, ifTrue, ifFalse);
   }
 
-  /** {@link LogicOps#where(double, Tensor)}, with the condition where NumPy has it. */
+  /** As {@link #where(Tensor, Tensor, Tensor)}, with a floating-point scalar for true. */
   public static Tensor where(Tensor condition, double ifTrue, Tensor ifFalse) {
-    return Arguments.present("where", "condition", condition).where(ifTrue, ifFalse);
+    return ElementwiseCalls.selectScalarElse("where", condition, ifTrue, ifFalse);
   }
 
-  /** {@link LogicOps#where(boolean, Tensor)}, with the condition where NumPy has it. */
+  /** As {@link #where(Tensor, Tensor, Tensor)}, with a boolean scalar for true. */
   public static Tensor where(Tensor condition, boolean ifTrue, Tensor ifFalse) {
-    return Arguments.present("where", "condition", condition).where(ifTrue, ifFalse);
+    return ElementwiseCalls.selectScalarElse("where", condition, ifTrue, ifFalse);
   }
 
-  /** {@link LogicOps#where(long, long)}, with the condition where NumPy has it. */
+  /** As {@link #where(Tensor, Tensor, Tensor)}, with two scalars. The result is {@code int64}. */
   public static Tensor where(Tensor condition, long ifTrue, long ifFalse) {
-    return Arguments.present("where", "condition", condition).where(ifTrue, ifFalse);
+    return ElementwiseCalls.selectScalars("where", condition, ifTrue, ifFalse);
   }
 
-  /** {@link LogicOps#where(double, double)}, with the condition where NumPy has it. */
+  /** As {@link #where(Tensor, Tensor, Tensor)}, with two scalars. The result is {@code float64}. */
   public static Tensor where(Tensor condition, double ifTrue, double ifFalse) {
-    return Arguments.present("where", "condition", condition).where(ifTrue, ifFalse);
+    return ElementwiseCalls.selectScalars("where", condition, ifTrue, ifFalse);
   }
 
   private static DType dtypeOf(String op, Tensor x) {

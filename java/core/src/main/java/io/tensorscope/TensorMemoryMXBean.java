@@ -21,8 +21,8 @@ public interface TensorMemoryMXBean {
   /** See {@link TensorMemory#spilledBytes()}. */
   long getSpilledBytes();
 
-  /** See {@link MemoryReport#reservedBytes()}. */
-  long getReservedBytes();
+  /** See {@link MemoryReport#unspentReservedBytes()}. */
+  long getUnspentReservedBytes();
 
   /** See {@link TensorMemory#limitBytes()}. */
   long getLimitBytes();

@@ -185,10 +185,7 @@ class BadInputTest {
   void aWriteToAReadOnlyViewIsRefused() {
     Tensor base = Samples.matrix();
     Stream<Op> writes =
-        ops()
-            .filter(
-                op ->
-                    op.method.getName().matches(".*InPlace|set.*|fill|assign|scatter.*|copyFrom"));
+        ops().filter(op -> op.method.getName().matches(".*InPlace|set.*|fill|assign|copyFrom"));
     assertThat(writes)
         .hasSizeGreaterThan(50)
         .allSatisfy(

@@ -52,7 +52,8 @@ class BatchesTest {
   void rangesServeSeveralInputs() {
     Tensor a = Tensor.of(new double[] {1, 2, 3, 4, 5, 6}, 3, 2);
     Tensor b = Tensor.of(new double[] {10, 20, 30}, 3, 1);
-    Tensor sums = Batches.ofAtMost(2).mapRows(3, rows -> a.slice(rows).add(b.slice(rows)));
+    Tensor sums =
+        Batches.ofAtMost(2).mapRows(3, (start, stop) -> a.add(b).slice(Index.range(start, stop)));
 
     expect(sums, FLOAT64, Shape.of(3, 2), 11, 12, 23, 24, 35, 36);
   }
@@ -66,7 +67,7 @@ class BatchesTest {
   void otherFailuresAndMisfitResultsAreNotRetried() {
     Tensor batch = Tensor.zeros(FLOAT64, 3);
     IOException failure = new IOException();
-    Batches.Work<Tensor, IOException> failing =
+    Batches.Work<IOException> failing =
         slice -> {
           throw failure;
         };

@@ -204,15 +204,15 @@ class ElementwiseTest {
   void whereTakesTensorsOrScalarsOnEitherSide() {
     Tensor x = Tensor.of(new float[] {-2, 3});
     Tensor positive = x.greater(0);
-    assertThat(positive.where(x, x.negative()).toFloatArray()).containsExactly(2, 3);
-    assertThat(positive.where(x, 7).toFloatArray()).containsExactly(7, 3);
-    assertThat(positive.where(x, 0.5).toFloatArray()).containsExactly(0.5f, 3);
-    assertThat(positive.where(x, true).toFloatArray()).containsExactly(1, 3);
-    assertThat(positive.where(7, x).toFloatArray()).containsExactly(-2, 7);
-    assertThat(positive.where(0.5, x).toFloatArray()).containsExactly(-2, 0.5f);
-    assertThat(positive.where(true, x).toFloatArray()).containsExactly(-2, 1);
-    assertThat(positive.where(1, -1).toLongArray()).containsExactly(-1, 1);
-    assertThat(positive.where(0.5, 2).toDoubleArray()).containsExactly(2, 0.5);
+    assertThat(Tensor.where(positive, x, x.negative()).toFloatArray()).containsExactly(2, 3);
+    assertThat(Tensor.where(positive, x, 7).toFloatArray()).containsExactly(7, 3);
+    assertThat(Tensor.where(positive, x, 0.5).toFloatArray()).containsExactly(0.5f, 3);
+    assertThat(Tensor.where(positive, x, true).toFloatArray()).containsExactly(1, 3);
+    assertThat(Tensor.where(positive, 7, x).toFloatArray()).containsExactly(-2, 7);
+    assertThat(Tensor.where(positive, 0.5, x).toFloatArray()).containsExactly(-2, 0.5f);
+    assertThat(Tensor.where(positive, true, x).toFloatArray()).containsExactly(-2, 1);
+    assertThat(Tensor.where(positive, 1, -1).toLongArray()).containsExactly(-1, 1);
+    assertThat(Tensor.where(positive, 0.5, 2).toDoubleArray()).containsExactly(2, 0.5);
   }
 
   @Test

@@ -124,7 +124,7 @@ class RaceTest {
             x -> x.select(x.astype(DType.BOOL)),
             x -> x.reshape(200, 200).matmul(x.reshape(200, 200)),
             x -> table.take(x, 0),
-            x -> table.copy().scatterAdd(table.slice(":1"), Index.of(x)),
+            x -> table.copy().scatterAddInPlace(table.slice(":1"), Index.of(x)),
             x -> x.bincount(),
             x -> x.repeat(x, 0));
     for (Consumer<Tensor> reader : readers) {

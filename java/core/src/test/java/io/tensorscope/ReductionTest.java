@@ -64,8 +64,8 @@ class ReductionTest {
     expect(vector.cumulativeProd(-1, null, true), FLOAT32, 1, 2, 6, 42);
     expect(x.cumulativeProd(1), INT64, x.shape(), 3, 27, 0, 5, 5, 300);
     expect(x.diff(), INT32, Shape.of(2, 2), 6, -9, -4, 59);
-    expect(vector.diff(0, 2), FLOAT32, 3);
-    expect(vector.diff(0, 1, Tensor.scalar(0.5), vector), FLOAT64, 1.5, 1, 4, -5, 1, 4);
+    expect(vector.diff(2), FLOAT32, 3);
+    expect(vector.diff(1, 0, Tensor.scalar(0.5), vector), FLOAT64, 1.5, 1, 4, -5, 1, 4);
   }
 
   @Test

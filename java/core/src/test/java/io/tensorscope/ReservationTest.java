@@ -48,7 +48,7 @@ class ReservationTest {
     try (TensorScope server = server();
         TensorScope request = request(server, 8, ZERO)) {
       assertThat(server.usedBytes()).isEqualTo(8 * MIB);
-      assertThat(TensorMemory.report().reservedBytes()).isEqualTo(8 * MIB);
+      assertThat(TensorMemory.report().unspentReservedBytes()).isEqualTo(8 * MIB);
       assertThatThrownBy(() -> Tensor.ones(UINT8, 3 * MIB))
           .isInstanceOf(TensorOutOfMemoryException.class)
           .hasMessageContaining("8.0 MiB  scope \"request\", which reserves 8.0 MiB");

@@ -171,7 +171,7 @@ class ViewPropertiesTest {
     SUBTRACT(Tensor::subtractInPlace, (target, source) -> target - source),
     MULTIPLY(Tensor::multiplyInPlace, (target, source) -> target * source),
     ASSIGN(Tensor::assign, (target, source) -> source),
-    SCATTER_ADD((target, source) -> target.scatterAdd(source), Long::sum);
+    SCATTER_ADD((target, source) -> target.scatterAddInPlace(source), Long::sum);
 
     final BiConsumer<Tensor, Tensor> op;
     final LongBinaryOperator rule;

@@ -1,6 +1,7 @@
 package io.tensorscope.internal;
 
 import io.tensorscope.Axes;
+import io.tensorscope.Index;
 import io.tensorscope.LimitKind;
 import io.tensorscope.ScopeOptions;
 import io.tensorscope.Shape;
@@ -47,6 +48,9 @@ public abstract class Access {
 
   /** Axes as the native side reads them. The array must not be changed. */
   public abstract int[] encode(Axes axes);
+
+  /** Whether a term is a tensor of positions or a mask. */
+  public abstract boolean isTensor(Index term);
 
   /** The exception for a refused allocation. */
   public abstract TensorOutOfMemoryException outOfMemory(

@@ -71,7 +71,7 @@ public final class MemoryBean implements TensorMemoryMXBean {
   }
 
   @Override
-  public long getReservedBytes() {
+  public long getUnspentReservedBytes() {
     return Usage.now().reserved();
   }
 

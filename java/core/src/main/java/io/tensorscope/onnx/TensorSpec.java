@@ -4,6 +4,7 @@ import io.tensorscope.DType;
 import io.tensorscope.internal.ModelCalls;
 import io.tensorscope.internal.ScopeState;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.StringJoiner;
 
@@ -21,7 +22,7 @@ public final class TensorSpec {
     name = ModelCalls.portName(model, isOutput, index);
     dtype = ModelCalls.portDtype(model, isOutput, index);
     lengths = ModelCalls.portLengths(model, isOutput, index);
-    axisNames = new String[Math.max(rank(), 0)];
+    axisNames = new String[rank().orElse(0)];
     for (int axis = 0; axis < axisNames.length; axis++) {
       axisNames[axis] = ModelCalls.axisName(model, isOutput, index, axis);
     }
@@ -37,9 +38,9 @@ public final class TensorSpec {
     return dtype;
   }
 
-  /** Returns the number of axes, or -1 if the model does not say. */
-  public int rank() {
-    return lengths == null ? -1 : lengths.length;
+  /** Returns the number of axes, or nothing if the model does not say. */
+  public OptionalInt rank() {
+    return lengths == null ? OptionalInt.empty() : OptionalInt.of(lengths.length);
   }
 
   /**

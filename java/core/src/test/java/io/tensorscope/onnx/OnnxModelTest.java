@@ -61,7 +61,7 @@ class OnnxModelTest {
       assertThat(x.length(-1)).hasValue(3);
       assertThat(x.axisName(0)).hasValue("batch");
       assertThat(x.axisName(1)).isEmpty();
-      assertThat(model.inputs().get(1).rank()).isEqualTo(-1);
+      assertThat(model.inputs().get(1).rank()).isEmpty();
       assertThatIllegalArgumentException().isThrownBy(() -> model.inputs().get(1).length(0));
     }
   }

@@ -1,3 +1,6 @@
+@file:JvmName("Tensors")
+@file:JvmMultifileClass
+
 package io.tensorscope.kotlin
 
 /** This many times 2^10 bytes. */

@@ -1,5 +1,8 @@
 // Kotlin does not destructure Java records by itself. These allow `val (values, indices) = x.topK(3)`.
 
+@file:JvmName("Tensors")
+@file:JvmMultifileClass
+
 package io.tensorscope.kotlin
 
 import io.tensorscope.Tensor

@@ -1,7 +1,11 @@
+@file:JvmName("Tensors")
+@file:JvmMultifileClass
+
 package io.tensorscope.kotlin
 
 import io.tensorscope.Index
 import io.tensorscope.Tensor
+import io.tensorscope.internal.Access
 
 /** The whole axis, Python's `:`. */
 public val all: Index = Index.all()
@@ -25,22 +29,24 @@ public operator fun Tensor.get(index: String): Tensor = slice(index)
  * three, `-3..-1` the last three, `4 downTo 0 step 2` three backwards, and `1..-1` none. For Python's `1:`,
  * write `Index.from(1)`. As in NumPy, a bound beyond the axis is first moved to its edge.
  */
-public operator fun Tensor.get(vararg index: Any): Tensor =
-  if (index.any { it is Tensor }) select(*terms(index)) else slice(*terms(index))
+public operator fun Tensor.get(vararg index: Any): Tensor {
+  val terms = terms(index)
+  return if (terms.any(Access.INSTANCE::isTensor)) select(*terms) else slice(*terms)
+}
 
 /** Copies [value], broadcast, into the part that [index] picks, as for [get]: `x[0, all] = row`. */
 public operator fun Tensor.set(vararg index: Any, value: Tensor) {
-  write(index) { scatter(value, *it) }
+  write(index) { scatterInPlace(value, *it) }
 }
 
 /** Fills the part that [index] picks, as for [get]: `x[x lt 0] = 0`. */
 public operator fun Tensor.set(vararg index: Any, value: Number) {
-  write(index) { scatter(value, *it) }
+  write(index) { scatterInPlace(value, *it) }
 }
 
 /** Fills the part that [index] picks, as for [get]: `mask[0..<3] = true`. */
 public operator fun Tensor.set(vararg index: Any, value: Boolean) {
-  write(index) { scatter(value, *it) }
+  write(index) { scatterInPlace(value, *it) }
 }
 
 private inline fun Tensor.write(index: Array<out Any>, action: Tensor.(Array<Index>) -> Unit) {

@@ -1,5 +1,8 @@
 // Kotlin does not widen Int to Long, so these take Int where the Java methods take lengths and positions.
 
+@file:JvmName("Tensors")
+@file:JvmMultifileClass
+
 package io.tensorscope.kotlin
 
 import io.tensorscope.Index
@@ -36,6 +39,9 @@ public fun Tensor.setBoolean(value: Boolean, first: Int, vararg rest: Int): Unit
 
 /** [Tensor.tile] with [Int] counts. */
 public fun Tensor.tile(first: Int, vararg rest: Int): Tensor = tile(*widen(first, rest))
+
+/** [Tensor.bincount] with an [Int] length. */
+public fun Tensor.bincount(minLength: Int): Tensor = bincount(minLength.toLong())
 
 /** [TensorRandom.permutation] with an [Int] length. */
 public fun TensorRandom.permutation(length: Int): Tensor = permutation(length.toLong())

@@ -1,3 +1,6 @@
+@file:JvmName("Tensors")
+@file:JvmMultifileClass
+
 package io.tensorscope.kotlin
 
 import io.tensorscope.Tensor

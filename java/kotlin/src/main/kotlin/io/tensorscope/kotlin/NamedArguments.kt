@@ -1,5 +1,7 @@
 // Kotlin cannot name or omit the arguments of a Java method. A call that does comes to these twins, and one that
 // does not goes straight to the member that shadows them.
+@file:JvmName("Tensors")
+@file:JvmMultifileClass
 @file:Suppress("EXTENSION_SHADOWED_BY_MEMBER")
 
 package io.tensorscope.kotlin
@@ -32,7 +34,7 @@ public fun Tensor.searchsorted(value: Number, side: SearchSide = SearchSide.LEFT
 public fun Tensor.isin(set: Tensor, invert: Boolean = false): Tensor = isin(set, invert)
 
 /** [Tensor.bincount] with named arguments. */
-public fun Tensor.bincount(minLength: Int = 0, weights: Tensor? = null): Tensor = bincount(weights, minLength.toLong())
+public fun Tensor.bincount(weights: Tensor? = null, minLength: Int = 0): Tensor = bincount(weights, minLength.toLong())
 
 /** [Tensor.cumulativeSum] with named arguments. */
 public fun Tensor.cumulativeSum(axis: Int, dtype: DType? = null, includeInitial: Boolean = false): Tensor =
@@ -43,16 +45,26 @@ public fun Tensor.cumulativeProd(axis: Int, dtype: DType? = null, includeInitial
   cumulativeProd(axis, dtype, includeInitial)
 
 /** [Tensor.diff] with named arguments. */
-public fun Tensor.diff(axis: Int = -1, n: Int = 1, prepend: Tensor? = null, append: Tensor? = null): Tensor =
-  diff(axis, n, prepend, append)
+public fun Tensor.diff(n: Int = 1, axis: Int = -1, prepend: Tensor? = null, append: Tensor? = null): Tensor =
+  diff(n, axis, prepend, append)
 
-/** [Tensor.clip] with numbers of any primitive types. With one bound, it is [maximum] or [minimum]. */
+/** [Tensor.clip] with numbers of any primitive types. A null bound sets no limit. */
 public fun Tensor.clip(min: Number? = null, max: Number? = null): Tensor = when {
   min != null && max != null -> widen(min, max, { low, high -> clip(low, high) }, { low, high -> clip(low, high) })
-  min != null -> maximum(min)
-  max != null -> minimum(max)
+
+  // As in NumPy, an integer bound that cannot bind need not fit the dtype.
+  min != null -> if (min.widen({ isAllAbove(it) }, { false })) copy() else maximum(min)
+
+  max != null -> if (max.widen({ isAllBelow(it) }, { false })) copy() else minimum(max)
+
   else -> copy()
 }
+
+private fun Tensor.integerLimits() = dtype().takeIf { it.isdtype(DType.Kind.INTEGRAL) }?.iinfo()
+
+private fun Tensor.isAllAbove(bound: Long) = integerLimits()?.let { it.min() > bound.toBigInteger() } == true
+
+private fun Tensor.isAllBelow(bound: Long) = integerLimits()?.let { it.max() < bound.toBigInteger() } == true
 
 /** [Tensor.isClose] with named arguments. */
 public fun Tensor.isClose(
@@ -103,22 +115,12 @@ public fun Tensor.flip(axis: Int): Tensor = flip(axis)
 public fun Tensor.moveaxis(source: Int, destination: Int): Tensor = moveaxis(source, destination)
 
 /** [Tensor.roll] with named arguments. With no axis, the elements move in row-major order. */
-public fun Tensor.roll(shift: Int, axis: Int? = null): Tensor = if (axis ==
-  null
-) {
-  roll(shift.toLong())
-} else {
-  roll(shift.toLong(), axis)
-}
+public fun Tensor.roll(shift: Int, axis: Int? = null): Tensor =
+  if (axis == null) roll(shift.toLong()) else roll(shift.toLong(), axis)
 
 /** [Tensor.repeat] with named arguments. With no axis, the result is a vector. */
-public fun Tensor.repeat(count: Int, axis: Int? = null): Tensor = if (axis ==
-  null
-) {
-  repeat(count.toLong())
-} else {
-  repeat(count.toLong(), axis)
-}
+public fun Tensor.repeat(count: Int, axis: Int? = null): Tensor =
+  if (axis == null) repeat(count.toLong()) else repeat(count.toLong(), axis)
 
 /** [Tensor.repeat] with a count for each position, and named arguments. */
 public fun Tensor.repeat(counts: Tensor, axis: Int): Tensor = repeat(counts, axis)

@@ -1,5 +1,8 @@
 // There is no plusAssign: it would make `y += x` ambiguous. That rebinds y, and addInPlace writes to it.
 
+@file:JvmName("Tensors")
+@file:JvmMultifileClass
+
 package io.tensorscope.kotlin
 
 import io.tensorscope.Tensor

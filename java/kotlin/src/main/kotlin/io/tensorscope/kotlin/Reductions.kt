@@ -1,5 +1,8 @@
 // Kotlin cannot name the arguments of a Java method, so each reduction has twins that it can name.
 
+@file:JvmName("Tensors")
+@file:JvmMultifileClass
+
 package io.tensorscope.kotlin
 
 import io.tensorscope.Axes

@@ -1,5 +1,8 @@
 // Kotlin does not widen Int or Float, so these take any number where the Java methods take a long or a double.
 
+@file:JvmName("Tensors")
+@file:JvmMultifileClass
+
 package io.tensorscope.kotlin
 
 import io.tensorscope.Index
@@ -156,22 +159,25 @@ public fun Tensor.bitwiseRightShiftInPlace(count: Int): Tensor = bitwiseRightShi
 /** [Tensor.reverseBitwiseRightShift] with an [Int]. */
 public fun Tensor.reverseBitwiseRightShift(value: Int): Tensor = reverseBitwiseRightShift(value.toLong())
 
-/** [Tensor.where] with a number of any primitive type where this is false. */
-public fun Tensor.where(ifTrue: Tensor, ifFalse: Number): Tensor =
-  ifFalse.widen({ where(ifTrue, it) }, { where(ifTrue, it) })
+/** [Tensor.where] with a number of any primitive type for false. */
+public fun where(condition: Tensor, ifTrue: Tensor, ifFalse: Number): Tensor =
+  ifFalse.widen({ Tensor.where(condition, ifTrue, it) }, { Tensor.where(condition, ifTrue, it) })
 
-/** [Tensor.where] with a number of any primitive type where this is true. */
-public fun Tensor.where(ifTrue: Number, ifFalse: Tensor): Tensor =
-  ifTrue.widen({ where(it, ifFalse) }, { where(it, ifFalse) })
+/** [Tensor.where] with a number of any primitive type for true. */
+public fun where(condition: Tensor, ifTrue: Number, ifFalse: Tensor): Tensor =
+  ifTrue.widen({ Tensor.where(condition, it, ifFalse) }, { Tensor.where(condition, it, ifFalse) })
 
 /** [Tensor.where] with two numbers of any primitive types. */
-public fun Tensor.where(ifTrue: Number, ifFalse: Number): Tensor =
-  widen(ifTrue, ifFalse, { a, b -> where(a, b) }, { a, b -> where(a, b) })
+public fun where(condition: Tensor, ifTrue: Number, ifFalse: Number): Tensor =
+  widen(ifTrue, ifFalse, { a, b -> Tensor.where(condition, a, b) }, { a, b -> Tensor.where(condition, a, b) })
 
-/** [Tensor.scatter] with a number of any primitive type. */
-public fun Tensor.scatter(value: Number, vararg index: Index): Tensor =
-  value.widen({ scatter(it, *index) }, { scatter(it, *index) })
+/** [Tensor.where], so that every form of it is a top-level function. */
+public fun where(condition: Tensor, ifTrue: Tensor, ifFalse: Tensor): Tensor = Tensor.where(condition, ifTrue, ifFalse)
 
-/** [Tensor.scatterAdd] with a number of any primitive type. */
-public fun Tensor.scatterAdd(value: Number, vararg index: Index): Tensor =
-  value.widen({ scatterAdd(it, *index) }, { scatterAdd(it, *index) })
+/** [Tensor.scatterInPlace] with a number of any primitive type. */
+public fun Tensor.scatterInPlace(value: Number, vararg index: Index): Tensor =
+  value.widen({ scatterInPlace(it, *index) }, { scatterInPlace(it, *index) })
+
+/** [Tensor.scatterAddInPlace] with a number of any primitive type. */
+public fun Tensor.scatterAddInPlace(value: Number, vararg index: Index): Tensor =
+  value.widen({ scatterAddInPlace(it, *index) }, { scatterAddInPlace(it, *index) })

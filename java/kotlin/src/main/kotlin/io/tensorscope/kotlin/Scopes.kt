@@ -1,5 +1,8 @@
 @file:OptIn(ExperimentalContracts::class)
 
+@file:JvmName("Tensors")
+@file:JvmMultifileClass
+
 package io.tensorscope.kotlin
 
 import io.tensorscope.ScopeOptions

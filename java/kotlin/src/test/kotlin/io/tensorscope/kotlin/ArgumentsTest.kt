@@ -24,10 +24,10 @@ class ArgumentsTest : LeakCheck() {
     assertThat(actual.toString()).isEqualTo(expected.toString())
   }
 
-  private fun twins(file: String) = Class.forName("io.tensorscope.kotlin.${file}Kt").methods.filter {
-    it.parameterTypes.firstOrNull() ==
-      Tensor::class.java
-  }
+  /** Each file is a hidden part of the one public class. */
+  private fun twins(file: String) = Class.forName("io.tensorscope.kotlin.Tensors__${file}Kt").methods
+    .filter { it.parameterTypes.firstOrNull() == Tensor::class.java }
+    .map { Class.forName("io.tensorscope.kotlin.Tensors").getMethod(it.name, *it.parameterTypes) }
 
   @Test
   fun `every op of one scalar has a twin that widens it`(): Unit = tensorScope {
@@ -81,7 +81,7 @@ class ArgumentsTest : LeakCheck() {
     same(x.matrixNorm(keepDims = true), x.matrixNorm(MatrixNorm.FROBENIUS, true))
     same(x.cumulativeSum(axis = 1, includeInitial = true), x.cumulativeSum(1, null, true))
     same(x.cumulativeProd(axis = 0, dtype = INT8), x.cumulativeProd(0, INT8, false))
-    same(x.diff(n = 2, append = x), x.diff(-1, 2, null, x))
+    same(x.diff(n = 2, append = x), x.diff(2, -1, null, x))
   }
 
   @Test
@@ -105,6 +105,7 @@ class ArgumentsTest : LeakCheck() {
     same(v.searchsorted(1.5f), v.searchsorted(1.5))
     same(x.isin(v, invert = true), x.isin(v, true))
     same(v.bincount(weights = v, minLength = 7), v.bincount(v, 7))
+    same(v.bincount(minLength = 7), v.bincount(7))
   }
 
   @Test
@@ -140,13 +141,14 @@ class ArgumentsTest : LeakCheck() {
 
     assertValues(Tensor.concat(x.clip(n, 6), x.clip(n, 6.5), x.clip(1.5f, n)), 4, 5, 6, 4, 5, 6.5, 1.5, 4, 4)
     assertValues(Tensor.concat(x.clip(min = n), x.clip(max = n), x.clip()), 4, 5, 9, 1, 4, 4, 1, 5, 9)
+    assertValues(x.astype(INT8).let { Tensor.concat(it.clip(min = -300), it.clip(max = 300)) }, 1, 5, 9, 1, 5, 9)
     assertValues(
       (x gt n).let {
-        Tensor.concat(it.where(x, n), it.where(n, x), it.where(n, 0.5f))
+        Tensor.concat(where(it, x, n), where(it, n, x), where(it, n, 0.5f), where(it, x, -x))
       },
-      4, 5, 9, 1, 4, 4, 0.5, 4, 4,
+      4, 5, 9, 1, 4, 4, 0.5, 4, 4, -1, 5, 9,
     )
-    assertValues(x.copy().scatterAdd(n, Index.of(vector(0, 0))), 9, 5, 9)
+    assertValues(x.copy().scatterAddInPlace(n, Index.of(vector(0, 0))), 9, 5, 9)
     assertValues(x.isClose(vector(5), absolute = 1.0), 0, 1, 0)
     assertThat(
       listOf(x.allClose(x + 1, relative = 0.5), x.allClose(x + 1, equalNan = true)),

@@ -84,6 +84,7 @@ class IndexingTest : LeakCheck() {
 
     assertValues(x[x gt 3], 4, 5)
     assertValues(x[all, vector(2, 0)], 2, 0, 5, 3)
+    assertValues(x[all, Index.of(vector(2, 0))], 2, 0, 5, 3)
     assertValues(x[vector(0, 1), vector(2, 0)], 2, 3)
     assertValues(x[vector(1), 1..2].fill(9), 9, 9)
     assertValues(x, 0, 1, 2, 3, 4, 5)
