@@ -16,6 +16,8 @@ apply(from = rootProject.file("gradle/publishing.gradle.kts"))
 dependencies {
   api(project(":core"))
   api(libs.coroutines)
+  // This module uses the core's internal package, which may change in any release.
+  constraints { api("${project.group}:tensorscope") { version { strictly(project.version.toString()) } } }
 }
 
 kotlin {
