@@ -60,12 +60,6 @@ public fun Tensor.clip(min: Number? = null, max: Number? = null): Tensor = when 
   else -> copy()
 }
 
-private fun Tensor.integerLimits() = dtype().takeIf { it.isdtype(DType.Kind.INTEGRAL) }?.iinfo()
-
-private fun Tensor.isAllAbove(bound: Long) = integerLimits()?.let { it.min() > bound.toBigInteger() } == true
-
-private fun Tensor.isAllBelow(bound: Long) = integerLimits()?.let { it.max() < bound.toBigInteger() } == true
-
 /** [Tensor.isClose] with named arguments. */
 public fun Tensor.isClose(
   expected: Tensor,

@@ -112,7 +112,7 @@ public fun Tensor.vectorNorm(axis: Int, keepDims: Boolean = false, order: Number
 public fun Tensor.vectorNorm(vararg axes: Int, keepDims: Boolean = false, order: Number = 2): Tensor =
   vectorNorm(over(axes, keepDims), order.toDouble())
 
-private fun over(axes: IntArray, keepDims: Boolean): Axes {
+internal fun over(axes: IntArray, keepDims: Boolean): Axes {
   val named = if (axes.isEmpty()) Axes.all() else Axes.of(*axes)
   return if (keepDims) named.keepDims() else named
 }

@@ -89,11 +89,11 @@ public fun assertNoTensorLeaks(block: () -> Unit): Unit = TensorMemory.assertNoL
 private const val OP = "withTensorScope"
 private const val UNNAMED = "unnamed"
 
-private fun options(name: String, limit: Long?): ScopeOptions =
+internal fun options(name: String, limit: Long?): ScopeOptions =
   ScopeOptions.named(name).let { if (limit == null) it else it.limit(limit) }
 
 /** Makes a scope under the caller's, unless [options] name a parent, and waits for any reservation. */
-private suspend fun createChild(options: ScopeOptions): TensorScope {
+internal suspend fun createChild(options: ScopeOptions): TensorScope {
   val parent = if (ScopeElement.isForeignTo(currentCoroutineContext())) null else ScopeStack.currentState()
   val scope = Access.INSTANCE.scope(OP, options, parent)
   val state = Access.INSTANCE.state(scope)

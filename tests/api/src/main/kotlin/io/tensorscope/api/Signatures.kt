@@ -19,7 +19,8 @@ private val Class<*>.kotlinKind: Int? get() = getAnnotation(Metadata::class.java
 
 internal val Class<*>.isKotlinClass: Boolean get() = kotlinKind == 1
 
-internal val Class<*>.isKotlinFile: Boolean get() = kotlinKind == 2
+/** One file, or the facade of several. Reflection fails on a private function in those: make it internal. */
+internal val Class<*>.isKotlinFile: Boolean get() = kotlinKind == 2 || kotlinKind == 4
 
 /** Null for Java's members, and for the accessors of Kotlin's properties. */
 internal val Executable.inKotlin: KFunction<*>?
