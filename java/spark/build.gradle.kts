@@ -17,6 +17,8 @@ configurations.testImplementation { extendsFrom(spark) }
 
 dependencies {
   api(project(":core"))
+  // This module uses the core's internal package, which may change in any release.
+  constraints { api("${project.group}:tensorscope") { version { strictly(project.version.toString()) } } }
   // The oldest Spark that is supported, without the hundred jars that compiling does not need.
   libs.bundles.spark3.api.get().forEach { compileOnly(it.copy()) { isTransitive = false } }
 

@@ -1,5 +1,5 @@
 /** Tensors with scoped lifetimes and a real memory budget. */
-@SuppressWarnings("module") // The Kotlin module is built after this one.
+@SuppressWarnings("module") // The Kotlin and Spark modules are built after this one.
 module io.tensorscope {
   requires static java.management;
   requires static jdk.jfr;
@@ -9,5 +9,6 @@ module io.tensorscope {
   exports io.tensorscope.nn;
   exports io.tensorscope.onnx;
   exports io.tensorscope.internal to
-      io.tensorscope.kotlin;
+      io.tensorscope.kotlin,
+      io.tensorscope.spark;
 }

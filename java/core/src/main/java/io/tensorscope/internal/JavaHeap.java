@@ -6,7 +6,7 @@ import java.lang.management.ManagementFactory;
 import java.lang.reflect.Array;
 
 /** Allocates Java arrays for tensor data, and reports a full heap as any other limit. */
-final class JavaHeap {
+public final class JavaHeap {
   /** The longest array that every JVM can make. */
   static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
 
@@ -15,7 +15,21 @@ final class JavaHeap {
 
   private JavaHeap() {}
 
-  static Object newArray(String op, Class<?> element, int length, long bytes) {
+  /**
+   * Refuses arrays that together cannot fit. Trying one after another would fill the heap, and give
+   * other threads the real error.
+   */
+  public static void requireRoom(String op, String purpose, long bytes) {
+    if (bytes > freeBytes() && bytes <= Runtime.getRuntime().maxMemory()) {
+      System.gc();
+    }
+    if (bytes > freeBytes()) {
+      throw refusal(op, purpose, bytes);
+    }
+  }
+
+  /** An array of {@code length} elements, which take {@code bytes}. */
+  public static Object newArray(String op, Class<?> element, int length, long bytes) {
     if (isWorthTrying(bytes)) {
       try {
         return Array.newInstance(element, length);
@@ -39,8 +53,12 @@ final class JavaHeap {
 
   /** An array needs its room in one piece, so only part of what is free can be counted on. */
   private static boolean fits(long bytes) {
+    return bytes < freeBytes() / 2;
+  }
+
+  private static long freeBytes() {
     Runtime runtime = Runtime.getRuntime();
-    return bytes < (runtime.maxMemory() - runtime.totalMemory() + runtime.freeMemory()) / 2;
+    return runtime.maxMemory() - runtime.totalMemory() + runtime.freeMemory();
   }
 
   private static boolean actsOnOutOfMemory() {

@@ -66,7 +66,8 @@ final class ExecutorState {
 
   private TensorScope newScope(TaskContext task) {
     return TensorScope.create(
-        "partition " + task.partitionId() + " of stage " + task.stageId(),
+        "partition %d of stage %d (see %s)"
+            .formatted(task.partitionId(), task.stageId(), settings.taskLimitSetting()),
         settings.taskLimit(TensorMemory.limitBytes(), task.cpus()));
   }
 }

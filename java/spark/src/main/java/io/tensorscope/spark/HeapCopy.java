@@ -3,7 +3,7 @@ package io.tensorscope.spark;
 import io.tensorscope.DType;
 import io.tensorscope.Shape;
 import io.tensorscope.Tensor;
-import io.tensorscope.TensorScope;
+import io.tensorscope.internal.JavaHeap;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -12,7 +12,8 @@ import java.util.function.BiConsumer;
 
 /** A tensor's little-endian elements in row-major order, in as many arrays as they need. */
 record HeapCopy(DType dtype, Shape shape, List<ByteBuffer> chunks) {
-  /** Large, so that a copy that cannot fit is refused before it crowds other tasks off the heap. */
+  private static final String OP = "SerializableTensor";
+
   static final int CHUNK_BYTES = 1 << 30;
 
   static HeapCopy of(Tensor tensor, int chunkBytes) {
@@ -22,10 +23,12 @@ record HeapCopy(DType dtype, Shape shape, List<ByteBuffer> chunks) {
   }
 
   static HeapCopy allocate(DType dtype, Shape shape, int chunkBytes) {
+    JavaHeap.requireRoom(OP, dtype.toString() + shape, shape.size() * dtype.itemSize());
     List<ByteBuffer> chunks = new ArrayList<>();
     long perChunk = chunkBytes / dtype.itemSize();
     for (long left = shape.size(); left > 0; left -= perChunk) {
-      chunks.add(ByteBuffer.wrap(newArray(Math.min(left, perChunk) * dtype.itemSize())));
+      int length = (int) Math.min(left, perChunk) * dtype.itemSize();
+      chunks.add(ByteBuffer.wrap((byte[]) JavaHeap.newArray(OP, byte.class, length, length)));
     }
     return new HeapCopy(dtype, shape, chunks);
   }
@@ -56,13 +59,6 @@ record HeapCopy(DType dtype, Shape shape, List<ByteBuffer> chunks) {
     for (ByteBuffer chunk : chunks) {
       action.accept(start, chunk.duplicate().order(ByteOrder.LITTLE_ENDIAN));
       start += chunk.capacity() / dtype.itemSize();
-    }
-  }
-
-  /** A tensor makes the array, as {@code new} would throw the Error on which an executor exits. */
-  private static byte[] newArray(long length) {
-    try (TensorScope scope = TensorScope.open()) {
-      return Tensor.zeros(DType.INT8).broadcastTo(length).toByteArray();
     }
   }
 }

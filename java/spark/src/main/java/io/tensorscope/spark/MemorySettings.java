@@ -27,10 +27,10 @@ final class MemorySettings {
 
   /**
    * The bytes for all the tensors of an executor. It is {@link Long#MAX_VALUE} in local mode, which
-   * has no overhead, and where the user has chosen the tasks' limit.
+   * has no overhead.
    */
   long executorLimit() {
-    if (LOCAL_MASTER.matcher(master).matches() || conf.contains(TASK_LIMIT)) {
+    if (LOCAL_MASTER.matcher(master).matches()) {
       return Long.MAX_VALUE;
     }
     long heapMib = conf.getSizeAsMb("spark.executor.memory", "1g");
@@ -38,6 +38,13 @@ final class MemorySettings {
     // The margin that the default process limit leaves to the JVM.
     long marginMib = 128 + heapMib / 16;
     return Math.max(overheadMib - marginMib, overheadMib / 4) << 20;
+  }
+
+  /** The setting that a user would change to give a task more. */
+  String taskLimitSetting() {
+    return conf.contains(TASK_LIMIT) || LOCAL_MASTER.matcher(master).matches()
+        ? TASK_LIMIT
+        : OVERHEAD;
   }
 
   /** The bytes for a task that Spark has given {@code wholeCpus}. */

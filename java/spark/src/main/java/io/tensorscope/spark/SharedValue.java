@@ -1,40 +1,63 @@
 package io.tensorscope.spark;
 
+import io.tensorscope.TensorInterruptedException;
 import io.tensorscope.TensorScope;
+import io.tensorscope.onnx.OnnxModel;
 import java.util.Objects;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 
 /** A value that an executor's tasks share, and the scope that owns its tensors. */
 final class SharedValue {
   private final String name;
-  private TensorScope owner;
-  private Object value;
+  private final Lock loading = new ReentrantLock();
+  private volatile TensorScope owner;
+  private volatile Object value;
 
   SharedValue(String name) {
     this.name = name;
   }
 
   @SuppressWarnings("unchecked") // Whoever chooses the name knows the type.
-  synchronized <T, E extends Exception> T get(TensorScope.Task<T, E> loader) throws E {
-    if (value == null) {
-      owner = TensorScope.create(name);
-      try {
-        value =
-            Objects.requireNonNull(
-                owner.callInside(loader), "perExecutor: the loader of \"" + name + "\" gave null");
-      } finally {
-        if (value == null) {
-          owner.close();
-        }
-      }
+  <T, E extends Exception> T get(TensorScope.Task<T, E> loader) throws E {
+    try {
+      // A task that waits for another's loader must still be killable.
+      loading.lockInterruptibly();
+    } catch (InterruptedException killed) {
+      Thread.currentThread().interrupt();
+      throw new TensorInterruptedException(
+          "perExecutor: interrupted before \"" + name + "\" was ready");
     }
-    return (T) value;
+    try {
+      if (value == null) {
+        load(loader);
+      }
+      return (T) value;
+    } finally {
+      loading.unlock();
+    }
   }
 
-  /** Frees the tensors. A model frees its own weights once it is unreachable. */
-  synchronized void close() {
+  private <E extends Exception> void load(TensorScope.Task<?, E> loader) throws E {
+    owner = TensorScope.create(name);
+    try {
+      value =
+          Objects.requireNonNull(
+              owner.callInside(loader), "perExecutor: the loader of \"" + name + "\" gave null");
+    } finally {
+      if (value == null) {
+        owner.close();
+      }
+    }
+  }
+
+  /** Frees the loader's tensors, and a model, whose weights are in no scope of ours. */
+  void close() {
     if (owner != null) {
       owner.close();
     }
-    value = null;
+    if (value instanceof OnnxModel model) {
+      model.close();
+    }
   }
 }

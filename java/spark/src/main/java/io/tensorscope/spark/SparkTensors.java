@@ -23,7 +23,8 @@ public final class SparkTensors {
 
   /**
    * Makes a scope that is current on this thread until it is closed or the task ends, whether by
-   * success, failure or a kill. Close it after each record, or leave it open for a lazy iterator.
+   * success, failure or a kill. Open and close one for each record. Leave one open for tensors that
+   * a lazy iterator needs throughout.
    *
    * <p>The scopes of one task share a limit, over which an op throws {@link
    * TensorOutOfMemoryException}. It is {@code spark.tensorscope.task.limit} if that is set, and
@@ -42,7 +43,7 @@ public final class SparkTensors {
    * {@code loader} while the others wait. If it throws, its tensors are freed and the next task to
    * ask tries again.
    *
-   * <p>The value and the loader's tensors stay until the application ends, and count against the
+   * <p>The value and the loader's tensors stay for as long as the executor, and count against the
    * executor's limit but no task's. Tasks share the value, so they must not close or change it.
    *
    * @throws IllegalStateException if this thread is not running a task

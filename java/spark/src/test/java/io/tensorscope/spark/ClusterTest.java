@@ -76,7 +76,8 @@ class ClusterTest {
             });
     assertThat(refusal.limitKind()).isEqualTo(LimitKind.SCOPE);
     assertThat(refusal.limitBytes()).isEqualTo(EXECUTOR_LIMIT / 2);
-    assertThat(refusal.scopeName()).startsWith("partition 0 of stage ");
+    assertThat(refusal.scopeName())
+        .matches("partition 0 of stage \\d+ \\(see spark.executor.memoryOverhead\\)");
   }
 
   @Test
@@ -108,12 +109,17 @@ class ClusterTest {
             .mapPartitions(
                 records -> {
                   SparkTensors.openTaskScope();
-                  Tensor numbers = Tensor.arange(1000);
-                  return IntStream.range(0, 1000)
-                      .mapToObj(i -> numbers.multiply(i).getLong(i))
-                      .iterator();
+                  Tensor numbers = Tensor.arange(1 << 20);
+                  return IntStream.range(0, 1000).mapToObj(i -> square(numbers, i)).iterator();
                 });
-    assertThat(squares.take(4)).containsExactly(0L, 1L, 4L, 9L);
+    // The records' tensors, 8 MiB each, add up to more than the task's limit.
+    assertThat(squares.take(40)).hasSize(40).startsWith(0L, 1L, 4L, 9L).endsWith(39L * 39);
+  }
+
+  private static long square(Tensor numbers, int number) {
+    try (TensorScope record = SparkTensors.openTaskScope()) {
+      return numbers.multiply(number).getLong(number);
+    }
   }
 
   @Test

@@ -44,7 +44,8 @@ class LocalModeTest {
             return Tensor.zeros(INT8, 2 << 20).size();
           };
       assertThatThrownBy(() -> inTask(spark, tooLarge))
-          .hasMessageContaining("The limit of scope \"partition 0 of stage 0\" is 1.0 MiB");
+          .hasMessageContaining(
+              "\"partition 0 of stage 0 (see spark.tensorscope.task.limit)\" is 1.0 MiB");
     }
   }
 

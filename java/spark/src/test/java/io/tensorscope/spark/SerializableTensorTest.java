@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tensorscope.DType;
+import io.tensorscope.Shape;
 import io.tensorscope.Tensor;
+import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorScope;
 import io.tensorscope.io.TensorFormatException;
 import java.io.ByteArrayInputStream;
@@ -85,6 +87,14 @@ class SerializableTensorTest {
       copy.toTensor().fill(0);
       assertThat(copy.toTensor().toFloatArray()).containsExactly(1, 2);
     }
+  }
+
+  @Test
+  void aCopyThatCannotFitIsRefusedBeforeItsFirstChunk() {
+    long bytes = Runtime.getRuntime().maxMemory();
+    assertThatExceptionOfType(TensorOutOfMemoryException.class)
+        .isThrownBy(() -> HeapCopy.allocate(DType.INT8, Shape.of(bytes), 1 << 20))
+        .satisfies(refusal -> assertThat(refusal.requestedBytes()).isEqualTo(bytes));
   }
 
   @Test
