@@ -1,4 +1,4 @@
-// `apiCheck` compares the published jars' public API with the files in dumps/; `apiDump` rewrites those.
+// `apiCheck` compares the published jars' public API with the files in dumps/; `apiDump` adds to those.
 //
 // The dump is our own because binary-compatibility-validator's holds only erased signatures: it would pass a changed
 // type argument, checked exception or Kotlin parameter name, all of which break users' source.
@@ -39,4 +39,4 @@ fun apiTask(name: String, purpose: String) = tasks.register<JavaExec>(name) {
 }
 
 apiTask("apiCheck", "Fails if the public API differs from its committed dumps.")
-apiTask("apiDump", "Rewrites the dumps of the public API.")
+apiTask("apiDump", "Adds new public API to the dumps.")

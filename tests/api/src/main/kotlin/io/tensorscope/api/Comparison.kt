@@ -2,7 +2,7 @@ package io.tensorscope.api
 
 /** What is wrong with an artifact whose dump was [committed] and is now [actual], or null if nothing is. */
 fun compare(artifact: String, committed: String, actual: String): String? {
-  val lost = facts(committed) - facts(actual)
+  val lost = lost(committed, actual)
   val gained = facts(actual) - facts(committed)
   val verdict = when {
     lost.isNotEmpty() -> "public API was removed or its signature changed, which breaks users. Put it back."
@@ -11,6 +11,9 @@ fun compare(artifact: String, committed: String, actual: String): String? {
   }
   return (listOf("$artifact: $verdict") + lost.map { "  - $it" } + gained.map { "  + $it" }).joinToString("\n")
 }
+
+/** What users could rely on and no longer can. */
+fun lost(committed: String, actual: String): Set<String> = facts(committed) - facts(actual)
 
 /** Each indented line of a dump, after the name of its type. */
 private fun facts(dump: String): Set<String> = buildSet {

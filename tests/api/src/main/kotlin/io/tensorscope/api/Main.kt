@@ -10,8 +10,13 @@ fun main(args: Array<String>) {
   val complaints = args.drop(2).map(::File).mapNotNull { jar ->
     val file = File(folder, jar.name.replace(Regex("""-\d.*"""), ".txt"))
     val actual = dump(classesIn(jar))
-    if (command == "apiDump") file.writeText(actual)
-    compare(file.nameWithoutExtension, if (file.exists()) file.readText() else "", actual)
+    val committed = if (file.exists()) file.readText() else ""
+    if (command == "apiDump" && lost(committed, actual).isEmpty()) {
+      file.writeText(actual)
+      null
+    } else {
+      compare(file.nameWithoutExtension, committed, actual)
+    }
   }
   complaints.forEach(System.err::println)
   if (complaints.isNotEmpty()) exitProcess(1)
