@@ -3,7 +3,7 @@ use tensorscope_core::testing::{Fixture, to_vec};
 use tensorscope_core::{Layout, shape};
 
 use super::*;
-use crate::linalg::{matmul, vecdot};
+use crate::linalg::{matmul, matmul_scratch, vecdot};
 
 /// The triple loop, over operands of rank 2 or more.
 fn naive<T: Element>(left: &Tensor, right: &Tensor, add_product: fn(T, T, T) -> T) -> Vec<T> {
@@ -133,6 +133,19 @@ fn long_batches_are_shared_among_threads() {
             || any_view(&fixture.ctx(), DType::Float32, &[5, count, side, side], &mut random);
         check(&fixture, &operand(), &operand());
     }
+}
+
+#[test]
+fn the_forecast_covers_the_partial_results_of_slabs() {
+    let (inputs, fixture) = (Fixture::new(), Fixture::new());
+    let [left, right] =
+        [[1, 1024], [1024, 1100]].map(|shape| inputs.ctx().zeros(DType::Float32, &shape).unwrap());
+    let ctx = fixture.ctx();
+    let operands = [&left, &right].map(|operand| (operand.dtype(), operand.layout()));
+    let forecast = matmul_scratch(&ctx, operands, DType::Float32).unwrap();
+    let result = matmul(&ctx, &left, &right).unwrap();
+    assert!(forecast > 0);
+    assert_eq!(ctx.account().peak(), result.storage().charged_bytes() + forecast);
 }
 
 #[test]
