@@ -27,6 +27,7 @@ class MemorySettingsTest {
           192  | master=yarn kubernetes.memoryOverheadFactor=1
           832  | master=k8s://cluster kubernetes.memoryOverheadFactor=1
           320  | master=k8s://cluster kubernetes.memoryOverheadFactor=1 executor.memoryOverheadFactor=0.5
+          192  | master=yarn tensorscope.task.limit=1g
           192  | master=local-cluster[2,1,1024]
           """)
   void anExecutorGetsWhatTheJvmLeavesOfTheOverhead(long mib, String settings) {
@@ -34,8 +35,8 @@ class MemorySettingsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"master=local", "master=local[2]", "tensorscope.task.limit=1g"})
-  void someExecutorsKeepTheProcessLimit(String settings) {
+  @ValueSource(strings = {"master=local", "master=local[2]"})
+  void localModeKeepsTheProcessLimit(String settings) {
     assertThat(parse(settings).executorLimit()).isEqualTo(Long.MAX_VALUE);
   }
 
