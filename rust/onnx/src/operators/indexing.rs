@@ -60,7 +60,9 @@ impl Operator for Gather {
             return plan.view(0, layout);
         }
         layout.shape.insert_from_slice(axis, &indices);
-        plan.temporary(DType::Int64, &indices)?;
+        if !indexing::is_lookup(plan.shape(0)?.len(), plan.dtype(1)?) {
+            plan.temporary(DType::Int64, &indices)?;
+        }
         plan.output(plan.dtype(0)?, &layout.shape)
     }
 

@@ -8,39 +8,43 @@ use tensorscope_base::{DType, Result, with_width};
 use tensorscope_core::{Context, SharedSlice, Tensor, shape};
 
 use super::selection::CHUNK;
+use crate::transfer;
 
-pub(super) fn suits(x: &Tensor, positions: &Tensor) -> bool {
-    let is_signed_word = matches!(positions.dtype(), DType::Int32 | DType::Int64);
-    x.rank() == 1 && x.is_contiguous() && is_signed_word && positions.is_contiguous()
+/// The positions that are read at a time, on the stack.
+const STAGE: usize = 1024;
+
+/// Whether one tensor of positions picks from a tensor of this rank without a table of offsets.
+pub fn is_lookup(rank: usize, positions: DType) -> bool {
+    rank == 1 && matches!(positions, DType::Int32 | DType::Int64)
 }
 
 pub(super) fn gather(ctx: &Context, x: &Tensor, positions: &Tensor) -> Result<Tensor> {
     let mut result = ctx.uninit(x.dtype(), positions.shape())?;
-    with_width!(x.dtype(), T => match positions.dtype() {
-        DType::Int32 => fill::<T, i32>(ctx, elements(x), elements(positions), result.fresh()),
-        _ => fill::<T, i64>(ctx, elements(x), elements(positions), result.fresh()),
-    })?;
+    with_width!(x.dtype(), T => fill::<T>(ctx, x, positions, result.fresh()))?;
     Ok(result)
 }
 
-fn elements<T: Pod>(tensor: &Tensor) -> &[T] {
-    tensor.as_slice().expect("it is contiguous")
-}
-
-fn fill<T: Pod + Send + Sync, P: Pod + Sync + Into<i64>>(
+fn fill<T: Pod + Send + Sync>(
     ctx: &Context,
-    values: &[T],
-    positions: &[P],
+    x: &Tensor,
+    positions: &Tensor,
     result: &mut [T],
 ) -> Result<()> {
-    let result = SharedSlice::new(result);
-    ctx.pool().try_run(positions.len().div_ceil(CHUNK), |task| {
-        let range = task * CHUNK..positions.len().min((task + 1) * CHUNK);
+    let (isa, result) = (ctx.isa(), SharedSlice::new(result));
+    ctx.pool().try_run(positions.size().div_ceil(CHUNK), |task| {
+        let range = task * CHUNK..positions.size().min((task + 1) * CHUNK);
+        let (first, len, stride) = (x.as_ptr().cast::<T>(), x.size(), x.strides()[0]);
+        let mut stage = [0i64; STAGE];
         // SAFETY: each task has a range of its own.
-        for (slot, position) in zip(unsafe { result.slice(range.clone()) }, &positions[range]) {
-            // SAFETY: it is a reference. One read only, since another thread may be writing.
-            let position = unsafe { std::ptr::read_volatile(position) };
-            *slot = values[shape::index(position.into(), 0, values.len())?];
+        let pieces = unsafe { result.slice(range.clone()) }.chunks_mut(STAGE);
+        for (start, slots) in zip(range.step_by(STAGE), pieces) {
+            let stage = &mut stage[..slots.len()];
+            transfer::read(isa, positions, start, stage);
+            for (slot, &position) in zip(slots, &*stage) {
+                let index = shape::index(position, 0, len)?;
+                // SAFETY: the index was checked, in a copy that no other thread can change.
+                *slot = unsafe { *first.offset(index as isize * stride) };
+            }
         }
         Ok(())
     })

@@ -10,6 +10,7 @@ mod tests;
 use tensorscope_base::{DType, Result, Scalar, ensure};
 use tensorscope_core::{Context, Layout, List, Tensor, shape};
 
+pub use self::lookup::is_lookup;
 pub use self::mask::nonzero;
 pub use self::selection::Combine;
 use self::selection::Selection;
@@ -22,7 +23,7 @@ pub fn select(ctx: &Context, x: &Tensor, terms: &[Index]) -> Result<Tensor> {
         return movement::copy(ctx, &slice(x, terms)?);
     }
     if let [Index::Tensor(positions)] = terms
-        && lookup::suits(x, positions)
+        && is_lookup(x.rank(), positions.dtype())
     {
         return lookup::gather(ctx, x, positions);
     }
