@@ -1,7 +1,7 @@
 //! Direct convolution, as a matrix product whose left operand is never built.
 //!
-//! A tile is six pixels by one panel, held in registers while every tap is summed. Input elements
-//! are broadcast from wherever the pixels lie, so a 1x1 convolution reads its input in place.
+//! A tile is six pixels by one panel or two, held in registers while every tap is summed. Input
+//! elements are broadcast from wherever the pixels lie, so a 1x1 convolution reads its input in place.
 
 use std::hint::black_box;
 
@@ -100,6 +100,15 @@ impl Convolver {
         VECTORS * with_simd!(self.isa, simd => vector_bytes(simd)) / self.accumulator.size()
     }
 
+    /// The panels that are best computed together, unless the convolution is depthwise.
+    pub fn panels_per_tile(self) -> usize {
+        #[inline(always)]
+        fn of<S: Simd>(_: S) -> usize {
+            panels_per_tile::<S>()
+        }
+        with_simd!(self.isa, simd => of(simd))
+    }
+
     /// Computes a product. Each element is summed in order of tap and then of depth, whichever
     /// pixels and channels are computed with it.
     ///
@@ -120,6 +129,12 @@ impl Convolver {
         // SAFETY: the caller's promise.
         with_simd!(self.isa, simd => unsafe { by_dtype(simd, self, product, epilogue) });
     }
+}
+
+/// AVX-512 has registers for two panels, which halves the broadcasts. Wider panels would do that
+/// too, but would be mostly padding where there are few channels.
+const fn panels_per_tile<S: Simd>() -> usize {
+    if size_of::<S::u8s>() == 64 { 2 } else { 1 }
 }
 
 /// Pixels cut into as few strips as will do, of nearly equal length: a short one wastes registers.
@@ -154,10 +169,12 @@ unsafe fn multiply<S: Simd, V: Lanes<S>>(on: (Isa, S), product: &Product, epilog
     let share = panel_bytes / strips.count;
     let pace = (STEPS * width * size).div_ceil(strips.count).min(CACHE_LINE);
     let panel_at = |panel: usize| product.filter.wrapping_add(panel * panel_bytes);
-    for resident in pieces(panels, (RESIDENT_BYTES / panel_bytes.max(1)).max(1)) {
+    let together = if product.depth.is_some() { panels_per_tile::<S>() } else { 1 };
+    let resident = (RESIDENT_BYTES / panel_bytes.max(1)).max(1).next_multiple_of(together);
+    for resident in pieces(panels, resident) {
         let next = if resident.end < panels { panel_at(resident.end) } else { product.ahead };
         for strip in 0..strips.count {
-            for panel in resident.clone() {
+            for panel in pieces(resident.len(), together).map(|it| resident.start + it.start) {
                 let first = panel * width;
                 let ahead = (panel - resident.start) * panel_bytes + strip * share;
                 let skipped = if product.depth.is_none() { first * size } else { 0 };
@@ -167,7 +184,8 @@ unsafe fn multiply<S: Simd, V: Lanes<S>>(on: (Isa, S), product: &Product, epilog
                     taps: product.taps,
                     depth: product.depth,
                     filter: panel_at(panel),
-                    channels: width.min(channels - first),
+                    panel_bytes,
+                    channels: (together * width).min(channels - first),
                     ahead: (next.wrapping_add(ahead), pace),
                     epilogue: epilogue.skip(first, first * size),
                 };
@@ -178,15 +196,16 @@ unsafe fn multiply<S: Simd, V: Lanes<S>>(on: (Isa, S), product: &Product, epilog
     }
 }
 
-/// A [`Product`] of one strip and one panel.
+/// A [`Product`] of one strip, and of as many panels as the registers hold or fewer.
 pub(super) struct Tile<'a> {
     pub input: *const u8,
     pub pixels: &'a [Pixel],
     pub taps: &'a [Tap],
     pub depth: Option<usize>,
     pub filter: *const u8,
+    pub panel_bytes: usize,
     pub channels: usize,
-    /// What to fetch meanwhile, and how many bytes of it in each pass of the inner loop.
+    /// What to fetch meanwhile, and how many bytes of each panel in each pass of the inner loop.
     pub ahead: (*const u8, usize),
     pub epilogue: Epilogue,
 }
@@ -196,105 +215,143 @@ impl Tile<'_> {
     /// As for [`Convolver::multiply`].
     #[inline(always)]
     pub(super) unsafe fn run<S: Simd, V: Lanes<S>>(&self, on: (Isa, S)) {
+        // SAFETY: the caller's promise; a second panel exists if it has channels.
+        unsafe {
+            if const { panels_per_tile::<S>() == 2 } && self.channels > VECTORS * V::LEN {
+                self.by_rows::<S, V, 2>(on);
+            } else {
+                self.by_rows::<S, V, 1>(on);
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn by_rows<S: Simd, V: Lanes<S>, const PANELS: usize>(&self, on: (Isa, S)) {
         // SAFETY: the caller's promise; there are enough registers for the pixels.
         unsafe {
             match self.pixels.len() {
-                ..=4 => self.outlined::<S, V, 4>(on),
-                5 => self.outlined::<S, V, 5>(on),
-                _ => self.outlined::<S, V, TILE_ROWS>(on),
+                ..=4 => self.outlined::<S, V, 4, PANELS>(on),
+                5 => self.outlined::<S, V, 5, PANELS>(on),
+                _ => self.outlined::<S, V, TILE_ROWS, PANELS>(on),
             }
         }
     }
 
     /// A function of its own has every register to itself.
     #[inline(never)]
-    unsafe fn outlined<S: Simd, V: Lanes<S>, const ROWS: usize>(&self, on: (Isa, S)) {
+    unsafe fn outlined<S: Simd, V: Lanes<S>, const ROWS: usize, const PANELS: usize>(
+        &self,
+        on: (Isa, S),
+    ) {
         on.1.vectorize(
             #[inline(always)]
             // SAFETY: the caller's promise.
-            || unsafe { self.compute::<S, V, ROWS>(on) },
+            || unsafe { self.compute::<S, V, ROWS, PANELS>(on) },
         );
     }
 
     #[inline(always)]
-    unsafe fn compute<S: Simd, V: Lanes<S>, const ROWS: usize>(&self, (isa, simd): (Isa, S)) {
+    unsafe fn compute<S: Simd, V: Lanes<S>, const ROWS: usize, const PANELS: usize>(
+        &self,
+        (isa, simd): (Isa, S),
+    ) {
+        let (width, size) = (VECTORS * V::LEN, size_of::<V::Element>());
         let (mut inputs, mut outputs) = ([0; ROWS], [0; ROWS]);
         unrolled!(row in ROWS => {
             // A surplus row repeats the last pixel, and is not written.
             let pixel = self.pixels[if row < self.pixels.len() { row } else { self.pixels.len() - 1 }];
             (inputs[row], outputs[row]) = (pixel.input, pixel.output);
-            // The hint misses a result of half floats, and does no harm there.
-            fetch_soon(self.epilogue.out.cast::<V::Element>().wrapping_offset(pixel.output));
-            if let Some(residual) = self.epilogue.residual {
-                fetch_soon(residual.cast::<V::Element>().wrapping_offset(pixel.output));
-            }
+            unrolled!(line in (PANELS * VECTORS * size_of::<V>()).div_ceil(CACHE_LINE) => {
+                // The hint misses a result of half floats, and does no harm there.
+                let offset = pixel.output * size as isize + (line * CACHE_LINE) as isize;
+                fetch_soon(self.epilogue.out.wrapping_offset(offset));
+                if let Some(residual) = self.epilogue.residual {
+                    fetch_soon(residual.wrapping_offset(offset));
+                }
+            });
         });
         let (input, filter) = (self.input.cast::<V::Element>(), self.filter.cast::<V::Element>());
         let (mut ahead, pace) = self.ahead;
+        let zeros = [[[V::splat(simd, V::Element::default()); VECTORS]; ROWS]; PANELS];
+        let epilogue = |panel: usize| self.epilogue.skip(panel * width, panel * width * size);
         // SAFETY: the caller's promise covers each tap of each pixel, to the whole depth.
         unsafe {
-            let mut sums = [self.epilogue.biases::<S, V>(simd); ROWS];
-            let mut runs = [input; ROWS];
+            let mut sums = zeros;
+            unrolled!(panel in PANELS => sums[panel] = [epilogue(panel).biases::<S, V>(simd); ROWS]);
+            let (mut runs, mut weights) = ([input; ROWS], [filter; PANELS]);
             let (mut earlier, mut terms) = (None, 0);
             for tap in self.taps {
                 if terms >= LONG_SUM {
                     add_earlier(&mut sums, &earlier);
                     // Hidden from the compiler, these stay in memory and leave the registers alone.
                     *black_box(&mut earlier) = Some(sums);
-                    (sums, terms) = ([[sums[0][0].constant(0.0); VECTORS]; ROWS], 0);
+                    (sums, terms) = (zeros, 0);
                 }
                 terms += self.depth.unwrap_or(1);
                 unrolled!(row in ROWS => runs[row] = input.wrapping_offset(inputs[row] + tap.input));
-                let weights = filter.wrapping_offset(tap.filter);
+                unrolled!(panel in PANELS => {
+                    weights[panel] = filter.wrapping_byte_add(panel * self.panel_bytes).wrapping_offset(tap.filter);
+                });
                 let Some(depth) = self.depth else {
-                    add_channelwise(simd, &runs, weights, &mut sums);
+                    add_channelwise(simd, &runs, weights[0], &mut sums[0]);
                     continue;
                 };
                 let mut k = 0;
                 while k + STEPS <= depth {
-                    fetch_soon(ahead);
+                    unrolled!(panel in PANELS => fetch_soon(ahead.wrapping_add(panel * self.panel_bytes)));
                     ahead = ahead.wrapping_add(pace);
-                    unrolled!(step in STEPS => add_outer_product(simd, &runs, weights, k + step, &mut sums));
+                    unrolled!(step in STEPS => add_outer_product(simd, &runs, &weights, k + step, &mut sums));
                     k += STEPS;
                 }
                 for k in k..depth {
-                    add_outer_product(simd, &runs, weights, k, &mut sums);
+                    add_outer_product(simd, &runs, &weights, k, &mut sums);
                 }
             }
             add_earlier(&mut sums, &earlier);
-            self.epilogue.write((isa, simd), sums, &outputs[..self.pixels.len()], self.channels);
+            unrolled!(panel in PANELS => {
+                let channels = width.min(self.channels - panel * width);
+                epilogue(panel).write((isa, simd), sums[panel], &outputs[..self.pixels.len()], channels);
+            });
         }
     }
 }
 
+/// The sums of a tile, by panel and then by pixel.
+type Registers<V, const ROWS: usize, const PANELS: usize> = [[Sums<V>; ROWS]; PANELS];
+
 #[inline(always)]
-fn add_earlier<S: Simd, V: Lanes<S>, const ROWS: usize>(
-    sums: &mut [Sums<V>; ROWS],
-    earlier: &Option<[Sums<V>; ROWS]>,
+fn add_earlier<S: Simd, V: Lanes<S>, const ROWS: usize, const PANELS: usize>(
+    sums: &mut Registers<V, ROWS, PANELS>,
+    earlier: &Option<Registers<V, ROWS, PANELS>>,
 ) {
     if let Some(earlier) = earlier {
-        unrolled!(row in ROWS => unrolled!(vector in VECTORS => sums[row][vector] += earlier[row][vector]));
+        unrolled!(panel in PANELS => unrolled!(row in ROWS => unrolled!(vector in VECTORS => {
+            sums[panel][row][vector] += earlier[panel][row][vector];
+        })));
     }
 }
 
-/// Adds element `k` of each run, times row `k` of the weights.
+/// Adds element `k` of each run, times row `k` of each panel's weights.
 #[inline(always)]
-unsafe fn add_outer_product<S: Simd, V: Lanes<S>, const ROWS: usize>(
+unsafe fn add_outer_product<S: Simd, V: Lanes<S>, const ROWS: usize, const PANELS: usize>(
     simd: S,
     runs: &[*const V::Element; ROWS],
-    weights: *const V::Element,
+    weights: &[*const V::Element; PANELS],
     k: usize,
-    sums: &mut [Sums<V>; ROWS],
+    sums: &mut Registers<V, ROWS, PANELS>,
 ) {
-    let mut factors = sums[0];
-    unrolled!(vector in VECTORS => {
+    let mut factors = [sums[0][0]; PANELS];
+    unrolled!(panel in PANELS => unrolled!(vector in VECTORS => {
         // SAFETY: the caller keeps `k` within the depth, and panels are padded.
-        factors[vector] = unsafe { load(simd, weights.add((k * VECTORS + vector) * V::LEN)) };
-    });
+        factors[panel][vector] = unsafe { load(simd, weights[panel].add((k * VECTORS + vector) * V::LEN)) };
+    }));
     unrolled!(row in ROWS => {
         // SAFETY: the caller keeps `k` within the depth.
         let value = V::splat(simd, unsafe { *runs[row].add(k) });
-        unrolled!(vector in VECTORS => sums[row][vector] = value.mul_add(factors[vector], sums[row][vector]));
+        unrolled!(panel in PANELS => unrolled!(vector in VECTORS => {
+            let sum = &mut sums[panel][row][vector];
+            *sum = value.mul_add(factors[panel][vector], *sum);
+        }));
     });
 }
 

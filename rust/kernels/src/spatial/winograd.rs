@@ -230,6 +230,7 @@ impl<'a> Workspace<'a> {
                     taps: &[Tap { input: 0, filter: 0 }],
                     depth: Some(channels.len()),
                     filter: self.weights.wrapping_add(weights_of::<S>(point % SPAN)).cast(),
+                    panel_bytes: 0,
                     channels: width,
                     ahead: (ahead.cast(), width * size_of::<f32>()),
                     epilogue: Epilogue {

@@ -39,7 +39,8 @@ impl Direct {
         let pixel_bytes = table(volume(extent), size_of::<Pixel>());
         let tap_bytes = table(volume(axes.map(|axis| axis.taps)), size_of::<Tap>());
         let workspace = stage(extent).saturating_add(pixel_bytes).saturating_add(tap_bytes);
-        let division = Division::new(filter, Grid { whole, extent }, [wanted, threads], workspace);
+        let cut = (Grid { whole, extent }, filter.convolver().panels_per_tile());
+        let division = Division::new(filter, cut, [wanted, threads], workspace);
         Self { division, pixel_bytes, tap_bytes }
     }
 

@@ -73,9 +73,10 @@ pub(super) struct Division {
 }
 
 impl Division {
+    /// A share is a multiple of `together` panels, but for the last.
     pub fn new(
         filter: &FilterShape,
-        grid: Grid,
+        (grid, together): (Grid, usize),
         [wanted, threads]: [usize; 2],
         workspace: usize,
     ) -> Self {
@@ -84,7 +85,7 @@ impl Division {
         let panels = outputs.div_ceil(filter.convolver().panel_width());
         let sources = volume([grid.len(), slabs]);
         let shares = if filter.is_depthwise() { 1 } else { (wanted / sources).clamp(1, panels) };
-        let share = panels.div_ceil(shares);
+        let share = panels.div_ceil(shares).next_multiple_of(together);
         let lanes = volume([sources, panels.div_ceil(share)]).min(wanted).min(threads);
         Self { grid, slabs, panels: [panels, share], lanes, workspace }
     }

@@ -62,7 +62,8 @@ impl Winograd {
             stage_bytes(filter, axes, extent, CHUNK.min(filter.inputs)).next_multiple_of(LINE);
         let own = Workspace::len(convolver, volume(block), filter.inputs) * size_of::<f32>();
         let wanted = [wanted_tasks(filter, axes, threads), threads];
-        let division = Division::new(filter, Grid { whole, extent }, wanted, stage_bytes + own);
+        let division =
+            Division::new(filter, (Grid { whole, extent }, 1), wanted, stage_bytes + own);
         Some(Self { division, stage_bytes })
     }
 
