@@ -13,14 +13,16 @@ use tensorscope_base::DType;
 use super::lane::{Lane, Vector, with_lane};
 use super::{Gemm, Matrix, pieces};
 use crate::dispatch::unrolled;
-use crate::raw::{load, prefetch, store};
+use crate::raw::{fetch_soon, load, prefetch, store};
 use crate::with_simd;
 
 const CACHE_LINE: usize = 64;
 
-/// Steps of depth in one pass of the inner loop. Given more on arm64, the compiler loads so far
-/// ahead that sums spill from their registers.
-const STEPS: usize = if cfg!(target_arch = "aarch64") { 1 } else { 4 };
+/// Steps of depth in one pass of the inner loop. Given more, the compiler regroups the sums of
+/// pairs, and on arm64 loads far ahead. Either way, sums spill from their registers.
+const fn steps_of<T: Lane>() -> usize {
+    if cfg!(target_arch = "aarch64") || matches!(T::DTYPE, DType::Int32) { 1 } else { 4 }
+}
 
 /// Rows of the right operand that are packed across all panels before the next ones, so that its
 /// memory is read as a few long streams.
@@ -162,6 +164,8 @@ struct Tile<T> {
     add: bool,
     /// The first of three rows to fetch meanwhile, and the step from one to the next.
     ahead: (*const T, isize),
+    /// Other memory to fetch meanwhile, and its bytes for each step of depth.
+    upcoming: (*const u8, usize),
 }
 
 #[inline(always)]
@@ -173,17 +177,15 @@ unsafe fn multiply<S: Simd, T: Lane>(
     add: bool,
 ) {
     let width = panel_bytes(simd) / size_of::<T>();
-    let (upcoming, mut fetched) = (right.upcoming.0.cast::<T>(), 0);
+    let steps = out.rows.div_ceil(Gemm::TILE_ROWS) * out.cols.div_ceil(width) * right.depth;
+    let (mut upcoming, pace) = match right.upcoming {
+        (start, 0) => (start, 0),
+        (start, bytes) => (start, bytes.div_ceil(steps.max(1)).min(CACHE_LINE / steps_of::<T>())),
+    };
     for row in (0..out.rows).step_by(Gemm::TILE_ROWS) {
         for (index, col) in (0..out.cols).step_by(width).enumerate() {
-            // The first two tiles of a strip each fetch half of the next one. The others have
-            // time for what is upcoming.
+            // The first two tiles of a strip each fetch half of the next one.
             let ahead = if index < 2 { row + Gemm::TILE_ROWS + 3 * index } else { row };
-            let mut ahead = (left.at::<T>(ahead, 0).cast_const(), left.row_stride);
-            if index >= 2 && fetched * size_of::<T>() < right.upcoming.1 {
-                ahead = (upcoming.wrapping_add(fetched), right.depth as isize);
-                fetched += 3 * right.depth;
-            }
             let tile = Tile::<T> {
                 left: left.at(row, 0),
                 left_stride: left.row_stride,
@@ -194,8 +196,10 @@ unsafe fn multiply<S: Simd, T: Lane>(
                 rows: Gemm::TILE_ROWS.min(out.rows - row),
                 cols: width.min(out.cols - col),
                 add,
-                ahead,
+                ahead: (left.at::<T>(ahead, 0).cast_const(), left.row_stride),
+                upcoming: (upcoming, pace),
             };
+            upcoming = upcoming.wrapping_add(pace * right.depth);
             // SAFETY: the tile lies within the matrices, and fits the registers chosen for it.
             unsafe {
                 match (const { panel_vectors::<S>() == 4 }, tile.cols > width / 2) {
@@ -250,22 +254,17 @@ impl<T: Lane> Tile<T> {
             });
             prefetch(out.wrapping_add(VECTORS * lanes - 1));
         }
-        let mut k = 0;
-        // Given several steps of pairs, the compiler regroups the sums, and they spill. Their left
-        // operand is always staged, so the three rows ahead are one run.
-        while const { matches!(T::DTYPE, DType::Int32) } && k < self.depth {
-            prefetch(self.ahead.0.wrapping_add(3 * k));
-            // SAFETY: the step lies within the depth.
-            unsafe { self.step(simd, &rows, k, &mut sums) };
-            k += 1;
-        }
-        while k + STEPS <= self.depth {
-            unrolled!(row in 3 => {
+        let (mut k, (mut upcoming, pace)) = (0, self.upcoming);
+        while k + steps_of::<T>() <= self.depth {
+            // The left operand of pairs is always staged, and so is in the cache.
+            unrolled!(row in 3 => if const { !matches!(T::DTYPE, DType::Int32) } {
                 prefetch(self.ahead.0.wrapping_offset(row as isize * self.ahead.1).wrapping_add(k));
             });
+            fetch_soon(upcoming);
+            upcoming = upcoming.wrapping_add(steps_of::<T>() * pace);
             // SAFETY: these steps lie within the depth.
-            unrolled!(step in STEPS => unsafe { self.step(simd, &rows, k + step, &mut sums) });
-            k += STEPS;
+            unrolled!(step in steps_of::<T>() => unsafe { self.step(simd, &rows, k + step, &mut sums) });
+            k += steps_of::<T>();
         }
         for k in k..self.depth {
             // SAFETY: the step lies within the depth.

@@ -84,16 +84,13 @@ fn widen_pairs_with<S: Simd>(
 ) {
     let (width, lanes, half) = (zero_points.len(), S::u8s::LEN, S::i16s::LEN);
     let (flip, shift) = as_unsigned(signed, 0);
-    for start in (0..width).step_by(lanes) {
-        let (first, second) = zero_points[start..start + lanes].split_at(half);
-        let first = S::i16s::from_slice(simd, first) + shift;
-        let second = S::i16s::from_slice(simd, second) + shift;
-        for (bytes, wide) in zip(panel.chunks_exact(width), wide.chunks_exact_mut(width)) {
-            let (low, high) =
-                (S::u8s::from_slice(simd, &bytes[start..start + lanes]) ^ flip).widen();
-            let wide = wide[start..start + lanes].split_at_mut(half);
-            (low.cast_signed() - first).store_slice(wide.0);
-            (high.cast_signed() - second).store_slice(wide.1);
+    for (bytes, wide) in zip(panel.chunks_exact(width), wide.chunks_exact_mut(width)) {
+        let targets = zip(wide.chunks_exact_mut(lanes), zero_points.chunks_exact(lanes));
+        for (bytes, (wide, zero_points)) in zip(bytes.chunks_exact(lanes), targets) {
+            let (low, high) = (S::u8s::from_slice(simd, bytes) ^ flip).widen();
+            let (wide, (first, second)) = (wide.split_at_mut(half), zero_points.split_at(half));
+            (low.cast_signed() - shift - S::i16s::from_slice(simd, first)).store_slice(wide.0);
+            (high.cast_signed() - shift - S::i16s::from_slice(simd, second)).store_slice(wide.1);
         }
     }
 }

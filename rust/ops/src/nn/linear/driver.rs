@@ -15,6 +15,8 @@ use crate::nn::count;
 const DEPTH_BYTES: usize = 1536;
 /// The most bytes in one row of a task. Two blocks of weights share the second-level cache.
 const WIDTH_BYTES: usize = 512;
+/// A task may have this many panels however wide they are, to repay fetching its rows.
+const WIDTH_PANELS: usize = 4;
 /// The most rows of a task.
 const HEIGHT: usize = 22 * STRIP;
 /// The rows that are converted, multiplied and finished together, in the first-level cache.
@@ -90,8 +92,8 @@ impl Tiling {
         let threads = if cost < PARALLEL_COST { 1 } else { ctx.pool().threads() };
         let step =
             |len: usize, cuts: usize, unit| len.div_ceil(cuts.max(1)).max(1).next_multiple_of(unit);
-        let (mut down, mut across) =
-            (rows.div_ceil(HEIGHT), cols.div_ceil(WIDTH_BYTES / gemm.accumulator().size()));
+        let widest = (WIDTH_BYTES / gemm.accumulator().size()).max(WIDTH_PANELS * panel);
+        let (mut down, mut across) = (rows.div_ceil(HEIGHT), cols.div_ceil(widest));
         // A few tasks should come out even among the threads.
         if down.saturating_mul(across) < 8 * threads {
             let even =
