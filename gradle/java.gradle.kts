@@ -59,7 +59,7 @@ tasks.withType<Test>().configureEach {
   jvmArgs("--enable-native-access=ALL-UNNAMED")
   systemProperty("tensorscope.test.data", rootDir.resolve(testData.get()).normalize().path)
   systemProperty("jqwik.database", temporaryDir.resolve("jqwik-database").path)
-  systemProperty("jqwik.reporting.onlyFailures", true)
+  systemProperty("jqwik.reporting.onlyfailures", true)
   outputs.doNotCacheIf("results depend on the processor and the kernel") { true }
   testLogging {
     events("failed", "skipped")
