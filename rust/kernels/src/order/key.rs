@@ -1,7 +1,7 @@
 //! Integer keys that order as the elements of any dtype do.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{SimdIntElement, i32x8, i64x4};
+use fearless_simd::{SimdIntElement, i32x8, i32x16, i64x4, i64x8};
 use tensorscope_base::{DType, Element};
 
 use crate::{Isa, with_simd};
@@ -10,6 +10,8 @@ use crate::{Isa, with_simd};
 pub trait Key: Element + SimdIntElement + Into<i64> {
     /// 256 bits of keys.
     type Vector<S: Simd>: SimdInt<S, Element = Self>;
+    /// 512 bits of keys.
+    type Wide<S: Simd>: SimdInt<S, Element = Self>;
 
     /// The least key.
     const FIRST: Self;
@@ -21,9 +23,10 @@ pub trait Key: Element + SimdIntElement + Into<i64> {
 }
 
 macro_rules! keys {
-    ($($type:ident => $vector:ident),*) => {$(
+    ($($type:ident => $vector:ident $wide:ident),*) => {$(
         impl Key for $type {
             type Vector<S: Simd> = $vector<S>;
+            type Wide<S: Simd> = $wide<S>;
 
             const FIRST: Self = Self::MIN;
             const LAST: Self = Self::MAX;
@@ -36,7 +39,7 @@ macro_rules! keys {
     )*};
 }
 
-keys!(i32 => i32x8, i64 => i64x4);
+keys!(i32 => i32x8 i32x16, i64 => i64x4 i64x8);
 
 /// An order of elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,20 +11,32 @@ const BATCH: usize = MAX_ROWS / 2;
 
 /// Moves the keys below `pivot` to the front and counts them. There must be at least
 /// [`MAX_ROWS`] vectors of keys.
-///
+#[inline(always)]
+pub(super) fn partition<S: Simd, K: Key>(simd: S, keys: &mut [K], pivot: K) -> usize {
+    if const { size_of::<S::u8s>() == 64 } && keys.len() >= MAX_ROWS * K::Wide::<S>::LEN {
+        partition_by::<S, K, K::Wide<S>>(simd, keys, pivot)
+    } else {
+        partition_by::<S, K, K::Vector<S>>(simd, keys, pivot)
+    }
+}
+
 /// Both ends are first held aside, which opens a gap at each. Every vector is then grouped into low
 /// and high lanes and stored whole into both gaps, and each gap keeps only the lanes meant for it.
 #[inline(always)]
-pub(super) fn partition<S: Simd, K: Key>(simd: S, keys: &mut [K], pivot: K) -> usize {
-    let lanes = K::Vector::<S>::LEN;
+fn partition_by<S: Simd, K: Key, V: SimdInt<S, Element = K>>(
+    simd: S,
+    keys: &mut [K],
+    pivot: K,
+) -> usize {
+    let lanes = V::LEN;
     let (len, batch) = (keys.len(), BATCH * lanes);
     let (mut unread_start, mut unread_end) = (batch, len - batch - len % batch);
-    let mut held = [pivot; 3 * BATCH * MAX_LANES];
+    let mut held = [pivot; 3 * BATCH * 2 * MAX_LANES];
     let held = &mut held[..2 * batch + len % batch];
     held[..batch].copy_from_slice(&keys[..batch]);
     held[batch..].copy_from_slice(&keys[unread_end..]);
 
-    let pivots = K::Vector::<S>::splat(simd, pivot);
+    let pivots = V::splat(simd, pivot);
     let mut gaps = Gaps { low_end: 0, high_start: len };
     while unread_start < unread_end {
         // The gaps total at least two batches, so reading beside the smaller leaves one in each.
@@ -37,7 +49,7 @@ pub(super) fn partition<S: Simd, K: Key>(simd: S, keys: &mut [K], pivot: K) -> u
         };
         let mut vectors = [pivots; BATCH];
         for (vector, source) in vectors.iter_mut().zip(keys[start..][..batch].chunks_exact(lanes)) {
-            *vector = K::Vector::<S>::from_slice(simd, source);
+            *vector = V::from_slice(simd, source);
         }
         for vector in vectors {
             gaps.store(simd, keys, vector, pivots);
@@ -53,7 +65,7 @@ pub(super) fn partition<S: Simd, K: Key>(simd: S, keys: &mut [K], pivot: K) -> u
         gaps.high_start -= usize::from(key >= pivot);
     }
     for source in vectors.chunks_exact(lanes) {
-        gaps.store(simd, keys, K::Vector::<S>::from_slice(simd, source), pivots);
+        gaps.store(simd, keys, V::from_slice(simd, source), pivots);
     }
     gaps.low_end
 }
@@ -85,7 +97,7 @@ impl Gaps {
 #[inline(always)]
 fn group<S: Simd, V: SimdInt<S>>(simd: S, vector: V, chosen: V::Mask) -> (V, usize) {
     #[cfg(target_arch = "x86_64")]
-    if simd.level().as_avx2().is_some() {
+    if const { size_of::<V>() == 32 } && simd.level().as_avx2().is_some() {
         // SAFETY: the token proves that the processor has AVX2.
         return unsafe { avx2::group(vector, chosen) };
     }
