@@ -1,7 +1,7 @@
 //! Arithmetic on the accumulator types, so that each kernel is written once.
 
+use fearless_simd::i32x4;
 use fearless_simd::prelude::*;
-use fearless_simd::{i16x8, i32x4};
 use tensorscope_base::Element;
 
 /// An accumulator type and its vectors.
@@ -71,24 +71,29 @@ lanes! {
     u64, u64s, |a, b, sum| a * b + sum, a.wrapping_mul(b).wrapping_add(sum);
 }
 
-/// The lane of [`Gemm::of_pairs`](super::Gemm::of_pairs): a factor is two `i16`, a sum one `i32`.
+/// The lane of [`Gemm::of_groups`](super::Gemm::of_groups): a factor is a group, a sum one `i32`.
 impl Lane for i32 {
     type Vector<S: Simd> = S::i32s;
 
     #[inline(always)]
     fn fma<S: Simd>(a: S::i32s, b: S::i32s, sum: S::i32s) -> S::i32s {
+        #[cfg(target_arch = "x86_64")]
+        if const { size_of::<S::i32s>() == 64 } {
+            use std::mem::transmute_copy as bits;
+            // SAFETY: only the token of AVX-512, which includes VNNI, has vectors of this size.
+            return unsafe {
+                bits(&std::arch::x86_64::_mm512_dpbusd_epi32(bits(&sum), bits(&a), bits(&b)))
+            };
+        }
         sum + a.bitcast::<S::i16s>().pairwise_dot_product(b.bitcast::<S::i16s>())
     }
 
-    #[inline(always)]
-    fn fma_narrow<S: Simd>(a: i32x4<S>, b: i32x4<S>, sum: i32x4<S>) -> i32x4<S> {
-        sum + a.bitcast::<i16x8<S>>().pairwise_dot_product(b.bitcast::<i16x8<S>>())
+    fn fma_narrow<S: Simd>(_: i32x4<S>, _: i32x4<S>, _: i32x4<S>) -> i32x4<S> {
+        unreachable!("groups have only the tiled product")
     }
 
-    #[inline(always)]
-    fn plus_product(self, a: Self, b: Self) -> Self {
-        let low = |pair: Self| Self::from(pair as i16);
-        self.wrapping_add(low(a) * low(b)).wrapping_add((a >> 16) * (b >> 16))
+    fn plus_product(self, _: Self, _: Self) -> Self {
+        unreachable!("groups have only the tiled product")
     }
 
     #[inline(always)]

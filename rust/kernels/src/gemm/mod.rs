@@ -47,10 +47,21 @@ impl Gemm {
         Self { isa, accumulator }
     }
 
-    /// Kernels that take each `int32` of an operand as two `int16` neighbours in depth, and give
+    /// Kernels that take each `int32` of an operand as a group of neighbours in depth, and give
     /// `int32` sums, which wrap but never saturate. They have only the tiled product.
-    pub fn of_pairs(isa: Isa) -> Self {
+    pub fn of_groups(isa: Isa) -> Self {
         Self { isa, accumulator: DType::Int32 }
+    }
+
+    /// The elements of a group: two `int16`, or with AVX-512 four bytes, which are unsigned on the
+    /// left and signed on the right.
+    #[inline]
+    pub fn group_len(self) -> usize {
+        match self.isa {
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx512(_) => 4,
+            _ => 2,
+        }
     }
 
     /// The dtype in which products are summed.

@@ -18,8 +18,8 @@ use crate::with_simd;
 
 const CACHE_LINE: usize = 64;
 
-/// Steps of depth in one pass of the inner loop. Given more, the compiler regroups the sums of
-/// pairs, and on arm64 loads far ahead. Either way, sums spill from their registers.
+/// Steps of depth in one pass of the inner loop. Given more, the compiler reorders the sums of
+/// groups, and on arm64 loads far ahead. Either way, sums spill from their registers.
 const fn steps_of<T: Lane>() -> usize {
     if cfg!(target_arch = "aarch64") || matches!(T::DTYPE, DType::Int32) { 1 } else { 4 }
 }
@@ -256,7 +256,7 @@ impl<T: Lane> Tile<T> {
         }
         let (mut k, (mut upcoming, pace)) = (0, self.upcoming);
         while k + steps_of::<T>() <= self.depth {
-            // The left operand of pairs is always staged, and so is in the cache.
+            // The left operand of groups is always staged, and so is in the cache.
             unrolled!(row in 3 => if const { !matches!(T::DTYPE, DType::Int32) } {
                 prefetch(self.ahead.0.wrapping_offset(row as isize * self.ahead.1).wrapping_add(k));
             });

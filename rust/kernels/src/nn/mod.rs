@@ -11,7 +11,10 @@ use tensorscope_base::Element;
 
 pub use activation::{Activation, add, prelu};
 pub use normalize::{Affine, Moments};
-pub use quantize::{Quantizer, range_with_zero, scale_sums, widen_pairs, widen_row};
+pub use quantize::{
+    Quantizer, range_with_zero, scale_sums, subtract_multiple, to_unsigned, unsigned_sum,
+    widen_pairs, widen_row,
+};
 pub use run::Run;
 pub use softmax::{COLUMN_GRANULE, RunningSoftmax, Softmax, scale};
 

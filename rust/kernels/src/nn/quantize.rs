@@ -69,21 +69,15 @@ pub fn widen_row(isa: Isa, bytes: &[u8], signed: bool, zero_point: i16, wide: &m
     });
 }
 
-/// Writes each byte of a panel less its zero point. `zero_points` are those of one row.
-pub fn widen_pairs(isa: Isa, panel: &[u8], signed: bool, zero_points: &[i16], wide: &mut [i16]) {
-    with_simd!(isa, simd => widen_pairs_with(simd, panel, signed, zero_points, wide));
+/// Writes each signed byte of a panel less its zero point. `zero_points` are those of one row.
+pub fn widen_pairs(isa: Isa, panel: &[u8], zero_points: &[i16], wide: &mut [i16]) {
+    with_simd!(isa, simd => widen_pairs_with(simd, panel, zero_points, wide));
 }
 
 #[inline(always)]
-fn widen_pairs_with<S: Simd>(
-    simd: S,
-    panel: &[u8],
-    signed: bool,
-    zero_points: &[i16],
-    wide: &mut [i16],
-) {
+fn widen_pairs_with<S: Simd>(simd: S, panel: &[u8], zero_points: &[i16], wide: &mut [i16]) {
     let (width, lanes, half) = (zero_points.len(), S::u8s::LEN, S::i16s::LEN);
-    let (flip, shift) = as_unsigned(signed, 0);
+    let (flip, shift) = as_unsigned(true, 0);
     for (bytes, wide) in zip(panel.chunks_exact(width), wide.chunks_exact_mut(width)) {
         let targets = zip(wide.chunks_exact_mut(lanes), zero_points.chunks_exact(lanes));
         for (bytes, (wide, zero_points)) in zip(bytes.chunks_exact(lanes), targets) {
@@ -93,6 +87,36 @@ fn widen_pairs_with<S: Simd>(
             (high.cast_signed() - shift - S::i16s::from_slice(simd, second)).store_slice(wide.1);
         }
     }
+}
+
+/// Writes each byte as unsigned, which raises a signed one by 128.
+pub fn to_unsigned(isa: Isa, bytes: &[u8], signed: bool, unsigned: &mut [u8]) {
+    let (flip, _) = as_unsigned(signed, 0);
+    with_simd!(isa, _ => for (slot, &byte) in zip(unsigned, bytes) {
+        *slot = byte ^ flip;
+    });
+}
+
+/// The wrapping sum of what [`to_unsigned`] would write.
+pub fn unsigned_sum(isa: Isa, bytes: &[u8], signed: bool) -> i32 {
+    let ((flip, _), mut sum) = (as_unsigned(signed, 0), 0i32);
+    with_simd!(isa, _ => for &byte in bytes {
+        sum = sum.wrapping_add((byte ^ flip).into());
+    });
+    sum
+}
+
+/// Takes `factor` times the `value` of its term from each sum, wrapping.
+pub fn subtract_multiple<T: Copy>(
+    isa: Isa,
+    sums: &mut [i32],
+    factor: i32,
+    terms: &[T],
+    value: impl Fn(T) -> i32,
+) {
+    with_simd!(isa, _ => for (sum, &term) in zip(sums, terms) {
+        *sum = sum.wrapping_sub(factor.wrapping_mul(value(term)));
+    });
 }
 
 /// Replaces the bits of `i32` sums by each sum times the product of `scale` and its own scale.

@@ -1,17 +1,20 @@
-//! Exact products of 8-bit integers.
-//!
-//! Each block of an operand is widened to 16 bits, less its zero points, just before use. Two such
-//! products fit 32 bits, so nothing saturates and no sum needs correcting afterwards.
+//! Exact products of 8-bit integers. The kernels multiply a *group* of neighbours in depth at a
+//! time: two, or four where the processor can.
+
+mod pairs;
+mod quads;
 
 use std::iter::zip;
 use std::ops::Range;
 
 use tensorscope_base::{DType, Isa, Result, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor};
-use tensorscope_kernels::gemm::{Gemm, Matrix, Panels};
-use tensorscope_kernels::nn::{scale_sums, widen_pairs, widen_row};
+use tensorscope_kernels::gemm::Gemm;
+use tensorscope_kernels::nn::scale_sums;
 
-use super::driver::{Operands, Packing, Stage, Tiling};
+use self::pairs::Pairs;
+use self::quads::Quads;
+use super::driver::{Packing, Tiling};
 use super::{Epilogue, linear_shape};
 use crate::linalg::matmul_shape;
 use crate::nn::quantize::only;
@@ -52,13 +55,16 @@ impl QuantizedInput<'_> {
 /// An 8-bit matrix that is packed once for many products. It takes a byte for each element.
 #[derive(Clone, Debug)]
 pub struct QuantizedWeights {
-    /// Its depth counts pairs.
+    /// Its depth counts groups.
     packing: Packing,
     inputs: usize,
-    signed: bool,
+    /// Signed bytes. Unsigned weights and their zero points are lowered by 128.
     panels: Tensor,
     /// Each column's, twice.
     zero_points: Tensor,
+    has_zero_points: bool,
+    /// The sum of each column, less its zero points.
+    column_sums: Tensor,
 }
 
 impl QuantizedWeights {
@@ -70,38 +76,48 @@ impl QuantizedWeights {
         let (isa, inputs, cols) = (ctx.isa(), values.shape()[0], values.shape()[1]);
         let packing = packing(isa, inputs, cols);
         let (width, padded) = (packing.gemm.panel_width(), packing.padded_cols());
+        let (group, shift) = (group(&packing), if values.dtype() == DType::Int8 { 0 } else { 128 });
 
         let mut zero_points = ctx.zeros(DType::Int16, &[padded, 2])?;
         zero_points.write_ptr(ctx)?;
+        let pairs = &mut bytemuck::cast_slice_mut::<i16, [i16; 2]>(zero_points.fresh())[..cols];
+        pairs.fill([-shift; 2]);
         if let Some(given) = weight.zero_point {
-            let pairs = bytemuck::cast_slice_mut::<i16, [i16; 2]>(zero_points.fresh());
             Source::<i16>::new(isa, &given.broadcast_to(&[1, cols])?).for_each(
                 0..cols,
                 |place, run| {
-                    zip(&mut pairs[place], run).for_each(|(pair, &it)| *pair = [it; 2]);
+                    zip(&mut pairs[place], run).for_each(|(pair, &it)| *pair = [it - shift; 2]);
                 },
             );
         }
+        let has_zero_points = pairs.iter().any(|&pair| pair != [0; 2]);
 
-        let mut panels = ctx.zeros(DType::UInt8, &[packing.depth, padded, 2])?;
+        let mut column_sums = ctx.uninit(DType::Int32, &[cols])?;
+        let sums = column_sums.fresh::<i32>();
+        zip(&mut *sums, pairs)
+            .for_each(|(sum, pair)| *sum = i32::from(-pair[0]).wrapping_mul(inputs as i32));
+
+        let mut panels = ctx.zeros(DType::Int8, &[packing.depth, padded, group])?;
         panels.write_ptr(ctx)?;
-        let pairs = bytemuck::cast_slice_mut::<u8, [u8; 2]>(panels.fresh());
-        let bytes = values.clone().reinterpret(DType::UInt8);
+        let (packed, bytes) = (panels.fresh::<i8>(), values.clone().reinterpret(DType::UInt8));
         let source = Source::<u8>::new(isa, &bytes);
         for depth in packing.blocks().take_while(|_| cols > 0) {
-            let block = &mut pairs[packing.elements(&depth, &(0..cols))];
-            for row in 2 * depth.start..inputs.min(2 * depth.end) {
+            let block = &mut packed[group * packing.elements(&depth, &(0..cols)).start..];
+            for row in group * depth.start..inputs.min(group * depth.end) {
                 // A piece starts a panel, since the width divides the size of a staged block.
                 source.for_each(row * cols..(row + 1) * cols, |place, run| {
                     for (col, run) in zip(place.step_by(width), run.chunks(width)) {
-                        let target =
-                            &mut block[col * depth.len() + (row / 2 - depth.start) * width..];
-                        zip(target, run).for_each(|(pair, &byte)| pair[row % 2] = byte);
+                        let first = col * depth.len() + (row / group - depth.start) * width;
+                        let target = block[first * group + row % group..].iter_mut().step_by(group);
+                        for ((slot, sum), &byte) in zip(zip(target, &mut sums[col..]), run) {
+                            *slot = byte.wrapping_sub(shift as u8) as i8;
+                            *sum = sum.wrapping_add((*slot).into());
+                        }
                     }
                 });
             }
         }
-        Ok(Self { packing, inputs, signed: values.dtype() == DType::Int8, panels, zero_points })
+        Ok(Self { packing, inputs, panels, zero_points, has_zero_points, column_sums })
     }
 
     /// The shape of the result for an input of this shape.
@@ -160,17 +176,36 @@ impl QuantizedWeights {
         };
         let bytes = x.values.clone().reinterpret(DType::UInt8);
         let (signed, x) = (x.values.dtype() == DType::Int8, Source::new(isa, &bytes));
-        let product = Bytes { isa, weights: self, x, signed, zero_points, finish };
-        Tiling::new(ctx, self.packing, rows, true).run(ctx, &product, out)
+        let factors = Factors { isa, weights: self, x, signed, zero_points, finish };
+        let tiling = tiling(ctx, self.packing, rows);
+        match group(&self.packing) {
+            2 => tiling.run(ctx, &Pairs(factors), out),
+            _ => tiling.run(ctx, &Quads(factors), out),
+        }
+    }
+
+    /// The packed bytes of a block.
+    fn block(&self, depth: &Range<usize>, cols: &Range<usize>) -> &[u8] {
+        let (groups, group) = (self.packing.elements(depth, cols), group(&self.packing));
+        &self.panels.data()[group * groups.start..group * groups.end]
     }
 }
 
 fn packing(isa: Isa, inputs: usize, cols: usize) -> Packing {
-    Packing { gemm: Gemm::of_pairs(isa), depth: inputs.div_ceil(2), cols }
+    let gemm = Gemm::of_groups(isa);
+    Packing { gemm, depth: inputs.div_ceil(gemm.group_len()), cols }
+}
+
+fn group(packing: &Packing) -> usize {
+    packing.gemm.group_len()
+}
+
+fn tiling(ctx: &Context, packing: Packing, rows: usize) -> Tiling {
+    Tiling::new(ctx, packing, rows, group(&packing) == 2)
 }
 
 fn workspace_charge(ctx: &Context, packing: Packing, rows: usize) -> u64 {
-    scratch_charge(DType::UInt32, Tiling::new(ctx, packing, rows, true).workspace_len())
+    scratch_charge(DType::UInt32, tiling(ctx, packing, rows).workspace_len())
 }
 
 /// Turns the `int32` sums of part of a row, whose bits the slice holds, into results.
@@ -181,7 +216,8 @@ enum ZeroPoints {
     EachRow(Tensor),
 }
 
-struct Bytes<'a> {
+/// The operands of one product.
+struct Factors<'a> {
     isa: Isa,
     weights: &'a QuantizedWeights,
     x: Source<'a, u8>,
@@ -190,49 +226,20 @@ struct Bytes<'a> {
     finish: &'a Finish<'a>,
 }
 
-impl Operands for Bytes<'_> {
-    fn packed(&self, depth: &Range<usize>, cols: &Range<usize>) -> &[u8] {
-        let pairs = self.weights.packing.elements(depth, cols);
-        &self.weights.panels.data()[2 * pairs.start..2 * pairs.end]
+impl Factors<'_> {
+    /// The elements of `x` in some groups of one row.
+    fn elements(&self, row: usize, depth: &Range<usize>) -> Range<usize> {
+        let (inputs, group) = (self.weights.inputs, group(&self.weights.packing));
+        row * inputs + group * depth.start..row * inputs + inputs.min(group * depth.end)
     }
 
-    fn panels(&self, depth: &Range<usize>, cols: &Range<usize>, workspace: &mut [u32]) -> Panels {
-        let QuantizedWeights { packing, signed, zero_points, .. } = self.weights;
-        let row_len = 2 * packing.gemm.panel_width();
-        let panel_len = row_len * depth.len().max(1);
-        let panels = zip(
-            self.packed(depth, cols).chunks(panel_len),
-            bytemuck::cast_slice_mut(workspace).chunks_mut(panel_len),
-        );
-        for ((panel, wide), zero_points) in
-            zip(panels, zero_points.data()[2 * cols.start..].chunks(row_len))
-        {
-            widen_pairs(self.isa, panel, *signed, zero_points, wide);
+    fn zero_point(&self, row: usize) -> i16 {
+        let mut zero_point = [0];
+        match &self.zero_points {
+            ZeroPoints::Shared(shared) => zero_point[0] = *shared,
+            ZeroPoints::EachRow(each) => transfer::read(self.isa, each, row, &mut zero_point),
         }
-        Panels::at(workspace.as_ptr().cast(), depth.len(), cols.len())
-    }
-
-    fn strip(&self, rows: Range<usize>, depth: &Range<usize>, stage: &mut Stage) -> Matrix {
-        let (inputs, len) = (self.weights.inputs, 2 * depth.len());
-        let stage = bytemuck::cast_slice_mut::<u64, i16>(stage);
-        for (row, wide) in zip(rows.clone(), stage.chunks_mut(len.max(1))) {
-            let mut zero_point = [0];
-            match &self.zero_points {
-                ZeroPoints::Shared(shared) => zero_point[0] = *shared,
-                ZeroPoints::EachRow(each) => transfer::read(self.isa, each, row, &mut zero_point),
-            }
-            let range = row * inputs + 2 * depth.start..row * inputs + inputs.min(2 * depth.end);
-            // The partner of an odd last element is zero.
-            wide[range.len()..].fill(0);
-            self.x.for_each(range, |place, bytes| {
-                widen_row(self.isa, bytes, self.signed, zero_point[0], &mut wide[place])
-            });
-        }
-        Matrix::row_major(stage.as_mut_ptr().cast(), DType::Int32, rows.len(), depth.len())
-    }
-
-    fn finish(&self, row: usize, cols: &Range<usize>, sums: &mut [u8]) {
-        (self.finish)(row, cols, bytemuck::cast_slice_mut(sums));
+        zero_point[0]
     }
 }
 
@@ -290,9 +297,10 @@ pub fn integer_matmul_scratch(ctx: &Context, left: &[usize], right: &[usize]) ->
         if right.len() > 1 { right[right.len() - 1] } else { 1 },
     );
     let rows = count(&shape[batch_rank(left, right)..]) / packing.cols;
-    let panels = tensor_charge(DType::Int16, count(&[packing.depth, packing.padded_cols()]));
-    Ok(panels
-        .saturating_add(tensor_charge(DType::Int32, packing.padded_cols()))
+    let padded = packing.padded_cols();
+    Ok(tensor_charge(DType::Int8, count(&[packing.depth, padded, group(&packing)]))
+        .saturating_add(tensor_charge(DType::Int32, padded))
+        .saturating_add(tensor_charge(DType::Int32, packing.cols))
         .saturating_add(workspace_charge(ctx, packing, rows)))
 }
 
