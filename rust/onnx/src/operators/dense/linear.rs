@@ -30,7 +30,7 @@ enum Form {
 #[derive(Clone)]
 enum Packed {
     Floats(PackedWeights),
-    Bytes(QuantizedWeights),
+    Bytes(Box<QuantizedWeights>),
 }
 
 impl Linear {
@@ -165,7 +165,7 @@ impl Operator for Linear {
     fn prepare(&mut self, ctx: &Context, constants: &mut Constants) -> Result<()> {
         if self.form == Form::Quantized {
             self.packed = pack_quantized(ctx, constants, [Self::WEIGHT, Self::ZERO_POINTS[1]])?
-                .map(Packed::Bytes);
+                .map(|weights| Packed::Bytes(Box::new(weights)));
         } else if constants
             .get(Self::WEIGHT)
             .is_some_and(|it| PackedWeights::suits(ctx, it.dtype(), self.outputs))
