@@ -310,6 +310,14 @@ def linears() -> Files:
         w=np.array(3, np.int8),
         S=floats() / 99,
     )
+    yield from case(
+        "quantized_no_rows",
+        fused,
+        chain.replace("Z", "w") + tail,
+        **given | {"x": x[:0]},
+        w=np.array(3, np.int8),
+        S=np.array(0.01, np.float32),
+    )
     unfused = "DynamicQuantizeLinear MatMulInteger Cast Mul Mul Add Relu"
     yield from case(
         "quantized_by_row",

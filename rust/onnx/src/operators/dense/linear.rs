@@ -99,10 +99,14 @@ impl Linear {
         match &self.packed {
             Some(Packed::Floats(weights)) => weights.linear(ctx, call.input(0)?, epilogue),
             Some(Packed::Bytes(weights)) => of_bytes(weights),
-            None if self.form == Form::Quantized => of_bytes(&QuantizedWeights::new(
-                ctx,
-                quantized(call, [Self::WEIGHT, Self::ZERO_POINTS[1]])?,
-            )?),
+            None if self.form == Form::Quantized => match self.shapes(call)?.0 {
+                // Packing for no result would take memory that is not foretold.
+                shape if shape.contains(&0) => ctx.zeros(DType::Float32, &shape),
+                _ => of_bytes(&QuantizedWeights::new(
+                    ctx,
+                    quantized(call, [Self::WEIGHT, Self::ZERO_POINTS[1]])?,
+                )?),
+            },
             None => {
                 let weight = call.input(Self::WEIGHT)?;
                 nn::linear(

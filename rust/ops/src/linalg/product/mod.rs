@@ -93,7 +93,7 @@ impl Product<'_> {
 }
 
 impl Product<'_, DType> {
-    /// What `compute` is charged beyond its result, for a product that is not empty.
+    /// The most that `compute` is charged beyond its result, for a product that is not empty.
     pub fn workspace_bytes(mut self, ctx: &Context, dtype: DType) -> usize {
         let dtypes = [*self.left, *self.right, dtype];
         let partials = self

@@ -13,9 +13,9 @@ use crate::nn::count;
 
 /// The bytes of one row of a block of the left operand.
 const DEPTH_BYTES: usize = 1536;
-/// The most bytes in one row of a task. Two blocks of weights share the second-level cache.
+/// The bytes in one row of a task. Two blocks of weights share the second-level cache.
 const WIDTH_BYTES: usize = 512;
-/// A task may have this many panels however wide they are, to repay fetching its rows.
+/// A task may have this many panels even if they are wider, to repay fetching its rows.
 const WIDTH_PANELS: usize = 4;
 /// The most rows of a task.
 const HEIGHT: usize = 22 * STRIP;
