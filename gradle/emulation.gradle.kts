@@ -7,14 +7,9 @@ dependencies { launcher("org.junit.platform:junit-platform-console") }
 tasks.register("testClassPath") {
   description = "Builds the tests and lists their class path, with JUnit's console launcher and without the library."
   val library = rootDir.resolve("java/core/build/libs")
-  val entries = project.the<SourceSetContainer>()["test"].output + launcher
-  val ownClasses: FileCollection = if (project.name ==
-    "core"
-  ) {
-    files()
-  } else {
-    project.the<SourceSetContainer>()["main"].output
-  }
+  val sets = project.the<SourceSetContainer>()
+  val entries = sets["test"].output + launcher
+  val ownClasses: FileCollection = if (project.name == "core") files() else sets["main"].output
   val list = layout.buildDirectory.file("test-class-path.txt")
   inputs.files(entries, ownClasses)
   outputs.file(list)

@@ -51,13 +51,10 @@ tasks.register<Test>("newerJdkTest") {
   useJUnitPlatform { includeTags("lifetime & !long") }
 }
 
-val testData = providers.environmentVariable("TENSORSCOPE_TEST_DATA").orElse("../shared/data")
-
 tasks.withType<Test>().configureEach {
   useJUnitPlatform()
   maxHeapSize = "1g"
   jvmArgs("--enable-native-access=ALL-UNNAMED")
-  systemProperty("tensorscope.test.data", rootDir.resolve(testData.get()).normalize().path)
   systemProperty("jqwik.database", temporaryDir.resolve("jqwik-database").path)
   systemProperty("jqwik.reporting.onlyfailures", true)
   outputs.doNotCacheIf("results depend on the processor and the kernel") { true }

@@ -11,7 +11,9 @@ fn the_onnx_projects_cases_pass() {
     let folder = env::var_os("TENSORSCOPE_TEST_DATA").map_or_else(beside, PathBuf::from);
     let archive = folder.join("onnx-node.tar.gz");
     if !archive.exists() {
-        return eprintln!("skipped: there is no {}; set TENSORSCOPE_TEST_DATA", archive.display());
+        // The test harness would hide `eprintln!`.
+        let note = format!("skipped: no {}; set TENSORSCOPE_TEST_DATA\n", archive.display());
+        return std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes()).unwrap();
     }
     let cases = read_archive(&archive);
     assert_eq!(cases.len(), 772);
