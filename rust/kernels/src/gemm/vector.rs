@@ -5,8 +5,11 @@ use fearless_simd::prelude::*;
 use super::lane::{Lane, Vector, with_lane};
 use super::{Gemm, Matrix};
 use crate::dispatch::unrolled;
-use crate::raw::{load, store};
+use crate::raw::{load, prefetch, store};
 use crate::with_simd;
+
+/// How far ahead a column is fetched. The processor's own fetching stops at each page.
+const AHEAD_BYTES: usize = 512;
 
 impl Gemm {
     /// Adds the product of a matrix and a column to the column `out`.
@@ -139,7 +142,9 @@ unsafe fn add_column_group<S: Simd, T: Lane, const COLS: usize>(
         for row in (0..whole).step_by(lanes) {
             let mut sum = zero;
             unrolled!(col in COLS => {
-                sum = T::fma::<S>(load(simd, matrix.at::<T>(row, first + col)), factors[col], sum);
+                let values = matrix.at::<T>(row, first + col);
+                prefetch(values.wrapping_byte_add(AHEAD_BYTES));
+                sum = T::fma::<S>(load(simd, values), factors[col], sum);
             });
             store(sum + load::<S, Vector<T, S>>(simd, out.add(row)), out.add(row));
         }
