@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use tensorscope_base::{DType, Element, Isa, Result, Scalar, ensure, with_element};
+use tensorscope_base::{DType, Element, ErrorKind, Isa, Result, Scalar, ensure, with_element};
 
 use crate::memory::Contents;
 use crate::{Account, Charge, Pool, Scratch, Tensor};
@@ -14,13 +14,40 @@ pub struct Context<'a> {
     account: &'a Arc<Account>,
     pool: &'a Pool,
     isa: Isa,
+    can_stop: bool,
+    is_interrupted: Option<&'a (dyn Fn() -> bool + Sync)>,
 }
 
 impl<'a> Context<'a> {
     /// A context that charges `account`.
     #[inline]
     pub fn new(account: &'a Arc<Account>, pool: &'a Pool, isa: Isa) -> Self {
-        Self { account, pool, isa }
+        Self { account, pool, isa, can_stop: true, is_interrupted: None }
+    }
+
+    /// This context, for a call that also stops once `is_interrupted` says so, on any thread.
+    #[inline]
+    pub fn interruptible(self, is_interrupted: &'a (dyn Fn() -> bool + Sync)) -> Self {
+        Self { is_interrupted: Some(is_interrupted), ..self }
+    }
+
+    /// This context, for writes to a user's tensor, which must finish once they have begun.
+    #[inline]
+    pub fn unstoppable(self) -> Self {
+        Self { can_stop: false, ..self }
+    }
+
+    /// Fails if the op is to stop. Long work asks at least every few milliseconds, on any thread.
+    #[inline]
+    pub fn check_stop(&self) -> Result<()> {
+        if !self.can_stop {
+            return Ok(());
+        }
+        self.account.check_running()?;
+        match self.is_interrupted.is_some_and(|is_interrupted| is_interrupted()) {
+            true => Err(ErrorKind::Interrupted.into()),
+            false => Ok(()),
+        }
     }
 
     /// The account of the caller's scope.

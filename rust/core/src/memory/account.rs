@@ -153,6 +153,12 @@ impl Account {
         self.closed.load(Relaxed)
     }
 
+    /// Fails if the ops that work for this account are to stop.
+    #[inline]
+    pub fn check_running(&self) -> Result<()> {
+        if self.is_closed() { Err(self.closed_error()) } else { Ok(()) }
+    }
+
     /// The error for using this account's scope after it closed.
     #[cold]
     pub fn closed_error(&self) -> Error {
