@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use tensorscope_base::DType;
 use tensorscope_core::Dims;
+use tensorscope_ownership::{Handle, Owned, Scope, TENSORS};
 
-use crate::ownership::{Handle, Owned, Scope, TENSORS};
 use crate::runtime::Runtime;
 
 /// How many of the largest tensors are kept.

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use tensorscope_base::{ByteSize, LimitKind, Refusal};
 use tensorscope_core::memory::RESERVATION;
 use tensorscope_core::{Account, Description};
+use tensorscope_ownership::{SCOPES, Scope};
 
 use crate::census::{self, Census};
-use crate::ownership::{SCOPES, Scope};
 use crate::runtime::Runtime;
 
 /// How many holders get a line of their own.

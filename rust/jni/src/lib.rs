@@ -10,10 +10,11 @@ mod census;
 mod explain;
 #[cfg(debug_assertions)]
 mod faults;
-mod ownership;
+mod garbage;
 mod runtime;
 #[cfg(test)]
 mod samples;
+mod spills;
 
 use std::ffi::c_void;
 
@@ -60,7 +61,7 @@ unsafe extern "system" fn Java_io_tensorscope_internal_Library_start(
 #[unsafe(no_mangle)]
 extern "system" fn JNI_OnUnload(_: *mut JavaVM, _: *mut c_void) {
     let _ = std::panic::catch_unwind(|| {
-        ownership::close_everything();
+        tensorscope_ownership::close_everything();
         Runtime::stop();
     });
 }

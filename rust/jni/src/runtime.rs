@@ -1,18 +1,17 @@
 //! The one budget and thread pool of this copy of the library, and their view of the JVM.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use jni::sys::jvalue;
 use once_cell::sync::OnceCell;
 use tensorscope_base::{Isa, Result, error};
 use tensorscope_core::memory::{Host, Striped, lock};
 use tensorscope_core::system::{Demand, Heap, Shortage, System};
 use tensorscope_core::{Account, Budget, Pool};
+use tensorscope_ownership::Scope;
 
 use crate::bridge::Jvm;
-use crate::ownership::Scope;
+use crate::{garbage, spills};
 
 static RUNTIME: OnceCell<Runtime> = OnceCell::new();
 
@@ -31,8 +30,6 @@ pub struct Runtime {
     pub isa: Isa,
     /// The owners of tensors that have no scope. There are several so that threads do not contend.
     pub unscoped: Striped<Arc<Scope>>,
-    /// The bytes of unreachable tensors freed so far.
-    pub reaped: AtomicU64,
     pub max_heap: u64,
     /// The memory of the machine or the container.
     pub memory: u64,
@@ -68,8 +65,8 @@ impl Runtime {
         let host = JavaProcess(Mutex::new((system, Heap { max: max_heap, committed: 0 })));
         let budget = Budget::new(0, String::new(), Box::new(host));
         let unscoped = Striped::new(|| Scope::new(Account::root(budget, String::new(), None)));
-        let (pool, reaped) = (Pool::default(), AtomicU64::new(0));
-        Ok(Self { budget, pool, isa, unscoped, reaped, max_heap, memory, default_limit })
+        let pool = Pool::default();
+        Ok(Self { budget, pool, isa, unscoped, max_heap, memory, default_limit })
     }
 
     /// Ends our threads and empties the cache.
@@ -107,25 +104,10 @@ impl Host for JavaProcess {
     }
 
     fn reclaim(&self, shortfall: u64) -> Option<u64> {
-        let runtime = Runtime::get();
-        if runtime.unscoped_bytes() < shortfall {
-            return None;
-        }
-        let before = runtime.reaped.load(Relaxed);
-        let reaper = c"io/tensorscope/internal/Reaper";
-        // SAFETY: the method has no arguments.
-        Jvm::attempt(|jvm| unsafe { jvm.call_static(reaper, (c"collect", c"()V"), &[]) })?;
-        Some(runtime.reaped.load(Relaxed) - before)
+        garbage::reclaim(shortfall)
     }
 
     fn spilled(&self, scope: &str, folder: &Path, bytes: u64) {
-        Jvm::attempt(|jvm| {
-            let (scope, folder) =
-                (jvm.new_string(scope)?, jvm.new_string(&folder.to_string_lossy())?);
-            let arguments = [jvalue { l: scope }, jvalue { l: folder }, jvalue { j: bytes as i64 }];
-            let method = (c"spilled", c"(Ljava/lang/String;Ljava/lang/String;J)V");
-            // SAFETY: the arguments are those of the descriptor.
-            unsafe { jvm.call_static(c"io/tensorscope/internal/Events", method, &arguments) }
-        });
+        spills::report(scope, folder, bytes);
     }
 }

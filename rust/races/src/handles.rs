@@ -1,8 +1,8 @@
 use tensorscope_base::{DType, Isa};
 use tensorscope_core::{Context, Pool};
+use tensorscope_ownership::{Handle, Scope, TENSORS, move_tensor};
 
 use super::*;
-use crate::ownership::{Handle, Scope, TENSORS, move_tensor};
 
 fn make(scope: &Arc<Scope>, value: u8) -> Option<Handle> {
     let pool = Pool::default();

@@ -6,9 +6,6 @@
 
 mod budget;
 mod handles;
-#[allow(dead_code, unused_imports, reason = "the bridge uses the rest")]
-#[path = "../../jni/src/ownership/mod.rs"]
-mod ownership;
 
 use std::sync::Arc;
 
@@ -16,19 +13,6 @@ use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::{Config, Runner, thread};
 use tensorscope_core::testing::Boundless;
 use tensorscope_core::{Account, Budget};
-
-/// The little that `ownership` needs of the bridge, and only for tensors that have no scope.
-mod runtime {
-    pub struct Runtime {
-        pub unscoped: tensorscope_core::memory::Striped<std::sync::Arc<crate::ownership::Scope>>,
-    }
-
-    impl Runtime {
-        pub fn get() -> &'static Self {
-            unreachable!("every tensor here has a scope")
-        }
-    }
-}
 
 const SCHEDULES: usize = 2000;
 

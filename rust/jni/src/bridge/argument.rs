@@ -6,10 +6,10 @@ use jni::sys::{jarray, jstring};
 use tensorscope_base::{DType, Result, Scalar};
 use tensorscope_core::memory::allocation_failed;
 use tensorscope_core::{Charge, Context, List, Tensor};
+use tensorscope_ownership::{Handle, Owned, Pinned, TENSORS};
 
 use super::arrays::Numbers;
 use super::{Call, JavaType, Role, Wire};
-use crate::ownership::{Handle, Owned, Pinned, TENSORS};
 
 /// A parameter type. It arrives in two steps, so that a function can borrow from what a call holds.
 pub trait Argument<'a>: Wire {

@@ -10,10 +10,10 @@ use jni::sys::{self, jvalue};
 use tensorscope_base::{Error, ErrorKind, LimitKind, Refusal, Result, error};
 use tensorscope_core::memory::lock;
 use tensorscope_core::{Context, Tensor};
+use tensorscope_ownership::{Handle, Scope};
 
-use super::{Jvm, stack};
+use super::{Jvm, ScopeRef, stack};
 use crate::explain::explain;
-use crate::ownership::{Handle, Scope, ScopeRef};
 use crate::runtime::Runtime;
 
 /// Where the latest panic happened.

@@ -14,6 +14,7 @@ mod generate;
 mod jvm;
 mod output;
 mod residence;
+mod scope;
 mod stack;
 
 pub use argument::{Argument, Axes, OpName, ScopeHandle, TensorHandle};
@@ -24,6 +25,7 @@ pub use family::{Family, Function, JavaType, Role, Wire};
 pub use jvm::Jvm;
 pub use output::Output;
 pub use residence::stay_loaded;
+pub use scope::ScopeRef;
 #[cfg(test)]
 pub use stack::OP_STACK;
 

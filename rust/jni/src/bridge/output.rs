@@ -3,9 +3,9 @@
 use jni::sys::jobject;
 use tensorscope_base::{DType, Result};
 use tensorscope_core::{Dims, List, Tensor};
+use tensorscope_ownership::{HANDLE_BITS, Handle, TENSORS};
 
 use super::{Call, JavaType};
-use crate::ownership::{HANDLE_BITS, Handle, TENSORS};
 
 /// A result type.
 pub trait Output {

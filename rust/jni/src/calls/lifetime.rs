@@ -6,9 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use tensorscope_base::ErrorKind;
 use tensorscope_core::memory::{SpillFolder, Terms};
 use tensorscope_core::{Account, Dims};
+use tensorscope_ownership::{Handle, SCOPES, Scope, TENSORS};
 
-use crate::bridge::{OpName, ScopeHandle, TensorHandle};
-use crate::ownership::{self, Handle, SCOPES, Scope, ScopeRef, TENSORS};
+use crate::bridge::{OpName, ScopeHandle, ScopeRef, TensorHandle};
+use crate::garbage;
 use crate::runtime::Runtime;
 
 bridge! {
@@ -80,10 +81,9 @@ bridge! {
 
     /// Closes an unscoped tensor that has become unreachable, and returns its storage's bytes.
     fn reap_tensor(handle: i64) -> i64 {
-        let runtime = Runtime::get();
         let bytes = TENSORS.try_pin(handle as Handle).map_or(0, |owned| owned.tensor.storage().charged_bytes());
         TENSORS.close(handle as Handle);
-        runtime.reaped.fetch_add(bytes, Relaxed);
+        garbage::REAPED.fetch_add(bytes, Relaxed);
         Ok(bytes as i64)
     }
 
@@ -92,7 +92,7 @@ bridge! {
     }
 
     fn move_tensor(_op: OpName, x: TensorHandle, target: ScopeHandle) -> () {
-        ownership::move_tensor(x.0, ScopeRef::new(target.0)?.get())
+        tensorscope_ownership::move_tensor(x.0, ScopeRef::new(target.0)?.get())
     }
 
     /// Null if the tensor is closed.

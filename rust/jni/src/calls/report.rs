@@ -3,9 +3,9 @@
 use tensorscope_base::{ByteSize, ensure};
 use tensorscope_core::memory::allocation_failed;
 use tensorscope_core::{Account, Dims};
+use tensorscope_ownership::{Handle, SCOPES, TENSORS};
 
 use crate::census::{self, Census};
-use crate::ownership::{Handle, SCOPES, TENSORS};
 use crate::runtime::Runtime;
 
 bridge! {

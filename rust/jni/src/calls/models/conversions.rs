@@ -8,9 +8,9 @@ use jni::sys::jobject;
 use tensorscope_base::{ErrorKind, Result};
 use tensorscope_core::memory::lock;
 use tensorscope_onnx::Model;
+use tensorscope_ownership::{Handle, SCOPES};
 
 use crate::bridge::{Argument, Call, JavaType, Output, ScopeHandle, Wire};
-use crate::ownership::{Handle, SCOPES};
 
 impl Output for Model {
     type Raw = ();

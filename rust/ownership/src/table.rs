@@ -22,6 +22,7 @@ pub type Handle = u64;
 /// The model checker gets a table so small that its threads race to add pages.
 const INDEX_BITS: u32 = if cfg!(shuttle) { 5 } else { 28 };
 const GENERATION_BITS: u32 = 30;
+/// The bits of a handle that lookups use.
 pub const HANDLE_BITS: u32 = INDEX_BITS + GENERATION_BITS;
 const LAST_GENERATION: u64 = (1 << GENERATION_BITS) - 1;
 
@@ -74,6 +75,8 @@ pub struct Table<T> {
 }
 
 impl<T: Send + Sync + 'static> Table<T> {
+    /// An empty table.
+    #[allow(clippy::new_without_default, reason = "a table is always a static")]
     pub const fn new() -> Self {
         Self {
             pages: [const { AtomicPtr::new(ptr::null_mut()) }; PAGES],
@@ -153,6 +156,7 @@ impl<T: Send + Sync + 'static> Table<T> {
         slot.pin_if(|state| state >> 32 == generation)
     }
 
+    /// As [`Self::try_pin`], with an error for a closed value.
     #[inline(always)]
     pub fn pin(&self, handle: Handle) -> Result<Pinned<T>> {
         self.try_pin(handle).ok_or_else(|| ErrorKind::StaleHandle(handle).into())
@@ -238,11 +242,13 @@ impl<T> Slot<T> {
 pub struct Vacancy<T: 'static>(&'static Slot<T>);
 
 impl<T> Vacancy<T> {
+    /// The handle that the value will have.
     #[inline]
     pub fn handle(&self) -> Handle {
         self.0.handle()
     }
 
+    /// Opens the slot.
     #[inline]
     pub fn fill(self, value: Box<T>) -> Handle {
         let (handle, slot) = (self.handle(), ManuallyDrop::new(self).0);
@@ -262,6 +268,7 @@ impl<T> Drop for Vacancy<T> {
 pub struct Pinned<T: 'static>(&'static Slot<T>);
 
 impl<T> Pinned<T> {
+    /// The value's handle.
     pub fn handle(&self) -> Handle {
         self.0.handle()
     }
@@ -274,6 +281,7 @@ impl<T> Pinned<T> {
         }
     }
 
+    /// Whether nobody has closed it yet.
     pub fn is_open(&self) -> bool {
         self.0.state.load(Relaxed) & OPEN != 0
     }

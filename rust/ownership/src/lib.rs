@@ -15,11 +15,10 @@ use tensorscope_core::memory::lock;
 use tensorscope_core::sync::{Latch, Mutex};
 use tensorscope_core::{Account, Charge, Storage, Tensor};
 
-use crate::runtime::Runtime;
 use slab::Slab;
-use table::Table;
-pub use table::{HANDLE_BITS, Handle, Pinned};
+pub use table::{HANDLE_BITS, Handle, Pinned, Table, Vacancy};
 
+/// The user's tensors.
 #[cfg(not(shuttle))]
 pub static TENSORS: Table<Owned> = Table::new();
 #[cfg(shuttle)]
@@ -27,6 +26,7 @@ shuttle::lazy_static! {
     /// Made anew for each schedule that the model checker tries.
     pub static ref TENSORS: Table<Owned> = Table::new();
 }
+/// The user's scopes.
 pub static SCOPES: Table<Arc<Scope>> = Table::new();
 
 /// Set in a scope's handle, so that Java cannot mistake a stale one for a tensor's.
@@ -34,6 +34,7 @@ const SCOPE_TAG: Handle = 1 << 63;
 
 /// A set of tensors that close together. The tree of scopes is Java's, which closes children first.
 pub struct Scope {
+    /// Pays for its tensors.
     pub account: Arc<Account>,
     /// The handles of its tensors, or `None` once it is closed.
     members: Latch<Option<Slab>>,
@@ -43,6 +44,7 @@ pub struct Scope {
 
 /// One of the user's tensors.
 pub struct Owned {
+    /// The value.
     pub tensor: Tensor,
     /// The line that made it, under `tensorscope.debug`.
     pub origin: OnceBox<String>,
@@ -57,32 +59,8 @@ struct Seat {
     bookkeeping: Option<Charge>,
 }
 
-/// A scope that stays allocated for the length of a call.
-pub enum ScopeRef {
-    Unscoped(&'static Arc<Scope>),
-    Pinned(Pinned<Arc<Scope>>),
-}
-
-impl ScopeRef {
-    /// Looks up a scope. Handle 0 stands for no scope.
-    #[inline]
-    pub fn new(handle: Handle) -> Result<Self> {
-        Ok(match handle {
-            0 => Self::Unscoped(Runtime::get().unscoped.local()),
-            _ => Self::Pinned(SCOPES.pin(handle)?),
-        })
-    }
-
-    #[inline]
-    pub fn get(&self) -> &Arc<Scope> {
-        match self {
-            Self::Unscoped(scope) => scope,
-            Self::Pinned(scope) => scope,
-        }
-    }
-}
-
 impl Scope {
+    /// A scope with no handle.
     pub fn new(account: Arc<Account>) -> Arc<Self> {
         Arc::new(Self {
             account,
