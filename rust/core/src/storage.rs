@@ -9,7 +9,7 @@ use tensorscope_base::Result;
 
 use crate::memory::{Buffer, Contents, footprint};
 use crate::sync::Latch;
-use crate::{Account, Budget, Charge, Context, Pool};
+use crate::{Account, Budget, Charge, Context};
 
 /// Memory that is not the budget's: a mapped file, or a caller's buffer.
 pub struct Foreign {
@@ -156,9 +156,9 @@ impl Storage {
     }
 
     #[inline]
-    pub(crate) fn prepare_write(&self, pool: &Pool) -> Result<()> {
+    pub(crate) fn prepare_write(&self, ctx: &Context) -> Result<()> {
         match &self.memory {
-            Memory::Own(buffer) => buffer.touch(pool),
+            Memory::Own(buffer) => buffer.touch(ctx),
             Memory::Foreign(..) => Ok(()),
         }
     }

@@ -260,7 +260,7 @@ impl Tensor {
             "{self} is read-only, as broadcast views, mapped files and read-only buffers are; write \
              to a copy()"
         );
-        self.storage.prepare_write(ctx.pool()).map_err(|error| error.allocating(self))?;
+        self.storage.prepare_write(ctx).map_err(|error| error.allocating(self))?;
         Ok(self.as_ptr().cast_mut())
     }
 

@@ -59,11 +59,11 @@ fn fill(
     let bytes = tensor.fresh_bytes();
     stream.exact(bytes, info)?;
     if info.big_endian {
-        ctx.pool().for_each_chunk(bytes, CHUNK, |_, chunk| match info.dtype().size() {
+        ctx.for_each_chunk(bytes, CHUNK, |_, chunk| match info.dtype().size() {
             2 => swap_bytes(chunk, u16::swap_bytes),
             4 => swap_bytes(chunk, u32::swap_bytes),
             _ => swap_bytes(chunk, u64::swap_bytes),
-        });
+        })?;
     }
     Ok(tensor)
 }

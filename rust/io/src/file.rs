@@ -121,7 +121,7 @@ impl Stream for Section<'_> {
         let len = (self.end - self.position).min(into.len() as u64) as usize;
         let (Input { ctx, path, file, .. }, position) = (self.input, self.position);
         let into = SharedSlice::new(into);
-        ctx.pool().try_run(len.div_ceil(CHUNK), |task| {
+        ctx.run(len.div_ceil(CHUNK), |task| {
             let (mut start, end) = (task * CHUNK, len.min((task + 1) * CHUNK));
             while start < end {
                 // SAFETY: each task has a range of its own.

@@ -13,7 +13,7 @@ use tensorscope_base::{Error, ErrorKind, Result};
 use super::block::{Block, LARGE, MAPPED, footprint};
 use super::spill::fits_with_headroom;
 use super::{Budget, Charge, SpillFolder};
-use crate::{Context, Pool};
+use crate::Context;
 
 /// What one task touches or clears: a huge page.
 const CHUNK: usize = 2 << 20;
@@ -84,12 +84,12 @@ impl Buffer {
         let untouched = AtomicUsize::new(if is_fresh { capacity } else { 0 });
         let buffer = Self { block: ManuallyDrop::new(block), budget, untouched };
         match contents {
-            Contents::Stale => buffer.touch(ctx.pool())?,
+            Contents::Stale => buffer.touch(ctx)?,
             Contents::Zero if is_fresh => {}
             Contents::Zero => {
                 // SAFETY: the block is at least this long, and nobody else has it yet.
                 let bytes = unsafe { slice::from_raw_parts_mut(buffer.start().as_ptr(), len) };
-                ctx.pool().for_each_chunk(bytes, CHUNK, |_, chunk| chunk.fill(0));
+                ctx.for_each_chunk(bytes, CHUNK, |_, chunk| chunk.fill(0))?;
             }
         }
         Ok((charge, buffer))
@@ -126,10 +126,10 @@ impl Buffer {
     /// Makes every page resident before a first write. The live check can then take the system's
     /// own figures, where a partly written buffer would be counted twice or not at all.
     #[inline]
-    pub fn touch(&self, pool: &Pool) -> Result<()> {
+    pub fn touch(&self, ctx: &Context) -> Result<()> {
         match self.untouched.load(Relaxed) {
             0 => Ok(()),
-            left => pool.try_run(left.div_ceil(CHUNK), |_| self.touch_chunk(left)),
+            left => ctx.run(left.div_ceil(CHUNK), |_| self.touch_chunk(left)),
         }
     }
 
@@ -186,7 +186,7 @@ impl<T: Pod> Scratch<T> {
         const { assert!(align_of::<T>() <= 64) };
         let (_charge, buffer) = Buffer::new(ctx, len.saturating_mul(size_of::<T>()), 0, contents)?;
         let scratch = Self { buffer, _charge, len, element: PhantomData };
-        scratch.buffer.touch(ctx.pool()).map(|()| scratch)
+        scratch.buffer.touch(ctx).map(|()| scratch)
     }
 }
 

@@ -59,10 +59,12 @@ fn worst(op: impl FnOnce() -> Result<()>) -> Result<i64> {
 fn watch_all_threads(ctx: &Context<'static>) {
     let (threads, account) = (ctx.pool().threads(), &**ctx.account());
     let all_here = Barrier::new(threads);
-    ctx.pool().run(threads, |_| {
+    let watch = |_| {
         all_here.wait();
         WATCHED.set(Some(account));
-    });
+        Ok(())
+    };
+    ctx.run(threads, watch).unwrap();
 }
 
 #[test]
@@ -72,8 +74,7 @@ fn no_op_takes_uncharged_heap() {
 
     let control = worst(|| {
         let _buffer = ctx.scratch::<u8>(1 << 20)?;
-        ctx.pool().run(3, |_| drop(std::hint::black_box(vec![0u8; 100_000])));
-        Ok(())
+        ctx.for_each_chunk(&mut [(); 3], 1, |_, _| drop(std::hint::black_box(vec![0u8; 100_000])))
     });
     assert!(control.unwrap() > ALLOWANCE, "the check cannot fail");
 
