@@ -13,8 +13,8 @@ use crate::{Account, Budget, Context, Layout, Pool, Tensor};
 pub struct Boundless;
 
 impl Host for Boundless {
-    fn admit(&self, _: Demand) -> Result<(), Shortage> {
-        Ok(())
+    fn admit(&self, _: Demand) -> Result<u64, Shortage> {
+        Ok(u64::MAX)
     }
 
     fn reclaim(&self, _: u64) -> Option<u64> {

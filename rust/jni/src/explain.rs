@@ -158,10 +158,12 @@ fn write_advice(
     if refusal.kind == LimitKind::Scope {
         return Ok(());
     }
-    let Runtime { max_heap, memory, default_limit, .. } = Runtime::get();
-    let heap_matters = refusal.kind == LimitKind::System || refusal.origin == default_limit.1;
-    if heap_matters && *max_heap >= memory / 2 {
-        let (heap, memory) = (ByteSize(*max_heap), ByteSize(*memory));
+    let Runtime { budget, process, .. } = Runtime::get();
+    let heap_matters = refusal.kind == LimitKind::System || budget.usage().has_default_limit;
+    if let Some(memory) = heap_matters.then(|| process.system.memory())
+        && process.max_heap >= memory / 2
+    {
+        let (heap, memory) = (ByteSize(process.max_heap), ByteSize(memory));
         write!(
             out,
             "\n  The Java heap may take {heap} of the {memory}, so a smaller -Xmx leaves more for tensors."

@@ -11,6 +11,8 @@ mod explain;
 #[cfg(debug_assertions)]
 mod faults;
 mod garbage;
+mod host;
+mod hotspot;
 mod runtime;
 #[cfg(test)]
 mod samples;

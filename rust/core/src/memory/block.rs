@@ -3,17 +3,14 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU8, Ordering};
 
-use crate::system::{FileMapping, Pages, zeroed_pages};
+use crate::system::{Denial, FileMapping, Pages};
 
 const ALIGNMENT: usize = 64;
 const PAGE: usize = 4 << 10;
-/// From this size, blocks come in whole pages and are worth caching.
+/// From this size, a block is whole pages from the system, so freeing it really returns them, and
+/// it is worth caching. The C allocator has the smaller ones.
 pub(super) const LARGE: usize = 32 << 10;
-/// From this size, a block is a mapping of its own, so freeing it really returns it to the system.
-/// A lower bound could exhaust the kernel's 65,530 mappings, which the JVM does not survive.
-pub(super) const MAPPED: usize = 256 << 10;
 /// What `malloc` aligns to. Aligning by hand on top of it is far quicker than `posix_memalign`.
 const MALLOC_ALIGNMENT: usize = 16;
 
@@ -32,22 +29,20 @@ pub(super) struct Block {
 
 enum Source {
     Malloc(NonNull<u8>),
-    Mapping(#[cfg_attr(not(target_os = "linux"), expect(dead_code))] Pages),
-    Spilled(#[expect(dead_code, reason = "it keeps the memory mapped")] FileMapping),
+    Pages(Pages),
+    /// Boxed, since it is rare and every tensor has room for the largest variant.
+    Spilled(#[expect(dead_code, reason = "it keeps the memory mapped")] Box<FileMapping>),
 }
 
-// SAFETY: a block owns its memory, and hands out only raw pointers.
+// SAFETY: a block owns its memory, which any thread may free.
 unsafe impl Send for Block {}
-// SAFETY: as above.
+// SAFETY: a shared block gives out only a raw pointer, and touches pages with atomic no-ops.
 unsafe impl Sync for Block {}
 
 impl Block {
-    /// Allocates a [`footprint`] of bytes. A mapped block is zero and not yet resident.
+    /// Allocates a [`footprint`] of under [`LARGE`] bytes.
     #[inline(always)]
-    pub fn new(len: usize) -> Option<Self> {
-        if len >= MAPPED {
-            return Self::map(len);
-        }
+    pub fn small(len: usize) -> Option<Self> {
         // `System` bypasses the global allocator, which thus sees only what is not charged.
         // SAFETY: the layout is never empty.
         let base = NonNull::new(unsafe { System.alloc(malloc_layout(len)) })?;
@@ -56,21 +51,19 @@ impl Block {
         Some(Self { start, len, source: Source::Malloc(base) })
     }
 
-    fn map(len: usize) -> Option<Self> {
-        let mapping = zeroed_pages(len)?;
-        #[cfg(target_os = "linux")]
-        if len >= 2 << 20 {
-            // Only a hint: the kernel may have no huge pages.
-            let _ = mapping.advise(memmap2::Advice::HugePage);
-        }
-        let start = NonNull::new(mapping.as_mut_ptr())?;
-        Some(Self { start, len, source: Source::Mapping(mapping) })
+    /// Allocates a [`footprint`] of zeros, which are not yet resident.
+    pub fn large(len: usize) -> Result<Self, Denial> {
+        Pages::new(len).map(|pages| Self {
+            start: pages.start(),
+            len,
+            source: Source::Pages(pages),
+        })
     }
 
     /// A block that a file backs.
     pub fn spilled(mapping: FileMapping) -> Self {
         let start = NonNull::new(mapping.as_mut_ptr()).expect("a mapping is not null");
-        Self { start, len: mapping.len(), source: Source::Spilled(mapping) }
+        Self { start, len: mapping.len(), source: Source::Spilled(Box::new(mapping)) }
     }
 
     #[inline]
@@ -88,47 +81,28 @@ impl Block {
         self.len
     }
 
-    #[inline]
-    pub fn is_mapped(&self) -> bool {
-        matches!(self.source, Source::Mapping(_))
-    }
-
-    /// Whether [`Self::shrink`] can make this a block of `len` bytes at little loss.
-    pub fn serves(&self, len: usize) -> bool {
-        let can_shrink = cfg!(target_os = "linux") && len >= MAPPED;
-        self.len == len || (can_shrink && self.len > len && self.len - len <= len / 4)
+    /// Whether [`Self::shrunk_to`] can make this a block of `len` bytes at little loss.
+    pub fn can_become(&self, len: usize) -> bool {
+        self.len.checked_sub(len).is_some_and(|loss| loss <= len / 4)
+            && matches!(&self.source, Source::Pages(pages) if pages.can_shrink())
     }
 
     /// Returns the tail to the system, so that a reused block is no larger than its charge.
-    #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
-    pub fn shrink(mut self, len: usize) -> Option<Self> {
-        #[cfg(target_os = "linux")]
-        if let Source::Mapping(mapping) = &mut self.source
+    pub fn shrunk_to(mut self, len: usize) -> Self {
+        if let Source::Pages(pages) = &mut self.source
             && len < self.len
         {
-            // SAFETY: nobody points into a cached block, and the mapping may not move.
-            unsafe { mapping.remap(len, memmap2::RemapOptions::new()) }.ok()?;
+            // SAFETY: whoever points into a block borrows it, and this one is ours.
+            unsafe { pages.shrink(len) };
             self.len = len;
         }
-        (self.len == len).then_some(self)
+        self
     }
 
     /// Makes a range resident without changing its contents, even under a racing write.
     pub fn touch(&self, range: Range<usize>) {
-        assert!(range.end <= self.len);
-        #[cfg(target_os = "linux")]
-        if let Source::Mapping(mapping) = &self.source
-            && mapping
-                .advise_range(memmap2::Advice::PopulateWrite, range.start, range.len())
-                .is_ok()
-        {
-            return;
-        }
-        for offset in range.step_by(PAGE) {
-            // SAFETY: the offset is inside the block.
-            let byte = unsafe { AtomicU8::from_ptr(self.start.as_ptr().add(offset)) };
-            // A byte that is not zero has been written, so its page is resident already.
-            let _ = byte.compare_exchange(0, 0, Ordering::Relaxed, Ordering::Relaxed);
+        if let Source::Pages(pages) = &self.source {
+            pages.touch(range);
         }
     }
 }
@@ -143,7 +117,7 @@ impl Drop for Block {
     #[inline]
     fn drop(&mut self) {
         if let Source::Malloc(base) = self.source {
-            // SAFETY: `new` allocated `base` with this layout.
+            // SAFETY: `small` allocated `base` with this layout.
             unsafe { System.dealloc(base.as_ptr(), malloc_layout(self.len)) }
         }
     }

@@ -10,13 +10,17 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use bytemuck::Pod;
 use tensorscope_base::{Error, ErrorKind, Result};
 
-use super::block::{Block, LARGE, MAPPED, footprint};
+use super::block::{Block, LARGE, footprint};
 use super::spill::fits_with_headroom;
 use super::{Budget, Charge, SpillFolder};
 use crate::Context;
 
 /// What one task touches or clears: a huge page.
 const CHUNK: usize = 2 << 20;
+
+/// From this size, a buffer is worth a file of its own when it spills, and its zeros are worth
+/// leaving untouched.
+const BULKY: usize = 256 << 10;
 
 /// Up to this size, allocating is a large part of an op, so it has a short way.
 const TINY: usize = 16 << 10;
@@ -47,7 +51,7 @@ impl Buffer {
         contents: Contents,
     ) -> Result<(Charge, Self)> {
         match ctx.account().spill_folder() {
-            Some(folder) if len >= MAPPED => Self::or_spilled(ctx, folder, len, overhead, contents),
+            Some(folder) if len >= BULKY => Self::or_spilled(ctx, folder, len, overhead, contents),
             _ => Self::in_memory(ctx, len, overhead, contents),
         }
     }
@@ -65,7 +69,7 @@ impl Buffer {
         }
         let charge = ctx.account().charge_at_once(footprint(len) as u64 + overhead)?;
         let (block, budget) =
-            (ManuallyDrop::new(Block::new(footprint(len))?), ctx.account().budget());
+            (ManuallyDrop::new(Block::small(footprint(len))?), ctx.account().budget());
         Some((charge, Self { block, budget, untouched: AtomicUsize::new(0) }))
     }
 
@@ -85,7 +89,8 @@ impl Buffer {
         let buffer = Self { block: ManuallyDrop::new(block), budget, untouched };
         match contents {
             Contents::Stale => buffer.touch(ctx)?,
-            Contents::Zero if is_fresh => {}
+            Contents::Zero if is_fresh && len >= BULKY => {}
+            Contents::Zero if is_fresh => buffer.touch(ctx)?,
             Contents::Zero => {
                 // SAFETY: the block is at least this long, and nobody else has it yet.
                 let bytes = unsafe { slice::from_raw_parts_mut(buffer.start().as_ptr(), len) };
@@ -111,8 +116,9 @@ impl Buffer {
             }
         }
         let charge = account.charge(overhead)?;
-        let block = ManuallyDrop::new(folder.block(len)?);
-        budget.spilled.fetch_add(len as u64, Relaxed);
+        let block = folder.block(len)?;
+        budget.admit_mapping(&budget.spilled, len as u64)?;
+        let block = ManuallyDrop::new(block);
         let buffer = Self { block, budget, untouched: AtomicUsize::new(0) };
         budget.host.spilled(account.name(), folder.path(), len as u64);
         Ok((charge, buffer))
@@ -163,12 +169,10 @@ impl Drop for Buffer {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
         let block = unsafe { ManuallyDrop::take(&mut self.block) };
-        if let untouched @ 1.. = *self.untouched.get_mut() {
-            self.budget.untouched.fetch_sub(untouched as u64, Relaxed);
-        } else if block.is_spilled() {
+        if block.is_spilled() {
             self.budget.spilled.fetch_sub(block.len() as u64, Relaxed);
         } else if block.len() >= LARGE {
-            self.budget.recycle(block);
+            self.budget.recycle(block, *self.untouched.get_mut());
         }
     }
 }

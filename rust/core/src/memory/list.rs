@@ -8,6 +8,7 @@ use tensorscope_base::{ErrorKind, LimitKind, Result};
 use super::Charge;
 use super::budget::refusal;
 use crate::Context;
+use crate::system::Denial;
 
 /// A `Vec` that charges before it grows, and fails instead of aborting. It is for values that
 /// [`Scratch`](super::Scratch) cannot hold, such as tensors.
@@ -83,7 +84,7 @@ impl<T> List<T> {
 /// The error for a `try_reserve` of `bytes` that failed.
 #[cold]
 pub fn allocation_failed(bytes: u64) -> tensorscope_base::Error {
-    let origin = "the operating system's allocator".into();
+    let origin = Denial::Allocator.origin().into();
     ErrorKind::OutOfMemory(*refusal(LimitKind::System, bytes, 0, 0, origin)).into()
 }
 

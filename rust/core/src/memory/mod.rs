@@ -10,7 +10,6 @@ mod account;
 mod block;
 mod budget;
 mod buffer;
-mod cache;
 mod charge;
 #[cfg(debug_assertions)]
 mod faults;

@@ -124,6 +124,7 @@ pub fn is_memory(_: &File) -> bool {
 
 /// An overlay hides what kind of file system is under it. So this writes a page and asks for it to
 /// be dropped, which any disk allows. That waits for the disk, so the last disk is remembered.
+/// Where the system does not tell which pages are resident, the user's choice of folder stands.
 #[cfg(target_os = "linux")]
 fn overlays_memory(file: &File) -> bool {
     use std::os::fd::AsRawFd;
@@ -131,24 +132,22 @@ fn overlays_memory(file: &File) -> bool {
     use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
     static KNOWN_DISK: AtomicU64 = AtomicU64::new(u64::MAX);
 
-    let page_stays = || -> io::Result<bool> {
-        let device = file.metadata()?.dev();
+    let page_stays = || -> Option<bool> {
+        let device = file.metadata().ok()?.dev();
         if KNOWN_DISK.load(Relaxed) == device {
-            return Ok(false);
+            return Some(false);
         }
-        let (len, mut resident) = (4096, 0);
-        file.write_all_at(&[1; 4096], 0)?;
-        file.sync_data()?;
-        let mapping = memmap2::MmapRaw::map_raw(file)?;
-        // SAFETY: the descriptor is open, and `resident` has room for the mapping's one page.
-        unsafe {
-            libc::posix_fadvise(file.as_raw_fd(), 0, 0, libc::POSIX_FADV_DONTNEED);
-            libc::mincore(mapping.as_mut_ptr().cast(), len, &mut resident);
-        }
-        if resident & 1 == 0 {
+        let residency = super::residency::Residency::detect()?;
+        file.write_all_at(&[1; 4096], 0).and_then(|()| file.sync_data()).ok()?;
+        let mapping = memmap2::MmapRaw::map_raw(file).ok()?;
+        // SAFETY: the descriptor is open, and the call touches no memory of ours.
+        unsafe { libc::posix_fadvise(file.as_raw_fd(), 0, 0, libc::POSIX_FADV_DONTNEED) };
+        let start = mapping.as_ptr().addr();
+        let stays = residency.bytes_in(start..start + mapping.len()) > 0;
+        if !stays {
             KNOWN_DISK.store(device, Relaxed);
         }
-        Ok(resident & 1 == 1)
+        Some(stays)
     };
     page_stays().unwrap_or(false)
 }

@@ -3,26 +3,24 @@
 use std::fs::File;
 use std::io;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use memmap2::{MmapOptions, MmapRaw};
 use tensorscope_base::{Error, Result, error};
 
 use super::probe::Probe;
+use super::tickets::{MAPPINGS, Ticket, Tickets};
 use crate::memory::{allocation_failed, shortage_error};
 
-/// Under half of Linux's default limit for a process. Mappings of files never merge.
-const MAX_MAPPINGS: u64 = 30_000;
+/// Under half of Linux's default limit on a process's mappings.
+const MAX_FILES: u64 = 30_000;
 
-static MAPPINGS: AtomicU64 = AtomicU64::new(0);
+static FILES: Tickets = Tickets::new(MAX_FILES);
 
 /// A mapping that counts against the process's limits on addresses and on mappings.
 pub struct FileMapping {
     mapping: MmapRaw,
-    _ticket: Ticket,
+    _tickets: [Ticket; 2],
 }
-
-struct Ticket;
 
 impl FileMapping {
     /// Maps the first `len` bytes of `file`. `failed` describes an error of the file's own.
@@ -35,11 +33,19 @@ impl FileMapping {
         if has_address_limit() {
             Probe::new().read().admit_mapping(len).map_err(|it| shortage_error(len, it))?;
         }
-        let _ticket = Ticket::take()?;
+        let as_file = FILES.take().ok_or_else(|| {
+            error!(State, "{MAX_FILES} files are mapped or spilled to already; close some")
+        })?;
+        let as_mapping = MAPPINGS.take().ok_or_else(|| {
+            error!(
+                State,
+                "the process has too many mappings; close some, or raise vm.max_map_count"
+            )
+        })?;
         let mut options = MmapOptions::new();
         options.len(len as usize);
         match if writable { options.map_raw(file) } else { options.map_raw_read_only(file) } {
-            Ok(mapping) => Ok(Self { mapping, _ticket }),
+            Ok(mapping) => Ok(Self { mapping, _tickets: [as_file, as_mapping] }),
             Err(error) if error.kind() == io::ErrorKind::OutOfMemory => Err(allocation_failed(len)),
             Err(error) => Err(failed(error)),
         }
@@ -64,20 +70,5 @@ impl Deref for FileMapping {
 
     fn deref(&self) -> &MmapRaw {
         &self.mapping
-    }
-}
-
-impl Ticket {
-    fn take() -> Result<Self> {
-        let one_more = |count| (count < MAX_MAPPINGS).then_some(count + 1);
-        MAPPINGS.fetch_update(Relaxed, Relaxed, one_more).map(|_| Self).map_err(|_| {
-            error!(State, "{MAX_MAPPINGS} files are mapped or spilled to already; close some")
-        })
-    }
-}
-
-impl Drop for Ticket {
-    fn drop(&mut self) {
-        MAPPINGS.fetch_sub(1, Relaxed);
     }
 }

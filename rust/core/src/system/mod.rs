@@ -5,28 +5,29 @@
 //! [`policy`] decides what they allow.
 
 pub mod disk;
+mod heap;
 mod mapping;
 mod pages;
 mod policy;
+mod residency;
+mod tickets;
 
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod probe;
+// Its arithmetic is tested on every system.
+#[cfg(all(test, not(target_os = "macos")))]
+mod macos;
 
+use std::ops::Range;
+
+pub use heap::Heap;
+use heap::HeapGauge;
 pub use mapping::FileMapping;
-pub(crate) use pages::{Pages, zeroed_pages};
-use policy::Snapshot;
+pub(crate) use pages::{Denial, Pages};
+pub(crate) use policy::PAGE_TABLE_SHARE;
 use probe::Probe;
-
-/// The size of the Java heap.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Heap {
-    /// What it may grow to: `Runtime.maxMemory()`.
-    pub max: u64,
-    /// What it has taken so far, resident or not: `Runtime.totalMemory()`.
-    pub committed: u64,
-}
 
 /// A request for more memory, with what the system's own figures do not show.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,12 +38,23 @@ pub struct Demand {
     pub held: u64,
     /// The part of `held` that is not yet resident.
     pub untouched: u64,
+    /// The part of `untouched` that is granted, and about to be allocated.
+    pub unallocated: u64,
     /// The part of `held` that waits in reservations, and has not even been allocated.
     pub reserved: u64,
+    /// What the page tables of mapped files come to, once every part of them has been read.
+    pub page_tables: u64,
     /// Whether this is a second look at memory that has been granted, as it becomes resident.
     pub granted: bool,
     /// The Java heap, which must keep its room to grow.
     pub heap: Heap,
+}
+
+impl Demand {
+    /// The part of `held` that is resident.
+    pub fn resident(&self) -> u64 {
+        self.held.saturating_sub(self.untouched).saturating_sub(self.reserved)
+    }
 }
 
 /// Why a [`Demand`] was refused. `used` plus the request exceeds `limit`.
@@ -56,37 +68,53 @@ pub struct Shortage {
     pub origin: String,
 }
 
-/// The memory limits that this process runs under.
+/// The memory limits that this process runs under. Any number of threads can ask at once.
 pub struct System {
     probe: Probe,
-    at_start: Snapshot,
+    heap: Option<HeapGauge>,
 }
 
 impl System {
     /// Finds the limits. One that cannot be read is taken to be absent.
-    pub fn detect() -> Self {
-        Self::with(Probe::new())
+    pub fn detect(heap_addresses: Option<Range<usize>>) -> Self {
+        Self { probe: Probe::new(), heap: HeapGauge::new(heap_addresses) }
     }
 
-    fn with(mut probe: Probe) -> Self {
-        Self { at_start: probe.read(), probe }
+    /// Whether it can measure the resident heap. If not, it goes by [`Heap::resident`].
+    pub fn measures_heap(&self) -> bool {
+        self.heap.is_some()
     }
 
-    /// The lowest of physical memory and the container's limits, as they stood at detection.
+    /// The lowest of physical memory and the container's limits, as they stand now.
     pub fn memory(&self) -> u64 {
-        self.at_start.memory()
+        self.probe.read_sizes().memory()
     }
 
-    /// The process limit to use when none is set, and how it was worked out.
+    /// The process's resident memory that no file backs, if the system says.
+    pub fn anonymous(&self) -> Option<u64> {
+        self.probe.anonymous()
+    }
+
+    /// The process limit to use now if none is set, and how it was worked out.
     pub fn default_limit(&self, max_heap: u64) -> (u64, String) {
-        self.at_start.default_limit(max_heap)
+        self.probe.read_sizes().default_limit(max_heap)
     }
 
-    /// Checks `demand` against what is left right now.
+    /// Checks `demand` against what is left right now, and returns how much more would fit too.
     ///
     /// It leaves enough slack that the caller need only ask after every 8 MiB or so.
-    pub fn admit(&mut self, demand: &Demand) -> Result<(), Shortage> {
-        self.probe.read().admit(demand)
+    pub fn admit(&self, demand: &Demand) -> Result<u64, Shortage> {
+        let snapshot = self.probe.read();
+        let Some(gauge) = &self.heap else { return snapshot.admit(demand) };
+        let others =
+            |anonymous: Option<u64>| anonymous.unwrap_or(0).saturating_sub(demand.resident());
+        let given = |resident| Demand { heap: Heap { resident, ..demand.heap }, ..*demand };
+        snapshot.admit(&given(gauge.estimate(others(snapshot.anonymous)))).or_else(|_| {
+            // In this order, heap that grows meanwhile is counted twice, and never missed.
+            let (resident, snapshot) = (gauge.measure(), self.probe.read());
+            gauge.remember(resident, others(snapshot.anonymous));
+            snapshot.admit(&given(resident))
+        })
     }
 }
 
@@ -105,7 +133,7 @@ mod tests {
 
     #[test]
     fn this_machine_grants_a_page_but_not_all_its_memory() {
-        let mut system = System::detect();
+        let system = System::detect(None);
         assert!((64 << 20..1 << 50).contains(&system.memory()));
         system.admit(&Demand { requested: 4096, ..Demand::default() }).unwrap();
         let everything = Demand { requested: system.memory(), ..Demand::default() };

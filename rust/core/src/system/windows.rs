@@ -4,8 +4,7 @@ use std::ptr;
 
 use windows_sys::Win32::System::JobObjects::{
     JOB_OBJECT_LIMIT_JOB_MEMORY, JOB_OBJECT_LIMIT_PROCESS_MEMORY,
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JOBOBJECT_LIMIT_VIOLATION_INFORMATION,
-    JOBOBJECTINFOCLASS, JobObjectExtendedLimitInformation, JobObjectLimitViolationInformation,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JOBOBJECTINFOCLASS, JobObjectExtendedLimitInformation,
     QueryInformationJobObject,
 };
 use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
@@ -29,12 +28,18 @@ impl Probe {
         Self
     }
 
-    pub fn read(&mut self) -> Snapshot {
-        let process = process_memory();
-        let committed = process.map_or(0, |it| it.PagefileUsage as u64);
-        // The working set includes mapped files, and the commit charge includes untouched pages.
-        let anonymous = process.map(|it| committed.min(it.WorkingSetSize as u64));
-        let mut snapshot = Snapshot { anonymous, ..Snapshot::default() };
+    /// The working set includes mapped files, and the commit charge includes untouched pages.
+    pub fn anonymous(&self) -> Option<u64> {
+        process_memory().map(|it| it.PagefileUsage.min(it.WorkingSetSize) as u64)
+    }
+
+    pub fn read_sizes(&self) -> Snapshot {
+        self.read()
+    }
+
+    pub fn read(&self) -> Snapshot {
+        let committed = process_memory().map_or(0, |it| it.PagefileUsage as u64);
+        let mut snapshot = Snapshot { anonymous: self.anonymous(), ..Snapshot::default() };
 
         if let Some(machine) = machine_memory() {
             let (physical, commit) = (machine.ullTotalPhys, machine.ullTotalPageFile);
@@ -47,12 +52,16 @@ impl Probe {
                 snapshot.add(JOB_LIMIT, job.ProcessMemoryLimit as u64, committed);
             }
             if flags & JOB_OBJECT_LIMIT_JOB_MEMORY != 0 {
-                let used = job_usage().unwrap_or(0).max(committed);
+                let used = job_usage().unwrap_or(job.PeakJobMemoryUsed as u64).max(committed);
                 snapshot.add(JOB_LIMIT, job.JobMemoryLimit as u64, used);
             }
         }
         snapshot
     }
+}
+
+pub(super) fn mapping_limit() -> Option<u64> {
+    None
 }
 
 fn machine_memory() -> Option<MEMORYSTATUSEX> {
@@ -75,12 +84,13 @@ fn job_limits() -> Option<JOBOBJECT_EXTENDED_LIMIT_INFORMATION> {
     unsafe { query_job(JobObjectExtendedLimitInformation) }
 }
 
-/// What all the processes of the job have committed.
+/// What all the processes of the job have committed. The SDK leaves this class out, but Windows'
+/// own container runtime reads it. The documented figure is only the job's peak.
 fn job_usage() -> Option<u64> {
-    // SAFETY: this class fills this struct.
-    let state: JOBOBJECT_LIMIT_VIOLATION_INFORMATION =
-        unsafe { query_job(JobObjectLimitViolationInformation) }?;
-    Some(state.JobMemory)
+    const MEMORY_USAGE_INFORMATION: JOBOBJECTINFOCLASS = 28;
+    // SAFETY: this class fills two 64-bit numbers.
+    let [now, _peak]: [u64; 2] = unsafe { query_job(MEMORY_USAGE_INFORMATION) }?;
+    Some(now)
 }
 
 /// Asks about the job of this process, if it has one.

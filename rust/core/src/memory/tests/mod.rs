@@ -10,6 +10,7 @@ use crate::system::{Demand, Shortage};
 use crate::testing::Boundless;
 use crate::{Context, Pool, Storage, Tensor};
 
+mod budget;
 mod reservation;
 mod spill;
 
@@ -127,14 +128,14 @@ struct Small {
 }
 
 impl Host for Small {
-    fn admit(&self, Demand { requested, held, untouched, .. }: Demand) -> Result<(), Shortage> {
+    fn admit(&self, Demand { requested, held, untouched, .. }: Demand) -> Result<u64, Shortage> {
         self.untouched.store(untouched, Relaxed);
         let shortage = Shortage {
             used: held + self.foreign.load(Relaxed),
             limit: 32 * MIB,
             origin: "the test".into(),
         };
-        if shortage.used + requested > shortage.limit { Err(shortage) } else { Ok(()) }
+        shortage.limit.checked_sub(shortage.used + requested).ok_or(shortage)
     }
 
     fn reclaim(&self, _: u64) -> Option<u64> {

@@ -1,11 +1,12 @@
 //! The memory cgroups that contain this process.
 
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::kernel_file::{KernelFile, field, read_number};
+use super::kernel_file::{KernelFile, field, read_number, size};
 use crate::system::policy::{Counts, Reading, Source};
 
-const CGROUP: Source = Source {
+pub(super) const CGROUP: Source = Source {
     counts: Counts::Resident,
     origin: "the cgroup memory limit",
     memory: Some("cgroup memory"),
@@ -24,6 +25,10 @@ struct Version {
     /// The fields of `memory.stat` that the kernel frees before it kills. Unlike `cache` and
     /// `file`, these leave out tmpfs and shared memory.
     reclaimable: &'static [&'static str],
+    /// The file with the group's kernel memory, if `memory.stat` does not say what of it can go.
+    kernel_usage: Option<&'static str>,
+    /// The field of `memory.stat` with the lowest limit among all ancestors, even hidden ones.
+    inherited_limit: Option<&'static str>,
 }
 
 const V1: Version = Version {
@@ -32,6 +37,8 @@ const V1: Version = Version {
     limits: &["memory.limit_in_bytes"],
     usage: "memory.usage_in_bytes",
     reclaimable: &["total_active_file", "total_inactive_file"],
+    kernel_usage: Some("memory.kmem.usage_in_bytes"),
+    inherited_limit: Some("hierarchical_memory_limit"),
 };
 
 const V2: Version = Version {
@@ -41,6 +48,8 @@ const V2: Version = Version {
     limits: &["memory.max", "memory.high"],
     usage: "memory.current",
     reclaimable: &["active_file", "inactive_file", "slab_reclaimable"],
+    kernel_usage: None,
+    inherited_limit: None,
 };
 
 /// One cgroup. Its limits are read each time, since a running container can be resized.
@@ -49,8 +58,9 @@ pub(super) struct Group {
     limits: Vec<KernelFile>,
     usage: KernelFile,
     stat: KernelFile,
-    /// The limit of an ancestor above the mount, which only version 1 reveals.
-    inherited: Option<u64>,
+    kernel_usage: Option<KernelFile>,
+    /// Whether it is the highest that can be seen, and so answers for the limits above it.
+    is_top: bool,
 }
 
 impl Group {
@@ -62,34 +72,42 @@ impl Group {
             limits,
             usage: open(version.usage),
             stat: open("memory.stat"),
-            inherited: None,
+            kernel_usage: version.kernel_usage.map(open),
+            is_top: false,
         })
     }
 
-    fn limit(&mut self) -> Option<u64> {
-        self.limits.iter_mut().filter_map(KernelFile::number).chain(self.inherited).min()
+    pub fn limit(&self) -> Option<u64> {
+        let inherited = self.version.inherited_limit.filter(|_| self.is_top);
+        let inherited = inherited.and_then(|name| field(&self.stat.text(), name));
+        let limits = self.limits.iter().filter_map(KernelFile::number).chain(inherited);
+        limits.min().filter(|&limit| limit < UNLIMITED)
     }
 
-    fn inherit(&mut self) {
-        let own = self.limit().unwrap_or(UNLIMITED);
-        self.inherited =
-            field(&self.stat.text(), "hierarchical_memory_limit").filter(|&it| it < own);
-    }
-
-    pub fn read(&mut self) -> Option<Reading> {
-        let limit = self.limit().filter(|&limit| limit < UNLIMITED)?;
+    pub fn read(&self, meminfo: &str) -> Option<Reading> {
+        let (limit, stat) = (self.limit()?, self.stat.text());
         let usage = self.usage.number().unwrap_or(0);
-        let stat = self.stat.text();
         let reclaimable = self.version.reclaimable.iter().filter_map(|name| field(&stat, name));
+        let reclaimable = reclaimable.chain(self.reclaimable_kernel_memory(meminfo));
         Some(Reading { source: CGROUP, limit, used: reclaimable.fold(usage, u64::saturating_sub) })
+    }
+
+    /// What is sure to be caches of names and inodes: the part of the group's kernel memory that
+    /// exceeds all that the whole machine cannot reclaim.
+    fn reclaimable_kernel_memory(&self, meminfo: &str) -> Option<u64> {
+        let usage = self.kernel_usage.as_ref()?.number()?;
+        let others = ["PageTables:", "KernelStack:", "VmallocUsed:", "Percpu:"];
+        let others = others.into_iter().filter_map(|name| size(meminfo, name));
+        let pinned = others.fold(size(meminfo, "SUnreclaim:")?, u64::saturating_add);
+        Some(usage.saturating_sub(pinned).min(size(meminfo, "SReclaimable:")?))
     }
 }
 
 /// The process's group and its ancestors, as far up as they are mounted under `root`.
 pub(super) fn find(root: &Path) -> Vec<Group> {
-    let mut membership = KernelFile::open(&root.join("proc/self/cgroup"));
-    let mut mounts = KernelFile::open(&root.join("proc/self/mountinfo"));
-    let (membership, mounts) = (membership.text(), mounts.text());
+    let text =
+        |path| String::from_utf8_lossy(&fs::read(root.join(path)).unwrap_or_default()).into_owned();
+    let (membership, mounts) = (text("proc/self/cgroup"), text("proc/self/mountinfo"));
     // Where both versions are mounted, a controller that version 1 lists is absent from version 2.
     let found = [&V1, &V2].into_iter().find_map(|version| {
         Some((version, locate(&mounts, version, own_group(&membership, version)?)?))
@@ -105,7 +123,7 @@ pub(super) fn find(root: &Path) -> Vec<Group> {
         .filter_map(|(_, folder)| Group::open(&folder, version))
         .collect();
     if let Some(highest) = groups.last_mut() {
-        highest.inherit();
+        highest.is_top = true;
     }
     groups
 }

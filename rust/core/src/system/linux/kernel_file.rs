@@ -1,40 +1,36 @@
 //! The small text files of `/proc` and `/sys`.
 
-use std::borrow::Cow;
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-/// A file that is opened once and read afresh each time. A missing one reads as empty.
-pub(super) struct KernelFile {
-    file: Option<File>,
-    buffer: Vec<u8>,
-}
+/// A file of one record, which the kernel writes afresh for each read from its start. Any number
+/// of threads can read it at once. A missing one reads as empty.
+pub(super) struct KernelFile(Option<File>);
 
 impl KernelFile {
     pub fn open(path: &Path) -> Self {
-        Self { file: File::open(path).ok(), buffer: Vec::new() }
+        Self(File::open(path).ok())
     }
 
     pub fn exists(&self) -> bool {
-        self.file.is_some()
+        self.0.is_some()
     }
 
-    pub fn text(&mut self) -> Cow<'_, str> {
-        self.buffer.clear();
-        if let Some(file) = &mut self.file {
-            // `take` spares the system calls with which a `File` asks for its length.
-            let read =
-                file.rewind().and_then(|()| file.take(u64::MAX).read_to_end(&mut self.buffer));
-            if read.is_err() {
-                self.buffer.clear();
+    pub fn text(&self) -> String {
+        let Some(file) = &self.0 else { return String::new() };
+        let mut bytes = vec![0; 4096];
+        // One call must take it all: another thread's read would rewrite it between two of ours.
+        loop {
+            match file.read_at(&mut bytes, 0).unwrap_or(0) {
+                len if len == bytes.len() => bytes.resize(2 * len, 0),
+                len => return String::from_utf8_lossy(&bytes[..len]).into_owned(),
             }
         }
-        String::from_utf8_lossy(&self.buffer)
     }
 
     /// The number that the file holds, or nothing for a word such as `max`.
-    pub fn number(&mut self) -> Option<u64> {
+    pub fn number(&self) -> Option<u64> {
         self.text().trim().parse().ok()
     }
 }
@@ -47,4 +43,9 @@ pub(super) fn read_number(path: &Path) -> Option<u64> {
 pub(super) fn field(text: &str, name: &str) -> Option<u64> {
     let mut rests = text.lines().filter_map(|line| line.strip_prefix(name));
     rests.find(|rest| rest.starts_with([' ', '\t']))?.split_whitespace().next()?.parse().ok()
+}
+
+/// A [`field`] that is given in KiB, in bytes.
+pub(super) fn size(text: &str, name: &str) -> Option<u64> {
+    Some(field(text, name)?.saturating_mul(1024))
 }

@@ -7,9 +7,9 @@ mod tests;
 
 use std::path::Path;
 
-use super::policy::{Counts, PHYSICAL, Snapshot, Source};
-use cgroup::Group;
-use kernel_file::{KernelFile, field, read_number};
+use super::policy::{Counts, PAGE_TABLE_SHARE, PHYSICAL, Snapshot, Source};
+use cgroup::{CGROUP, Group};
+use kernel_file::{KernelFile, field, read_number, size};
 
 const ADDRESS_LIMIT: Source =
     Source { counts: Counts::Addresses, origin: "ulimit -v", memory: None };
@@ -52,13 +52,28 @@ impl Probe {
         }
     }
 
-    pub fn read(&mut self) -> Snapshot {
+    /// The process's resident memory that no file backs.
+    pub fn anonymous(&self) -> Option<u64> {
+        anonymous(&self.status.text())
+    }
+
+    /// The limits that say how much memory there is, without their use, which is slower to read.
+    pub fn read_sizes(&self) -> Snapshot {
+        let mut snapshot = Snapshot::default();
+        let total = size(&self.meminfo.text(), "MemTotal:");
+        total.into_iter().for_each(|total| snapshot.add(PHYSICAL, total, 0));
+        self.groups.iter().filter_map(Group::limit).for_each(|it| snapshot.add(CGROUP, it, 0));
+        snapshot
+    }
+
+    pub fn read(&self) -> Snapshot {
         let (meminfo, status, limits) =
             (self.meminfo.text(), self.status.text(), self.limits.text());
-        let machine = |name| Some(field(&meminfo, name)?.saturating_mul(1024));
-        let process = |name| Some(field(&status, name)?.saturating_mul(1024));
-        let anonymous = process("RssAnon:").or_else(|| process("VmRSS:"));
-        let mut snapshot = Snapshot { anonymous, ..Snapshot::default() };
+        let (machine, process) = (|name| size(&meminfo, name), |name| size(&status, name));
+        let anonymous = anonymous(&status);
+        let file_page_tables = (process("VmPTE:").unwrap_or(0))
+            .saturating_sub(anonymous.unwrap_or(0) / PAGE_TABLE_SHARE);
+        let mut snapshot = Snapshot { anonymous, file_page_tables, ..Snapshot::default() };
 
         let total = machine("MemTotal:");
         // Kernels before 3.14 do not estimate what is available.
@@ -68,7 +83,7 @@ impl Probe {
         if let (Some(total), Some(available)) = (total, available) {
             snapshot.add(PHYSICAL, total, total.saturating_sub(available));
         }
-        snapshot.readings.extend(self.groups.iter_mut().filter_map(Group::read));
+        snapshot.readings.extend(self.groups.iter().filter_map(|group| group.read(&meminfo)));
 
         let addresses = process("VmSize:").unwrap_or(0);
         if let Some(limit) = field(&limits, "Max address space") {
@@ -88,4 +103,15 @@ impl Probe {
         }
         snapshot
     }
+}
+
+/// gVisor and old kernels give only the whole of resident memory.
+fn anonymous(status: &str) -> Option<u64> {
+    size(status, "RssAnon:").or_else(|| size(status, "VmRSS:"))
+}
+
+/// The most mappings that a process may have.
+pub(super) fn mapping_limit() -> Option<u64> {
+    const DEFAULT: u64 = 65_530;
+    Some(read_number(Path::new("/proc/sys/vm/max_map_count")).unwrap_or(DEFAULT))
 }

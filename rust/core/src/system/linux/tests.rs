@@ -5,7 +5,7 @@ use std::fs;
 use tempfile::TempDir;
 
 use super::Probe;
-use crate::system::{Demand, System};
+use crate::system::{Demand, Heap, System};
 
 const MIB: u64 = 1 << 20;
 const CGROUP: &str = "the cgroup memory limit";
@@ -62,6 +62,10 @@ impl Machine {
         Probe::under(self.0.path())
     }
 
+    fn system(&self) -> System {
+        System { probe: self.probe(), heap: None }
+    }
+
     /// The origin, limit and use in MiB of each limit besides physical memory.
     fn limits(&self) -> Vec<(&'static str, u64, u64)> {
         let readings = self.probe().read().readings.into_iter().skip(1);
@@ -83,7 +87,7 @@ fn physical_memory_credits_what_is_available() {
 
 #[test]
 fn a_system_with_no_files_still_has_a_default_limit() {
-    let mut system = System::with(Probe::under(TempDir::new().unwrap().path()));
+    let system = Machine(TempDir::new().unwrap()).system();
     assert_eq!(system.default_limit(0).0, 1920 * MIB);
     system.admit(&Demand { requested: MIB, ..Demand::default() }).unwrap();
 }
@@ -95,7 +99,7 @@ fn each_limited_v2_ancestor_counts_with_its_own_usage() {
     machine.v2_group("cg/pods/pod:1", "max\n", 200 * MIB);
     machine.v2_group("cg/pods", 512 * MIB, 300 * MIB);
     assert_eq!(machine.limits(), [(CGROUP, 1024, 100), (CGROUP, 512, 300)]);
-    assert_eq!(System::with(machine.probe()).memory(), 512 * MIB);
+    assert_eq!(machine.system().memory(), 512 * MIB);
 }
 
 #[test]
@@ -168,7 +172,7 @@ fn a_mounted_v1_subtree_inherits_the_limit_above_it() {
 fn the_live_check_follows_usage_and_resizing() {
     let machine = Machine::new("0::/\n", V2_MOUNTS);
     machine.v2_group("cg", 512 * MIB, 40 * MIB);
-    let mut system = System::with(machine.probe());
+    let system = machine.system();
     let demand = Demand { requested: 200 * MIB, ..Demand::default() };
     system.admit(&demand).unwrap();
 
@@ -178,6 +182,58 @@ fn the_live_check_follows_usage_and_resizing() {
 
     machine.write("cg/memory.max", "max\n");
     system.admit(&demand).unwrap();
+}
+
+#[test]
+fn the_default_limit_follows_a_container_of_either_version() {
+    let v2 = Machine::new("0::/\n", V2_MOUNTS);
+    v2.v2_group("cg", 512 * MIB, 0);
+    let v1 = Machine::new("4:memory:/\n", V1_MOUNTS);
+    v1.v1_group("cg/memory", V1_UNLIMITED, 0);
+    v1.write("cg/memory/memory.stat", "");
+    let (in_v2, in_v1) = (v2.system(), v1.system());
+    for size in [512, 2048, 384] {
+        v2.write("cg/memory.max", size * MIB);
+        v1.write("cg/memory/memory.stat", format!("hierarchical_memory_limit {}\n", size * MIB));
+        assert_eq!([&in_v2, &in_v1].map(|it| it.default_limit(0).0), [(size - 128) * MIB; 2]);
+    }
+}
+
+#[test]
+fn v1_credits_the_kernel_memory_that_is_sure_to_be_reclaimable() {
+    let machine = Machine::new("4:memory:/\n", V1_MOUNTS);
+    machine.v1_group("cg/memory", 1024 * MIB, 900 * MIB);
+    machine.write("cg/memory/memory.kmem.usage_in_bytes", 800 * MIB);
+    let used_with = |reclaimable: u64, pinned: u64| {
+        let (reclaimable, pinned) = (reclaimable << 10, pinned << 10);
+        let meminfo = format!(
+            "MemTotal: 8388608 kB\nMemAvailable: 6291456 kB\nSReclaimable: {reclaimable} kB\n\
+             SUnreclaim: {pinned} kB\nPageTables: 10240 kB\n"
+        );
+        machine.write("proc/meminfo", meminfo);
+        machine.limits()[0].2
+    };
+    assert_eq!([used_with(2000, 90), used_with(300, 90), used_with(2000, 900)], [200, 600, 900]);
+}
+
+#[test]
+fn under_gvisor_all_use_counts_and_the_heap_keeps_all_its_room() {
+    let machine = Machine::new("4:memory:/\n", V1_MOUNTS);
+    machine.v1_group("cg/memory", 768 * MIB, 260 * MIB);
+    machine.write("proc/self/status", "VmSize:\t2097152 kB\nVmRSS:\t266240 kB\n");
+    let (system, heap) =
+        (machine.system(), Heap { max: 320 * MIB, committed: 320 * MIB, resident: 0 });
+    let ask = |mib: u64| system.admit(&Demand { requested: mib * MIB, heap, ..Demand::default() });
+    assert_eq!(system.anonymous(), Some(260 * MIB));
+    assert!(ask(95).is_ok() && ask(96).is_err());
+}
+
+#[test]
+fn a_long_file_is_read_whole() {
+    let machine = Machine::new("", "");
+    machine
+        .write("proc/self/status", format!("Groups:\t{}\nRssAnon:\t1 kB\n", "1000 ".repeat(5000)));
+    assert_eq!(machine.probe().anonymous(), Some(1024));
 }
 
 #[test]

@@ -1,0 +1,115 @@
+//! How blocks come from the cache or the system, and go back.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::Duration;
+
+use tensorscope_base::{LimitKind, Refusal};
+
+use super::{Budget, Ledger, Locked, refusal};
+use crate::memory::block::{Block, LARGE};
+use crate::memory::lock;
+use crate::system::{self, Denial};
+
+/// How often to look whether other threads have unmapped what they took out of the cache. With
+/// steady traffic there may always be some.
+const RELEASE_LOOKS: usize = 1000;
+
+/// A block, and whether its pages have yet to be touched.
+type Grant = (Block, bool);
+
+impl Budget {
+    /// Returns cached memory, and what the C allocator keeps, to the system.
+    pub fn trim(&self) {
+        self.empty_cache();
+        for _ in (0..RELEASE_LOOKS).take_while(|_| lock(&self.ledger).releasing > 0) {
+            thread::sleep(Duration::from_micros(100));
+        }
+        system::trim_allocator();
+    }
+
+    /// Charges `bytes` and returns a block of `len`, which a reservation may have paid for.
+    #[inline]
+    pub(in crate::memory) fn take_block(
+        &self,
+        bytes: u64,
+        len: usize,
+    ) -> Result<Grant, Box<Refusal>> {
+        if len >= LARGE {
+            return self.take_large_block(bytes, len);
+        }
+        self.take(bytes)?;
+        let block = Block::small(len).ok_or_else(|| self.undo_charge(bytes, Denial::Allocator))?;
+        Ok((block, false))
+    }
+
+    fn take_large_block(&self, bytes: u64, len: usize) -> Result<Grant, Box<Refusal>> {
+        let grant = |mut ledger: Locked| {
+            ledger.charge(bytes);
+            ledger.cache.note_taken(len);
+            self.unlock(ledger);
+        };
+        let mut ledger = self.within_limit(bytes)?;
+        if let Some(block) = ledger.cache.take(len) {
+            grant(ledger);
+            return Ok((block.shrunk_to(len), false));
+        }
+        let ledger = self.with_room_in_system(ledger, bytes, 0)?;
+        self.untouched.fetch_add(len as u64, Relaxed);
+        self.unallocated.fetch_add(len as u64, Relaxed);
+        grant(ledger);
+        let block = Block::large(len).or_else(|_| {
+            self.trim();
+            Block::large(len)
+        });
+        self.unallocated.fetch_sub(len as u64, Relaxed);
+        block.map(|block| (block, true)).map_err(|denial| {
+            self.untouched.fetch_sub(len as u64, Relaxed);
+            lock(&self.ledger).cache.note_freed(len);
+            self.undo_charge(bytes, denial)
+        })
+    }
+
+    /// Takes back a large block that is still charged. Only a wholly resident one is cached.
+    pub(in crate::memory) fn recycle(&self, block: Block, untouched: usize) {
+        let len = block.len() as u64;
+        self.untouched.fetch_sub(untouched as u64, Relaxed);
+        let mut ledger = lock(&self.ledger);
+        ledger.cache.note_freed(block.len());
+        ledger.turnover = ledger.turnover.saturating_sub_unsigned(len);
+        if untouched == 0 && len <= ledger.cache_bound_after(len) {
+            ledger.cache.put(block);
+            self.evict(ledger, |ledger| ledger.cache_bound_after(len));
+        } else {
+            drop(ledger);
+            drop(block);
+        }
+    }
+
+    pub(super) fn empty_cache(&self) {
+        self.evict(lock(&self.ledger), |_| 0);
+    }
+
+    /// Unlocks the ledger, and unmaps the cached blocks that are stale or over `bound`.
+    pub(super) fn evict<'a>(&'a self, mut ledger: Locked<'a>, bound: impl Fn(&Ledger) -> u64) {
+        // Other threads may fill the cache meanwhile, and answer for what they add.
+        for _ in 0..ledger.cache.block_count() {
+            let bound = bound(&ledger);
+            let Some(block) = ledger.cache.take_excess(bound) else { return };
+            let len = block.len() as u64;
+            ledger.releasing += len;
+            drop(ledger);
+            drop(block);
+            ledger = lock(&self.ledger);
+            ledger.releasing -= len;
+        }
+    }
+
+    /// The system gives no figures, so all that is known is that what we have is the limit.
+    #[cold]
+    fn undo_charge(&self, bytes: u64, denial: Denial) -> Box<Refusal> {
+        self.give_back(bytes);
+        let charged = lock(&self.ledger).charged;
+        refusal(LimitKind::System, bytes, charged, charged, denial.origin().into())
+    }
+}

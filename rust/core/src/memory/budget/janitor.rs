@@ -1,0 +1,98 @@
+//! The thread that gives idle memory back: cached blocks, and what the C allocator keeps.
+//!
+//! The allocator has the small blocks and the bookkeeping. It keeps their pages after a free, in a
+//! pool for each thread, and cannot cheaply say how many. But they show as growth of the process
+//! that the ledger does not explain. So does a growing heap, which costs a needless trim or two.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread::{self, JoinHandle, Thread};
+use std::time::{Duration, Instant};
+
+use super::Budget;
+use crate::memory::lock;
+use crate::system::{self, Demand};
+
+const TICK: Duration = Duration::from_millis(500);
+/// What the allocator may keep for reuse while the library is busy.
+pub(super) const MAX_RETAINED: u64 = 16 << 20;
+/// What it may keep after a quiet tick.
+const MAX_RETAINED_IDLE: u64 = 1 << 20;
+/// A trim stalls other users of the allocator, so it is followed by a rest this many times as long.
+const REST: u32 = 4;
+
+pub(super) struct Janitor {
+    handle: JoinHandle<()>,
+    is_dismissed: Arc<AtomicBool>,
+}
+
+impl Janitor {
+    pub fn thread(&self) -> Thread {
+        self.handle.thread().clone()
+    }
+
+    fn dismiss(self) {
+        self.is_dismissed.store(true, Relaxed);
+        self.handle.thread().unpark();
+        let _ = self.handle.join();
+    }
+}
+
+impl Budget {
+    /// Starts to cache freed blocks, if a thread can be started to drain them.
+    pub fn start_caching(&'static self) {
+        let is_dismissed = Arc::new(AtomicBool::new(false));
+        let (flag, unexplained) = (is_dismissed.clone(), self.unexplained());
+        let thread = thread::Builder::new().name("tensorscope-cache".into()).stack_size(256 << 10);
+        let Ok(handle) = thread.spawn(move || self.tidy_until(&flag, unexplained)) else { return };
+        let former = lock(&self.ledger).janitor.replace(Janitor { handle, is_dismissed });
+        former.into_iter().for_each(Janitor::dismiss);
+    }
+
+    /// Empties the cache and ends its thread.
+    pub fn stop_caching(&self) {
+        let janitor = lock(&self.ledger).janitor.take();
+        janitor.into_iter().for_each(Janitor::dismiss);
+        self.trim();
+    }
+
+    /// `least` is the lowest that [`Self::unexplained`] has been since the last trim.
+    fn tidy_until(&self, is_dismissed: &AtomicBool, mut least: i64) {
+        let (mut next_tick, mut was_busy) = (Instant::now() + TICK, false);
+        while !is_dismissed.load(Relaxed) {
+            thread::park_timeout(next_tick.saturating_duration_since(Instant::now()));
+            let (now, mut ledger) = (Instant::now(), lock(&self.ledger));
+            let is_tick = now >= next_tick;
+            if is_tick {
+                ledger.cache.advance_tick();
+                next_tick = now + TICK;
+            }
+            let is_busy = ledger.take_turnover() != 0 || !is_tick;
+            self.unlock(ledger);
+            if is_busy || was_busy {
+                let allowed = if is_busy { MAX_RETAINED } else { MAX_RETAINED_IDLE };
+                least = self.trim_allocator_if_grown(least, allowed);
+            }
+            was_busy = is_busy;
+        }
+    }
+
+    /// Returns the new `least`.
+    fn trim_allocator_if_grown(&self, least: i64, allowed: u64) -> i64 {
+        let unexplained = self.unexplained();
+        if unexplained - least <= allowed as i64 {
+            return least.min(unexplained);
+        }
+        let start = Instant::now();
+        system::trim_allocator();
+        let (rest, left) = (start.elapsed() * REST, self.unexplained());
+        thread::sleep(rest.min(TICK));
+        left
+    }
+
+    /// The process's anonymous memory that is not in the ledger.
+    fn unexplained(&self) -> i64 {
+        let ours = self.complete(Demand::default(), &lock(&self.ledger)).resident();
+        self.host.anonymous().map_or(0, |anonymous| anonymous as i64 - ours as i64)
+    }
+}
