@@ -47,7 +47,10 @@ pub enum ErrorKind {
         /// The system's error.
         source: io::Error,
     },
-    /// The calling thread was interrupted: `TensorInterruptedException`.
+    /// A scope's time is up: `TensorTimeoutException`.
+    #[error("{0}")]
+    Timeout(String),
+    /// The calling thread was interrupted, or its coroutine cancelled. Java finds out which.
     #[error("interrupted")]
     Interrupted,
     /// A call into the JVM threw. Its exception is pending and reaches the caller as it is.

@@ -1,21 +1,29 @@
-//! Asks the JVM for a collection when unreachable owners may hold the memory that an op lacks.
+//! Asks Java for the memory that unreachable tensors, scopes and models hold.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use jni::sys::jvalue;
+
 use crate::bridge::Jvm;
-use crate::runtime::Runtime;
 
-/// The bytes of unreachable tensors freed so far.
-pub static REAPED: AtomicU64 = AtomicU64::new(0);
+/// The bytes that unreachable owners have given up so far.
+static REAPED: AtomicU64 = AtomicU64::new(0);
 
-/// As `Host::reclaim`.
+pub fn count_reaped(bytes: u64) {
+    REAPED.fetch_add(bytes, Relaxed);
+}
+
+pub fn reaped() -> u64 {
+    REAPED.load(Relaxed)
+}
+
+/// As `Host::reclaim`. Java decides whether a collection is worth its cost.
 pub fn reclaim(shortfall: u64) -> Option<u64> {
-    if Runtime::get().unscoped_bytes() < shortfall {
-        return None;
-    }
-    let before = REAPED.load(Relaxed);
-    let reaper = c"io/tensorscope/internal/Reaper";
-    // SAFETY: the method has no arguments.
-    Jvm::attempt(|jvm| unsafe { jvm.call_static(reaper, (c"collect", c"()V"), &[]) })?;
-    Some(REAPED.load(Relaxed) - before)
+    let before = reaped();
+    let arguments = [jvalue { j: shortfall.try_into().unwrap_or(i64::MAX) }];
+    let (class, method) = (c"io/tensorscope/internal/Reclaimer", (c"reclaim", c"(J)Z"));
+    // SAFETY: the argument is that of the descriptor.
+    let has_collected = Jvm::attempt(|jvm| unsafe { jvm.ask(class, method, &arguments) })?;
+    let freed = reaped() - before;
+    (has_collected || freed >= shortfall).then_some(freed)
 }

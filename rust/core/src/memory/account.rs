@@ -2,9 +2,10 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 use std::{iter, mem, ptr};
 
-use tensorscope_base::{Error, ErrorKind, Result, ensure};
+use tensorscope_base::{Error, ErrorKind, Result, ensure, error};
 
 use super::reservation::Reservation;
 use super::{Budget, SpillFolder, lock};
@@ -26,6 +27,8 @@ pub struct Terms {
     pub reservation: Option<u64>,
     /// Where large blocks go that do not fit in memory.
     pub spill: Option<SpillFolder>,
+    /// How long from now its ops, and those of its descendants, may run.
+    pub timeout: Option<Duration>,
 }
 
 /// The bytes charged to a scope and its descendants, and their limit.
@@ -39,6 +42,9 @@ pub struct Account {
     /// Whether it or an ancestor has a reservation.
     under_reservation: bool,
     spill: Option<Arc<SpillFolder>>,
+    timeout: Option<Duration>,
+    /// When its own time or an ancestor's is up, whichever is first.
+    deadline: Option<Instant>,
     used: AtomicU64,
     peak: AtomicU64,
     closed: AtomicBool,
@@ -75,7 +81,9 @@ impl Account {
     }
 
     fn new(budget: &'static Budget, parent: Option<&Arc<Self>>, terms: Terms) -> Arc<Self> {
-        let Terms { name, limit, reservation, spill } = terms;
+        let Terms { name, limit, reservation, spill, timeout } = terms;
+        // A time too long for the clock is never up.
+        let own_deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         Arc::new(Self {
             budget,
             parent: parent.cloned(),
@@ -86,6 +94,8 @@ impl Account {
             under_reservation: reservation.is_some()
                 || parent.is_some_and(|parent| parent.under_reservation),
             spill: spill.map(Arc::new).or_else(|| parent?.spill.clone()),
+            timeout,
+            deadline: own_deadline.into_iter().chain(parent.and_then(|it| it.deadline)).min(),
             used: AtomicU64::new(0),
             peak: AtomicU64::new(0),
             closed: AtomicBool::new(false),
@@ -156,7 +166,32 @@ impl Account {
     /// Fails if the ops that work for this account are to stop.
     #[inline]
     pub fn check_running(&self) -> Result<()> {
-        if self.is_closed() { Err(self.closed_error()) } else { Ok(()) }
+        if self.is_closed() { Err(self.closed_error()) } else { self.check_time() }
+    }
+
+    /// Fails if the time is up. Without a timeout it reads no clock.
+    #[inline]
+    pub fn check_time(&self) -> Result<()> {
+        if self.deadline.is_none() { Ok(()) } else { self.time_left().map(drop) }
+    }
+
+    /// The time until the deadline, which is never zero, or an error if it has passed.
+    pub fn time_left(&self) -> Result<Duration> {
+        let Some(deadline) = self.deadline else { return Ok(Duration::MAX) };
+        let left = deadline.saturating_duration_since(Instant::now());
+        if left.is_zero() { Err(self.timeout_error()) } else { Ok(left) }
+    }
+
+    #[cold]
+    fn timeout_error(&self) -> Error {
+        let sharers = self.lineage().take_while(|it| it.deadline == self.deadline);
+        let Self { name, timeout, .. } = sharers.last().unwrap_or(self);
+        error!(
+            Timeout,
+            "scope {name:?} has run out of time: its timeout is {} ms\n  The time counts from when \
+             the scope was made. Give it a longer timeout, or less work.",
+            timeout.unwrap_or_default().as_nanos() as f64 / 1e6
+        )
     }
 
     /// The error for using this account's scope after it closed.
@@ -201,8 +236,17 @@ impl Account {
 
     #[inline]
     pub(super) fn enter_gate(&self) -> Option<MutexGuard<'_, ()>> {
-        let gated = self.lineage().filter(|it| it.limit.is_some() || it.reservation.is_some());
-        gated.last().map(|account| lock(&account.gate))
+        self.lineage().filter(|it| it.is_gated()).last().map(|account| lock(&account.gate))
+    }
+
+    /// The nearest ancestor with a limit or a reservation, under which reservations take turns.
+    pub(super) fn nearest_gated_ancestor(&self) -> Option<&Self> {
+        self.lineage().skip(1).find(|it| it.is_gated())
+    }
+
+    #[inline]
+    fn is_gated(&self) -> bool {
+        self.limit.is_some() || self.reservation.is_some()
     }
 
     /// How many accounts of this one's lineage `other` does not share.

@@ -93,14 +93,13 @@ impl Account {
         self.budget().check_room(check_limits(self.lineage(), bytes)?)
     }
 
-    /// Asks the host for unreachable tensors, and says whether to try again.
+    /// Asks the host for what unreachable owners hold, and says whether to try again.
     #[cold]
     fn reclaim_for(&self, refusal: &Refusal, reclaims_left: &mut usize) -> bool {
         if refusal.kind == LimitKind::Scope || *reclaims_left == 0 {
             return false;
         }
-        let shortfall =
-            refusal.used.saturating_add(refusal.requested).saturating_sub(refusal.limit);
+        let shortfall = shortfall(refusal);
         *reclaims_left = match self.budget().host.reclaim(shortfall) {
             // If the retry fails, another thread took the memory, and may have dropped it since.
             Some(freed) if freed >= shortfall => *reclaims_left - 1,
@@ -123,6 +122,11 @@ impl Account {
             accounts.for_each(|account| _ = account.subtract(bytes));
         }
     }
+}
+
+/// The bytes that would have to be freed for a refused request to fit.
+pub(super) fn shortfall(refusal: &Refusal) -> u64 {
+    refusal.used.saturating_add(refusal.requested).saturating_sub(refusal.limit)
 }
 
 /// Returns the part of `bytes` that no reservation among `accounts` covers.

@@ -9,8 +9,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use tensorscope_base::{Error, ErrorKind, LimitKind, Refusal, Result};
 
 use super::budget::refusal;
+use super::charge::shortfall;
 use super::{Account, lock};
 use crate::sync::Mutex;
+use crate::sync::atomic::AtomicU64;
 
 /// How [`Refusal::purpose`] starts when a reservation was refused.
 pub const RESERVATION: &str = "the reservation";
@@ -19,11 +21,13 @@ pub(super) struct Reservation {
     wanted: u64,
     /// Zero until it is granted, and after closing. The account's use changes under this lock.
     pub held: Mutex<u64>,
+    /// What the system lacked at the latest attempt. Only an attempt can tell.
+    system_shortfall: AtomicU64,
 }
 
 impl Reservation {
     pub fn new(wanted: u64) -> Self {
-        Self { wanted, held: Mutex::new(0) }
+        Self { wanted, held: Mutex::new(0), system_shortfall: AtomicU64::new(0) }
     }
 }
 
@@ -39,6 +43,29 @@ impl Account {
         self.reservation.as_ref().map_or(0, |it| lock(&it.held).saturating_sub(self.used()))
     }
 
+    /// What this account costs its parent.
+    pub fn cost(&self) -> u64 {
+        self.used().max(self.reserved())
+    }
+
+    /// Whether this account has a granted reservation, under the same limit as `waiter`.
+    pub fn is_granted_beside(&self, waiter: &Self) -> bool {
+        let place = |account: &Self| account.nearest_gated_ancestor().map(Self::id);
+        self.reserved() > 0 && place(self) == place(waiter)
+    }
+
+    /// The bytes that must be freed before the reservation can be granted.
+    pub fn reservation_shortfall(&self) -> u64 {
+        let Some(reservation) = &self.reservation else { return 0 };
+        let (mut owed, mut most) = (reservation.wanted, reservation.system_shortfall.load(Relaxed));
+        for ancestor in self.lineage().skip(1) {
+            let limit = ancestor.limit().unwrap_or(u64::MAX);
+            most = most.max(ancestor.used().saturating_add(owed).saturating_sub(limit));
+            owed = owed.saturating_sub(ancestor.unspent());
+        }
+        most.max(self.budget().check_room(owed).map_or_else(|it| shortfall(&it), |()| 0))
+    }
+
     /// Fails if the reservation is more than a limit would allow with nothing else in use.
     pub fn check_reservation(&self) -> Result<()> {
         let (wanted, mut accounts) = (self.wanted(), self.lineage());
@@ -50,7 +77,10 @@ impl Account {
     /// Sets the reservation aside, on an account that has no charges yet.
     pub fn reserve(self: &Arc<Self>) -> Result<()> {
         let charge = self.charge(self.wanted()).map_err(|error| match error.into_kind() {
-            ErrorKind::OutOfMemory(refusal) => self.refuse_reservation(refusal),
+            ErrorKind::OutOfMemory(refusal) => {
+                self.note(&refusal);
+                self.refuse_reservation(refusal)
+            }
             other => other.into(),
         })?;
         self.hold(charge);
@@ -63,7 +93,7 @@ impl Account {
         let take = |owed| self.budget().take(owed);
         let room = self.check_room(self.wanted());
         let charged = room.and_then(|()| self.charge_once(self.wanted(), take));
-        charged.map(|(charge, ())| self.hold(charge)).is_ok()
+        charged.map(|(charge, ())| self.hold(charge)).inspect_err(|it| self.note(it)).is_ok()
     }
 
     /// The error for a reservation whose turn never came. It names the fullest limit.
@@ -92,6 +122,13 @@ impl Account {
         }
         drop(charge);
         self.forget_peak();
+    }
+
+    fn note(&self, refusal: &Refusal) {
+        if let Some(reservation) = &self.reservation {
+            let lacked = if refusal.kind == LimitKind::System { shortfall(refusal) } else { 0 };
+            reservation.system_shortfall.store(lacked, Relaxed);
+        }
     }
 
     fn wanted(&self) -> u64 {

@@ -9,7 +9,7 @@ use tensorscope_core::{Charge, Context, List, Tensor};
 use tensorscope_ownership::{Handle, Owned, Pinned, TENSORS};
 
 use super::arrays::Numbers;
-use super::{Call, JavaType, Role, Wire};
+use super::{Call, INTERRUPTIBLE, JavaType, Role, Wire};
 
 /// A parameter type. It arrives in two steps, so that a function can borrow from what a call holds.
 pub trait Argument<'a>: Wire {
@@ -54,6 +54,10 @@ macro_rules! arguments {
 #[derive(Clone, Copy)]
 pub struct OpName;
 
+/// The context of a function that stops at an interrupt, whether or not its scope asks for that.
+#[derive(Clone, Copy)]
+pub struct Interruptible<'a>(pub Context<'a>);
+
 /// A tensor that the function looks up itself.
 #[derive(Clone, Copy)]
 pub struct TensorHandle(pub Handle);
@@ -75,6 +79,8 @@ const fn required(name: &'static str, descriptor: &'static str) -> JavaType {
 }
 
 const STRING: &str = "Ljava/lang/String;";
+const CONTEXT: JavaType =
+    JavaType::converted("", "J", "Arguments.scope(scope)").with_role(Role::Context);
 const TENSOR: JavaType = JavaType::converted("Tensor", "J", "Arguments.tensor(@, $)");
 
 arguments! {
@@ -97,12 +103,21 @@ arguments! {
     |_, code| -> Option<DType> { Ok(DType::ALL.get(code as usize).copied()) },
     |held| *held;
 
-    &'a Context<'b>: i64 as JavaType::converted("", "J", "Arguments.scope(scope)").with_role(Role::Context),
+    &'a Context<'b>: i64 as CONTEXT,
     |call, scope| -> Context<'static> {
+        let ctx = call.enter(scope as Handle, scope as Handle & INTERRUPTIBLE != 0)?;
         // SAFETY: the context borrows from the call, which the caller vouches outlives it.
-        Ok(unsafe { mem::transmute::<Context<'_>, Context<'static>>(call.enter(scope as Handle)?) })
+        Ok(unsafe { mem::transmute::<Context<'_>, Context<'static>>(ctx) })
     },
     |held| held;
+
+    Interruptible<'a>: i64 as CONTEXT,
+    |call, scope| -> Context<'static> {
+        let ctx = call.enter(scope as Handle, true)?;
+        // SAFETY: the context borrows from the call, which the caller vouches outlives it.
+        Ok(unsafe { mem::transmute::<Context<'_>, Context<'static>>(ctx) })
+    },
+    |held| Interruptible(*held);
 
     ScopeHandle: i64 as JavaType::converted("ScopeState", "J", "Arguments.scope($)").with_role(Role::Handles),
     |_, raw| -> Handle { Ok(raw as Handle) },

@@ -12,6 +12,7 @@ use tensorscope_core::memory::lock;
 use tensorscope_core::{Context, Tensor};
 use tensorscope_ownership::{Handle, Scope};
 
+use super::interrupt::{self, InterruptCheck};
 use super::{Jvm, ScopeRef, stack};
 use crate::explain::explain;
 use crate::runtime::Runtime;
@@ -32,6 +33,7 @@ pub struct Call {
     /// Which overload was called, if the function has scalars.
     pub(super) scalar_kind: i32,
     scope: OnceCell<ScopeRef>,
+    interrupt: OnceCell<InterruptCheck>,
     /// The first operand, which stays pinned until the result has been delivered.
     pub(super) first_operand: Cell<Option<*const Tensor>>,
 }
@@ -49,8 +51,13 @@ impl Call {
     ) -> T {
         // SAFETY: as the caller vouches.
         let jvm = unsafe { Jvm::new(env) };
-        let call =
-            Self { jvm, scalar_kind, scope: OnceCell::new(), first_operand: Cell::new(None) };
+        let call = Self {
+            jvm,
+            scalar_kind,
+            scope: OnceCell::new(),
+            interrupt: OnceCell::new(),
+            first_operand: Cell::new(None),
+        };
         match panic::catch_unwind(AssertUnwindSafe(|| body(&call))) {
             Ok(Ok(output)) => return output,
             Ok(Err(error)) => call.throw(Ok(error)),
@@ -61,15 +68,20 @@ impl Call {
 
     /// Makes a scope the one that pays for this call and owns its results.
     #[inline(always)]
-    pub(super) fn enter(&self, scope: Handle) -> Result<Context<'_>> {
+    pub(super) fn enter(&self, scope: Handle, is_interruptible: bool) -> Result<Context<'_>> {
         self.require_stack()?;
         let scope = ScopeRef::new(scope)?;
+        let account = &self.scope.get_or_init(|| scope).get().account;
+        // A short op never asks whether to stop, and a loop of them must end too.
+        account.check_time()?;
         let runtime = Runtime::get();
-        Ok(Context::new(
-            &self.scope.get_or_init(|| scope).get().account,
-            &runtime.pool,
-            runtime.isa,
-        ))
+        let ctx = Context::new(account, &runtime.pool, runtime.isa);
+        Ok(if is_interruptible { ctx.interruptible(self.interrupt_check()) } else { ctx })
+    }
+
+    #[cold]
+    fn interrupt_check(&self) -> &(dyn Fn() -> bool + Sync) {
+        &**self.interrupt.get_or_init(interrupt::check_for_this_thread)
     }
 
     /// Throws `StackOverflowError` unless an op has room. Calls that only close or count skip
@@ -144,6 +156,7 @@ impl Failure {
             ErrorKind::State(_) | ErrorKind::Thrown => "state",
             ErrorKind::Closed(_) => "closed",
             ErrorKind::Format(_) => "format",
+            ErrorKind::Timeout(_) => "timeout",
             ErrorKind::Interrupted => "interrupted",
             ErrorKind::StaleHandle(handle) => {
                 figures[0] = handle;

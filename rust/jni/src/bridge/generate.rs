@@ -77,7 +77,7 @@ fn method(family: &Family, function: &Function, scalar_kind: usize) -> String {
         "  Library.require();".into(),
     ];
     if scope != "null" {
-        lines.push("  ScopeState scope = ScopeStack.currentState();".into());
+        lines.push(format!("  ScopeState scope = ScopeStack.beginOp({op});"));
     }
     lines.extend([
         "  try {".into(),

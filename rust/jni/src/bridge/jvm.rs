@@ -196,6 +196,35 @@ impl Jvm {
         }
     }
 
+    /// Calls a static method that returns a `boolean`.
+    ///
+    /// # Safety
+    /// The arguments must be those of the descriptor.
+    pub unsafe fn ask(self, class: &CStr, method: Method, arguments: &[jvalue]) -> Result<bool> {
+        let (class, (name, descriptor)) = (self.class(class)?, method);
+        // SAFETY: the names are terminated, and the caller vouches for the arguments.
+        unsafe {
+            let id = jni!(self, GetStaticMethodID, class, name.as_ptr(), descriptor.as_ptr());
+            let (id, arguments) = (self.checked(id)?, arguments.as_ptr());
+            self.checked(jni!(self, CallStaticBooleanMethodA, class, id, arguments))
+        }
+    }
+
+    /// The interrupt flag of the current thread, platform or virtual. It is read by `Thread`'s own
+    /// method, since a subclass's would be the caller's code.
+    pub(super) fn is_interrupted(self) -> Result<bool> {
+        const THREAD: &CStr = c"java/lang/Thread";
+        let class = self.class(THREAD)?;
+        // SAFETY: neither method has arguments, and the second is one of the first's result.
+        unsafe {
+            let thread =
+                self.call_static(THREAD, (c"currentThread", c"()Ljava/lang/Thread;"), &[])?;
+            let id = jni!(self, GetMethodID, class, c"isInterrupted".as_ptr(), c"()Z".as_ptr());
+            let id = self.checked(id)?;
+            self.checked(jni!(self, CallNonvirtualBooleanMethodA, thread, class, id, [].as_ptr()))
+        }
+    }
+
     /// Calls a method that returns a `long`, an `int` or a `boolean`.
     ///
     /// # Safety

@@ -11,13 +11,14 @@ mod call;
 mod family;
 #[cfg(test)]
 mod generate;
+mod interrupt;
 mod jvm;
 mod output;
 mod residence;
 mod scope;
 mod stack;
 
-pub use argument::{Argument, Axes, OpName, ScopeHandle, TensorHandle};
+pub use argument::{Argument, Axes, Interruptible, OpName, ScopeHandle, TensorHandle};
 pub use arrays::PrimitiveArray;
 pub use buffer::DirectBuffer;
 pub use call::{Call, quieten_panics};
@@ -25,7 +26,7 @@ pub use family::{Family, Function, JavaType, Role, Wire};
 pub use jvm::Jvm;
 pub use output::Output;
 pub use residence::stay_loaded;
-pub use scope::ScopeRef;
+pub use scope::{INTERRUPTIBLE, ScopeRef};
 #[cfg(test)]
 pub use stack::OP_STACK;
 

@@ -7,6 +7,9 @@ use tensorscope_ownership::{Handle, Pinned, SCOPES, Scope};
 
 use crate::runtime::Runtime;
 
+/// Set in the handle of a scope whose ops stop at an interrupt. Lookups ignore it.
+pub const INTERRUPTIBLE: Handle = 1 << 62;
+
 /// A scope that stays allocated for the length of a call.
 pub enum ScopeRef {
     Unscoped(&'static Arc<Scope>),

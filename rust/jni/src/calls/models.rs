@@ -7,20 +7,13 @@ use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, List, Tensor, shape};
 use tensorscope_onnx::{Axis, Given, Model, Port};
 
-pub use self::conversions::Caller;
-use crate::bridge::OpName;
+use crate::bridge::{Interruptible, OpName};
 
 bridge! {
     class ModelCalls;
 
-    fn run_model(
-        ctx: &Context,
-        _op: OpName,
-        model: &Model,
-        inputs: &[Tensor],
-        thread: &dyn Caller,
-    ) -> List<Tensor> {
-        model.run(ctx, inputs, &|_| thread.check_interrupt())
+    fn run_model(ctx: Interruptible, _op: OpName, model: &Model, inputs: &[Tensor]) -> List<Tensor> {
+        model.run(&ctx.0, inputs, &|_| ctx.0.check_stop())
     }
 
     /// `shapes` has the rank and then the lengths of each input.

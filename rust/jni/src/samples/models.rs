@@ -8,7 +8,7 @@ use tensorscope_onnx::Model;
 use tensorscope_onnx::testing::Message;
 
 use super::Sample;
-use crate::bridge::OpName;
+use crate::bridge::{Interruptible, OpName};
 use crate::calls::model_files::*;
 use crate::calls::models::*;
 
@@ -23,20 +23,12 @@ pub const SAMPLES: &[Sample] = &[
     }),
     ("read_model", |ctx, _| model(ctx).map(drop)),
     ("run_model", |ctx, x| {
-        run_model(ctx, OpName, &model(ctx)?, &[x.matrix(DType::Float32)], &Patient).map(drop)
+        run_model(Interruptible(*ctx), OpName, &model(ctx)?, &[x.matrix(DType::Float32)]).map(drop)
     }),
     ("required_bytes", |ctx, x| {
         required_bytes(ctx, OpName, &model(ctx)?, &[2, x.rows as i64, x.columns as i64]).map(drop)
     }),
 ];
-
-struct Patient;
-
-impl Caller for Patient {
-    fn check_interrupt(&self) -> Result<()> {
-        Ok(())
-    }
-}
 
 fn model(ctx: &Context) -> Result<Model> {
     read_model(ctx, OpName, "it", &RefCell::new(bytes()))

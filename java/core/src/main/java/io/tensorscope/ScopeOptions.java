@@ -43,9 +43,10 @@ public final class ScopeOptions {
    * Sets {@code bytes} aside for the scope, so that no other can take them until it closes. They
    * count as used for its ancestors and the process. This is no limit: the scope may use more.
    *
-   * <p>Making the scope waits until there is room, behind earlier requests under the same limit. It
-   * throws {@link TensorOutOfMemoryException} when the time is up, or at once if the bytes could
-   * never fit, and {@link TensorInterruptedException} if its thread is interrupted meanwhile.
+   * <p>Making the scope waits until there is room, behind earlier requests under the same limit,
+   * unless the first of those waits for memory that the caller's own scopes hold. It throws {@link
+   * TensorOutOfMemoryException} when the time is up, or at once if the bytes could never fit, and
+   * {@link TensorInterruptedException} if its thread is interrupted meanwhile.
    */
   public ScopeOptions reserve(long bytes, Duration timeout) {
     if (bytes < 0 || Arguments.present("reserve", "timeout", timeout).isNegative()) {
@@ -53,6 +54,34 @@ public final class ScopeOptions {
           "reserve: neither may be negative: " + bytes + " bytes within " + timeout);
     }
     return new ScopeOptions(terms.reserving(bytes, TimeUnit.NANOSECONDS.convert(timeout)), parent);
+  }
+
+  /**
+   * Stops the ops of the scope and its descendants once {@code timeout} has passed since the scope
+   * was made. A running op stops, and each later one fails at once, with {@link
+   * TensorTimeoutException}. An op that writes in place either finishes or changes nothing.
+   *
+   * <p>The wait for a reservation counts towards the time, and ends with it. The scope stays open,
+   * and its tensors can still be read, moved and closed. A descendant cannot extend the time.
+   */
+  public ScopeOptions timeout(Duration timeout) {
+    if (Arguments.present("timeout", "timeout", timeout).isNegative()) {
+      throw new IllegalArgumentException("timeout: the timeout is negative: " + timeout);
+    }
+    return new ScopeOptions(terms.timed(TimeUnit.NANOSECONDS.convert(timeout)), parent);
+  }
+
+  /**
+   * Lets an interrupt stop the ops of the scope and its descendants. While its thread's interrupt
+   * flag is set, a running op stops, and a new one fails at once, with {@link
+   * TensorInterruptedException}. The flag stays set, and other threads' ops go on. An op that
+   * writes in place either finishes or changes nothing.
+   *
+   * <p>Under Kotlin's {@code withTensorScope} or {@code asContextElement}, cancelling a coroutine
+   * stops its ops too, with its {@code CancellationException}.
+   */
+  public ScopeOptions interruptible() {
+    return new ScopeOptions(terms.interruptibly(), parent);
   }
 
   /**

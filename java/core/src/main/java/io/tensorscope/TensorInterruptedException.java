@@ -1,6 +1,6 @@
 package io.tensorscope;
 
-/** A long operation stopped because its thread was interrupted. The interrupt flag stays set. */
+/** An operation stopped because its thread was interrupted. The interrupt flag stays set. */
 public final class TensorInterruptedException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

@@ -2,6 +2,7 @@ package io.tensorscope;
 
 import io.tensorscope.internal.Admission;
 import io.tensorscope.internal.Arguments;
+import io.tensorscope.internal.Events;
 import io.tensorscope.internal.ScopeStack;
 import io.tensorscope.internal.ScopeState;
 import java.util.concurrent.Executor;
@@ -74,6 +75,7 @@ public final class TensorScope implements AutoCloseable {
   public static TensorScope open(ScopeOptions options) {
     TensorScope scope = admitted("open", options, ScopeStack.currentState());
     ScopeStack.push(scope);
+    scope.state.heldByThisThread();
     return scope;
   }
 
@@ -97,7 +99,9 @@ public final class TensorScope implements AutoCloseable {
 
   /** As {@link #create()}, with options, which may name a parent. */
   public static TensorScope create(ScopeOptions options) {
-    return admitted("create", options, null);
+    TensorScope scope = admitted("create", options, null);
+    scope.state.heldByReferences();
+    return scope;
   }
 
   /** The calling thread's current scope, or null if it has none. */
@@ -181,14 +185,16 @@ public final class TensorScope implements AutoCloseable {
   }
 
   /**
-   * Closes this scope's children and tensors, and frees their memory now. Memory that a running op
-   * is using is freed when that op ends. Closing again does nothing.
+   * Closes this scope's children and tensors, and frees their memory now. An op that is running in
+   * one of these scopes stops with {@link TensorClosedException}, and memory that any op is using
+   * is freed when that op ends. Closing again does nothing.
    */
   @Override
   public void close() {
     state.close();
     // Pops it, if it was current here, so that an idle thread holds on to nothing.
     ScopeStack.save();
+    Events.flushLog();
   }
 
   @Override

@@ -17,4 +17,13 @@ final class Expectations {
   static void expect(Tensor actual, DType dtype, double... elements) {
     expect(actual, dtype, Shape.of(elements.length), elements);
   }
+
+  /** Whether one of the library's native methods is on the calling thread's stack. */
+  static boolean isUnderNativeCall() {
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames.anyMatch(
+                    it -> it.isNativeMethod() && it.getClassName().startsWith("io.tensorscope.")));
+  }
 }

@@ -93,6 +93,71 @@ class ReservationTest {
     }
   }
 
+  private static TensorScope holding(TensorScope server, long mebibytes) {
+    TensorScope holder = TensorScope.create(ScopeOptions.named("holder").parent(server));
+    holder.runInside(() -> Tensor.zeros(UINT8, mebibytes * MIB));
+    return holder;
+  }
+
+  @Test
+  void aRequestIsNotQueuedBehindOneThatWaitsForItsMemory() throws Exception {
+    try (TensorScope server = TensorScope.create("server", 100 * MIB)) {
+      TensorScope holder = holding(server, 30);
+      Waiter<TensorScope> large = Waiter.start(() -> request(server, 80, FOREVER));
+      Waiter<TensorScope> stranger = Waiter.start(() -> request(server, 10, FOREVER));
+
+      request(holder, 10, ZERO);
+      holder.callInside(() -> request(server, 10, ZERO)).close();
+      assertThat(stranger.result()).isNotDone();
+      holder.close();
+      assertThat(large.result().get().isClosed()).isFalse();
+      assertThat(stranger.result().get().isClosed()).isFalse();
+    }
+  }
+
+  @Test
+  void memoryHeldInTheLimitedScopeItselfCountsAsItsUsers() throws Exception {
+    try (TensorScope server = server()) {
+      Tensor held = Tensor.zeros(UINT8, 3 * MIB);
+      Waiter<TensorScope> large = Waiter.start(() -> request(server, 8, FOREVER));
+      request(server, 1, ZERO).close();
+      held.close();
+      assertThat(large.result().get().isClosed()).isFalse();
+    }
+  }
+
+  @Test
+  void holdersThatBlockAWaiterOnlyTogetherStillPassIt() throws Exception {
+    try (TensorScope server = TensorScope.create("server", 100 * MIB)) {
+      TensorScope one = request(server, 15, ZERO);
+      TensorScope other = request(server, 15, ZERO);
+      Waiter<TensorScope> large = Waiter.start(() -> request(server, 80, FOREVER));
+      Waiter<TensorScope> early =
+          Waiter.start(() -> one.callInside(() -> request(server, 10, FOREVER)));
+
+      other.callInside(() -> request(server, 10, ZERO)).close();
+      other.close();
+      large.result().get().close();
+      assertThat(early.result().get().isClosed()).isFalse();
+    }
+  }
+
+  @Test
+  void aHolderCannotStarveAWaiterThatOnlyReservationsBlock() throws Exception {
+    try (TensorScope server = TensorScope.create("server", 100 * MIB)) {
+      TensorScope holder = holding(server, 5);
+      Tensor temporary = holder.callInside(() -> Tensor.zeros(UINT8, 25 * MIB));
+      Waiter<TensorScope> large = Waiter.start(() -> request(server, 80, FOREVER));
+      TensorScope passed = request(holder, 20, ZERO);
+      temporary.close();
+
+      assertThatThrownBy(() -> request(holder, 20, Duration.ofMillis(100)))
+          .hasMessageContaining("with 1 waiting ahead of it");
+      passed.close();
+      assertThat(large.result().get().isClosed()).isFalse();
+    }
+  }
+
   @Test
   void closingOneTensorCanAdmitAWaiter() throws Exception {
     try (TensorScope server = server()) {

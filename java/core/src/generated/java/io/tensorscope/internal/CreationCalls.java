@@ -24,7 +24,7 @@ public final class CreationCalls {
 
   public static Tensor zeros(String op, DType dtype, long[] shape) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, null, zeros_native(0, Arguments.scope(scope), 0, Arguments.code(op, "dtype", dtype), Arguments.present(op, "shape", shape)));
     } catch (NativeFailure failure) {
@@ -36,7 +36,7 @@ public final class CreationCalls {
 
   public static Tensor full(String op, long value, DType dtype, long[] shape) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, null, full_native(0, Arguments.scope(scope), 0, Arguments.bits(value), Arguments.code(op, "dtype", dtype), Arguments.present(op, "shape", shape)));
     } catch (NativeFailure failure) {
@@ -46,7 +46,7 @@ public final class CreationCalls {
 
   public static Tensor full(String op, double value, DType dtype, long[] shape) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, null, full_native(1, Arguments.scope(scope), 0, Arguments.bits(value), Arguments.code(op, "dtype", dtype), Arguments.present(op, "shape", shape)));
     } catch (NativeFailure failure) {
@@ -56,7 +56,7 @@ public final class CreationCalls {
 
   public static Tensor full(String op, boolean value, DType dtype, long[] shape) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, null, full_native(2, Arguments.scope(scope), 0, Arguments.bits(value), Arguments.code(op, "dtype", dtype), Arguments.present(op, "shape", shape)));
     } catch (NativeFailure failure) {
@@ -68,7 +68,7 @@ public final class CreationCalls {
 
   public static Tensor arange(long start, long stop, long step, DType dtype) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("arange");
     try {
       return Results.tensor(scope, null, arange_native(0, Arguments.scope(scope), Arguments.bits(start), Arguments.bits(stop), Arguments.bits(step), Arguments.code("arange", "dtype", dtype)));
     } catch (NativeFailure failure) {
@@ -78,7 +78,7 @@ public final class CreationCalls {
 
   public static Tensor arange(double start, double stop, double step, DType dtype) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("arange");
     try {
       return Results.tensor(scope, null, arange_native(1, Arguments.scope(scope), Arguments.bits(start), Arguments.bits(stop), Arguments.bits(step), Arguments.code("arange", "dtype", dtype)));
     } catch (NativeFailure failure) {
@@ -88,7 +88,7 @@ public final class CreationCalls {
 
   public static Tensor arange(boolean start, boolean stop, boolean step, DType dtype) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("arange");
     try {
       return Results.tensor(scope, null, arange_native(2, Arguments.scope(scope), Arguments.bits(start), Arguments.bits(stop), Arguments.bits(step), Arguments.code("arange", "dtype", dtype)));
     } catch (NativeFailure failure) {
@@ -100,7 +100,7 @@ public final class CreationCalls {
 
   public static Tensor linspace(double start, double stop, long count, boolean endpoint, DType dtype) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("linspace");
     try {
       return Results.tensor(scope, null, linspace_native(0, Arguments.scope(scope), start, stop, count, endpoint, Arguments.code("linspace", "dtype", dtype)));
     } catch (NativeFailure failure) {
@@ -112,7 +112,7 @@ public final class CreationCalls {
 
   public static Tensor eye(DType dtype, long rows, long columns, long k) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("eye");
     try {
       return Results.tensor(scope, null, eye_native(0, Arguments.scope(scope), Arguments.code("eye", "dtype", dtype), rows, columns, k));
     } catch (NativeFailure failure) {
@@ -124,7 +124,7 @@ public final class CreationCalls {
 
   public static Tensor triangle(String op, Tensor x, long k, boolean upper) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, triangle_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), k, upper));
     } catch (NativeFailure failure) {
@@ -138,7 +138,7 @@ public final class CreationCalls {
 
   public static Tensor[] meshgrid(Tensor[] coordinates, boolean cartesian) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("meshgrid");
     try {
       return Results.tensors(scope, null, meshgrid_native(0, Arguments.scope(scope), Arguments.tensors("meshgrid", "coordinates", coordinates), cartesian));
     } catch (NativeFailure failure) {

@@ -13,7 +13,7 @@ public final class DataCalls {
 
   public static Tensor allocate(String op, DType dtype, long[] shape) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, null, allocate_native(0, Arguments.scope(scope), 0, Arguments.code(op, "dtype", dtype), Arguments.present(op, "shape", shape)));
     } catch (NativeFailure failure) {
@@ -25,7 +25,7 @@ public final class DataCalls {
 
   public static Tensor wrap(java.nio.ByteBuffer buffer, boolean writable, DType dtype, long[] shape) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("wrap");
     try {
       return Results.tensor(scope, null, wrap_native(0, Arguments.scope(scope), buffer, writable, Arguments.code("wrap", "dtype", dtype), Arguments.present("wrap", "shape", shape)));
     } catch (NativeFailure failure) {
@@ -63,7 +63,7 @@ public final class DataCalls {
 
   public static void write(String op, Tensor x, long start, int count, Object array, DType arrayType, int offset, DType element, boolean swap) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       write_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), start, count, Arguments.present(op, "array", array), Arguments.code(op, "arrayType", arrayType), offset, Arguments.code(op, "element", element), swap);
     } catch (NativeFailure failure) {
@@ -116,7 +116,7 @@ public final class DataCalls {
 
   public static void set(String op, Tensor x, long value, long[] index) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       set_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.bits(value), Arguments.present(op, "index", index));
     } catch (NativeFailure failure) {
@@ -128,7 +128,7 @@ public final class DataCalls {
 
   public static void set(String op, Tensor x, double value, long[] index) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       set_native(1, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.bits(value), Arguments.present(op, "index", index));
     } catch (NativeFailure failure) {
@@ -140,7 +140,7 @@ public final class DataCalls {
 
   public static void set(String op, Tensor x, boolean value, long[] index) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       set_native(2, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.bits(value), Arguments.present(op, "index", index));
     } catch (NativeFailure failure) {
@@ -154,7 +154,7 @@ public final class DataCalls {
 
   public static void fill(Tensor x, long value) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("fill");
     try {
       fill_native(0, Arguments.scope(scope), Arguments.tensor("fill", "x", x), Arguments.bits(value));
     } catch (NativeFailure failure) {
@@ -166,7 +166,7 @@ public final class DataCalls {
 
   public static void fill(Tensor x, double value) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("fill");
     try {
       fill_native(1, Arguments.scope(scope), Arguments.tensor("fill", "x", x), Arguments.bits(value));
     } catch (NativeFailure failure) {
@@ -178,7 +178,7 @@ public final class DataCalls {
 
   public static void fill(Tensor x, boolean value) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("fill");
     try {
       fill_native(2, Arguments.scope(scope), Arguments.tensor("fill", "x", x), Arguments.bits(value));
     } catch (NativeFailure failure) {
@@ -192,7 +192,7 @@ public final class DataCalls {
 
   public static void assign(Tensor x, Tensor source) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("assign");
     try {
       assign_native(0, Arguments.scope(scope), Arguments.tensor("assign", "x", x), Arguments.tensor("assign", "source", source));
     } catch (NativeFailure failure) {
@@ -207,7 +207,7 @@ public final class DataCalls {
 
   public static Tensor copy(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("copy");
     try {
       return Results.tensor(scope, x, copy_native(0, Arguments.scope(scope), Arguments.tensor("copy", "x", x)));
     } catch (NativeFailure failure) {
@@ -221,7 +221,7 @@ public final class DataCalls {
 
   public static Tensor astype(Tensor x, DType dtype) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("astype");
     try {
       return Results.tensor(scope, x, astype_native(0, Arguments.scope(scope), Arguments.tensor("astype", "x", x), Arguments.code("astype", "dtype", dtype)));
     } catch (NativeFailure failure) {

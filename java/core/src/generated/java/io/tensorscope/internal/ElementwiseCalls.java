@@ -13,7 +13,7 @@ public final class ElementwiseCalls {
 
   public static Tensor unary(UnaryOp op, Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, unary_native(0, Arguments.scope(scope), Arguments.code(op, "op", op), Arguments.tensor(op, "x", x)));
     } catch (NativeFailure failure) {
@@ -27,7 +27,7 @@ public final class ElementwiseCalls {
 
   public static Tensor binary(BinaryOp op, Tensor x, Tensor other) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, binary_native(0, Arguments.scope(scope), Arguments.code(op, "op", op), Arguments.tensor(op, "x", x), Arguments.tensor(op, "other", other)));
     } catch (NativeFailure failure) {
@@ -42,7 +42,7 @@ public final class ElementwiseCalls {
 
   public static Tensor binaryScalar(BinaryOp op, Tensor x, long other) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, binary_scalar_native(0, Arguments.scope(scope), Arguments.code(op, "op", op), Arguments.tensor(op, "x", x), Arguments.bits(other)));
     } catch (NativeFailure failure) {
@@ -54,7 +54,7 @@ public final class ElementwiseCalls {
 
   public static Tensor binaryScalar(BinaryOp op, Tensor x, double other) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, binary_scalar_native(1, Arguments.scope(scope), Arguments.code(op, "op", op), Arguments.tensor(op, "x", x), Arguments.bits(other)));
     } catch (NativeFailure failure) {
@@ -66,7 +66,7 @@ public final class ElementwiseCalls {
 
   public static Tensor binaryScalar(BinaryOp op, Tensor x, boolean other) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, binary_scalar_native(2, Arguments.scope(scope), Arguments.code(op, "op", op), Arguments.tensor(op, "x", x), Arguments.bits(other)));
     } catch (NativeFailure failure) {
@@ -80,7 +80,7 @@ public final class ElementwiseCalls {
 
   public static Tensor reverse(String op, BinaryOp function, Tensor x, long left) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, reverse_native(0, Arguments.scope(scope), 0, Arguments.code(op, "function", function), Arguments.tensor(op, "x", x), Arguments.bits(left)));
     } catch (NativeFailure failure) {
@@ -92,7 +92,7 @@ public final class ElementwiseCalls {
 
   public static Tensor reverse(String op, BinaryOp function, Tensor x, double left) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, reverse_native(1, Arguments.scope(scope), 0, Arguments.code(op, "function", function), Arguments.tensor(op, "x", x), Arguments.bits(left)));
     } catch (NativeFailure failure) {
@@ -104,7 +104,7 @@ public final class ElementwiseCalls {
 
   public static Tensor reverse(String op, BinaryOp function, Tensor x, boolean left) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, reverse_native(2, Arguments.scope(scope), 0, Arguments.code(op, "function", function), Arguments.tensor(op, "x", x), Arguments.bits(left)));
     } catch (NativeFailure failure) {
@@ -118,7 +118,7 @@ public final class ElementwiseCalls {
 
   public static void inPlace(String op, BinaryOp function, Tensor x, Tensor other) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       in_place_native(0, Arguments.scope(scope), 0, Arguments.code(op, "function", function), Arguments.tensor(op, "x", x), Arguments.tensor(op, "other", other));
     } catch (NativeFailure failure) {
@@ -133,7 +133,7 @@ public final class ElementwiseCalls {
 
   public static void inPlaceScalar(String op, BinaryOp function, Tensor x, long other) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       in_place_scalar_native(0, Arguments.scope(scope), 0, Arguments.code(op, "function", function), Arguments.tensor(op, "x", x), Arguments.bits(other));
     } catch (NativeFailure failure) {
@@ -145,7 +145,7 @@ public final class ElementwiseCalls {
 
   public static void inPlaceScalar(String op, BinaryOp function, Tensor x, double other) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       in_place_scalar_native(1, Arguments.scope(scope), 0, Arguments.code(op, "function", function), Arguments.tensor(op, "x", x), Arguments.bits(other));
     } catch (NativeFailure failure) {
@@ -157,7 +157,7 @@ public final class ElementwiseCalls {
 
   public static void inPlaceScalar(String op, BinaryOp function, Tensor x, boolean other) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       in_place_scalar_native(2, Arguments.scope(scope), 0, Arguments.code(op, "function", function), Arguments.tensor(op, "x", x), Arguments.bits(other));
     } catch (NativeFailure failure) {
@@ -171,7 +171,7 @@ public final class ElementwiseCalls {
 
   public static Tensor select(String op, Tensor condition, Tensor ifTrue, Tensor ifFalse) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, condition, select_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "condition", condition), Arguments.tensor(op, "ifTrue", ifTrue), Arguments.tensor(op, "ifFalse", ifFalse)));
     } catch (NativeFailure failure) {
@@ -187,7 +187,7 @@ public final class ElementwiseCalls {
 
   public static Tensor selectElseScalar(String op, Tensor condition, Tensor ifTrue, long ifFalse) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, condition, select_else_scalar_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "condition", condition), Arguments.tensor(op, "ifTrue", ifTrue), Arguments.bits(ifFalse)));
     } catch (NativeFailure failure) {
@@ -200,7 +200,7 @@ public final class ElementwiseCalls {
 
   public static Tensor selectElseScalar(String op, Tensor condition, Tensor ifTrue, double ifFalse) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, condition, select_else_scalar_native(1, Arguments.scope(scope), 0, Arguments.tensor(op, "condition", condition), Arguments.tensor(op, "ifTrue", ifTrue), Arguments.bits(ifFalse)));
     } catch (NativeFailure failure) {
@@ -213,7 +213,7 @@ public final class ElementwiseCalls {
 
   public static Tensor selectElseScalar(String op, Tensor condition, Tensor ifTrue, boolean ifFalse) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, condition, select_else_scalar_native(2, Arguments.scope(scope), 0, Arguments.tensor(op, "condition", condition), Arguments.tensor(op, "ifTrue", ifTrue), Arguments.bits(ifFalse)));
     } catch (NativeFailure failure) {
@@ -228,7 +228,7 @@ public final class ElementwiseCalls {
 
   public static Tensor selectScalarElse(String op, Tensor condition, long ifTrue, Tensor ifFalse) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, condition, select_scalar_else_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "condition", condition), Arguments.bits(ifTrue), Arguments.tensor(op, "ifFalse", ifFalse)));
     } catch (NativeFailure failure) {
@@ -241,7 +241,7 @@ public final class ElementwiseCalls {
 
   public static Tensor selectScalarElse(String op, Tensor condition, double ifTrue, Tensor ifFalse) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, condition, select_scalar_else_native(1, Arguments.scope(scope), 0, Arguments.tensor(op, "condition", condition), Arguments.bits(ifTrue), Arguments.tensor(op, "ifFalse", ifFalse)));
     } catch (NativeFailure failure) {
@@ -254,7 +254,7 @@ public final class ElementwiseCalls {
 
   public static Tensor selectScalarElse(String op, Tensor condition, boolean ifTrue, Tensor ifFalse) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, condition, select_scalar_else_native(2, Arguments.scope(scope), 0, Arguments.tensor(op, "condition", condition), Arguments.bits(ifTrue), Arguments.tensor(op, "ifFalse", ifFalse)));
     } catch (NativeFailure failure) {
@@ -269,7 +269,7 @@ public final class ElementwiseCalls {
 
   public static Tensor selectScalars(String op, Tensor condition, long ifTrue, long ifFalse) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, condition, select_scalars_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "condition", condition), Arguments.bits(ifTrue), Arguments.bits(ifFalse)));
     } catch (NativeFailure failure) {
@@ -281,7 +281,7 @@ public final class ElementwiseCalls {
 
   public static Tensor selectScalars(String op, Tensor condition, double ifTrue, double ifFalse) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, condition, select_scalars_native(1, Arguments.scope(scope), 0, Arguments.tensor(op, "condition", condition), Arguments.bits(ifTrue), Arguments.bits(ifFalse)));
     } catch (NativeFailure failure) {
@@ -293,7 +293,7 @@ public final class ElementwiseCalls {
 
   public static Tensor selectScalars(String op, Tensor condition, boolean ifTrue, boolean ifFalse) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, condition, select_scalars_native(2, Arguments.scope(scope), 0, Arguments.tensor(op, "condition", condition), Arguments.bits(ifTrue), Arguments.bits(ifFalse)));
     } catch (NativeFailure failure) {
@@ -307,7 +307,7 @@ public final class ElementwiseCalls {
 
   public static Tensor clip(Tensor x, Tensor min, Tensor max) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("clip");
     try {
       return Results.tensor(scope, x, clip_native(0, Arguments.scope(scope), Arguments.tensor("clip", "x", x), Arguments.tensorOrNull(min), Arguments.tensorOrNull(max)));
     } catch (NativeFailure failure) {
@@ -323,7 +323,7 @@ public final class ElementwiseCalls {
 
   public static Tensor clipScalars(String op, Tensor x, long min, long max) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, clip_scalars_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.bits(min), Arguments.bits(max)));
     } catch (NativeFailure failure) {
@@ -335,7 +335,7 @@ public final class ElementwiseCalls {
 
   public static Tensor clipScalars(String op, Tensor x, double min, double max) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, clip_scalars_native(1, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.bits(min), Arguments.bits(max)));
     } catch (NativeFailure failure) {
@@ -347,7 +347,7 @@ public final class ElementwiseCalls {
 
   public static Tensor clipScalars(String op, Tensor x, boolean min, boolean max) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, clip_scalars_native(2, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.bits(min), Arguments.bits(max)));
     } catch (NativeFailure failure) {
@@ -361,7 +361,7 @@ public final class ElementwiseCalls {
 
   public static Tensor isClose(Tensor x, Tensor expected, double relative, double absolute, boolean equalNan) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("isClose");
     try {
       return Results.tensor(scope, x, is_close_native(0, Arguments.scope(scope), Arguments.tensor("isClose", "x", x), Arguments.tensor("isClose", "expected", expected), relative, absolute, equalNan));
     } catch (NativeFailure failure) {
@@ -376,7 +376,7 @@ public final class ElementwiseCalls {
 
   public static boolean allClose(Tensor x, Tensor expected, double relative, double absolute, boolean equalNan) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("allClose");
     try {
       return all_close_native(0, Arguments.scope(scope), Arguments.tensor("allClose", "x", x), Arguments.tensor("allClose", "expected", expected), relative, absolute, equalNan);
     } catch (NativeFailure failure) {

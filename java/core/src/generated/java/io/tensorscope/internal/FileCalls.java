@@ -13,7 +13,7 @@ public final class FileCalls {
 
   public static Tensor readNpy(String op, java.nio.file.Path path, boolean map) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, null, read_npy_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path), map));
     } catch (NativeFailure failure) {
@@ -25,7 +25,7 @@ public final class FileCalls {
 
   public static Tensor readNpyStream(String op, String name, InputStream stream) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, null, read_npy_stream_native(0, Arguments.scope(scope), 0, Arguments.present(op, "name", name), new StreamReader(Arguments.present(op, "stream", stream))));
     } catch (NativeFailure failure) {
@@ -37,7 +37,7 @@ public final class FileCalls {
 
   public static io.tensorscope.io.TensorInfo describeNpy(String op, java.nio.file.Path path) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return FileResults.info(describe_npy_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path)));
     } catch (NativeFailure failure) {
@@ -49,7 +49,7 @@ public final class FileCalls {
 
   public static void writeNpy(String op, java.nio.file.Path path, Tensor tensor) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       write_npy_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path), Arguments.tensor(op, "tensor", tensor));
     } catch (NativeFailure failure) {
@@ -63,7 +63,7 @@ public final class FileCalls {
 
   public static Tensor createNpy(String op, java.nio.file.Path path, DType dtype, long[] shape) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, null, create_npy_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path), Arguments.code(op, "dtype", dtype), Arguments.present(op, "shape", shape)));
     } catch (NativeFailure failure) {
@@ -75,7 +75,7 @@ public final class FileCalls {
 
   public static java.util.Map<String, Tensor> readNpz(String op, java.nio.file.Path path, boolean map, String only) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return FileResults.tensors(scope, null, read_npz_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path), map, only));
     } catch (NativeFailure failure) {
@@ -87,7 +87,7 @@ public final class FileCalls {
 
   public static java.util.Map<String, Tensor> readNpzStream(String op, String name, InputStream stream) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return FileResults.tensors(scope, null, read_npz_stream_native(0, Arguments.scope(scope), 0, Arguments.present(op, "name", name), new StreamReader(Arguments.present(op, "stream", stream))));
     } catch (NativeFailure failure) {
@@ -99,7 +99,7 @@ public final class FileCalls {
 
   public static java.util.Map<String, io.tensorscope.io.TensorInfo> listNpz(String op, java.nio.file.Path path) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return FileResults.infos(list_npz_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path)));
     } catch (NativeFailure failure) {
@@ -111,7 +111,7 @@ public final class FileCalls {
 
   public static void writeNpz(String op, java.nio.file.Path path, java.util.List<String> names, Tensor[] tensors, boolean compress) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       write_npz_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path), FileArguments.texts(op, "names", names), Arguments.tensors(op, "tensors", tensors), compress);
     } catch (NativeFailure failure) {
@@ -125,7 +125,7 @@ public final class FileCalls {
 
   public static java.util.Map<String, Tensor> readSafeTensors(String op, java.nio.file.Path path, boolean map, String only) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return FileResults.tensors(scope, null, read_safe_tensors_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path), map, only));
     } catch (NativeFailure failure) {
@@ -137,7 +137,7 @@ public final class FileCalls {
 
   public static java.util.Map<String, Tensor> readSafeTensorsStream(String op, String name, InputStream stream) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return FileResults.tensors(scope, null, read_safe_tensors_stream_native(0, Arguments.scope(scope), 0, Arguments.present(op, "name", name), new StreamReader(Arguments.present(op, "stream", stream))));
     } catch (NativeFailure failure) {
@@ -149,7 +149,7 @@ public final class FileCalls {
 
   public static java.util.Map<String, io.tensorscope.io.TensorInfo> listSafeTensors(String op, java.nio.file.Path path) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return FileResults.infos(list_safe_tensors_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path)));
     } catch (NativeFailure failure) {
@@ -161,7 +161,7 @@ public final class FileCalls {
 
   public static java.util.Map<String, String> safeTensorsMetadata(String op, java.nio.file.Path path) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return FileResults.pairs(safe_tensors_metadata_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path)));
     } catch (NativeFailure failure) {
@@ -173,7 +173,7 @@ public final class FileCalls {
 
   public static void writeSafeTensors(String op, java.nio.file.Path path, java.util.List<String> names, Tensor[] tensors, java.util.List<String> metadata) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       write_safe_tensors_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path), FileArguments.texts(op, "names", names), Arguments.tensors(op, "tensors", tensors), FileArguments.texts(op, "metadata", metadata));
     } catch (NativeFailure failure) {

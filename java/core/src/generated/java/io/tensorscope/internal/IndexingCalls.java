@@ -13,7 +13,7 @@ public final class IndexingCalls {
 
   public static Tensor slice(Tensor x, long[] terms) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("slice");
     try {
       return Results.tensor(scope, x, slice_native(0, Arguments.scope(scope), Arguments.tensor("slice", "x", x), Arguments.present("slice", "terms", terms)));
     } catch (NativeFailure failure) {
@@ -27,7 +27,7 @@ public final class IndexingCalls {
 
   public static Tensor select(Tensor x, long[] terms, Tensor[] tensors) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("select");
     try {
       return Results.tensor(scope, x, select_native(0, Arguments.scope(scope), Arguments.tensor("select", "x", x), Arguments.present("select", "terms", terms), Arguments.tensors("select", "tensors", tensors)));
     } catch (NativeFailure failure) {
@@ -42,7 +42,7 @@ public final class IndexingCalls {
 
   public static void scatter(String op, Tensor x, Tensor values, long[] terms, Tensor[] tensors, boolean add) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       scatter_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.tensor(op, "values", values), Arguments.present(op, "terms", terms), Arguments.tensors(op, "tensors", tensors), add);
     } catch (NativeFailure failure) {
@@ -58,7 +58,7 @@ public final class IndexingCalls {
 
   public static void scatterScalar(String op, Tensor x, long value, long[] terms, Tensor[] tensors, boolean add) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       scatter_scalar_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.bits(value), Arguments.present(op, "terms", terms), Arguments.tensors(op, "tensors", tensors), add);
     } catch (NativeFailure failure) {
@@ -71,7 +71,7 @@ public final class IndexingCalls {
 
   public static void scatterScalar(String op, Tensor x, double value, long[] terms, Tensor[] tensors, boolean add) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       scatter_scalar_native(1, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.bits(value), Arguments.present(op, "terms", terms), Arguments.tensors(op, "tensors", tensors), add);
     } catch (NativeFailure failure) {
@@ -84,7 +84,7 @@ public final class IndexingCalls {
 
   public static void scatterScalar(String op, Tensor x, boolean value, long[] terms, Tensor[] tensors, boolean add) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       scatter_scalar_native(2, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.bits(value), Arguments.present(op, "terms", terms), Arguments.tensors(op, "tensors", tensors), add);
     } catch (NativeFailure failure) {
@@ -99,7 +99,7 @@ public final class IndexingCalls {
 
   public static Tensor take(Tensor x, Tensor indices, int axis, boolean flatten) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("take");
     try {
       return Results.tensor(scope, x, take_native(0, Arguments.scope(scope), Arguments.tensor("take", "x", x), Arguments.tensor("take", "indices", indices), axis, flatten));
     } catch (NativeFailure failure) {
@@ -114,7 +114,7 @@ public final class IndexingCalls {
 
   public static Tensor takeAlongAxis(Tensor x, Tensor indices, int axis) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("takeAlongAxis");
     try {
       return Results.tensor(scope, x, take_along_axis_native(0, Arguments.scope(scope), Arguments.tensor("takeAlongAxis", "x", x), Arguments.tensor("takeAlongAxis", "indices", indices), axis));
     } catch (NativeFailure failure) {
@@ -129,7 +129,7 @@ public final class IndexingCalls {
 
   public static Tensor[] nonzero(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("nonzero");
     try {
       return Results.tensors(scope, x, nonzero_native(0, Arguments.scope(scope), Arguments.tensor("nonzero", "x", x)));
     } catch (NativeFailure failure) {

@@ -7,14 +7,14 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class LifetimeCalls {
-  static final long FINGERPRINT = 0x1be354eea321582aL;
+  static final long FINGERPRINT = 0x66175d083065227cL;
 
   private LifetimeCalls() {}
 
-  public static long openScope(String op, ScopeState parent, String name, long limit, long reservation, java.nio.file.Path spill) {
+  public static long openScope(String op, ScopeState parent, String name, long limit, long reservation, java.nio.file.Path spill, long timeoutNanos, boolean isInterruptible) {
     Library.require();
     try {
-      return open_scope_native(0, 0, Arguments.scope(parent), name, limit, reservation, spill == null ? null : FileArguments.path(op, "spill", spill));
+      return open_scope_native(0, 0, Arguments.scope(parent), name, limit, reservation, spill == null ? null : FileArguments.path(op, "spill", spill), timeoutNanos, isInterruptible);
     } catch (NativeFailure failure) {
       throw failure.translate(op, null, (Object) parent);
     } finally {
@@ -22,7 +22,31 @@ public final class LifetimeCalls {
     }
   }
 
-  private static native long open_scope_native(int scalarKind, int op, long parent, String name, long limit, long reservation, byte[] spill);
+  private static native long open_scope_native(int scalarKind, int op, long parent, String name, long limit, long reservation, byte[] spill, long timeoutNanos, boolean isInterruptible);
+
+  public static long nanosLeft(String op, ScopeState scope) {
+    Library.require();
+    try {
+      return nanos_left_native(0, 0, Arguments.scope(scope));
+    } catch (NativeFailure failure) {
+      throw failure.translate(op, null, (Object) scope);
+    } finally {
+      Reference.reachabilityFence(scope);
+    }
+  }
+
+  private static native long nanos_left_native(int scalarKind, int op, long scope);
+
+  public static long shortfallBeyondReservations(long handle) {
+    Library.require();
+    try {
+      return shortfall_beyond_reservations_native(0, handle);
+    } catch (NativeFailure failure) {
+      throw failure.translate("shortfallBeyondReservations", null);
+    }
+  }
+
+  private static native long shortfall_beyond_reservations_native(int scalarKind, long handle);
 
   public static boolean tryReserve(String op, ScopeState scope, boolean isFirst) {
     Library.require();
@@ -83,6 +107,28 @@ public final class LifetimeCalls {
 
   private static native void close_tensor_native(int scalarKind, long handle);
 
+  public static long scopeCost(long handle) {
+    Library.require();
+    try {
+      return scope_cost_native(0, handle);
+    } catch (NativeFailure failure) {
+      throw failure.translate("scopeCost", null);
+    }
+  }
+
+  private static native long scope_cost_native(int scalarKind, long handle);
+
+  public static long storageBytes(long handle) {
+    Library.require();
+    try {
+      return storage_bytes_native(0, handle);
+    } catch (NativeFailure failure) {
+      throw failure.translate("storageBytes", null);
+    }
+  }
+
+  private static native long storage_bytes_native(int scalarKind, long handle);
+
   public static long reapTensor(long handle) {
     Library.require();
     try {
@@ -93,6 +139,28 @@ public final class LifetimeCalls {
   }
 
   private static native long reap_tensor_native(int scalarKind, long handle);
+
+  public static void reapScope(long handle) {
+    Library.require();
+    try {
+      reap_scope_native(0, handle);
+    } catch (NativeFailure failure) {
+      throw failure.translate("reapScope", null);
+    }
+  }
+
+  private static native void reap_scope_native(int scalarKind, long handle);
+
+  public static long reapedBytes() {
+    Library.require();
+    try {
+      return reaped_bytes_native(0);
+    } catch (NativeFailure failure) {
+      throw failure.translate("reapedBytes", null);
+    }
+  }
+
+  private static native long reaped_bytes_native(int scalarKind);
 
   public static boolean isOpen(long handle) {
     Library.require();

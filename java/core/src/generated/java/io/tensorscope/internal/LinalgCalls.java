@@ -13,7 +13,7 @@ public final class LinalgCalls {
 
   public static Tensor matmul(Tensor x, Tensor other) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("matmul");
     try {
       return Results.tensor(scope, x, matmul_native(0, Arguments.scope(scope), Arguments.tensor("matmul", "x", x), Arguments.tensor("matmul", "other", other)));
     } catch (NativeFailure failure) {
@@ -28,7 +28,7 @@ public final class LinalgCalls {
 
   public static Tensor vecdot(Tensor x, Tensor other, int axis) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("vecdot");
     try {
       return Results.tensor(scope, x, vecdot_native(0, Arguments.scope(scope), Arguments.tensor("vecdot", "x", x), Arguments.tensor("vecdot", "other", other), axis));
     } catch (NativeFailure failure) {
@@ -43,7 +43,7 @@ public final class LinalgCalls {
 
   public static Tensor tensordot(Tensor x, Tensor other, int count) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("tensordot");
     try {
       return Results.tensor(scope, x, tensordot_native(0, Arguments.scope(scope), Arguments.tensor("tensordot", "x", x), Arguments.tensor("tensordot", "other", other), count));
     } catch (NativeFailure failure) {
@@ -58,7 +58,7 @@ public final class LinalgCalls {
 
   public static Tensor tensordotAxes(String op, Tensor x, Tensor other, int[] axes, int[] otherAxes) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, tensordot_axes_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.tensor(op, "other", other), Arguments.present(op, "axes", axes), Arguments.present(op, "otherAxes", otherAxes)));
     } catch (NativeFailure failure) {
@@ -73,7 +73,7 @@ public final class LinalgCalls {
 
   public static Tensor outer(Tensor x, Tensor other) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("outer");
     try {
       return Results.tensor(scope, x, outer_native(0, Arguments.scope(scope), Arguments.tensor("outer", "x", x), Arguments.tensor("outer", "other", other)));
     } catch (NativeFailure failure) {
@@ -88,7 +88,7 @@ public final class LinalgCalls {
 
   public static Tensor einsum(String subscripts, Tensor[] operands) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("einsum");
     try {
       return Results.tensor(scope, null, einsum_native(0, Arguments.scope(scope), Arguments.present("einsum", "subscripts", subscripts), Arguments.tensors("einsum", "operands", operands)));
     } catch (NativeFailure failure) {
@@ -102,7 +102,7 @@ public final class LinalgCalls {
 
   public static Tensor matrixTranspose(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("matrixTranspose");
     try {
       return Results.tensor(scope, x, matrix_transpose_native(0, Arguments.scope(scope), Arguments.tensor("matrixTranspose", "x", x)));
     } catch (NativeFailure failure) {
@@ -116,7 +116,7 @@ public final class LinalgCalls {
 
   public static Tensor diagonal(Tensor x, long offset, int axis1, int axis2) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("diagonal");
     try {
       return Results.tensor(scope, x, diagonal_native(0, Arguments.scope(scope), Arguments.tensor("diagonal", "x", x), offset, axis1, axis2));
     } catch (NativeFailure failure) {
@@ -130,7 +130,7 @@ public final class LinalgCalls {
 
   public static Tensor trace(Tensor x, long offset, int axis1, int axis2) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("trace");
     try {
       return Results.tensor(scope, x, trace_native(0, Arguments.scope(scope), Arguments.tensor("trace", "x", x), offset, axis1, axis2));
     } catch (NativeFailure failure) {
@@ -144,7 +144,7 @@ public final class LinalgCalls {
 
   public static Tensor vectorNorm(Tensor x, Axes axes, double order) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("vectorNorm");
     try {
       return Results.tensor(scope, x, vector_norm_native(0, Arguments.scope(scope), Arguments.tensor("vectorNorm", "x", x), Arguments.axes("vectorNorm", "axes", axes), order));
     } catch (NativeFailure failure) {
@@ -158,7 +158,7 @@ public final class LinalgCalls {
 
   public static Tensor matrixNorm(Tensor x, int norm, boolean keepDims) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("matrixNorm");
     try {
       return Results.tensor(scope, x, matrix_norm_native(0, Arguments.scope(scope), Arguments.tensor("matrixNorm", "x", x), norm, keepDims));
     } catch (NativeFailure failure) {

@@ -7,15 +7,15 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class ModelCalls {
-  static final long FINGERPRINT = 0xe774d55fc4a3d756L;
+  static final long FINGERPRINT = 0xb1519ee7b28dd79bL;
 
   private ModelCalls() {}
 
-  public static Tensor[] runModel(String op, ScopeState model, Tensor[] inputs, Thread thread) {
+  public static Tensor[] runModel(String op, ScopeState model, Tensor[] inputs) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
-      return Results.tensors(scope, null, run_model_native(0, Arguments.scope(scope), 0, Arguments.scope(model), Arguments.tensors(op, "inputs", inputs), thread));
+      return Results.tensors(scope, null, run_model_native(0, Arguments.scope(scope), 0, Arguments.scope(model), Arguments.tensors(op, "inputs", inputs)));
     } catch (NativeFailure failure) {
       throw failure.translate(op, scope, (Object) model, (Object) inputs);
     } finally {
@@ -24,11 +24,11 @@ public final class ModelCalls {
     }
   }
 
-  private static native long[] run_model_native(int scalarKind, long ctx, int op, long model, long[] inputs, Thread thread);
+  private static native long[] run_model_native(int scalarKind, long ctx, int op, long model, long[] inputs);
 
   public static long requiredBytes(String op, ScopeState model, long[] shapes) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return required_bytes_native(0, Arguments.scope(scope), 0, Arguments.scope(model), Arguments.present(op, "shapes", shapes));
     } catch (NativeFailure failure) {

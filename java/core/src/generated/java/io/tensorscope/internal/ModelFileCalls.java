@@ -13,7 +13,7 @@ public final class ModelFileCalls {
 
   public static void loadModel(String op, java.nio.file.Path path) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       load_model_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path));
     } catch (NativeFailure failure) {
@@ -25,7 +25,7 @@ public final class ModelFileCalls {
 
   public static void readModel(String op, String name, InputStream stream) throws IOException {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       read_model_native(0, Arguments.scope(scope), 0, Arguments.present(op, "name", name), new StreamReader(Arguments.present(op, "stream", stream)));
     } catch (NativeFailure failure) {

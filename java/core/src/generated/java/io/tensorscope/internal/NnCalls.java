@@ -13,7 +13,7 @@ public final class NnCalls {
 
   public static Tensor linear(Tensor x, Tensor weight, Tensor bias) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("linear");
     try {
       return Results.tensor(scope, x, linear_native(0, Arguments.scope(scope), Arguments.tensor("linear", "x", x), Arguments.tensor("linear", "weight", weight), Arguments.tensorOrNull(bias)));
     } catch (NativeFailure failure) {
@@ -29,7 +29,7 @@ public final class NnCalls {
 
   public static Tensor embedding(Tensor indices, Tensor weight) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("embedding");
     try {
       return Results.tensor(scope, indices, embedding_native(0, Arguments.scope(scope), Arguments.tensor("embedding", "indices", indices), Arguments.tensor("embedding", "weight", weight)));
     } catch (NativeFailure failure) {
@@ -44,7 +44,7 @@ public final class NnCalls {
 
   public static Tensor attention(Tensor query, Tensor key, Tensor value, Tensor mask, double scale, boolean causal, boolean grouped) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("attention");
     try {
       return Results.tensor(scope, query, attention_native(0, Arguments.scope(scope), Arguments.tensor("attention", "query", query), Arguments.tensor("attention", "key", key), Arguments.tensor("attention", "value", value), Arguments.tensorOrNull(mask), scale, causal, grouped));
     } catch (NativeFailure failure) {
@@ -61,7 +61,7 @@ public final class NnCalls {
 
   public static Tensor softmax(Tensor x, int axis) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("softmax");
     try {
       return Results.tensor(scope, x, softmax_native(0, Arguments.scope(scope), Arguments.tensor("softmax", "x", x), axis));
     } catch (NativeFailure failure) {
@@ -75,7 +75,7 @@ public final class NnCalls {
 
   public static Tensor logSoftmax(Tensor x, int axis) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("logSoftmax");
     try {
       return Results.tensor(scope, x, log_softmax_native(0, Arguments.scope(scope), Arguments.tensor("logSoftmax", "x", x), axis));
     } catch (NativeFailure failure) {
@@ -89,7 +89,7 @@ public final class NnCalls {
 
   public static Tensor layerNorm(Tensor x, Tensor weight, Tensor bias, double epsilon) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("layerNorm");
     try {
       return Results.tensor(scope, x, layer_norm_native(0, Arguments.scope(scope), Arguments.tensor("layerNorm", "x", x), Arguments.tensorOrNull(weight), Arguments.tensorOrNull(bias), epsilon));
     } catch (NativeFailure failure) {
@@ -105,7 +105,7 @@ public final class NnCalls {
 
   public static Tensor rmsNorm(Tensor x, Tensor weight, double epsilon) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("rmsNorm");
     try {
       return Results.tensor(scope, x, rms_norm_native(0, Arguments.scope(scope), Arguments.tensor("rmsNorm", "x", x), Arguments.tensorOrNull(weight), epsilon));
     } catch (NativeFailure failure) {
@@ -120,7 +120,7 @@ public final class NnCalls {
 
   public static Tensor groupNorm(Tensor x, int groups, Tensor weight, Tensor bias, double epsilon) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("groupNorm");
     try {
       return Results.tensor(scope, x, group_norm_native(0, Arguments.scope(scope), Arguments.tensor("groupNorm", "x", x), groups, Arguments.tensorOrNull(weight), Arguments.tensorOrNull(bias), epsilon));
     } catch (NativeFailure failure) {
@@ -136,7 +136,7 @@ public final class NnCalls {
 
   public static Tensor instanceNorm(Tensor x, Tensor weight, Tensor bias, double epsilon) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("instanceNorm");
     try {
       return Results.tensor(scope, x, instance_norm_native(0, Arguments.scope(scope), Arguments.tensor("instanceNorm", "x", x), Arguments.tensorOrNull(weight), Arguments.tensorOrNull(bias), epsilon));
     } catch (NativeFailure failure) {
@@ -152,7 +152,7 @@ public final class NnCalls {
 
   public static Tensor relu(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("relu");
     try {
       return Results.tensor(scope, x, relu_native(0, Arguments.scope(scope), Arguments.tensor("relu", "x", x)));
     } catch (NativeFailure failure) {
@@ -166,7 +166,7 @@ public final class NnCalls {
 
   public static Tensor leakyRelu(Tensor x, double slope) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("leakyRelu");
     try {
       return Results.tensor(scope, x, leaky_relu_native(0, Arguments.scope(scope), Arguments.tensor("leakyRelu", "x", x), slope));
     } catch (NativeFailure failure) {
@@ -180,7 +180,7 @@ public final class NnCalls {
 
   public static Tensor elu(Tensor x, double alpha) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("elu");
     try {
       return Results.tensor(scope, x, elu_native(0, Arguments.scope(scope), Arguments.tensor("elu", "x", x), alpha));
     } catch (NativeFailure failure) {
@@ -194,7 +194,7 @@ public final class NnCalls {
 
   public static Tensor gelu(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("gelu");
     try {
       return Results.tensor(scope, x, gelu_native(0, Arguments.scope(scope), Arguments.tensor("gelu", "x", x)));
     } catch (NativeFailure failure) {
@@ -208,7 +208,7 @@ public final class NnCalls {
 
   public static Tensor geluTanh(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("geluTanh");
     try {
       return Results.tensor(scope, x, gelu_tanh_native(0, Arguments.scope(scope), Arguments.tensor("geluTanh", "x", x)));
     } catch (NativeFailure failure) {
@@ -222,7 +222,7 @@ public final class NnCalls {
 
   public static Tensor silu(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("silu");
     try {
       return Results.tensor(scope, x, silu_native(0, Arguments.scope(scope), Arguments.tensor("silu", "x", x)));
     } catch (NativeFailure failure) {
@@ -236,7 +236,7 @@ public final class NnCalls {
 
   public static Tensor sigmoid(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("sigmoid");
     try {
       return Results.tensor(scope, x, sigmoid_native(0, Arguments.scope(scope), Arguments.tensor("sigmoid", "x", x)));
     } catch (NativeFailure failure) {
@@ -250,7 +250,7 @@ public final class NnCalls {
 
   public static Tensor hardSigmoid(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("hardSigmoid");
     try {
       return Results.tensor(scope, x, hard_sigmoid_native(0, Arguments.scope(scope), Arguments.tensor("hardSigmoid", "x", x)));
     } catch (NativeFailure failure) {
@@ -264,7 +264,7 @@ public final class NnCalls {
 
   public static Tensor hardSwish(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("hardSwish");
     try {
       return Results.tensor(scope, x, hard_swish_native(0, Arguments.scope(scope), Arguments.tensor("hardSwish", "x", x)));
     } catch (NativeFailure failure) {
@@ -278,7 +278,7 @@ public final class NnCalls {
 
   public static Tensor softplus(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("softplus");
     try {
       return Results.tensor(scope, x, softplus_native(0, Arguments.scope(scope), Arguments.tensor("softplus", "x", x)));
     } catch (NativeFailure failure) {

@@ -13,7 +13,7 @@ public final class OrderingCalls {
 
   public static Tensor sort(Tensor x, int axis, boolean descending) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("sort");
     try {
       return Results.tensor(scope, x, sort_native(0, Arguments.scope(scope), Arguments.tensor("sort", "x", x), axis, descending));
     } catch (NativeFailure failure) {
@@ -27,7 +27,7 @@ public final class OrderingCalls {
 
   public static Tensor argsort(Tensor x, int axis, boolean descending) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("argsort");
     try {
       return Results.tensor(scope, x, argsort_native(0, Arguments.scope(scope), Arguments.tensor("argsort", "x", x), axis, descending));
     } catch (NativeFailure failure) {
@@ -41,7 +41,7 @@ public final class OrderingCalls {
 
   public static Tensor[] topK(Tensor x, int k, int axis, boolean largest) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("topK");
     try {
       return Results.tensors(scope, x, top_k_native(0, Arguments.scope(scope), Arguments.tensor("topK", "x", x), k, axis, largest));
     } catch (NativeFailure failure) {
@@ -55,7 +55,7 @@ public final class OrderingCalls {
 
   public static Tensor searchsorted(Tensor x, Tensor values, boolean right, Tensor sorter) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("searchsorted");
     try {
       return Results.tensor(scope, x, searchsorted_native(0, Arguments.scope(scope), Arguments.tensor("searchsorted", "x", x), Arguments.tensor("searchsorted", "values", values), right, Arguments.tensorOrNull(sorter)));
     } catch (NativeFailure failure) {
@@ -71,7 +71,7 @@ public final class OrderingCalls {
 
   public static Tensor isin(Tensor x, Tensor set, boolean invert) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("isin");
     try {
       return Results.tensor(scope, x, isin_native(0, Arguments.scope(scope), Arguments.tensor("isin", "x", x), Arguments.tensor("isin", "set", set), invert));
     } catch (NativeFailure failure) {
@@ -86,7 +86,7 @@ public final class OrderingCalls {
 
   public static Tensor uniqueValues(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("uniqueValues");
     try {
       return Results.tensor(scope, x, unique_values_native(0, Arguments.scope(scope), Arguments.tensor("uniqueValues", "x", x)));
     } catch (NativeFailure failure) {
@@ -100,7 +100,7 @@ public final class OrderingCalls {
 
   public static Tensor[] uniqueCounts(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("uniqueCounts");
     try {
       return Results.tensors(scope, x, unique_counts_native(0, Arguments.scope(scope), Arguments.tensor("uniqueCounts", "x", x)));
     } catch (NativeFailure failure) {
@@ -114,7 +114,7 @@ public final class OrderingCalls {
 
   public static Tensor[] uniqueInverse(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("uniqueInverse");
     try {
       return Results.tensors(scope, x, unique_inverse_native(0, Arguments.scope(scope), Arguments.tensor("uniqueInverse", "x", x)));
     } catch (NativeFailure failure) {
@@ -128,7 +128,7 @@ public final class OrderingCalls {
 
   public static Tensor[] uniqueAll(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("uniqueAll");
     try {
       return Results.tensors(scope, x, unique_all_native(0, Arguments.scope(scope), Arguments.tensor("uniqueAll", "x", x)));
     } catch (NativeFailure failure) {
@@ -142,7 +142,7 @@ public final class OrderingCalls {
 
   public static Tensor median(Tensor x, Axes axes) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("median");
     try {
       return Results.tensor(scope, x, median_native(0, Arguments.scope(scope), Arguments.tensor("median", "x", x), Arguments.axes("median", "axes", axes)));
     } catch (NativeFailure failure) {
@@ -156,7 +156,7 @@ public final class OrderingCalls {
 
   public static Tensor quantile(Tensor x, double q, Axes axes) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("quantile");
     try {
       return Results.tensor(scope, x, quantile_native(0, Arguments.scope(scope), Arguments.tensor("quantile", "x", x), q, Arguments.axes("quantile", "axes", axes)));
     } catch (NativeFailure failure) {
@@ -170,7 +170,7 @@ public final class OrderingCalls {
 
   public static Tensor quantiles(String op, Tensor x, Tensor q, Axes axes) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, quantiles_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.tensor(op, "q", q), Arguments.axes(op, "axes", axes)));
     } catch (NativeFailure failure) {
@@ -185,7 +185,7 @@ public final class OrderingCalls {
 
   public static Tensor bincount(Tensor x, Tensor weights, long minLength) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("bincount");
     try {
       return Results.tensor(scope, x, bincount_native(0, Arguments.scope(scope), Arguments.tensor("bincount", "x", x), Arguments.tensorOrNull(weights), minLength));
     } catch (NativeFailure failure) {

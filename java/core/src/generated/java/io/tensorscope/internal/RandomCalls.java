@@ -13,7 +13,7 @@ public final class RandomCalls {
 
   public static Tensor uniform(long seed, long draw, double low, double high, DType dtype, long[] shape) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("uniform");
     try {
       return Results.tensor(scope, null, uniform_native(0, Arguments.scope(scope), seed, draw, low, high, Arguments.code("uniform", "dtype", dtype), Arguments.present("uniform", "shape", shape)));
     } catch (NativeFailure failure) {
@@ -25,7 +25,7 @@ public final class RandomCalls {
 
   public static Tensor normal(long seed, long draw, double mean, double std, DType dtype, long[] shape) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("normal");
     try {
       return Results.tensor(scope, null, normal_native(0, Arguments.scope(scope), seed, draw, mean, std, Arguments.code("normal", "dtype", dtype), Arguments.present("normal", "shape", shape)));
     } catch (NativeFailure failure) {
@@ -37,7 +37,7 @@ public final class RandomCalls {
 
   public static Tensor integers(long seed, long draw, long low, long high, DType dtype, long[] shape) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("integers");
     try {
       return Results.tensor(scope, null, integers_native(0, Arguments.scope(scope), seed, draw, low, high, Arguments.code("integers", "dtype", dtype), Arguments.present("integers", "shape", shape)));
     } catch (NativeFailure failure) {
@@ -49,7 +49,7 @@ public final class RandomCalls {
 
   public static Tensor permutation(long seed, long draw, long length) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("permutation");
     try {
       return Results.tensor(scope, null, permutation_native(0, Arguments.scope(scope), seed, draw, length));
     } catch (NativeFailure failure) {

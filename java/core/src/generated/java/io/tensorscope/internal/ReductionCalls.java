@@ -13,7 +13,7 @@ public final class ReductionCalls {
 
   public static Tensor sum(Tensor x, Axes axes, DType dtype) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("sum");
     try {
       return Results.tensor(scope, x, sum_native(0, Arguments.scope(scope), Arguments.tensor("sum", "x", x), Arguments.axes("sum", "axes", axes), dtype == null ? -1 : dtype.ordinal()));
     } catch (NativeFailure failure) {
@@ -27,7 +27,7 @@ public final class ReductionCalls {
 
   public static Tensor prod(Tensor x, Axes axes, DType dtype) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("prod");
     try {
       return Results.tensor(scope, x, prod_native(0, Arguments.scope(scope), Arguments.tensor("prod", "x", x), Arguments.axes("prod", "axes", axes), dtype == null ? -1 : dtype.ordinal()));
     } catch (NativeFailure failure) {
@@ -41,7 +41,7 @@ public final class ReductionCalls {
 
   public static Tensor mean(Tensor x, Axes axes) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("mean");
     try {
       return Results.tensor(scope, x, mean_native(0, Arguments.scope(scope), Arguments.tensor("mean", "x", x), Arguments.axes("mean", "axes", axes)));
     } catch (NativeFailure failure) {
@@ -55,7 +55,7 @@ public final class ReductionCalls {
 
   public static Tensor var(Tensor x, Axes axes, double correction) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("var");
     try {
       return Results.tensor(scope, x, var_native(0, Arguments.scope(scope), Arguments.tensor("var", "x", x), Arguments.axes("var", "axes", axes), correction));
     } catch (NativeFailure failure) {
@@ -69,7 +69,7 @@ public final class ReductionCalls {
 
   public static Tensor std(Tensor x, Axes axes, double correction) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("std");
     try {
       return Results.tensor(scope, x, std_native(0, Arguments.scope(scope), Arguments.tensor("std", "x", x), Arguments.axes("std", "axes", axes), correction));
     } catch (NativeFailure failure) {
@@ -83,7 +83,7 @@ public final class ReductionCalls {
 
   public static Tensor max(Tensor x, Axes axes) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("max");
     try {
       return Results.tensor(scope, x, max_native(0, Arguments.scope(scope), Arguments.tensor("max", "x", x), Arguments.axes("max", "axes", axes)));
     } catch (NativeFailure failure) {
@@ -97,7 +97,7 @@ public final class ReductionCalls {
 
   public static Tensor min(Tensor x, Axes axes) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("min");
     try {
       return Results.tensor(scope, x, min_native(0, Arguments.scope(scope), Arguments.tensor("min", "x", x), Arguments.axes("min", "axes", axes)));
     } catch (NativeFailure failure) {
@@ -111,7 +111,7 @@ public final class ReductionCalls {
 
   public static Tensor argmax(Tensor x, Axes axes) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("argmax");
     try {
       return Results.tensor(scope, x, argmax_native(0, Arguments.scope(scope), Arguments.tensor("argmax", "x", x), Arguments.axes("argmax", "axes", axes)));
     } catch (NativeFailure failure) {
@@ -125,7 +125,7 @@ public final class ReductionCalls {
 
   public static Tensor argmin(Tensor x, Axes axes) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("argmin");
     try {
       return Results.tensor(scope, x, argmin_native(0, Arguments.scope(scope), Arguments.tensor("argmin", "x", x), Arguments.axes("argmin", "axes", axes)));
     } catch (NativeFailure failure) {
@@ -139,7 +139,7 @@ public final class ReductionCalls {
 
   public static Tensor all(Tensor x, Axes axes) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("all");
     try {
       return Results.tensor(scope, x, all_native(0, Arguments.scope(scope), Arguments.tensor("all", "x", x), Arguments.axes("all", "axes", axes)));
     } catch (NativeFailure failure) {
@@ -153,7 +153,7 @@ public final class ReductionCalls {
 
   public static Tensor any(Tensor x, Axes axes) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("any");
     try {
       return Results.tensor(scope, x, any_native(0, Arguments.scope(scope), Arguments.tensor("any", "x", x), Arguments.axes("any", "axes", axes)));
     } catch (NativeFailure failure) {
@@ -167,7 +167,7 @@ public final class ReductionCalls {
 
   public static Tensor countNonzero(Tensor x, Axes axes) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("countNonzero");
     try {
       return Results.tensor(scope, x, count_nonzero_native(0, Arguments.scope(scope), Arguments.tensor("countNonzero", "x", x), Arguments.axes("countNonzero", "axes", axes)));
     } catch (NativeFailure failure) {
@@ -181,7 +181,7 @@ public final class ReductionCalls {
 
   public static Tensor cumulativeSum(Tensor x, int[] axis, DType dtype, boolean includeInitial) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("cumulativeSum");
     try {
       return Results.tensor(scope, x, cumulative_sum_native(0, Arguments.scope(scope), Arguments.tensor("cumulativeSum", "x", x), axis, dtype == null ? -1 : dtype.ordinal(), includeInitial));
     } catch (NativeFailure failure) {
@@ -195,7 +195,7 @@ public final class ReductionCalls {
 
   public static Tensor cumulativeProd(Tensor x, int[] axis, DType dtype, boolean includeInitial) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("cumulativeProd");
     try {
       return Results.tensor(scope, x, cumulative_prod_native(0, Arguments.scope(scope), Arguments.tensor("cumulativeProd", "x", x), axis, dtype == null ? -1 : dtype.ordinal(), includeInitial));
     } catch (NativeFailure failure) {
@@ -209,7 +209,7 @@ public final class ReductionCalls {
 
   public static Tensor diff(Tensor x, int axis, int n, Tensor prepend, Tensor append) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("diff");
     try {
       return Results.tensor(scope, x, diff_native(0, Arguments.scope(scope), Arguments.tensor("diff", "x", x), axis, n, Arguments.tensorOrNull(prepend), Arguments.tensorOrNull(append)));
     } catch (NativeFailure failure) {

@@ -13,7 +13,7 @@ public final class SpatialCalls {
 
   public static Tensor convolve(String op, Tensor x, Tensor weight, Tensor bias, int[] settings, boolean samePadding, int groups, boolean transposed) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, convolve_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.tensor(op, "weight", weight), Arguments.tensorOrNull(bias), Arguments.present(op, "settings", settings), samePadding, groups, transposed));
     } catch (NativeFailure failure) {
@@ -29,7 +29,7 @@ public final class SpatialCalls {
 
   public static Tensor maxPool(String op, Tensor x, int[] window, int[] settings, boolean ceil) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, max_pool_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.present(op, "window", window), Arguments.present(op, "settings", settings), ceil));
     } catch (NativeFailure failure) {
@@ -43,7 +43,7 @@ public final class SpatialCalls {
 
   public static Tensor avgPool(String op, Tensor x, int[] window, int[] settings, boolean ceil, boolean countsPadding) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp(op);
     try {
       return Results.tensor(scope, x, avg_pool_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "x", x), Arguments.present(op, "window", window), Arguments.present(op, "settings", settings), ceil, countsPadding));
     } catch (NativeFailure failure) {
@@ -57,7 +57,7 @@ public final class SpatialCalls {
 
   public static Tensor adaptiveAvgPool(Tensor x, int[] lengths) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("adaptiveAvgPool");
     try {
       return Results.tensor(scope, x, adaptive_avg_pool_native(0, Arguments.scope(scope), Arguments.tensor("adaptiveAvgPool", "x", x), Arguments.present("adaptiveAvgPool", "lengths", lengths)));
     } catch (NativeFailure failure) {
@@ -71,7 +71,7 @@ public final class SpatialCalls {
 
   public static Tensor globalAvgPool(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("globalAvgPool");
     try {
       return Results.tensor(scope, x, global_avg_pool_native(0, Arguments.scope(scope), Arguments.tensor("globalAvgPool", "x", x)));
     } catch (NativeFailure failure) {
@@ -85,7 +85,7 @@ public final class SpatialCalls {
 
   public static Tensor globalMaxPool(Tensor x) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("globalMaxPool");
     try {
       return Results.tensor(scope, x, global_max_pool_native(0, Arguments.scope(scope), Arguments.tensor("globalMaxPool", "x", x)));
     } catch (NativeFailure failure) {
@@ -99,7 +99,7 @@ public final class SpatialCalls {
 
   public static Tensor batchNorm(Tensor x, Tensor mean, Tensor variance, Tensor weight, Tensor bias, double epsilon) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("batchNorm");
     try {
       return Results.tensor(scope, x, batch_norm_native(0, Arguments.scope(scope), Arguments.tensor("batchNorm", "x", x), Arguments.tensor("batchNorm", "mean", mean), Arguments.tensor("batchNorm", "variance", variance), Arguments.tensorOrNull(weight), Arguments.tensorOrNull(bias), epsilon));
     } catch (NativeFailure failure) {
@@ -117,7 +117,7 @@ public final class SpatialCalls {
 
   public static Tensor resize(Tensor x, int[] lengths, ResizeMode mode, boolean alignCorners, boolean antialias) {
     Library.require();
-    ScopeState scope = ScopeStack.currentState();
+    ScopeState scope = ScopeStack.beginOp("resize");
     try {
       return Results.tensor(scope, x, resize_native(0, Arguments.scope(scope), Arguments.tensor("resize", "x", x), Arguments.present("resize", "lengths", lengths), Arguments.code("resize", "mode", mode), alignCorners, antialias));
     } catch (NativeFailure failure) {

@@ -1,12 +1,13 @@
 package io.tensorscope.internal;
 
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
 /**
  * The reservations that wait under one limit, in order of arrival. Only the first may try, so that
- * small requests cannot starve a large one.
+ * small requests cannot starve a large one, and those whose own memory it waits for.
  */
 final class AdmissionQueue {
   /** For scopes with no limit or reservation above them. */
@@ -32,8 +33,24 @@ final class AdmissionQueue {
     wakeFirst();
   }
 
-  boolean isFirst(Admission admission) {
-    return first == admission;
+  Admission first() {
+    return first;
+  }
+
+  /** The bytes of the granted reservations whose users are waiting here for more. */
+  long reservedByWaiters() {
+    Set<ScopeState> held = new HashSet<>();
+    synchronized (this) {
+      for (Admission admission : waiting) {
+        held.add(admission.heldReservation());
+      }
+    }
+    held.remove(null);
+    long bytes = 0;
+    for (ScopeState scope : held) {
+      bytes += LifetimeCalls.scopeCost(scope.handle);
+    }
+    return bytes;
   }
 
   synchronized int countAhead(Admission admission) {

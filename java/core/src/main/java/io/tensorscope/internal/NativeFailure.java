@@ -3,7 +3,7 @@ package io.tensorscope.internal;
 import io.tensorscope.LimitKind;
 import io.tensorscope.Tensor;
 import io.tensorscope.TensorClosedException;
-import io.tensorscope.TensorInterruptedException;
+import io.tensorscope.TensorTimeoutException;
 import io.tensorscope.io.TensorFormatException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -34,7 +34,8 @@ final class NativeFailure extends RuntimeException {
       case "readOnly" -> new UnsupportedOperationException(message);
       case "closed" -> new TensorClosedException(message);
       case "staleHandle" -> new TensorClosedException(op + ": " + describeStale(scope, operands));
-      case "interrupted" -> new TensorInterruptedException(message);
+      case "timeout" -> new TensorTimeoutException(message);
+      case "interrupted" -> ScopeStack.interruption(op);
       case "heap" -> JavaHeap.refusal(op.toString(), "the result", 0);
       case "outOfMemory" ->
           Access.INSTANCE.outOfMemory(

@@ -8,11 +8,14 @@ public final class ScopeState {
   final long handle;
   final ScopeTerms terms;
 
+  /** Whether it or an ancestor asked that an interrupt stop its ops. */
+  final boolean isInterruptible;
+
   /** Where this scope waits for its reservation. */
   final AdmissionQueue outerQueue;
 
   /** Where its children wait for theirs: its own queue, if it has a limit or a reservation. */
-  private final AdmissionQueue innerQueue;
+  final AdmissionQueue innerQueue;
 
   private final ScopeState parent;
   private final Reaper.Watch watch;
@@ -38,6 +41,7 @@ public final class ScopeState {
     this.handle = handle;
     this.terms = terms;
     this.parent = parent;
+    this.isInterruptible = isInterruptible(terms, parent);
     this.outerQueue = parent == null ? AdmissionQueue.PROCESS : parent.innerQueue;
     this.innerQueue = terms.limit() >= 0 || hasReservation() ? new AdmissionQueue() : outerQueue;
     this.watch = Reaper.watchScope(this, handle);
@@ -47,7 +51,14 @@ public final class ScopeState {
   public static ScopeState create(String op, ScopeTerms terms, ScopeState parent) {
     long handle =
         LifetimeCalls.openScope(
-            op, parent, terms.name(), terms.limit(), terms.reservation(), terms.spillFolder());
+            op,
+            parent,
+            terms.name(),
+            terms.limit(),
+            terms.reservation(),
+            terms.spillFolder(),
+            terms.timeoutNanos(),
+            isInterruptible(terms, parent));
     boolean made = false;
     try {
       ScopeState scope = new ScopeState(handle, terms, parent);
@@ -61,6 +72,33 @@ public final class ScopeState {
         LifetimeCalls.closeScope(handle);
       }
     }
+  }
+
+  private static boolean isInterruptible(ScopeTerms terms, ScopeState parent) {
+    return terms.isInterruptible() || (parent != null && parent.isInterruptible);
+  }
+
+  /** Says that the program may drop this scope at any time, so a collection may find it. */
+  public void heldByReferences() {
+    if (parent == null) {
+      watch.heldByReferences();
+    }
+  }
+
+  /** Says that no collection can find this scope while the calling thread lives. */
+  public void heldByThisThread() {
+    if (parent == null) {
+      watch.heldBy(Thread.currentThread());
+    }
+  }
+
+  /** The outermost scope of its tree. A tree is reachable as a whole or not at all. */
+  ScopeState root() {
+    ScopeState scope = this;
+    while (scope.parent != null) {
+      scope = scope.parent;
+    }
+    return scope;
   }
 
   /** The name, which is never null. */

@@ -103,15 +103,22 @@ public final class Transfers {
       call(op, way, tensor, start, count, buffer.array(), offset, element, swap);
     } else {
       Object chunk = Array.newInstance(primitive, Math.min(count, CHUNK) * width);
-      for (int done = 0, length; done < count; done += length) {
-        length = Math.min(count - done, CHUNK);
-        if (way == Direction.TO_TENSOR) {
-          exchange(buffer, first + done * width, chunk, length * width, false);
+      ScopeStack scopes = ScopeStack.save();
+      try {
+        for (int done = 0, length; done < count; done += length) {
+          length = Math.min(count - done, CHUNK);
+          if (way == Direction.TO_TENSOR) {
+            exchange(buffer, first + done * width, chunk, length * width, false);
+          }
+          call(op, way, tensor, start + done, length, chunk, 0, element, swap);
+          if (way == Direction.FROM_TENSOR) {
+            exchange(buffer, first + done * width, chunk, length * width, true);
+          }
+          // A write that has begun must finish, so no scope's timeout or interrupt may stop it.
+          ScopeStack.restore(null);
         }
-        call(op, way, tensor, start + done, length, chunk, 0, element, swap);
-        if (way == Direction.FROM_TENSOR) {
-          exchange(buffer, first + done * width, chunk, length * width, true);
-        }
+      } finally {
+        ScopeStack.restore(scopes);
       }
     }
     buffer.position(first + count * width);

@@ -10,6 +10,7 @@ import io.tensorscope.internal.Access;
 import io.tensorscope.internal.Arguments;
 import io.tensorscope.internal.ModelCalls;
 import io.tensorscope.internal.ModelFileCalls;
+import io.tensorscope.internal.ScopeStack;
 import io.tensorscope.internal.ScopeState;
 import io.tensorscope.internal.Sources;
 import io.tensorscope.io.TensorFormatException;
@@ -126,13 +127,14 @@ public final class OnnxModel implements AutoCloseable {
    * @return the outputs by name, in the model's order
    * @throws IllegalArgumentException if an input is missing, unknown or misshapen
    * @throws TensorOutOfMemoryException if memory is refused; the message names the node
-   * @throws TensorInterruptedException if the thread is interrupted, which is noticed between nodes
+   * @throws TensorInterruptedException if the thread is interrupted, in any scope
    * @throws TensorClosedException if the model or an input is closed, or the current scope is
    *     closed before the run ends
    */
   public Map<String, Tensor> run(Map<String, Tensor> inputs) {
     Tensor[] arguments = inOrder(RUN, inputs).toArray(new Tensor[0]);
-    Tensor[] results = ModelCalls.runModel(RUN, model, arguments, Thread.currentThread());
+    ScopeStack.checkInterrupt(RUN);
+    Tensor[] results = ModelCalls.runModel(RUN, model, arguments);
     try {
       Map<String, Tensor> named = new LinkedHashMap<>();
       for (int i = 0; i < results.length; i++) {

@@ -5,7 +5,6 @@ package io.tensorscope.kotlin
 
 import io.tensorscope.Tensor
 import io.tensorscope.TensorInterruptedException
-import io.tensorscope.TensorScope
 import io.tensorscope.onnx.OnnxModel
 import kotlinx.coroutines.CoroutineDispatcher
 import kotlinx.coroutines.Dispatchers
@@ -14,7 +13,7 @@ import kotlinx.coroutines.runInterruptible
 
 /**
  * As [OnnxModel.run], on a thread of [dispatcher] while the caller is suspended. Cancelling the
- * coroutine stops the run between two nodes, and frees all that it has made.
+ * coroutine stops the run, and frees all that it has made.
  *
  * The outputs belong to the caller's scope, such as that of [withTensorScope].
  */
@@ -22,7 +21,7 @@ public suspend fun OnnxModel.runSuspending(
   inputs: Map<String, Tensor>,
   dispatcher: CoroutineDispatcher = Dispatchers.Default,
 ): Map<String, Tensor> {
-  val scope = if (ScopeElement.isForeignTo(currentCoroutineContext())) null else TensorScope.current()
+  val scope = currentCoroutineContext().callersScope()
   // Kept out here, since runInterruptible drops the result of a block that ends after cancellation.
   var outputs = emptyMap<String, Tensor>()
   try {

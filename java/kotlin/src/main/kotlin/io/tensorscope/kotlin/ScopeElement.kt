@@ -7,7 +7,6 @@ import io.tensorscope.TensorScope
 import io.tensorscope.internal.ScopeStack
 import kotlinx.coroutines.ThreadContextElement
 import kotlin.coroutines.AbstractCoroutineContextElement
-import kotlin.coroutines.ContinuationInterceptor
 import kotlin.coroutines.CoroutineContext
 
 /**
@@ -19,33 +18,25 @@ public fun TensorScope.asContextElement(): CoroutineContext.Element = ScopeEleme
 /** Swaps a thread's whole stack of scopes for one scope, each time that a coroutine resumes on it. */
 internal class ScopeElement(private val scope: TensorScope) :
   AbstractCoroutineContextElement(ScopeElement),
-  ThreadContextElement<ScopeElement.Saved> {
+  ThreadContextElement<ScopeElement.Turn> {
 
-  class Saved(val stack: ScopeStack?, val installed: Boolean?)
+  /** A coroutine's time on a thread, with the scopes and the turn that it found there. */
+  class Turn(val context: CoroutineContext, val found: ScopeStack?, val outer: Turn?)
 
-  override fun updateThreadContext(context: CoroutineContext): Saved =
-    Saved(ScopeStack.enter(scope), installed.get()).also { installed.set(true) }
+  override fun updateThreadContext(context: CoroutineContext): Turn =
+    Turn(context, ScopeStack.enter(scope, JobCancellation(context)), latest.get()).also(latest::set)
 
-  override fun restoreThreadContext(context: CoroutineContext, oldState: Saved) {
-    ScopeStack.restore(oldState.stack)
-    installed.set(oldState.installed)
+  override fun restoreThreadContext(context: CoroutineContext, oldState: Turn) {
+    ScopeStack.restore(oldState.found)
+    latest.set(oldState.outer)
   }
 
   override fun toString(): String = scope.toString()
 
   companion object Key : CoroutineContext.Key<ScopeElement> {
-    /** Set while a thread runs a coroutine that has a scope. */
-    private val installed = ThreadLocal<Boolean?>()
+    private val latest = ThreadLocal<Turn?>()
 
-    /**
-     * Whether this thread's current scope is another coroutine's, as when that one has just resumed an
-     * unconfined coroutine in place. A child of it would be closed when the other coroutine ends.
-     */
-    fun isForeignTo(context: CoroutineContext): Boolean =
-      installed.get() == true && context[this] == null && !isBlocking(context)
-
-    /** A `runBlocking` ends before the code that called it. Its dispatcher has no public type. */
-    private fun isBlocking(context: CoroutineContext): Boolean =
-      context[ContinuationInterceptor]?.javaClass?.simpleName == "BlockingEventLoop"
+    /** The turns in progress on this thread, innermost first. */
+    fun turns(): List<Turn> = generateSequence(latest.get(), Turn::outer).toList()
   }
 }

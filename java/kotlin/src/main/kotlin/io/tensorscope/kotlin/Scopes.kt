@@ -11,8 +11,8 @@ import io.tensorscope.TensorMemory
 import io.tensorscope.TensorScope
 import io.tensorscope.internal.Access
 import io.tensorscope.internal.Admission
-import io.tensorscope.internal.ScopeStack
 import kotlinx.coroutines.CoroutineScope
+import kotlinx.coroutines.Dispatchers
 import kotlinx.coroutines.channels.Channel
 import kotlinx.coroutines.currentCoroutineContext
 import kotlinx.coroutines.withContext
@@ -20,7 +20,9 @@ import kotlinx.coroutines.withTimeoutOrNull
 import kotlin.contracts.ExperimentalContracts
 import kotlin.contracts.InvocationKind
 import kotlin.contracts.contract
+import kotlin.time.Duration
 import kotlin.time.Duration.Companion.nanoseconds
+import kotlin.time.toJavaDuration
 
 // The blocking builders are not inline on purpose: an inlined block could suspend, and would leave
 // its scope current for whatever the thread ran next.
@@ -38,7 +40,24 @@ public fun <T> tensorScope(name: String = UNNAMED, limit: Long? = null, block: (
   return tensorScope(options(name, limit), block)
 }
 
-/** As the other [tensorScope], with [options], which may name another parent. */
+/**
+ * As the first [tensorScope], with ways to stop its ops.
+ *
+ * @param timeout as [ScopeOptions.timeout]
+ * @param interruptible as [ScopeOptions.interruptible]
+ */
+public fun <T> tensorScope(
+  name: String = UNNAMED,
+  limit: Long? = null,
+  timeout: Duration? = null,
+  interruptible: Boolean = false,
+  block: () -> T,
+): T {
+  contract { callsInPlace(block, InvocationKind.EXACTLY_ONCE) }
+  return tensorScope(options(name, limit, timeout, interruptible), block)
+}
+
+/** As the first [tensorScope], with [options], which may name another parent. */
 public fun <T> tensorScope(options: ScopeOptions, block: () -> T): T {
   contract { callsInPlace(block, InvocationKind.EXACTLY_ONCE) }
   return TensorScope.open(options).use { block() }
@@ -62,7 +81,25 @@ public suspend fun <T> withTensorScope(
   return withTensorScope(options(name, limit), block)
 }
 
-/** As the other [withTensorScope], with [options]. The wait for a reservation suspends, and can be cancelled. */
+/**
+ * As the first [withTensorScope], with ways to stop its ops.
+ *
+ * @param timeout as [ScopeOptions.timeout]
+ * @param interruptible whether cancelling a coroutine stops its running op, with `CancellationException`,
+ *   and an interrupt does, as in [ScopeOptions.interruptible]
+ */
+public suspend fun <T> withTensorScope(
+  name: String = UNNAMED,
+  limit: Long? = null,
+  timeout: Duration? = null,
+  interruptible: Boolean = false,
+  block: suspend CoroutineScope.() -> T,
+): T {
+  contract { callsInPlace(block, InvocationKind.EXACTLY_ONCE) }
+  return withTensorScope(options(name, limit, timeout, interruptible), block)
+}
+
+/** As the first [withTensorScope], with [options]. The wait for a reservation suspends, and can be cancelled. */
 public suspend fun <T> withTensorScope(options: ScopeOptions, block: suspend CoroutineScope.() -> T): T {
   contract { callsInPlace(block, InvocationKind.EXACTLY_ONCE) }
   return createChild(options).use { withContext(it.asContextElement(), block) }
@@ -89,20 +126,30 @@ public fun assertNoTensorLeaks(block: () -> Unit): Unit = TensorMemory.assertNoL
 private const val OP = "withTensorScope"
 private const val UNNAMED = "unnamed"
 
-internal fun options(name: String, limit: Long?): ScopeOptions =
-  ScopeOptions.named(name).let { if (limit == null) it else it.limit(limit) }
+internal fun options(
+  name: String,
+  limit: Long?,
+  timeout: Duration? = null,
+  interruptible: Boolean = false,
+): ScopeOptions {
+  var options = ScopeOptions.named(name)
+  if (limit != null) options = options.limit(limit)
+  if (timeout != null) options = options.timeout(timeout.toJavaDuration())
+  return if (interruptible) options.interruptible() else options
+}
 
 /** Makes a scope under the caller's, unless [options] name a parent, and waits for any reservation. */
 internal suspend fun createChild(options: ScopeOptions): TensorScope {
-  val parent = if (ScopeElement.isForeignTo(currentCoroutineContext())) null else ScopeStack.currentState()
-  val scope = Access.INSTANCE.scope(OP, options, parent)
+  val caller = currentCoroutineContext().callersScope()?.let(Access.INSTANCE::state)
+  val scope = Access.INSTANCE.scope(OP, options, caller)
   val state = Access.INSTANCE.state(scope)
   if (state.hasReservation()) {
     val woken = Channel<Unit>(Channel.CONFLATED)
-    Admission(OP, state) { woken.trySend(Unit) }.use { admission ->
+    Admission(OP, state, caller) { woken.trySend(Unit) }.use { admission ->
       while (true) {
         val nanos = admission.poll().takeIf { it > 0 } ?: break
-        withTimeoutOrNull(nanos.nanoseconds) { woken.receive() }
+        // On the caller's own dispatcher, waking could run its code in the midst of closing a scope.
+        withContext(Dispatchers.IO) { withTimeoutOrNull(nanos.nanoseconds) { woken.receive() } }
       }
     }
   }

@@ -12,6 +12,7 @@ import kotlinx.coroutines.Dispatchers
 import kotlinx.coroutines.asCoroutineDispatcher
 import kotlinx.coroutines.async
 import kotlinx.coroutines.cancel
+import kotlinx.coroutines.coroutineScope
 import kotlinx.coroutines.delay
 import kotlinx.coroutines.joinAll
 import kotlinx.coroutines.launch
@@ -24,6 +25,8 @@ import org.junit.jupiter.api.Test
 import org.junit.jupiter.api.assertThrows
 import java.util.concurrent.ConcurrentLinkedQueue
 import java.util.concurrent.Executors
+import kotlin.coroutines.CoroutineContext
+import kotlin.coroutines.EmptyCoroutineContext
 import kotlin.random.Random
 
 @Tag("lifetime")
@@ -117,6 +120,56 @@ class CoroutinesTest : LeakCheck() {
     otherEnded.complete(Unit)
 
     assertThat(survivor.await()).isEqualTo(7)
+  }
+
+  /** Runs [neighbour], which lets a coroutine make a scope, and returns whether that scope outlives it. */
+  private suspend fun survives(dispatcher: CoroutineContext, neighbour: suspend (() -> Unit) -> Unit): Boolean =
+    coroutineScope {
+      val (started, neighbourEnded) = List(2) { CompletableDeferred<Unit>() }
+      val survivor = async(dispatcher) {
+        started.await()
+        withTensorScope("B") {
+          val tensor = vector(7)
+          neighbourEnded.await()
+          !tensor.isClosed
+        }
+      }
+      neighbour { started.complete(Unit) }
+      neighbourEnded.complete(Unit)
+      survivor.await()
+    }
+
+  @Test
+  fun `a coroutine that a nested event loop runs does not join the scope around that loop`(): Unit = runBlocking {
+    fun block(start: () -> Unit) = runBlocking {
+      start()
+      delay(10)
+    }
+
+    assertThat(survives(EmptyCoroutineContext) { withTensorScope("A") { block(it) } }).isTrue()
+    assertThat(survives(EmptyCoroutineContext) { tensorScope("A") { block(it) } }).isTrue()
+    assertThat(survives(EmptyCoroutineContext) { runBlocking { withTensorScope("A") { block(it) } } }).isTrue()
+  }
+
+  @Test
+  fun `an unconfined coroutine does not join the blocking scope that resumes it`(): Unit = runBlocking {
+    assertThat(survives(Dispatchers.Unconfined) { tensorScope("A") { it() } }).isTrue()
+  }
+
+  @Test
+  fun `each runBlocking's coroutines stay under the scope around it`() {
+    suspend fun limitingScope() =
+      assertThrows<TensorOutOfMemoryException> { withTensorScope { Tensor.zeros(FLOAT32, 1 shl 20) } }.scopeName()
+
+    tensorScope("outer", 2.MiB) {
+      runBlocking {
+        val outer = async { limitingScope() }
+        val inner = withTensorScope("inner", 1.MiB) { runBlocking { async { limitingScope() }.await() } }
+        assertThat(listOf(outer.await(), inner)).containsExactly("outer", "inner")
+        assertThat(tensorScope("blocking", 1.MiB) { runBlocking { coroutineScope { limitingScope() } } })
+          .isEqualTo("blocking")
+      }
+    }
   }
 
   @Test
