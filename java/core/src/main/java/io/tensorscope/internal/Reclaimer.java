@@ -1,5 +1,7 @@
 package io.tensorscope.internal;
 
+import io.tensorscope.internal.CollectionPacer.Suspects;
+
 /**
  * Decides whether to ask for a collection before memory is refused.
  *
@@ -8,20 +10,11 @@ package io.tensorscope.internal;
  * found alive.
  */
 final class Reclaimer {
-  /** A program that is refused often drops what it holds and tries again, so it gets two. */
-  private static final int FRUITLESS_BEFORE_PAUSE = 2;
-
-  private static final long PAUSE_NANOS = 1_000_000_000;
-
-  // Fruitless collections may take one part in this many of the time, and save up for this long.
-  private static final long TIME_SHARE = 20;
-  private static final long SAVINGS_NANOS = 10_000_000_000L;
-
   // The class's lock guards these, so threads that are refused together share a collection.
   private static long survivingTensorBytes;
-  private static int fruitlessInARow;
-  private static long lastEnd;
-  private static long paidUntil = System.nanoTime() - SAVINGS_NANOS;
+
+  /** Made on first use: an initialiser that met a full heap would disable the class for good. */
+  private static CollectionPacer pacer;
 
   private Reclaimer() {}
 
@@ -46,24 +39,20 @@ final class Reclaimer {
     }
 
     long start = System.nanoTime();
-    boolean hasTime = start - paidUntil >= 0;
-    // Dropping is the usual end of an unscoped tensor. A new scope is more likely a live request.
-    if (newTensors >= shortfall || (hasTime && Math.max(0, newTensors) + newScopes >= shortfall)) {
-      fruitlessInARow = 0;
-    }
-    if (fruitlessInARow >= FRUITLESS_BEFORE_PAUSE && !(hasTime && start - lastEnd >= PAUSE_NANOS)) {
+    pacer = pacer == null ? new CollectionPacer(start) : pacer;
+    if (!pacer.allows(suspects(shortfall, newTensors, newScopes), start)) {
       return false;
     }
     collect();
-    lastEnd = System.nanoTime();
-    if (LifetimeCalls.reapedBytes() - reapedBefore >= shortfall) {
-      fruitlessInARow = 0;
-    } else {
-      fruitlessInARow++;
-      paidUntil =
-          start + Math.max(paidUntil - start, -SAVINGS_NANOS) + TIME_SHARE * (lastEnd - start);
-    }
+    pacer.collected(start, System.nanoTime(), LifetimeCalls.reapedBytes() - reapedBefore >= shortfall);
     return true;
+  }
+
+  private static Suspects suspects(long shortfall, long newTensors, long newScopes) {
+    if (newTensors >= shortfall) {
+      return Suspects.NEW_TENSORS;
+    }
+    return Math.max(0, newTensors) + newScopes >= shortfall ? Suspects.NEW_SCOPES : Suspects.SURVIVORS;
   }
 
   private static void collect() {
