@@ -45,9 +45,9 @@ fn holders(refusal: &Refusal) -> Vec<Holder> {
     let counts =
         |account: &Account| whole_process || account.lineage().any(|it| it.id() == refusal.account);
     let mut holders = Vec::new();
-    for scope in SCOPES.iter().filter(|scope| cost(&scope.account) > 0 && counts(&scope.account)) {
+    for scope in SCOPES.iter().filter(|scope| scope.account.cost() > 0 && counts(&scope.account)) {
         if holders.try_reserve(2).is_ok() {
-            holders.push(Holder { scope: Some(Arc::clone(&scope)), bytes: cost(&scope.account) });
+            holders.push(Holder { scope: Some(Arc::clone(&scope)), bytes: scope.account.cost() });
         }
     }
     // An account's figure includes its children's, which are listed in their own right.
@@ -58,7 +58,7 @@ fn holders(refusal: &Refusal) -> Vec<Holder> {
             continue;
         };
         if let Ok(parent) = holders.binary_search_by_key(&account.parent().map(Account::id), id) {
-            holders[parent].bytes = holders[parent].bytes.saturating_sub(cost(&account));
+            holders[parent].bytes = holders[parent].bytes.saturating_sub(account.cost());
         }
     }
     if whole_process {
@@ -67,11 +67,6 @@ fn holders(refusal: &Refusal) -> Vec<Holder> {
     holders.retain(|holder| holder.bytes > 0);
     holders.sort_unstable_by_key(|holder| Reverse(holder.bytes));
     holders
-}
-
-/// What an account costs its parent.
-fn cost(account: &Account) -> u64 {
-    account.used().max(account.reserved())
 }
 
 fn write_message(

@@ -82,3 +82,21 @@ fn the_books_balance_after_any_sequence_of_steps() {
         }
     }
 }
+
+#[test]
+fn a_waiters_shortfall_is_that_of_the_fullest_limit_or_the_system() {
+    let top = root(100 * MIB, Boundless);
+    let server = top.child("server".into(), Some(50 * MIB)).unwrap();
+    let waiter = reserving(&server, 40 * MIB);
+    assert_eq!(waiter.reservation_shortfall(), 0);
+    let _inside = server.charge(15 * MIB).unwrap();
+    assert_eq!(waiter.reservation_shortfall(), 5 * MIB);
+    let _outside = top.charge(60 * MIB).unwrap();
+    assert_eq!(waiter.reservation_shortfall(), 15 * MIB);
+
+    let top = root(1 << 40, Small::default());
+    let _held = top.charge(20 * MIB).unwrap();
+    let waiter = reserving(&top, 20 * MIB);
+    assert!(!waiter.try_reserve());
+    assert_eq!(waiter.reservation_shortfall() / MIB, 8);
+}
