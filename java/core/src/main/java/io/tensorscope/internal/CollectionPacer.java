@@ -45,10 +45,12 @@ final class CollectionPacer {
     boolean wasCalm = now - lastShortage >= CALM;
     lastShortage = now;
     spellStart = wasCalm ? now : spellStart;
-    if (suspects == Suspects.NEW_TENSORS || (hasTime && (wasCalm || suspects == Suspects.NEW_SCOPES))) {
+    if (suspects == Suspects.NEW_TENSORS
+        || (hasTime && (wasCalm || suspects == Suspects.NEW_SCOPES))) {
       fruitlessInARow = 0;
     }
-    return fruitlessInARow < FRUITLESS_BEFORE_PAUSE || (hasTime && now - lastCollection >= SHORTEST_PAUSE);
+    return fruitlessInARow < FRUITLESS_BEFORE_PAUSE
+        || (hasTime && now - lastCollection >= SHORTEST_PAUSE);
   }
 
   /** Notes a collection, and whether it made room. */

@@ -44,7 +44,8 @@ final class Reclaimer {
       return false;
     }
     collect();
-    pacer.collected(start, System.nanoTime(), LifetimeCalls.reapedBytes() - reapedBefore >= shortfall);
+    pacer.collected(
+        start, System.nanoTime(), LifetimeCalls.reapedBytes() - reapedBefore >= shortfall);
     return true;
   }
 
@@ -52,7 +53,9 @@ final class Reclaimer {
     if (newTensors >= shortfall) {
       return Suspects.NEW_TENSORS;
     }
-    return Math.max(0, newTensors) + newScopes >= shortfall ? Suspects.NEW_SCOPES : Suspects.SURVIVORS;
+    return Math.max(0, newTensors) + newScopes >= shortfall
+        ? Suspects.NEW_SCOPES
+        : Suspects.SURVIVORS;
   }
 
   private static void collect() {

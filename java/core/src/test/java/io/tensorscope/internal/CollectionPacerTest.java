@@ -18,7 +18,9 @@ class CollectionPacerTest {
 
   private final CollectionPacer pacer = new CollectionPacer(now);
 
-  /** Meets a shortage every 10 ms, and counts the collections, which take 100 ms and are in vain. */
+  /**
+   * Meets a shortage every 10 ms, and counts the collections, which take 100 ms and are in vain.
+   */
   private int collectionsWithin(long millis, Suspects suspects) {
     int count = 0;
     for (long end = now + millis * MILLISECOND; now - end < 0; now += 10 * MILLISECOND) {
@@ -42,7 +44,9 @@ class CollectionPacerTest {
   @ParameterizedTest
   @EnumSource(names = {"NEW_SCOPES", "SURVIVORS"})
   void overloadIsNotMadeMuchWorse(Suspects suspects) {
-    assertThat(collectionsWithin(60_000, suspects)).as("a twentieth, and savings").isBetween(30, 37);
+    assertThat(collectionsWithin(60_000, suspects))
+        .as("a twentieth, and savings")
+        .isBetween(30, 37);
     assertThat(collectionsWithin(600_000, suspects)).as("a two-hundredth").isBetween(28, 32);
   }
 
