@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use tensorscope_base::{DType, Element, ErrorKind, Isa, Result, Scalar, ensure, with_element};
+use tensorscope_base::{
+    DType, Element, ErrorKind, Isa, Progress, Result, Scalar, Stoppable, ensure, with_element,
+};
 
 use crate::memory::Contents;
 use crate::{Account, Charge, Pool, Scratch, Tensor};
@@ -15,14 +17,22 @@ pub struct Context<'a> {
     pool: &'a Pool,
     isa: Isa,
     can_stop: bool,
+    /// Whether the targets of in-place ops are dropped if the op fails.
+    writes_temporaries: bool,
     is_interrupted: Option<&'a (dyn Fn() -> bool + Sync)>,
+}
+
+impl Stoppable for Context<'_> {
+    fn check_stop(&self) -> Result<()> {
+        Context::check_stop(self)
+    }
 }
 
 impl<'a> Context<'a> {
     /// A context that charges `account`.
     #[inline]
     pub fn new(account: &'a Arc<Account>, pool: &'a Pool, isa: Isa) -> Self {
-        Self { account, pool, isa, can_stop: true, is_interrupted: None }
+        Self { account, pool, isa, can_stop: true, writes_temporaries: false, is_interrupted: None }
     }
 
     /// This context, for a call that also stops once `is_interrupted` says so, on any thread.
@@ -31,10 +41,32 @@ impl<'a> Context<'a> {
         Self { is_interrupted: Some(is_interrupted), ..self }
     }
 
-    /// This context, for writes to a user's tensor, which must finish once they have begun.
+    /// This context, for work that must finish once it has begun.
     #[inline]
     pub fn unstoppable(self) -> Self {
         Self { can_stop: false, ..self }
+    }
+
+    /// This context, for an op that writes in place only to tensors that no user has seen. Those
+    /// writes may then stop halfway.
+    #[inline]
+    pub fn for_temporaries(self) -> Self {
+        Self { writes_temporaries: true, ..self }
+    }
+
+    /// The last chance to stop before writing in place. Gives the context for the writes, which is
+    /// [unstoppable](Self::unstoppable) unless this one is [for
+    /// temporaries](Self::for_temporaries).
+    #[inline]
+    pub fn begin_writes(self) -> Result<Self> {
+        self.check_stop()?;
+        Ok(if self.writes_temporaries { self } else { self.unstoppable() })
+    }
+
+    /// What a loop that can be long counts its work with, so that it stops in time.
+    #[inline(always)]
+    pub fn progress(&self) -> Progress<'_> {
+        Progress::new(self)
     }
 
     /// Fails if the op is to stop. Long work asks at least every few milliseconds, on any thread.

@@ -176,7 +176,7 @@ impl Tensor {
         if shape::byte_size(self.dtype(), &layout.shape)? == 0 {
             layout = Layout::row_major(&layout.shape);
         }
-        let (span, capacity) = (layout.span(), self.storage.len() / self.dtype().size());
+        let (span, capacity) = (layout.span(), self.capacity());
         assert!(span.start >= 0 && span.end as usize <= capacity, "{layout:?} leaves its storage");
         let repeats = layout.axes().any(|(len, stride)| len > 1 && stride == 0);
         let writable = self.is_writable() && !repeats;
@@ -262,6 +262,13 @@ impl Tensor {
         );
         self.storage.prepare_write(ctx).map_err(|error| error.allocating(self))?;
         Ok(self.as_ptr().cast_mut())
+    }
+
+    /// How many elements the whole storage holds. Unlike [`Self::data`], this borrows none of
+    /// them, so it may be asked while other threads write.
+    #[inline]
+    pub fn capacity(&self) -> usize {
+        self.storage.len() >> self.dtype().size().trailing_zeros()
     }
 
     /// The whole storage, to be indexed by the layout.

@@ -26,11 +26,11 @@ unsafe extern "system" fn Java_io_tensorscope_testing_Faults_panicOnWorkers(
     let all_here = Barrier::new(pool.threads());
     let work = |call: &Call| {
         let _scratch = call.context().scratch::<u8>(1 << 20)?;
-        pool.run(pool.threads(), |_| {
+        call.context().run(pool.threads(), |_| {
             all_here.wait();
             assert!(thread::current().id() == caller, "an injected panic");
-        });
-        Ok(())
+            Ok(())
+        })
     };
     // SAFETY: `env` is this thread's, from the JVM.
     unsafe { Call::run(env, 0, work) }

@@ -1,4 +1,7 @@
 //! Loops over slices. Nothing here allocates, spawns a thread or sees a tensor.
+//!
+//! A kernel that one call can keep busy for long takes a [`Progress`](tensorscope_base::Progress).
+//! If that stops it, what it was writing is left in no particular state.
 
 mod dispatch;
 pub mod elementwise;

@@ -1,7 +1,6 @@
 //! Tensors from a shape and a rule.
 
-use ndarray::ArrayViewMut3;
-use tensorscope_base::{DType, Element, Result, Scalar, bail, ensure, with_element, with_width};
+use tensorscope_base::{DType, Element, Result, Scalar, bail, ensure, with_element};
 use tensorscope_core::{Context, Dims, Layout, List, Tensor};
 use tensorscope_kernels::movement::convert;
 
@@ -15,7 +14,7 @@ const BLOCK: usize = 512;
 pub fn full(ctx: &Context, value: Scalar, dtype: DType, shape: &[usize]) -> Result<Tensor> {
     value.check_fits(dtype)?;
     let tensor = ctx.uninit(dtype, shape)?;
-    movement::fill(ctx, &tensor, value)?;
+    movement::fill(&ctx.for_temporaries(), &tensor, value)?;
     Ok(tensor)
 }
 
@@ -27,7 +26,7 @@ fn generate<T: Element>(
     rule: impl Fn(usize) -> T + Sync,
 ) -> Result<Tensor> {
     let (mut tensor, width) = (ctx.uninit(dtype, &[len])?, dtype.size());
-    ctx.pool().for_each_chunk(tensor.fresh_bytes(), CHUNK * width, |start, chunk| {
+    ctx.for_each_chunk(tensor.fresh_bytes(), CHUNK * width, |start, chunk| {
         let mut block = [T::default(); BLOCK];
         for (first, bytes) in (start / width..).step_by(BLOCK).zip(chunk.chunks_mut(BLOCK * width))
         {
@@ -45,7 +44,7 @@ fn generate<T: Element>(
                 )
             };
         }
-    });
+    })?;
     Ok(tensor)
 }
 
@@ -128,7 +127,7 @@ pub fn eye(ctx: &Context, [rows, columns]: [usize; 2], k: i64, dtype: DType) -> 
     let len = rows.saturating_sub(row).min(columns.saturating_sub(column));
     if len > 0 {
         let diagonal = Layout::from_axes([(len, columns as isize + 1)], row * columns + column);
-        movement::fill(ctx, &matrix.with_layout(diagonal)?, Scalar::Int(1))?;
+        movement::fill(&ctx.for_temporaries(), &matrix.with_layout(diagonal)?, Scalar::Int(1))?;
     }
     Ok(matrix)
 }
@@ -141,19 +140,18 @@ pub fn triangle(ctx: &Context, x: &Tensor, k: i64, upper: bool) -> Result<Tensor
         [len] => movement::copy(ctx, &x.broadcast_to(&[len, len])?)?,
         _ => movement::copy(ctx, x)?,
     };
-    let (batch, &[rows, columns]) = result.shape().split_last_chunk().expect("it has two axes");
-    let shape = (batch.iter().product(), rows, columns);
-    if result.size() > 0 {
-        with_width!(x.dtype(), T => {
-            let mut matrices = ArrayViewMut3::from_shape(shape, result.fresh::<T>()).expect("the size is its own");
-            for (mut row, number) in matrices.rows_mut().into_iter().zip((0..rows as i64).cycle()) {
-                let border = number.saturating_add(k).saturating_add((!upper).into());
-                let border = border.clamp(0, columns as i64) as usize;
-                let row = row.as_slice_mut().expect("the copy is row-major");
-                row[if upper { 0..border } else { border..columns }].fill(0);
-            }
-        });
-    }
+    let &[rows, columns] = result.shape().last_chunk().expect("it has two axes");
+    let width = x.dtype().size();
+    ctx.for_each_chunk(result.fresh_bytes(), CHUNK * width, |start, chunk| {
+        let (start, end) = (start / width, (start + chunk.len()) / width);
+        for row in start / columns..end.div_ceil(columns) {
+            let border = ((row % rows) as i64).saturating_add(k).saturating_add((!upper).into());
+            let border = border.clamp(0, columns as i64) as usize;
+            let [from, to] = if upper { [0, border] } else { [border, columns] }
+                .map(|column| ((row * columns + column).clamp(start, end) - start) * width);
+            chunk[from..to].fill(0);
+        }
+    })?;
     Ok(result)
 }
 

@@ -23,7 +23,7 @@ pub fn concat(ctx: &Context, parts: &[Tensor], axis: i64) -> Result<Tensor> {
         shape[axis] = shape[axis].saturating_add(part.shape()[axis]);
     }
     let result = ctx.uninit(DType::common(parts.iter().map(Tensor::dtype)), &shape)?;
-    let mut start = 0;
+    let (ctx, mut start) = (&ctx.for_temporaries(), 0);
     for part in parts {
         movement::assign(ctx, &result.narrow(axis, start, part.shape()[axis])?, part)?;
         start += part.shape()[axis];
@@ -90,6 +90,7 @@ fn views_of(
     let mut list = List::with_capacity(ctx, views.len())?;
     list.pay_for(x.layout_overhead().saturating_mul(views.len() as u64))?;
     for view in views {
+        ctx.check_stop()?;
         list.push(view?)?;
     }
     Ok(list)

@@ -5,6 +5,9 @@ use tensorscope_core::{Context, Dims, Tensor};
 
 use crate::{indexing, movement};
 
+/// The positions in a margin that one task traces to their sources.
+const CHUNK: usize = 1 << 15;
+
 /// Where the margins' values come from.
 #[derive(Clone, Copy, Debug)]
 pub enum Padding {
@@ -57,6 +60,7 @@ pub fn pad(
     if result.size() == 0 {
         return Ok(result);
     }
+    let ctx = &ctx.for_temporaries();
     // The part that is full length along the axes before `axis`, and not yet padded along the rest.
     let middle_from = |axis: usize| {
         (axis..x.rank())
@@ -71,11 +75,12 @@ pub fn pad(
                 movement::fill(ctx, &margin, value)?;
             } else if width > 0 {
                 let mut sources = ctx.uninit(DType::Int64, &[width])?;
-                for (source, position) in
-                    sources.fresh().iter_mut().zip(start as i64 - before[axis] as i64..)
-                {
-                    *source = padding.source(position, len as i64);
-                }
+                let first = start as i64 - before[axis] as i64;
+                ctx.for_each_chunk(sources.fresh(), CHUNK, |skipped, sources| {
+                    for (source, position) in sources.iter_mut().zip(first + skipped as i64..) {
+                        *source = padding.source(position, len as i64);
+                    }
+                })?;
                 movement::assign(
                     ctx,
                     &margin,

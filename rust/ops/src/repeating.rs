@@ -44,7 +44,7 @@ fn copy_pairs(
         // Without its axes of length 1, a layout whose size fits 63 bits is within the rank limit.
         let source = Layout::from_axes(pairs.flatten().filter(|&(len, _)| len > 1), x.offset());
         movement::assign(
-            ctx,
+            &ctx.for_temporaries(),
             &result.with_layout(Layout::row_major(&source.shape))?,
             &x.with_layout(source)?,
         )?;
@@ -65,15 +65,19 @@ pub fn repeat_each(
     );
     let (x, axis) = along_or_flat(ctx, x, axis)?;
     let counts = movement::astype(ctx, &counts.broadcast_to(&[x.shape()[axis]])?, DType::Int64)?;
-    let mut total = 0usize;
+    let (mut total, progress) = (0usize, ctx.progress());
     for &count in counts.data::<i64>() {
+        progress.advance(1)?;
         ensure!(count >= 0, "a count is negative: {count}");
         total = total.saturating_add(count as usize);
     }
     let mut sources = ctx.uninit(DType::Int64, &[total])?;
     let mut rest = sources.fresh::<i64>();
     for (position, &count) in counts.data::<i64>().iter().enumerate() {
-        rest.split_off_mut(..count as usize).expect("the counts add up").fill(position as i64);
+        progress.advance(1)?;
+        for step in progress.steps(count as usize) {
+            rest.split_off_mut(..step?.len()).expect("the counts add up").fill(position as i64);
+        }
     }
     indexing::take(ctx, &x, &sources, axis as i64)
 }
@@ -94,7 +98,7 @@ pub fn roll(ctx: &Context, x: &Tensor, shifts: &[i64], axes: Option<&[i32]>) -> 
         let len = x.shape()[axis].max(1);
         totals[axis] = (totals[axis] + shift.rem_euclid(len as i64) as usize) % len;
     }
-    let mut rolled = None;
+    let (ctx, mut rolled) = (&ctx.for_temporaries(), None);
     for (axis, shift) in totals.into_iter().enumerate().filter(|&(_, shift)| shift > 0) {
         let (source, target) = (rolled.as_ref().unwrap_or(x), ctx.uninit(x.dtype(), x.shape())?);
         let rest = x.shape()[axis] - shift;

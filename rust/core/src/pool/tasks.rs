@@ -11,7 +11,7 @@ impl Context<'_> {
     /// the first that fails or finds the op stopped; later ones may not run. A panic on a worker
     /// resumes on the caller.
     ///
-    /// A task that can take more than a few milliseconds must check for a stop itself.
+    /// A task that can take more than a few milliseconds must count its [progress](Self::progress).
     #[inline]
     pub fn run(&self, tasks: usize, work: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
         self.run_in_lanes(tasks, self.pool().lanes(tasks), &|task, _| work(task))

@@ -165,7 +165,7 @@ pub(super) unsafe fn each_widened<S: Simd, const N: usize>(
         for input in 0..N {
             (low[input], high[input]) = narrow[input].widen();
         }
-        // SAFETY: as above.
+        // SAFETY: the vector lies within the output's `len` elements.
         unsafe { store(output, vector, function(low).narrow(function(high))) }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::mem::MaybeUninit;
 
+use tensorscope_base::{Progress, Result};
+
 use super::{Gemm, Matrix, pieces};
 use crate::movement::{Plane, convert, copy_plane};
 
@@ -22,7 +24,8 @@ impl Gemm {
             true => (&from.transposed(), &to.transposed()),
             false => (from, to),
         };
-        // SAFETY: the caller's promise; each callee's demands on dtypes and strides are tested here.
+        // SAFETY: the caller's promise; each callee's demands on dtypes and strides are tested
+        // here.
         unsafe {
             if from.dtype.has_bits_of(to.dtype) {
                 self.rearrange(from, to);
@@ -43,6 +46,36 @@ impl Gemm {
                 }
             }
         }
+    }
+
+    /// [`Self::copy`], for a matrix that may be so large that the copy must be able to stop.
+    ///
+    /// # Safety
+    /// See the [module's notes](super).
+    #[inline]
+    pub unsafe fn copy_in_steps(
+        self,
+        from: &Matrix,
+        to: &Matrix,
+        progress: &Progress,
+    ) -> Result<()> {
+        assert!((from.rows, from.cols) == (to.rows, to.cols));
+        if from.rows * from.cols <= Progress::STEP {
+            // SAFETY: the caller's promise.
+            unsafe { self.copy(from, to) };
+            return progress.advance(from.rows * from.cols);
+        }
+        // Neither side of a block is short, so that either order of memory is read in whole lines.
+        let width = from.cols.min((Progress::STEP / from.rows).max(STAGE));
+        for rows in pieces(from.rows, Progress::STEP / width) {
+            for cols in pieces(from.cols, width) {
+                progress.advance(rows.len() * cols.len())?;
+                let [from, to] = [from, to].map(|whole| whole.block(rows.clone(), cols.clone()));
+                // SAFETY: both blocks lie within the caller's matrices.
+                unsafe { self.copy(&from, &to) };
+            }
+        }
+        Ok(())
     }
 
     /// Converts at most [`STAGE`] elements in one run, gathering before and scattering after.

@@ -23,7 +23,7 @@ pub struct Matrix {
 
 // SAFETY: this is only a description. Every access through it is `unsafe`, and must rule out races.
 unsafe impl Send for Matrix {}
-// SAFETY: as above.
+// SAFETY: sharing the description shares no element, as no safe method reaches one.
 unsafe impl Sync for Matrix {}
 
 impl Matrix {

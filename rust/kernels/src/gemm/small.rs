@@ -83,11 +83,11 @@ impl Gemm {
         assert!(out.rows > 0 && out.cols > 0);
         let way = self.unpacked(&batch.first).expect("the driver asked first");
         with_lane!(self.accumulator, T => match way {
-            // SAFETY: the caller's promise, and the checks above.
+            // SAFETY: the caller's matrices are native, and this way means contiguous rows.
             Unpacked::Rows => with_simd!(self.isa, simd => unsafe { by_rows::<_, T>(simd, batch) }),
-            // SAFETY: as above.
+            // SAFETY: the caller's matrices are native, and this way means a contiguous depth.
             Unpacked::Dots => with_simd!(self.isa, simd => unsafe { by_dots::<_, T>(simd, batch) }),
-            // SAFETY: as above.
+            // SAFETY: the caller's matrices are native, and this way means at most four columns.
             Unpacked::Scalars => unsafe { scalar_kernel::<T>(&batch.first)(batch) },
         });
     }

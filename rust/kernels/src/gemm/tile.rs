@@ -89,7 +89,7 @@ impl Gemm {
         }
         if whole < right.cols {
             let (source, last) = (right.block(0..depth, whole..right.cols), panel(whole));
-            // SAFETY: as above.
+            // SAFETY: these columns lie within `right`, and the workspace has their whole panel.
             unsafe {
                 // Whatever the workspace held might be subnormal, which is slow to multiply.
                 last.origin.write_bytes(0, depth * width * self.accumulator.size());

@@ -127,14 +127,14 @@ pub fn add<T: Real>(isa: Isa, sums: &mut [T], first: Option<&[T]>, second: Optio
 pub fn prelu(dtype: DType) -> Option<Kernel> {
     Some(match dtype {
         DType::Float32 => |isa, inputs, output, len| {
-            // SAFETY: a kernel's conditions are those of the loop.
+            // SAFETY: a kernel's caller gives `len` elements of its dtype, here `f32`, in each run.
             unsafe { sloped(isa, inputs, output, len, |x: f32, slope| x * slope) }
         },
-        // SAFETY: as above.
+        // SAFETY: a kernel's caller gives `len` elements of its dtype, here `f64`, in each run.
         DType::Float64 => |isa, inputs, output, len| unsafe {
             sloped(isa, inputs, output, len, |x: f64, slope| x * slope)
         },
-        // SAFETY: as above.
+        // SAFETY: a kernel's caller gives `len` elements of its dtype, here `i64`, in each run.
         DType::Int64 => |isa, inputs, output, len| unsafe {
             sloped(isa, inputs, output, len, i64::wrapping_mul)
         },

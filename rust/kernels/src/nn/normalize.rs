@@ -1,7 +1,7 @@
 //! The two steps of layer, group and RMS normalisation.
 
 use fearless_simd::prelude::*;
-use tensorscope_base::Element;
+use tensorscope_base::{Element, Progress, Result};
 
 use super::run::fold;
 use super::{Real, Run, SUM_BLOCK};
@@ -28,11 +28,18 @@ pub enum Affine<'a, T> {
 impl<T: Real> Moments<T> {
     /// Measures a row in two passes, so that a large mean does not swamp the variance. Unless
     /// `centred`, the mean counts as zero.
-    pub fn of(isa: Isa, row: &[T], centred: bool, epsilon: f64) -> Self {
+    pub fn of(
+        isa: Isa,
+        row: &[T],
+        centred: bool,
+        epsilon: f64,
+        progress: &Progress,
+    ) -> Result<Self> {
         let (zero, share) = (T::default(), (row.len() as f64).recip());
         with_simd!(isa, simd => {
             let (mut sum, mut squares) = (0.0, 0.0);
             for block in row.chunks(SUM_BLOCK).filter(|_| centred) {
+                progress.advance(block.len())?;
                 let sums = fold(simd, block, (zero, zero),
                     #[inline(always)] |sum, x| sum + x,
                     #[inline(always)] |a, b| a + b);
@@ -40,12 +47,14 @@ impl<T: Real> Moments<T> {
             }
             let mean: T = (sum / row.len() as f64).cast();
             for block in row.chunks(SUM_BLOCK) {
+                progress.advance(block.len())?;
                 let sums = fold(simd, block, (zero, mean),
                     #[inline(always)] |sum, x| (x - mean).mul_add(x - mean, sum),
                     #[inline(always)] |a, b| a + b);
                 squares += sums.reduce_sum().cast::<f64>();
             }
-            Self { mean, inverse_deviation: (squares * share + epsilon).sqrt().recip().cast() }
+            let inverse_deviation = (squares * share + epsilon).sqrt().recip().cast();
+            Ok(Self { mean, inverse_deviation })
         })
     }
 

@@ -3,7 +3,7 @@
 //! A probability under about `2e-38` (`3e-308` in `f64`) times the largest one is zero.
 
 use fearless_simd::prelude::*;
-use tensorscope_base::Element;
+use tensorscope_base::{Element, Progress, Result};
 
 use super::run::fold;
 use super::{Real, Run, SUM_BLOCK, Vector};
@@ -28,26 +28,37 @@ pub enum Softmax {
 
 impl Softmax {
     /// Applies it to one row.
-    pub fn row<T: Real>(self, isa: Isa, mut run: Run<T>) {
+    pub fn row<T: Real>(self, isa: Isa, mut run: Run<T>, progress: &Progress) -> Result<()> {
         with_simd!(isa, simd => {
-            let peak = largest(simd, run.values());
-            let mut total = 0.0;
+            let (len, mut peak, mut total) = (run.values().len(), lowest::<T>(), 0.0);
+            for step in progress.steps(len) {
+                let own = largest(simd, &run.values()[step?]);
+                peak = if peak > own { peak } else { own };
+            }
             if self == Self::Plain {
-                for block in pieces(run.values().len(), SUM_BLOCK) {
+                for block in pieces(len, SUM_BLOCK) {
+                    progress.advance(block.len())?;
                     total += exponentiate(simd, run.part(block), peak).cast::<f64>();
                 }
-                multiply(simd, run.into_results(), total.recip().cast());
+                let results = run.into_results();
+                for step in progress.steps(len) {
+                    multiply(simd, &mut results[step?], total.recip().cast());
+                }
             } else {
                 for block in run.values().chunks(SUM_BLOCK) {
+                    progress.advance(block.len())?;
                     let sums = fold(simd, block, (T::default(), lowest()),
                         #[inline(always)] |sum, x| sum + exp_non_positive(x - peak),
                         #[inline(always)] |a, b| a + b);
                     total += sums.reduce_sum().cast::<f64>();
                 }
                 let log_total: T = libm::log(total).cast();
-                run.map(simd, peak, #[inline(always)] |x, _| x - peak - log_total);
+                for step in progress.steps(len) {
+                    run.part(step?).map(simd, peak, #[inline(always)] |x, _| x - peak - log_total);
+                }
             }
-        });
+            Ok(())
+        })
     }
 
     /// Applies it to each column of a row-major matrix, whose `width` is a multiple of

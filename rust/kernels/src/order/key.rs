@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{SimdIntElement, i32x8, i32x16, i64x4, i64x8};
-use tensorscope_base::{DType, Element};
+use tensorscope_base::{DType, Element, Progress, Result};
 
 use crate::{Isa, with_simd};
 
@@ -157,34 +157,45 @@ fn map<K: Key>(isa: Isa, keys: &mut [K], function: impl Fn(K) -> K + Copy) {
 
 /// Whether the keys of both signed zeros occur. The two are equal, so a stable sort must not tell
 /// them apart.
-pub fn has_both_zeros<K: Key>(isa: Isa, keys: &[K]) -> bool {
+pub fn has_both_zeros<K: Key>(isa: Isa, keys: &[K], progress: &Progress) -> Result<bool> {
     let (zero, other_zero) = (K::default(), !K::default());
     with_simd!(isa, _ => {
         let (mut has_zero, mut has_other) = (zero, zero);
-        for &key in keys {
-            has_zero |= K::from(key == zero);
-            has_other |= K::from(key == other_zero);
+        for step in progress.steps(keys.len()) {
+            for &key in &keys[step?] {
+                has_zero |= K::from(key == zero);
+                has_other |= K::from(key == other_zero);
+            }
         }
-        has_zero & has_other != zero
+        Ok(has_zero & has_other != zero)
     })
 }
 
 /// Moves the keys of signed zeros to the end, in their order, and counts them.
-pub fn set_aside_zeros<K: Key>(keys: &mut [K]) -> usize {
-    let mut end = keys.len();
-    for index in (0..keys.len()).rev() {
-        if keys[index] == K::default() || keys[index] == !K::default() {
-            end -= 1;
-            keys.swap(index, end);
+pub fn set_aside_zeros<K: Key>(keys: &mut [K], progress: &Progress) -> Result<usize> {
+    let (len, mut end) = (keys.len(), keys.len());
+    for step in progress.steps(len) {
+        for index in step?.map(|from_end| len - 1 - from_end) {
+            if keys[index] == K::default() || keys[index] == !K::default() {
+                end -= 1;
+                keys.swap(index, end);
+            }
         }
     }
-    keys.len() - end
+    Ok(len - end)
 }
 
 /// Puts back the zeros that were set aside, once the other keys are sorted.
-pub fn restore_zeros<K: Key>(keys: &mut [K], zeros: usize) {
+pub fn restore_zeros<K: Key>(keys: &mut [K], zeros: usize, progress: &Progress) -> Result<()> {
     if zeros > 0 {
-        let negatives = keys[..keys.len() - zeros].partition_point(|&key| key < K::default());
-        keys[negatives..].rotate_right(zeros);
+        let (len, end) = (keys.len(), keys.len() - zeros);
+        let negatives = keys[..end].partition_point(|&key| key < K::default());
+        // Three reversals make a rotation that can be stopped.
+        for part in [negatives..end, end..len, negatives..len] {
+            for step in progress.steps(part.len() / 2) {
+                step?.for_each(|index| keys.swap(part.start + index, part.end - 1 - index));
+            }
+        }
     }
+    Ok(())
 }

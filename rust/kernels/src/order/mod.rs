@@ -8,6 +8,7 @@ mod network;
 mod packing;
 mod partition;
 mod quicksort;
+mod scalar;
 mod search;
 mod shortlist;
 #[cfg(test)]
@@ -16,5 +17,6 @@ mod tests;
 pub use key::{Key, KeyCodec, Order, has_both_zeros, restore_zeros, set_aside_zeros};
 pub use packing::Packing;
 pub use quicksort::{select, sort, split};
+pub use scalar::sort_scalars;
 pub use search::{Side, contains, search_sorted};
 pub use shortlist::{Candidate, Shortlist};

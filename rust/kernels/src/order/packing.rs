@@ -1,5 +1,7 @@
 //! A stable argsort by way of a plain sort.
 
+use tensorscope_base::{Progress, Result};
+
 use super::{Key, sort};
 use crate::{Isa, with_simd};
 
@@ -16,49 +18,101 @@ pub struct Packing {
 
 impl Packing {
     /// Fills `packed`, which is as long as `keys` and not empty. The caller then sorts it.
-    pub fn pack<K: Key>(isa: Isa, keys: &[K], packed: &mut [i64]) -> Self {
+    pub fn pack<K: Key>(
+        isa: Isa,
+        keys: &[K],
+        packed: &mut [i64],
+        progress: &Progress,
+    ) -> Result<Self> {
         let index_bits = usize::BITS - (keys.len() - 1).leading_zeros();
         with_simd!(isa, _ => {
             let (mut least, mut greatest) = (K::LAST, K::FIRST);
-            for &key in keys {
-                (least, greatest) = (least.min(key), greatest.max(key));
+            for step in progress.steps(keys.len()) {
+                for &key in &keys[step?] {
+                    (least, greatest) = (least.min(key), greatest.max(key));
+                }
             }
             let (least, greatest): (i64, i64) = (least.into(), greatest.into());
             let key_bits = u64::BITS - greatest.abs_diff(least).leading_zeros();
             let packing = Self { least, index_bits, dropped_bits: key_bits }.next_bits();
-            for (index, (slot, &key)) in packed.iter_mut().zip(keys).enumerate() {
-                *slot = packing.entry(key.into(), index);
+            for step in progress.steps(keys.len()) {
+                let step = step?;
+                let pairs = packed[step.clone()].iter_mut().zip(&keys[step.clone()]);
+                for (index, (slot, &key)) in pairs.enumerate() {
+                    *slot = packing.entry(key.into(), step.start + index);
+                }
             }
-            packing
+            Ok(packing)
         })
     }
 
     /// Turns the sorted entries into indices.
-    pub fn unpack<K: Key>(self, isa: Isa, keys: &[K], packed: &mut [i64]) {
-        self.break_ties(isa, keys, packed);
+    pub fn unpack<K: Key>(
+        self,
+        isa: Isa,
+        keys: &[K],
+        packed: &mut [i64],
+        progress: &Progress,
+    ) -> Result<()> {
+        self.break_ties(isa, keys, packed, progress)?;
         let index_mask = self.index_mask();
-        for entry in packed {
-            *entry &= index_mask;
+        for step in progress.steps(packed.len()) {
+            packed[step?].iter_mut().for_each(|entry| *entry &= index_mask);
         }
+        Ok(())
     }
 
     /// Each level takes `63 - index_bits` more bits, so this is at most four deep below 2^47 keys.
-    fn break_ties<K: Key>(self, isa: Isa, keys: &[K], packed: &mut [i64]) {
+    fn break_ties<K: Key>(
+        self,
+        isa: Isa,
+        keys: &[K],
+        packed: &mut [i64],
+        progress: &Progress,
+    ) -> Result<()> {
         if self.dropped_bits == 0 {
-            return;
+            return Ok(());
         }
-        let finer = self.next_bits();
-        let ties = packed.chunk_by_mut(|left, right| (left ^ right) >> self.index_bits == 0);
-        for run in ties.filter(|run| run.len() > 1) {
-            for entry in &mut *run {
+        let mut start = 0;
+        for step in progress.steps(packed.len()) {
+            for last in step? {
+                let ties = |next: &i64| (next ^ packed[last]) >> self.index_bits == 0;
+                if !packed.get(last + 1).is_some_and(ties) {
+                    if last > start {
+                        self.next_bits().sort_again(
+                            isa,
+                            keys,
+                            &mut packed[start..=last],
+                            progress,
+                        )?;
+                    }
+                    start = last + 1;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Packs and sorts a run that tied at the level before this one.
+    fn sort_again<K: Key>(
+        self,
+        isa: Isa,
+        keys: &[K],
+        run: &mut [i64],
+        progress: &Progress,
+    ) -> Result<()> {
+        let (mut is_sorted, mut previous) = (true, i64::MIN);
+        for step in progress.steps(run.len()) {
+            for entry in &mut run[step?] {
                 let index = (*entry & self.index_mask()) as usize;
-                *entry = finer.entry(keys[index].into(), index);
+                *entry = self.entry(keys[index].into(), index);
+                (is_sorted, previous) = (is_sorted && previous <= *entry, *entry);
             }
-            if !run.is_sorted() {
-                sort(isa, run);
-            }
-            finer.break_ties(isa, keys, run);
         }
+        if !is_sorted {
+            sort(isa, run, progress)?;
+        }
+        self.break_ties(isa, keys, run, progress)
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! A vector partition, in place.
 
 use fearless_simd::prelude::*;
+use tensorscope_base::{Progress, Result};
 
 use super::Key;
 use super::network::{MAX_LANES, MAX_ROWS};
@@ -12,11 +13,16 @@ const BATCH: usize = MAX_ROWS / 2;
 /// Moves the keys below `pivot` to the front and counts them. There must be at least
 /// [`MAX_ROWS`] vectors of keys.
 #[inline(always)]
-pub(super) fn partition<S: Simd, K: Key>(simd: S, keys: &mut [K], pivot: K) -> usize {
+pub(super) fn partition<S: Simd, K: Key>(
+    simd: S,
+    keys: &mut [K],
+    pivot: K,
+    progress: &Progress,
+) -> Result<usize> {
     if const { size_of::<S::u8s>() == 64 } && keys.len() >= MAX_ROWS * K::Wide::<S>::LEN {
-        partition_by::<S, K, K::Wide<S>>(simd, keys, pivot)
+        partition_by::<S, K, K::Wide<S>>(simd, keys, pivot, progress)
     } else {
-        partition_by::<S, K, K::Vector<S>>(simd, keys, pivot)
+        partition_by::<S, K, K::Vector<S>>(simd, keys, pivot, progress)
     }
 }
 
@@ -27,7 +33,8 @@ fn partition_by<S: Simd, K: Key, V: SimdInt<S, Element = K>>(
     simd: S,
     keys: &mut [K],
     pivot: K,
-) -> usize {
+    progress: &Progress,
+) -> Result<usize> {
     let lanes = V::LEN;
     let (len, batch) = (keys.len(), BATCH * lanes);
     let (mut unread_start, mut unread_end) = (batch, len - batch - len % batch);
@@ -38,21 +45,27 @@ fn partition_by<S: Simd, K: Key, V: SimdInt<S, Element = K>>(
 
     let pivots = V::splat(simd, pivot);
     let mut gaps = Gaps { low_end: 0, high_start: len };
-    while unread_start < unread_end {
-        // The gaps total at least two batches, so reading beside the smaller leaves one in each.
-        let start = if unread_start - gaps.low_end <= gaps.high_start - unread_end {
-            unread_start += batch;
-            unread_start - batch
-        } else {
-            unread_end -= batch;
-            unread_end
-        };
-        let mut vectors = [pivots; BATCH];
-        for (vector, source) in vectors.iter_mut().zip(keys[start..][..batch].chunks_exact(lanes)) {
-            *vector = V::from_slice(simd, source);
-        }
-        for vector in vectors {
-            gaps.store(simd, keys, vector, pivots);
+    const { assert!(Progress::STEP.is_multiple_of(BATCH * V::LEN)) };
+    for step in progress.steps(unread_end - unread_start) {
+        for _ in 0..step?.len() / batch {
+            // The gaps total at least two batches, so reading beside the smaller leaves one in
+            // each.
+            let start = if unread_start - gaps.low_end <= gaps.high_start - unread_end {
+                unread_start += batch;
+                unread_start - batch
+            } else {
+                unread_end -= batch;
+                unread_end
+            };
+            let mut vectors = [pivots; BATCH];
+            for (vector, source) in
+                vectors.iter_mut().zip(keys[start..][..batch].chunks_exact(lanes))
+            {
+                *vector = V::from_slice(simd, source);
+            }
+            for vector in vectors {
+                gaps.store(simd, keys, vector, pivots);
+            }
         }
     }
 
@@ -67,7 +80,7 @@ fn partition_by<S: Simd, K: Key, V: SimdInt<S, Element = K>>(
     for source in vectors.chunks_exact(lanes) {
         gaps.store(simd, keys, V::from_slice(simd, source), pivots);
     }
-    gaps.low_end
+    Ok(gaps.low_end)
 }
 
 /// Keys before `low_end` and from `high_start` on are in their final part.

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
+use tensorscope_base::{Progress, Result};
+
 use super::network::{self, MAX_ROWS};
+use super::scalar::{SHORT, heapsort, sort_scalars};
 use super::{Key, partition};
 use crate::{Isa, with_simd};
 
@@ -17,44 +20,57 @@ const fn network_len<K>() -> usize {
 }
 
 /// Sorts ascending.
-pub fn sort<K: Key>(isa: Isa, keys: &mut [K]) {
+pub fn sort<K: Key>(isa: Isa, keys: &mut [K], progress: &Progress) -> Result<()> {
     match isa {
         _ if keys.len() <= network_len::<K>() => sort_small(isa, keys),
-        // Without wide shuffles, the standard library is faster. This sort of its never allocates.
-        Isa::Portable => keys.sort_unstable(),
-        _ => sort_where(isa, keys, &|_| true),
+        // Without wide shuffles, the standard library is faster.
+        Isa::Portable => sort_scalars(keys, progress)?,
+        _ => sort_where(keys, &|_| true, |part| split(isa, part, progress), progress)?,
     }
+    Ok(())
 }
 
 /// Puts at each of `ranks`, which ascend, the key that sorting would put there.
-pub fn select<K: Key>(isa: Isa, keys: &mut [K], ranks: &[usize]) {
+pub fn select<K: Key>(
+    isa: Isa,
+    keys: &mut [K],
+    ranks: &[usize],
+    progress: &Progress,
+) -> Result<()> {
     if keys.len() <= network_len::<K>() {
-        return sort_small(isa, keys);
+        sort_small(isa, keys);
+        return Ok(());
     }
-    sort_where(isa, keys, &|part| {
+    let has_rank = |part: &Range<usize>| {
         let next = ranks.partition_point(|&rank| rank < part.start);
         ranks.get(next).is_some_and(|&rank| rank < part.end)
-    });
+    };
+    sort_where(keys, &has_rank, |part| split(isa, part, progress), progress)
 }
 
 /// Does one step of the sort. What remains is to sort the keys before the returned range and
 /// those after it, independently.
-pub fn split<K: Key>(isa: Isa, keys: &mut [K]) -> Range<usize> {
+pub fn split<K: Key>(isa: Isa, keys: &mut [K], progress: &Progress) -> Result<Range<usize>> {
     if keys.len() <= network_len::<K>() {
         sort_small(isa, keys);
-        return 0..keys.len();
+        return Ok(0..keys.len());
     }
     let pivot = choose_pivot(isa, keys);
-    match partition(isa, keys, pivot) {
+    Ok(match partition(isa, keys, pivot, progress)? {
         // The pivot is the least key. Taking out all its copies keeps duplicates cheap.
         0 if pivot == K::LAST => 0..keys.len(),
-        0 => 0..partition(isa, keys, pivot + K::from(true)),
+        0 => 0..partition(isa, keys, pivot + K::from(true), progress)?,
         below => below..below,
-    }
+    })
 }
 
 /// Sorts the parts that are wanted, and leaves the others merely partitioned.
-fn sort_where<K: Key>(isa: Isa, keys: &mut [K], wanted: &dyn Fn(&Range<usize>) -> bool) {
+pub(super) fn sort_where<T: Ord + Copy>(
+    keys: &mut [T],
+    wanted: &dyn Fn(&Range<usize>) -> bool,
+    split: impl Fn(&mut [T]) -> Result<Range<usize>>,
+    progress: &Progress,
+) -> Result<()> {
     // The smaller part is taken first, so at most one part waits for each bit of the length.
     let mut waiting = [(0, 0, 0); usize::BITS as usize];
     waiting[0] = (0, keys.len(), 2 * keys.len().ilog2());
@@ -63,11 +79,12 @@ fn sort_where<K: Key>(isa: Isa, keys: &mut [K], wanted: &dyn Fn(&Range<usize>) -
         count -= 1;
         let (start, end, splits_left) = waiting[count];
         if splits_left == 0 {
-            // The input defeats our pivots. This sort has a worst case of n log n.
-            keys[start..end].sort_unstable();
+            // The input defeats our pivots. These sorts have a worst case of n log n.
+            let sort = if end - start <= SHORT { sort_scalars } else { heapsort };
+            sort(&mut keys[start..end], progress)?;
             continue;
         }
-        let done = split(isa, &mut keys[start..end]);
+        let done = split(&mut keys[start..end])?;
         let (low, high) = (start..start + done.start, start + done.end..end);
         for part in if low.len() < high.len() { [high, low] } else { [low, high] } {
             if part.len() > 1 && wanted(&part) {
@@ -76,6 +93,7 @@ fn sort_where<K: Key>(isa: Isa, keys: &mut [K], wanted: &dyn Fn(&Range<usize>) -
             }
         }
     }
+    Ok(())
 }
 
 fn choose_pivot<K: Key>(isa: Isa, keys: &[K]) -> K {
@@ -95,8 +113,8 @@ fn choose_pivot<K: Key>(isa: Isa, keys: &[K]) -> K {
     median(third(step / 2), third(step / 2 + 3 * step), third(step / 2 + 6 * step))
 }
 
-fn partition<K: Key>(isa: Isa, keys: &mut [K], pivot: K) -> usize {
-    with_simd!(isa, simd => partition::partition(simd, keys, pivot))
+fn partition<K: Key>(isa: Isa, keys: &mut [K], pivot: K, progress: &Progress) -> Result<usize> {
+    with_simd!(isa, simd => partition::partition(simd, keys, pivot, progress))
 }
 
 fn sort_small<K: Key>(isa: Isa, keys: &mut [K]) {

@@ -2,8 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
+use tensorscope_base::{Progress, Result};
 
 use super::Key;
+use super::scalar::{select_scalar, sort_scalars};
 use crate::{Isa, with_simd};
 
 /// Keys are tested against the bar this many at a time.
@@ -37,6 +39,7 @@ pub struct Shortlist<'a> {
     len: usize,
     k: usize,
     bar: Option<i64>,
+    progress: &'a Progress<'a>,
 }
 
 impl<'a> Shortlist<'a> {
@@ -46,13 +49,13 @@ impl<'a> Shortlist<'a> {
     }
 
     /// An empty list. `k` is at least one, and there are more slots than that.
-    pub fn new(slots: &'a mut [Candidate], k: usize) -> Self {
+    pub fn new(slots: &'a mut [Candidate], k: usize, progress: &'a Progress<'a>) -> Self {
         debug_assert!(0 < k && k < slots.len());
-        Self { slots, len: 0, k, bar: None }
+        Self { slots, len: 0, k, bar: None, progress }
     }
 
     /// Considers keys that start at `first_index`, which is above every index offered before.
-    pub fn offer<K: Key>(&mut self, isa: Isa, keys: &[K], first_index: usize) {
+    pub fn offer<K: Key>(&mut self, isa: Isa, keys: &[K], first_index: usize) -> Result<()> {
         let mut next = 0;
         while next < keys.len() {
             let group;
@@ -64,35 +67,38 @@ impl<'a> Shortlist<'a> {
             let mut pending = group & !u64::MAX.unbounded_shl((end - next) as u32);
             while pending != 0 {
                 let index = next + pending.trailing_zeros() as usize;
-                self.consider(keys[index].into(), first_index + index);
+                self.consider(keys[index].into(), first_index + index)?;
                 pending &= pending - 1;
             }
             next = end;
         }
+        self.progress.advance(keys.len())
     }
 
     /// Sorts the best `k` into the first slots.
-    pub fn finish(mut self) {
+    pub fn finish(mut self) -> Result<()> {
         if self.len > self.k {
-            self.keep_best();
+            self.keep_best()?;
         }
-        self.slots[..self.len].sort_unstable();
+        sort_scalars(&mut self.slots[..self.len], self.progress)
     }
 
     #[inline(always)]
-    fn consider(&mut self, key: i64, index: usize) {
+    fn consider(&mut self, key: i64, index: usize) -> Result<()> {
         if self.bar.is_none_or(|bar| key < bar) {
             self.slots[self.len] = Candidate::new(key, index);
             self.len += 1;
             if self.len == self.slots.len() {
-                self.keep_best();
+                self.keep_best()?;
             }
         }
+        Ok(())
     }
 
-    fn keep_best(&mut self) {
-        let (_, last, _) = self.slots[..self.len].select_nth_unstable(self.k - 1);
-        (self.bar, self.len) = (Some(last.key()), self.k);
+    fn keep_best(&mut self) -> Result<()> {
+        select_scalar(&mut self.slots[..self.len], self.k - 1, self.progress)?;
+        (self.bar, self.len) = (Some(self.slots[self.k - 1].key()), self.k);
+        Ok(())
     }
 }
 

@@ -1,3 +1,4 @@
+use tensorscope_base::Progress;
 use tensorscope_base::testing::Seeded;
 
 use super::*;
@@ -7,7 +8,17 @@ use crate::Isa;
 /// threshold, on every instruction set.
 fn for_each_input<K: Key>(mut check: impl FnMut(Isa, &[K])) {
     let mut random = Seeded(7);
-    for len in (1..140).chain([191, 192, 193, 257, 1000, 4095, 4096, 20_011]) {
+    for len in (1..140).chain([
+        191,
+        192,
+        193,
+        257,
+        1000,
+        4095,
+        4096,
+        20_011,
+        2 * scalar::SHORT as i64 + 77,
+    ]) {
         for pattern in 0..7 {
             let keys: Vec<K> = (0..len)
                 .map(|index| match pattern {
@@ -36,34 +47,34 @@ fn check_sort_and_select<K: Key>(isa: Isa, keys: &[K]) {
     let mut expected = keys.to_vec();
     expected.sort();
     let mut sorted = keys.to_vec();
-    sort(isa, &mut sorted);
+    sort(isa, &mut sorted, &Progress::unstoppable()).unwrap();
     assert_eq!(sorted, expected, "{}", isa.name());
 
     let ranks = [keys.len() / 3, keys.len() / 2, keys.len() - 1];
     let mut selected = keys.to_vec();
-    select(isa, &mut selected, &ranks);
+    select(isa, &mut selected, &ranks, &Progress::unstoppable()).unwrap();
     assert_eq!(ranks.map(|rank| selected[rank]), ranks.map(|rank| expected[rank]));
     selected.sort();
     assert_eq!(selected, expected, "selection keeps every key");
 }
 
 fn check_packing<K: Key>(isa: Isa, keys: &[K]) {
-    let mut order = vec![0; keys.len()];
-    let packing = Packing::pack(isa, keys, &mut order);
-    sort(isa, &mut order);
-    packing.unpack(isa, keys, &mut order);
+    let (mut order, progress) = (vec![0; keys.len()], Progress::unstoppable());
+    let packing = Packing::pack(isa, keys, &mut order, &progress).unwrap();
+    sort(isa, &mut order, &progress).unwrap();
+    packing.unpack(isa, keys, &mut order, &progress).unwrap();
     assert_eq!(order.iter().map(|&index| index as usize).collect::<Vec<_>>(), stable_order(keys));
 }
 
 fn check_shortlist<K: Key>(isa: Isa, keys: &[K]) {
-    let expected = stable_order(keys);
-    for k in [1, 10, 100].map(|k| keys.len().min(k)) {
+    let (expected, progress) = (stable_order(keys), Progress::unstoppable());
+    for k in [1, 10, 100, keys.len() / 3 + 1].map(|k| keys.len().min(k)) {
         let mut slots = vec![bytemuck::Zeroable::zeroed(); Shortlist::slots_for(k)];
-        let mut list = Shortlist::new(&mut slots, k);
+        let mut list = Shortlist::new(&mut slots, k, &progress);
         for (number, block) in keys.chunks(300).enumerate() {
-            list.offer(isa, block, number * 300);
+            list.offer(isa, block, number * 300).unwrap();
         }
-        list.finish();
+        list.finish().unwrap();
         assert_eq!(slots[..k].iter().map(|best| best.index()).collect::<Vec<_>>(), expected[..k]);
     }
 }
@@ -72,6 +83,18 @@ fn check_shortlist<K: Key>(isa: Isa, keys: &[K]) {
 fn sort_and_select_match_the_standard_library() {
     for_each_input::<i32>(check_sort_and_select);
     for_each_input::<i64>(check_sort_and_select);
+}
+
+#[test]
+fn the_sort_of_last_resort_matches_the_standard_library() {
+    for_each_input::<i32>(|isa, keys| {
+        if matches!(isa, Isa::Portable) {
+            let (mut sorted, mut expected) = (keys.to_vec(), keys.to_vec());
+            scalar::heapsort(&mut sorted, &Progress::unstoppable()).unwrap();
+            expected.sort();
+            assert_eq!(sorted, expected);
+        }
+    });
 }
 
 #[test]

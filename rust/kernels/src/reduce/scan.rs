@@ -1,7 +1,7 @@
 //! Running sums and products, in place.
 
 use bytemuck::cast_slice_mut;
-use tensorscope_base::{Bool, DType, Element, bf16, f16};
+use tensorscope_base::{Bool, DType, Element, Progress, Result, bf16, f16};
 
 /// What a scan accumulates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,14 +31,18 @@ pub struct Scan {
 const COLUMNS: usize = 1024;
 /// Up to this width, a column at a time keeps its total in a register and is the faster way.
 const NARROW: usize = 4;
+/// The rows between two counts of progress.
+const ROWS_AT_ONCE: usize = 1024;
 
 /// Replaces each element by the total of its column so far.
-pub fn scan(plan: &Scan, data: &mut [u8]) {
+pub fn scan(plan: &Scan, data: &mut [u8], progress: &Progress) -> Result<()> {
     macro_rules! run {
         ($stored:ty, $total:ty, $add:expr, $multiply:expr) => {
             match plan.accumulation {
-                Accumulation::Sum => scan_as::<$stored, $total>(plan, data, $add),
-                Accumulation::Product => scan_as::<$stored, $total>(plan, data, $multiply),
+                Accumulation::Sum => scan_as::<$stored, $total>(plan, data, progress, $add),
+                Accumulation::Product => {
+                    scan_as::<$stored, $total>(plan, data, progress, $multiply)
+                }
             }
         };
     }
@@ -55,7 +59,12 @@ pub fn scan(plan: &Scan, data: &mut [u8]) {
     }
 }
 
-fn scan_as<T: Element, A: Element>(plan: &Scan, data: &mut [u8], combine: impl Fn(A, A) -> A) {
+fn scan_as<T: Element, A: Element>(
+    plan: &Scan,
+    data: &mut [u8],
+    progress: &Progress,
+    combine: impl Fn(A, A) -> A,
+) -> Result<()> {
     let Scan { rows, columns, skipped_rows, .. } = *plan;
     let step = |total: &mut A, element: &mut T| {
         *total = combine(*total, element.cast());
@@ -68,12 +77,15 @@ fn scan_as<T: Element, A: Element>(plan: &Scan, data: &mut [u8], combine: impl F
         for (first_row, rest) in matrices {
             for (column, first) in first_row.iter().enumerate() {
                 let mut total = first.cast();
-                for element in rest.iter_mut().skip(column).step_by(columns) {
-                    step(&mut total, element);
+                for part in rest.chunks_mut(ROWS_AT_ONCE * columns) {
+                    progress.advance(part.len())?;
+                    for element in part.iter_mut().skip(column).step_by(columns) {
+                        step(&mut total, element);
+                    }
                 }
             }
         }
-        return;
+        return Ok(());
     }
     let mut totals = [A::default(); COLUMNS];
     for (first_row, rest) in matrices {
@@ -81,11 +93,16 @@ fn scan_as<T: Element, A: Element>(plan: &Scan, data: &mut [u8], combine: impl F
             for (total, first) in totals.iter_mut().zip(firsts) {
                 *total = first.cast();
             }
-            for row in rest.chunks_exact_mut(columns) {
-                for (total, element) in totals.iter_mut().zip(&mut row[number * COLUMNS..]) {
-                    step(total, element);
+            progress.advance(firsts.len())?;
+            for part in rest.chunks_mut(ROWS_AT_ONCE * columns) {
+                progress.advance(part.len())?;
+                for row in part.chunks_exact_mut(columns) {
+                    for (total, element) in totals.iter_mut().zip(&mut row[number * COLUMNS..]) {
+                        step(total, element);
+                    }
                 }
             }
         }
     }
+    Ok(())
 }

@@ -131,7 +131,8 @@ impl Epilogue {
                     }
                     self.clamp(std::array::from_mut(sums));
                     self.activate(isa, sums);
-                    // SAFETY: as above.
+                    // SAFETY: these channels of the pixel are this thread's, and the sums hold
+                    // them.
                     unsafe {
                         let target = self.out.offset(offset * size);
                         convert(isa, wide, sums.as_ptr().cast(), self.dtype, target, channels);

@@ -6,7 +6,7 @@ use std::hint::select_unpredictable;
 use std::ops::{Add, Div, Mul};
 
 use bytemuck::{Pod, Zeroable};
-use tensorscope_base::Element;
+use tensorscope_base::{Element, Progress, Result};
 
 use crate::{Isa, with_simd};
 
@@ -100,15 +100,16 @@ pub fn merge<T: Real>(isa: Isa, combine: Combine, totals: &mut [T], row: &[T], w
 }
 
 /// Combines pixels along a row, whose first pixel has the index `start`. A mean is divided by
-/// `divisor` too.
-pub fn resample<T: Real>(
+/// `divisor` too. Counting progress would slow small windows, so only `LONG` work does it.
+pub fn resample<T: Real, const LONG: bool>(
     isa: Isa,
     (combine, divisor): (Combine, f64),
     taps: Taps<T>,
     (row, start): (&[T], usize),
     inner: usize,
     out: &mut [T],
-) {
+    progress: &Progress,
+) -> Result<()> {
     with_simd!(isa, _ => with_constant!(combine => {
         for (index, (reach, out)) in taps.reaches.iter().zip(out.chunks_exact_mut(inner)).enumerate() {
             let pixel = |tap: usize| (reach.first - start + tap * taps.dilation) * inner;
@@ -119,12 +120,18 @@ pub fn resample<T: Real>(
             if let [out] = out {
                 let mut total = combine.identity();
                 for tap in 0..reach.count {
+                    if LONG {
+                        progress.advance(1)?;
+                    }
                     total = step(combine, total, row[pixel(tap)], weight(tap));
                 }
                 *out = total;
             } else {
                 out.fill(combine.identity());
                 for tap in 0..reach.count {
+                    if LONG {
+                        progress.advance(inner)?;
+                    }
                     merge_run(combine, out, &row[pixel(tap)..][..inner], weight(tap));
                 }
             }
@@ -135,7 +142,8 @@ pub fn resample<T: Real>(
                 }
             }
         }
-    }));
+        Ok(())
+    }))
 }
 
 /// Multiplies and then adds, by one pair for all the values, or else by a pair for each.

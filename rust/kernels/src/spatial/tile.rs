@@ -1,13 +1,14 @@
 //! Direct convolution, as a matrix product whose left operand is never built.
 //!
 //! A tile is six pixels by one panel or two, held in registers while every tap is summed. Input
-//! elements are broadcast from wherever the pixels lie, so a 1x1 convolution reads its input in place.
+//! elements are broadcast from wherever the pixels lie, so a 1x1 convolution reads its input in
+//! place.
 
 use std::hint::black_box;
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
-use tensorscope_base::DType;
+use tensorscope_base::{DType, Progress, Result};
 
 use super::VECTORS;
 use super::epilogue::{Epilogue, Sums};
@@ -115,19 +116,30 @@ impl Convolver {
     /// # Safety
     /// All that `product` and `epilogue` describe must be aligned and readable, and the elements
     /// of the result must be this thread's to write.
-    pub unsafe fn multiply(self, product: &Product, epilogue: &Epilogue) {
+    pub unsafe fn multiply(
+        self,
+        product: &Product,
+        epilogue: &Epilogue,
+        progress: &Progress,
+    ) -> Result<()> {
         #[inline(always)]
-        unsafe fn by_dtype<S: Simd>(simd: S, with: Convolver, of: &Product, to: &Epilogue) {
+        unsafe fn by_dtype<S: Simd>(
+            simd: S,
+            with: Convolver,
+            of: &Product,
+            to: &Epilogue,
+            progress: &Progress,
+        ) -> Result<()> {
             // SAFETY: the caller's promise.
             unsafe {
                 match with.accumulator {
-                    DType::Float32 => multiply::<S, S::f32s>((with.isa, simd), of, to),
-                    _ => multiply::<S, S::f64s>((with.isa, simd), of, to),
+                    DType::Float32 => multiply::<S, S::f32s>((with.isa, simd), of, to, progress),
+                    _ => multiply::<S, S::f64s>((with.isa, simd), of, to, progress),
                 }
             }
         }
         // SAFETY: the caller's promise.
-        with_simd!(self.isa, simd => unsafe { by_dtype(simd, self, product, epilogue) });
+        with_simd!(self.isa, simd => unsafe { by_dtype(simd, self, product, epilogue, progress) })
     }
 }
 
@@ -161,7 +173,12 @@ impl<'a> Strips<'a> {
 }
 
 #[inline(always)]
-unsafe fn multiply<S: Simd, V: Lanes<S>>(on: (Isa, S), product: &Product, epilogue: &Epilogue) {
+unsafe fn multiply<S: Simd, V: Lanes<S>>(
+    on: (Isa, S),
+    product: &Product,
+    epilogue: &Epilogue,
+    progress: &Progress,
+) -> Result<()> {
     let (width, size) = (VECTORS * V::LEN, size_of::<V::Element>());
     let Product { panel_bytes, channels, .. } = *product;
     let (panels, strips) = (channels.div_ceil(width), Strips::new(product.pixels));
@@ -173,7 +190,9 @@ unsafe fn multiply<S: Simd, V: Lanes<S>>(on: (Isa, S), product: &Product, epilog
     let resident = (RESIDENT_BYTES / panel_bytes.max(1)).max(1).next_multiple_of(together);
     for resident in pieces(panels, resident) {
         let next = if resident.end < panels { panel_at(resident.end) } else { product.ahead };
+        let work = TILE_ROWS * resident.len() * (panel_bytes / size + width);
         for strip in 0..strips.count {
+            progress.multiplied(work)?;
             for panel in pieces(resident.len(), together).map(|it| resident.start + it.start) {
                 let first = panel * width;
                 let ahead = (panel - resident.start) * panel_bytes + strip * share;
@@ -194,6 +213,7 @@ unsafe fn multiply<S: Simd, V: Lanes<S>>(on: (Isa, S), product: &Product, epilog
             }
         }
     }
+    Ok(())
 }
 
 /// A [`Product`] of one strip, and of as many panels as the registers hold or fewer.

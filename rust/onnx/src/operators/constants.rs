@@ -116,8 +116,9 @@ impl Operator for Range {
             }
         };
         let mut range = ctx.uninit(dtype, &[count])?;
-        with_element!(dtype, T => {
-            for (index, element) in range.fresh::<T>().iter_mut().enumerate() {
+        with_element!(dtype, T => for step in ctx.progress().steps(count) {
+            let step = step?;
+            for (element, index) in range.fresh::<T>()[step.clone()].iter_mut().zip(step) {
                 *element = T::from_scalar(term(index));
             }
         });

@@ -203,6 +203,9 @@ impl Operator for Binary {
     }
 }
 
+/// The elements in a task of a function that takes one at a time.
+const CHUNK: usize = 1 << 14;
+
 /// Applies a function that NumPy lacks to the first two inputs, giving the dtype of the first.
 fn combine(
     ctx: &Context,
@@ -210,18 +213,17 @@ fn combine(
     shape: &[usize],
     function: impl Fn(Scalar, Scalar) -> Scalar + Sync,
 ) -> Result<Tensor> {
-    const CHUNK: usize = 1 << 14;
     let [left, right] = [call.input(0)?.broadcast_to(shape)?, call.input(1)?.broadcast_to(shape)?];
     let mut result = ctx.uninit(left.dtype(), shape)?;
     with_element!(left.dtype(), T => {
         let (a, b) = (left.data::<T>(), right.data::<T>());
-        ctx.pool().for_each_chunk(result.fresh::<T>(), CHUNK, |start, chunk| {
+        ctx.for_each_chunk(result.fresh::<T>(), CHUNK, |start, chunk| {
             let pairs = left.layout().offsets_from(start).zip(right.layout().offsets_from(start));
             for (element, (i, j)) in chunk.iter_mut().zip(pairs) {
                 *element = T::from_scalar(function(a[i].to_scalar(), b[j].to_scalar()));
             }
-        });
-    });
+        })
+    })?;
     Ok(result)
 }
 
@@ -324,14 +326,16 @@ fn integer_powers(ctx: &Context, base: &Tensor, exponent: &Tensor) -> Result<Ten
     let widen = |x: &Tensor| movement::astype(ctx, &x.broadcast_to(&shape)?, DType::Int64);
     let (mut powers, exponents) = (widen(base)?, widen(exponent)?);
     let is_signed = exponent.dtype().kind() == Kind::Signed;
-    for (power, &exponent) in powers.fresh::<i64>().iter_mut().zip(exponents.data::<i64>()) {
-        let (mut factor, mut bits) = (*power, exponent as u64);
-        *power = i64::from(!is_signed || exponent >= 0 || factor.unsigned_abs() == 1);
-        while bits > 0 {
-            *power = power.wrapping_mul(if bits & 1 == 1 { factor } else { 1 });
-            (factor, bits) = (factor.wrapping_mul(factor), bits >> 1);
+    ctx.for_each_chunk(powers.fresh::<i64>(), CHUNK, |start, powers| {
+        for (power, &exponent) in powers.iter_mut().zip(&exponents.data::<i64>()[start..]) {
+            let (mut factor, mut bits) = (*power, exponent as u64);
+            *power = i64::from(!is_signed || exponent >= 0 || factor.unsigned_abs() == 1);
+            while bits > 0 {
+                *power = power.wrapping_mul(if bits & 1 == 1 { factor } else { 1 });
+                (factor, bits) = (factor.wrapping_mul(factor), bits >> 1);
+            }
         }
-    }
+    })?;
     Ok(powers)
 }
 

@@ -1,6 +1,8 @@
 //! Operators that read or write at the positions in a tensor, or find such positions.
 
-use tensorscope_base::{DType, Element, Result, Scalar, bail, ensure, with_element, with_width};
+use tensorscope_base::{
+    DType, Element, Progress, Result, Scalar, bail, ensure, with_element, with_width,
+};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use tensorscope_ops::{indexing, movement, views};
 
@@ -102,10 +104,11 @@ impl Addressing {
         Ok(shape)
     }
 
-    /// Calls `visit` in order with the start and length of each block that is pointed at. The
-    /// shapes have been checked, and there is something to point at.
+    /// Calls `visit` in order with the start and length of each block that is pointed at, or of
+    /// each step of a long one. The shapes have been checked, and there is something to point at.
     fn visit(
         self,
+        progress: &Progress,
         data: &[usize],
         indices: &Tensor,
         mut visit: impl FnMut(usize, usize),
@@ -125,6 +128,7 @@ impl Addressing {
                     Layout { shape: indices.shape().into(), strides: strides.clone(), offset: 0 };
                 lanes.strides[axis] = 0;
                 for (at, lane) in lanes.offsets().enumerate() {
+                    progress.advance(1)?;
                     visit(lane + step(at, axis)?, 1);
                 }
             }
@@ -136,7 +140,11 @@ impl Addressing {
                 let block_len = count(&data[first + depth..]);
                 for row in 0..count(rows) {
                     let steps = (0..depth).map(|it| step(row * depth + it, first + it));
-                    visit(row / per_batch * batch_len + steps.sum::<Result<usize>>()?, block_len);
+                    let start = row / per_batch * batch_len + steps.sum::<Result<usize>>()?;
+                    for part in progress.steps(block_len) {
+                        let part = part?;
+                        visit(start + part.start, part.len());
+                    }
                 }
             }
         }
@@ -154,7 +162,7 @@ impl Operator for Collect {
         if result.size() > 0 {
             with_width!(x.dtype(), T => {
                 let (source, mut rest) = (&x.data::<T>()[x.offset()..], result.fresh::<T>());
-                self.0.visit(x.shape(), indices, |start, len| {
+                self.0.visit(&ctx.progress(), x.shape(), indices, |start, len| {
                     match rest.split_off_mut(..len).expect("the blocks fill the result") {
                         [element] => *element = source[start],
                         block => block.copy_from_slice(&source[start..][..len]),
@@ -221,7 +229,7 @@ impl Operator for Scatter {
         if updates.size() > 0 {
             with_element!(dtype, T => {
                 let (target, mut rest) = (result.fresh::<T>(), &updates.data::<T>()[updates.offset()..]);
-                self.addressing.visit(&data, indices, |start, len| {
+                self.addressing.visit(&ctx.progress(), &data, indices, |start, len| {
                     let values = rest.split_off(..len).expect("there is an update for each element");
                     for (old, &new) in target[start..].iter_mut().zip(values) {
                         *old = self.reduction.map_or(new, |reduction| reduction.apply(*old, new));
@@ -244,7 +252,10 @@ impl NonZero {
     /// A private copy, so that a racing write cannot change the count, and the count.
     fn flags(ctx: &Context, x: &Tensor) -> Result<(Tensor, usize)> {
         let flags = movement::astype(ctx, x, DType::Bool)?;
-        let count = flags.data::<u8>().iter().filter(|&&flag| flag != 0).count();
+        let mut count = 0;
+        for step in ctx.progress().steps(flags.size()) {
+            count += flags.data::<u8>()[step?].iter().filter(|&&flag| flag != 0).count();
+        }
         Ok((flags, count))
     }
 }
@@ -253,11 +264,14 @@ impl Operator for NonZero {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
         let (flags, count) = Self::flags(ctx, call.input(0)?)?;
         let mut result = ctx.uninit(DType::Int64, &[flags.rank(), count])?;
-        let coordinates = result.fresh::<i64>();
-        let places = flags.data::<u8>().iter().enumerate().filter(|(_, flag)| **flag != 0);
-        for (column, (mut place, _)) in places.enumerate() {
-            for (axis, &len) in flags.shape().iter().enumerate().rev() {
-                (coordinates[axis * count + column], place) = ((place % len) as i64, place / len);
+        let (coordinates, bytes, mut column) = (result.fresh::<i64>(), flags.data::<u8>(), 0);
+        for step in ctx.progress().steps(bytes.len()) {
+            for mut place in step?.filter(|&place| bytes[place] != 0) {
+                for (axis, &len) in flags.shape().iter().enumerate().rev() {
+                    (coordinates[axis * count + column], place) =
+                        ((place % len) as i64, place / len);
+                }
+                column += 1;
             }
         }
         call.output(result)

@@ -174,7 +174,11 @@ impl Operator for Position {
         let axis = shape::axis(self.axis, x.rank())?;
         let mut positions = (self.search)(ctx, &views::flip(x, Some(&[axis as i32]))?, axes)?;
         let last = x.shape()[axis] as i64 - 1;
-        positions.fresh::<i64>().iter_mut().for_each(|position| *position = last - *position);
+        for step in ctx.progress().steps(positions.size()) {
+            positions.fresh::<i64>()[step?]
+                .iter_mut()
+                .for_each(|position| *position = last - *position);
+        }
         call.output(positions)
     }
 

@@ -32,6 +32,7 @@ pub fn optimize(ctx: &Context, graph: &mut Graph, budget: &Budget) -> Result<()>
     budget.allow_for(graph);
     for pass in passes {
         for &node in graph.order(ctx)?.iter() {
+            ctx.check_stop()?;
             if graph.action(node).is_some() {
                 pass(ctx, graph, node).map_err(|error| match graph.action(node) {
                     Some(action) => blame_file(action, error),

@@ -47,6 +47,8 @@ impl Frame {
         wiring: &Wiring,
         watch: Watcher,
     ) -> Result<()> {
+        // An operator overwrites only the run's own values, never an input or a constant.
+        let ctx = &ctx.for_temporaries();
         for (index, slot) in wiring.slots() {
             // The copy takes the view's place, so that later readers need not make another.
             if let Some(view) = self.slots[slot].as_mut().filter(|it| !it.is_contiguous())

@@ -99,9 +99,7 @@ impl Program {
         }
         for Step { action, wiring } in self.steps.iter() {
             watch(action)?;
-            if ctx.account().is_closed() {
-                return Err(ctx.account().closed_error());
-            }
+            ctx.check_stop()?;
             frame.step(ctx, &*action.operator, wiring, watch).map_err(|it| action.blame(it))?;
         }
         for &slot in self.outputs.iter() {
@@ -122,6 +120,7 @@ impl Program {
             rehearsal.give(slot, input(index)?)?;
         }
         for Step { action, wiring } in self.steps.iter() {
+            ctx.check_stop()?;
             rehearsal.step(ctx, &*action.operator, wiring).map_err(|it| action.blame(it))?;
         }
         rehearsal.finish(ctx, &self.outputs)

@@ -7,3 +7,4 @@ mod forecasts;
 mod forms;
 mod loading;
 mod node_cases;
+mod stopping;

@@ -7,6 +7,7 @@ use tensorscope_kernels::elementwise::{BinaryOp, Rule, UnaryOp, compare_signed_w
 use super::call::{Call, Destination};
 use super::driver::Cost;
 use super::operand::{self, Operand};
+use crate::reduce::{self, Axes};
 
 const ZERO: Operand = Operand::Scalar(Scalar::Int(0));
 
@@ -19,8 +20,13 @@ pub(super) fn apply(
     match op {
         BinaryOp::Pow => power(ctx, operands, to),
         _ if op.rule() == Rule::Predicate => compare(ctx, op, operands, to),
-        _ => resolve(op, &operands)?.run(ctx, &operands, to),
+        _ => run(ctx, op, operands, to),
     }
+}
+
+fn run(ctx: &Context, op: BinaryOp, operands: [Operand; 2], to: Destination) -> Result<Tensor> {
+    // SAFETY: the kernel and its dtypes come from one row of the table of binary functions.
+    unsafe { resolve(op, &operands)?.run(ctx, &operands, to) }
 }
 
 fn resolve(op: BinaryOp, operands: &[Operand]) -> Result<Call> {
@@ -33,7 +39,7 @@ fn resolve(op: BinaryOp, operands: &[Operand]) -> Result<Call> {
 
 /// Compares. Integers are compared by value even where no dtype holds both.
 fn compare(ctx: &Context, op: BinaryOp, operands: [Operand; 2], to: Destination) -> Result<Tensor> {
-    let run = |operands: [Operand; 2]| resolve(op, &operands)?.run(ctx, &operands, to);
+    let run = |operands| run(ctx, op, operands, to);
     let common = operand::common_dtype(&operands);
     match operands.map(|operand| operand.tensor().map(|tensor| tensor.dtype().kind())) {
         [Some(Kind::Signed), Some(Kind::Unsigned)] if common.is_float() => {
@@ -56,7 +62,8 @@ fn compare(ctx: &Context, op: BinaryOp, operands: [Operand; 2], to: Destination)
 fn order(ctx: &Context, signed: Operand, unsigned: Operand) -> Result<Tensor> {
     let mut call = Call::uniform(compare_signed_with_unsigned(), DType::Int8, DType::Int8);
     call.reads[..2].copy_from_slice(&[DType::Int64, DType::UInt64]);
-    call.run(ctx, &[signed, unsigned], Destination::New)
+    // SAFETY: this kernel takes an `int64` and a `uint64`, and writes an `int8`.
+    unsafe { call.run(ctx, &[signed, unsigned], Destination::New) }
 }
 
 fn power(ctx: &Context, operands: [Operand; 2], to: Destination) -> Result<Tensor> {
@@ -75,9 +82,13 @@ fn power(ctx: &Context, operands: [Operand; 2], to: Destination) -> Result<Tenso
         Some(0.5) if working == working.widened() => Some(UnaryOp::Sqrt),
         _ => None,
     };
-    match short_cut.and_then(|op| op.kernel(call.reads[0])) {
-        Some(kernel) => Call { kernel, cost: Cost::Light, ..call }.run(ctx, &operands[..1], to),
-        None => call.run(ctx, &operands, to),
+    // SAFETY: the call is the table's for a power. Each short cut takes one operand, and like a
+    // power writes the dtype that it reads.
+    unsafe {
+        match short_cut.and_then(|op| op.kernel(call.reads[0])) {
+            Some(kernel) => Call { kernel, cost: Cost::Light, ..call }.run(ctx, &operands[..1], to),
+            None => call.run(ctx, &operands, to),
+        }
     }
 }
 
@@ -86,7 +97,7 @@ fn has_negative(ctx: &Context, integers: Operand) -> Result<bool> {
         Operand::Scalar(scalar) => f64::from_scalar(scalar) < 0.0,
         Operand::Tensor(tensor) if tensor.dtype().kind() == Kind::Signed => {
             let negative = super::unary(ctx, UnaryOp::Signbit, tensor)?;
-            negative.as_bytes().is_some_and(|flags| flags.contains(&1))
+            reduce::any(ctx, &negative, Axes::ALL)?.data::<u8>()[0] != 0
         }
         Operand::Tensor(_) => false,
     })

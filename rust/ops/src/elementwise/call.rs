@@ -60,7 +60,10 @@ impl Call {
     }
 
     /// Broadcasts the operands and computes the result. All that can fail precedes the first write.
-    pub(super) fn run(
+    ///
+    /// # Safety
+    /// The kernel must take so many operands, of the dtypes in `reads`, and write `produces`.
+    pub(super) unsafe fn run(
         &self,
         ctx: &Context,
         operands: &[Operand],
@@ -99,9 +102,13 @@ impl Call {
 
         let Self { kernel, produces, cost, .. } = *self;
         let job = Job { kernel: Some(kernel), inputs: &inputs[..operands.len()], produces, cost };
-        match to {
-            Destination::New => job.collect(ctx, self.result, &shape),
-            Destination::Into(target) => job.write(ctx, target).map(|()| target.clone()),
+        // SAFETY: the caller vouches for the kernel. The operands broadcast to `shape`, which is
+        // the target's, and those that it would clobber have been copied.
+        unsafe {
+            match to {
+                Destination::New => job.collect(ctx, self.result, &shape),
+                Destination::Into(target) => job.write(ctx, target).map(|()| target.clone()),
+            }
         }
     }
 }

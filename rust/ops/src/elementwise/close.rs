@@ -9,6 +9,7 @@ use tensorscope_kernels::elementwise::UnaryOp::{Abs, IsFinite, IsNan};
 
 use super::{binary, binary_in_place, unary, unary_in_place};
 use crate::movement::astype;
+use crate::reduce::{self, Axes};
 
 /// How far a value may be from the one expected: `absolute + relative * |expected|`.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +29,7 @@ pub fn is_close(
     expected: &Tensor,
     tolerance: Tolerance,
 ) -> Result<Tensor> {
+    let ctx = &ctx.for_temporaries();
     let expected = &*match expected.dtype().is_float() {
         true => Cow::Borrowed(expected),
         false => Cow::Owned(astype(ctx, expected, DType::Float64)?),
@@ -58,5 +60,5 @@ pub fn all_close(
     tolerance: Tolerance,
 ) -> Result<bool> {
     let close = is_close(ctx, actual, expected, tolerance)?;
-    Ok(close.as_bytes().is_some_and(|flags| !flags.contains(&0)))
+    Ok(reduce::all(ctx, &close, Axes::ALL)?.data::<u8>()[0] != 0)
 }

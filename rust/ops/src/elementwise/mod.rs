@@ -27,7 +27,8 @@ pub use self::ternary::{clip, select};
 #[inline]
 pub fn unary(ctx: &Context, op: UnaryOp, x: &Tensor) -> Result<Tensor> {
     match small::plan(op.rule(), |dtype| op.kernel(dtype), [x.into()]) {
-        Some(small) => small.run(ctx),
+        // SAFETY: the rule and the kernels are those of one function of one operand.
+        Some(small) => unsafe { small.run(ctx) },
         None => apply_unary(ctx, op, x, Destination::New),
     }
 }
@@ -39,7 +40,9 @@ pub fn unary_in_place(ctx: &Context, op: UnaryOp, target: &Tensor) -> Result<()>
 
 fn apply_unary(ctx: &Context, op: UnaryOp, x: &Tensor, to: Destination) -> Result<Tensor> {
     let operands = [x.into()];
-    Call::resolve(op.rule(), |dtype| op.kernel(dtype), &operands)?.run(ctx, &operands, to)
+    let call = Call::resolve(op.rule(), |dtype| op.kernel(dtype), &operands)?;
+    // SAFETY: the kernel and its dtypes come from one row of the table of unary functions.
+    unsafe { call.run(ctx, &operands, to) }
 }
 
 /// Applies a function of two operands, each a `&Tensor` or a [`Scalar`](tensorscope_base::Scalar).
@@ -54,7 +57,8 @@ pub fn binary<'a>(
     // A power has checks and short cuts of its own.
     let kernel = |dtype| op.kernel(dtype).filter(|_| op != BinaryOp::Pow);
     match small::plan(op.rule(), kernel, operands) {
-        Some(small) => small.run(ctx),
+        // SAFETY: the rule and the kernels are those of one function of two operands.
+        Some(small) => unsafe { small.run(ctx) },
         None => binary::apply(ctx, op, operands, Destination::New),
     }
 }

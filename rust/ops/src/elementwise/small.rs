@@ -59,8 +59,10 @@ pub(super) fn plan<const N: usize>(
 }
 
 impl<const N: usize> Small<'_, N> {
+    /// # Safety
+    /// The kernel that it was planned with must take `N` operands and follow its rule.
     #[inline(always)]
-    pub(super) fn run(self, ctx: &Context) -> Result<Tensor> {
+    pub(super) unsafe fn run(self, ctx: &Context) -> Result<Tensor> {
         let dtype = self.first.dtype();
         let mut block = [MaybeUninit::<u64>::uninit(); SCALAR_LIMIT];
         let mut inputs = [std::ptr::null(); MAX_INPUTS];

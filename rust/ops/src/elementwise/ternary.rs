@@ -20,7 +20,8 @@ pub fn select<'a>(
     let dtype = common_dtype(&operands[1..]);
     let mut call = Call::uniform(kernels::select(dtype), dtype, dtype);
     call.reads[0] = DType::Bool;
-    call.run(ctx, &operands, Destination::New)
+    // SAFETY: this kernel takes a `bool` and two of `dtype`, and writes `dtype`.
+    unsafe { call.run(ctx, &operands, Destination::New) }
 }
 
 /// `numpy.clip`: `minimum(maximum(x, min), max)` in one pass. Either bound may be absent.
@@ -44,7 +45,8 @@ pub fn clip(
             let dtype = common_dtype(&operands);
             check_scalars(&operands, dtype)?;
             let call = Call::uniform(kernels::clip(dtype), dtype, dtype.widened());
-            call.run(ctx, &operands, Destination::New)
+            // SAFETY: this kernel takes three operands, and reads and writes the widened dtype.
+            unsafe { call.run(ctx, &operands, Destination::New) }
         }
     }
 }

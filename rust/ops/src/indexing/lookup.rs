@@ -31,7 +31,7 @@ fn fill<T: Pod + Send + Sync>(
     result: &mut [T],
 ) -> Result<()> {
     let (isa, result) = (ctx.isa(), SharedSlice::new(result));
-    ctx.pool().try_run(positions.size().div_ceil(CHUNK), |task| {
+    ctx.run(positions.size().div_ceil(CHUNK), |task| {
         let range = task * CHUNK..positions.size().min((task + 1) * CHUNK);
         let (first, len, stride) = (x.as_ptr().cast::<T>(), x.size(), x.strides()[0]);
         let mut stage = [0i64; STAGE];

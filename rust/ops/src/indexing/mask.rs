@@ -31,10 +31,10 @@ impl Mask {
         let flags = movement::astype(ctx, x, DType::Bool)?;
         let mut before = ctx.zeroed_scratch(flags.size().div_ceil(CHUNK) + 1)?;
         let bytes = flags.data::<u8>();
-        ctx.pool().for_each_chunk(&mut before[1..], 1, |task, count| {
+        ctx.for_each_chunk(&mut before[1..], 1, |task, count| {
             let chunk = &bytes[task * CHUNK..bytes.len().min((task + 1) * CHUNK)];
             count[0] = chunk.iter().map(|&flag| u32::from(flag != 0)).sum::<u32>() as usize;
-        });
+        })?;
         (1..before.len()).for_each(|task| before[task] += before[task - 1]);
         Ok(Self { flags, before })
     }
@@ -45,7 +45,7 @@ impl Mask {
         let mut offsets = ctx.uninit(DType::Int64, &[self.before[tasks]])?;
         let output = SharedSlice::new(offsets.fresh::<i64>());
         let (rows, (row_len, stride)) = layout.split_last_run();
-        ctx.pool().run(tasks, |task| {
+        ctx.run(tasks, |task| {
             // SAFETY: each task has the range that its count was given.
             let output = unsafe { output.slice(self.before[task]..self.before[task + 1]) };
             let (mut next, mut found) = (task * CHUNK, 0);
@@ -53,16 +53,17 @@ impl Mask {
                 let columns = next % row_len..row_len.min(next % row_len + CHUNK - next % CHUNK);
                 for (column, &flag) in columns.clone().zip(&flags[next..]) {
                     // Storing before testing avoids a branch that a random mask would mispredict.
-                    let Some(slot) = output.get_mut(found) else { return };
+                    let Some(slot) = output.get_mut(found) else { return Ok(()) };
                     *slot = (row as isize + column as isize * stride) as i64;
                     found += usize::from(flag != 0);
                 }
                 next += columns.len();
                 if found == output.len() {
-                    return;
+                    break;
                 }
             }
-        });
+            Ok(())
+        })?;
         Ok(offsets)
     }
 }

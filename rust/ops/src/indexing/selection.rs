@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 use tensorscope_base::{DType, Element, Result, Scalar, bail, ensure, with_element, with_width};
-use tensorscope_core::{Context, Dims, Layout, SharedSlice, Tensor, shape};
+use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 
 use super::mask::Mask;
 use super::slicing::{Index, slice_around_tensors};
@@ -13,6 +13,9 @@ use crate::{movement, views};
 
 /// The elements that one task handles.
 pub(super) const CHUNK: usize = 1 << 15;
+
+/// From this length, a block is worth threads of its own, and too long to be one task.
+const LONG_BLOCK: usize = 1 << 20;
 
 /// What a scatter does with the element that is there already.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +66,8 @@ impl Selection {
     }
 
     /// Calls `visit(position, part)` for the blocks in `blocks`, which count in row-major order,
-    /// a row of the outer axes at a time: each block of `part` starts at `position` plus its offset.
+    /// a row of the outer axes at a time: each block of `part` starts at `position` plus its
+    /// offset.
     fn for_each_row(&self, blocks: Range<usize>, mut visit: impl FnMut(usize, &[i64])) {
         let offsets = self.offsets.data::<i64>();
         let (mut skipped, mut left) = (blocks.start % offsets.len(), blocks.len());
@@ -79,16 +83,31 @@ impl Selection {
 
     pub fn gather(&self, ctx: &Context) -> Result<Tensor> {
         let mut result = ctx.uninit(self.source.dtype(), &self.shape)?;
-        if result.size() > 0 {
-            with_width!(result.dtype(), T => self.gather_into::<T>(ctx, result.fresh()));
+        if self.inner.size() >= LONG_BLOCK && result.size() > 0 {
+            self.copy_each_block(&ctx.for_temporaries(), &result)?;
+        } else if result.size() > 0 {
+            with_width!(result.dtype(), T => self.gather_into::<T>(ctx, result.fresh()))?;
         }
         Ok(result)
     }
 
-    fn gather_into<T: Pod + Send + Sync>(&self, ctx: &Context, result: &mut [T]) {
+    fn copy_each_block(&self, ctx: &Context, result: &Tensor) -> Result<()> {
+        let mut target = Layout::row_major(&self.inner.shape);
+        for position in self.outer.offsets() {
+            for &offset in self.offsets.data::<i64>() {
+                let offset = position.wrapping_add(offset as usize);
+                let block = self.source.with_layout(Layout { offset, ..self.inner.clone() })?;
+                movement::assign(ctx, &result.with_layout(target.clone())?, &block)?;
+                target.offset += block.size();
+            }
+        }
+        Ok(())
+    }
+
+    fn gather_into<T: Pod + Send + Sync>(&self, ctx: &Context, result: &mut [T]) -> Result<()> {
         let (data, block_len) = (self.source.data::<T>(), self.inner.size());
         let (runs, (run_len, stride)) = self.inner.split_last_run();
-        ctx.pool().for_each_chunk(result, CHUNK.next_multiple_of(block_len), |start, mut rest| {
+        ctx.for_each_chunk(result, CHUNK.next_multiple_of(block_len), |start, mut rest| {
             self.for_each_row(
                 start / block_len..(start + rest.len()) / block_len,
                 |position, offsets| {
@@ -116,7 +135,7 @@ impl Selection {
                     }
                 },
             );
-        });
+        })
     }
 
     /// One thread does it all, so that repeated positions give the same result on every run.
@@ -128,24 +147,32 @@ impl Selection {
         let values = if needs_copy { &movement::astype(ctx, &values, dtype)? } else { &*values };
         let values = values.broadcast_to(&self.shape)?;
         let storage = self.source.write_ptr(ctx)?.wrapping_sub(self.source.offset() * dtype.size());
-        match combine {
-            _ if values.size() == 0 => {}
-            Combine::Replace => {
-                with_width!(dtype, T => self.update::<T>(storage.cast(), &values, |_, new| new))
-            }
-            Combine::Add => {
-                with_element!(dtype, T => self.update::<T>(storage.cast(), &values, add))
+        // One thread writes without checks, so this is the last one.
+        ctx.check_stop()?;
+        // SAFETY: `storage` is the source's, which is writable. The values have its dtype and the
+        // selection's shape, and have been copied if they overlapped it.
+        unsafe {
+            match combine {
+                _ if values.size() == 0 => {}
+                Combine::Replace => {
+                    with_width!(dtype, T => self.update::<T>(storage.cast(), &values, |_, new| new))
+                }
+                Combine::Add => {
+                    with_element!(dtype, T => self.update::<T>(storage.cast(), &values, add))
+                }
             }
         }
         Ok(())
     }
 
-    fn update<T: Pod>(&self, storage: *mut T, values: &Tensor, combine: impl Fn(T, T) -> T) {
+    /// # Safety
+    /// `storage` must be where the source's storage starts, writable, and apart from `values`.
+    unsafe fn update<T: Pod>(&self, storage: *mut T, values: &Tensor, combine: impl Fn(T, T) -> T) {
         let (runs, (run_len, stride)) = self.inner.split_last_run();
         // ndarray walks a broadcast view slowly, so a single value is repeated here.
         let single =
             (values.layout().span().len() == 1).then(|| values.data::<T>()[values.offset()]);
-        let (view, capacity) = (values.view::<T>(), self.source.data::<T>().len());
+        let (view, capacity) = (values.view::<T>(), self.source.capacity());
         let mut values = view.iter().copied();
         let mut update_run = |first: usize| {
             for position in
@@ -154,7 +181,8 @@ impl Selection {
                 let value =
                     single.or_else(|| values.next()).expect("there is a value for each element");
                 assert!(position < capacity);
-                // SAFETY: the position is in the storage, which is writable and apart from `values`.
+                // SAFETY: the position is in the storage, which is writable and apart from
+                // `values`.
                 unsafe {
                     storage.add(position).write(combine(storage.add(position).read(), value))
                 };
@@ -241,10 +269,8 @@ fn to_offsets(
     len: usize,
     stride: isize,
 ) -> Result<()> {
-    let (count, positions) = (positions.len(), SharedSlice::new(positions));
-    ctx.pool().try_run(count.div_ceil(CHUNK), |task| {
-        // SAFETY: each task has a range of its own.
-        for position in unsafe { positions.slice(task * CHUNK..count.min((task + 1) * CHUNK)) } {
+    ctx.try_for_each_chunk(positions, CHUNK, |_, positions| {
+        for position in positions {
             *position = (shape::index(*position, axis, len)? as isize * stride) as i64;
         }
         Ok(())

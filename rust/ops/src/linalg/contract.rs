@@ -96,7 +96,9 @@ pub fn contract(ctx: &Context, left: &Side, right: &Side, dtype: DType) -> Resul
     let depth = Axis::new(a.next_back(), b.next_back());
     let (rows, cols) = (Axis::new(a.next_back(), None), Axis::new(None, b.next_back()));
     let batch = zip(a, b).map(|(a, b)| Axis::new(Some(a), Some(b))).collect();
-    Product { left: &left, right: &right, batch, rows, depth, cols }.compute(ctx, dtype, &shape)
+    let product = Product { left: &left, right: &right, batch, rows, depth, cols };
+    // SAFETY: the axes are those of layouts that rearrange each tensor's own elements.
+    unsafe { product.compute(ctx, dtype, &shape) }
 }
 
 fn reshaped(ctx: &Context, tensor: &Tensor, shape: &[usize]) -> Result<Tensor> {

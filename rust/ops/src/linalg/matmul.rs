@@ -15,10 +15,12 @@ pub fn matmul(ctx: &Context, left: &Tensor, right: &Tensor) -> Result<Tensor> {
 /// [`matmul`], summed for and rounded to `dtype`.
 pub fn matmul_as(ctx: &Context, left: &Tensor, right: &Tensor, dtype: DType) -> Result<Tensor> {
     let shape = matmul_shape(left.shape(), right.shape())?;
-    product([left, right], left.layout(), right.layout()).compute(ctx, dtype, &shape)
+    // SAFETY: the axes come from the tensors' own layouts, whose depths are equal.
+    unsafe { product([left, right], left.layout(), right.layout()).compute(ctx, dtype, &shape) }
 }
 
-/// The bytes that [`matmul_as`] is charged beyond its result, for operands of these dtypes and layouts.
+/// The bytes that [`matmul_as`] is charged beyond its result, for operands of these dtypes and
+/// layouts.
 pub fn matmul_scratch(
     ctx: &Context,
     [left, right]: [(DType, &Layout); 2],
@@ -71,7 +73,8 @@ pub fn vecdot(ctx: &Context, left: &Tensor, right: &Tensor, axis: i64) -> Result
     let batch = broadcast_axes(left_rest.axes(), right_rest.axes());
     let depth = Axis::new(Some(left_depth), Some(right_depth));
     let product = Product { left, right, batch, rows: Axis::UNIT, depth, cols: Axis::UNIT };
-    product.compute(ctx, result_dtype(left, right), &shape)
+    // SAFETY: the batch and the depth are each tensor's own axes, and the depths are equal.
+    unsafe { product.compute(ctx, result_dtype(left, right), &shape) }
 }
 
 /// ml_dtypes defines neither function for `bfloat16`, so NumPy takes the `float32` one.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use tensorscope_base::{DType, Result, Scalar, ensure};
+use tensorscope_base::{DType, Progress, Result, Scalar, ensure};
 use tensorscope_core::{Context, Dims, Layout, SharedSlice, Tensor};
 use tensorscope_kernels::movement::read_run;
 
@@ -70,19 +70,21 @@ pub fn matrix_norm(ctx: &Context, x: &Tensor, norm: MatrixNorm, keep_dims: bool)
         extreme(ctx, &sums, both, greatest)
     };
     let count = x.shape()[rows].min(x.shape()[cols]);
-    let of_singular_values = |pick: &(dyn Fn(&SingularValues) -> f64 + Sync)| {
+    let of_singular_values = |pick: &Pick| {
         let norms = map_singular_values(ctx, x, &both.resolve(x.shape())?.shape, pick)?;
         converted(ctx, &norms, norm_dtype(x))
     };
     match norm {
         MatrixNorm::Frobenius => vector_norm(ctx, x, both, 2.0),
-        MatrixNorm::Nuclear => {
-            of_singular_values(&|values| (0..count).map(|rank| values.nth_smallest(rank)).sum())
+        MatrixNorm::Nuclear => of_singular_values(&|values, progress| {
+            (0..count).map(|rank| values.nth_smallest(rank, progress)).sum()
+        }),
+        MatrixNorm::Two => {
+            of_singular_values(&|values, progress| values.nth_smallest(count - 1, progress))
         }
-        MatrixNorm::Two => of_singular_values(&|values| values.nth_smallest(count - 1)),
         MatrixNorm::MinusTwo => {
             ensure!(count > 0, "the matrices of {x} are empty, and have no least singular value");
-            of_singular_values(&|values| values.nth_smallest(0))
+            of_singular_values(&|values, progress| values.nth_smallest(0, progress))
         }
         MatrixNorm::One => of_sums(-2, true),
         MatrixNorm::MinusOne => of_sums(-2, false),
@@ -128,13 +130,11 @@ fn sum_of_squares(
     sum(ctx, &multiply(ctx, x, x, dtype)?, &summed, dtype)
 }
 
+/// Makes a norm of a matrix's singular values.
+type Pick<'a> = dyn Fn(&SingularValues, &Progress) -> Result<f64> + Sync + 'a;
+
 /// A `float64` for each matrix, picked from its singular values. An empty matrix gives zero.
-fn map_singular_values(
-    ctx: &Context,
-    x: &Tensor,
-    shape: &[usize],
-    pick: &(dyn Fn(&SingularValues) -> f64 + Sync),
-) -> Result<Tensor> {
+fn map_singular_values(ctx: &Context, x: &Tensor, shape: &[usize], pick: &Pick) -> Result<Tensor> {
     /// The elements that repay a task of their own.
     const TASK_ELEMENTS: usize = 256;
     ensure!(
@@ -156,26 +156,31 @@ fn map_singular_values(
     let lane = (rows + SingularValues::WORKSPACE_PER_COLUMN).saturating_mul(cols);
     let mut scratch = ctx.scratch::<f64>(lane.saturating_mul(ctx.pool().lanes(tasks)))?;
     let (norms, has_nan) = (SharedSlice::new(result.fresh::<f64>()), AtomicBool::new(false));
-    ctx.pool().run_with(tasks, &mut scratch, lane, |task, scratch| {
+    ctx.run_with(tasks, &mut scratch, lane, |task, scratch| {
         let (matrix, workspace) = scratch.split_at_mut(rows * cols);
-        let first = task * per_task;
+        let (first, progress) = (task * per_task, ctx.progress());
         // SAFETY: each task has a range of its own.
         let norms = unsafe { norms.slice(first..count.min(first + per_task)) };
         for (norm, position) in norms.iter_mut().zip(batch.offsets_from(first)) {
+            let mut is_finite = true;
             for (row, values) in matrix.chunks_exact_mut(cols).enumerate() {
+                progress.advance(cols)?;
                 let start = position as isize - x.offset() as isize + row as isize * row_stride;
                 let source = x.as_ptr().wrapping_offset(start * x.dtype().size() as isize);
                 // SAFETY: this is a row or a column of one of the tensor's matrices.
                 unsafe { read_run(ctx.isa(), x.dtype(), source, col_stride, values) };
+                if !values.iter().all(|value| value.is_finite()) {
+                    is_finite = false;
+                    has_nan.fetch_or(values.iter().any(|value| value.is_nan()), Relaxed);
+                }
             }
-            *norm = if matrix.iter().all(|value| value.is_finite()) {
-                pick(&SingularValues::new(matrix, cols, workspace))
-            } else {
-                has_nan.fetch_or(matrix.iter().any(|value| value.is_nan()), Relaxed);
-                f64::NAN
+            *norm = match is_finite {
+                true => pick(&SingularValues::new(matrix, cols, workspace, &progress)?, &progress)?,
+                false => f64::NAN,
             };
         }
-    });
+        Ok(())
+    })?;
     ensure!(!has_nan.into_inner(), "{x} holds NaN, and so has no singular values");
     Ok(result)
 }

@@ -3,6 +3,8 @@
 
 use std::iter::zip;
 
+use tensorscope_base::{Progress, Result};
+
 /// The singular values of a finite matrix, each found on demand.
 pub struct SingularValues<'a> {
     /// The squares of the bidiagonal's elements, from the diagonal and above it by turns.
@@ -16,35 +18,48 @@ impl<'a> SingularValues<'a> {
     pub const WORKSPACE_PER_COLUMN: usize = 3;
 
     /// Reduces, and so destroys, a row-major matrix with `cols` columns and at least as many rows.
-    pub fn new(matrix: &mut [f64], cols: usize, workspace: &'a mut [f64]) -> Self {
-        let scale = matrix.iter().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs()));
-        matrix.iter_mut().for_each(|value| *value /= scale);
+    pub fn new(
+        matrix: &mut [f64],
+        cols: usize,
+        workspace: &'a mut [f64],
+        progress: &Progress,
+    ) -> Result<Self> {
+        let mut scale = f64::MIN_POSITIVE;
+        for step in progress.steps(matrix.len()) {
+            scale = matrix[step?].iter().fold(scale, |most, value| most.max(value.abs()));
+        }
+        for step in progress.steps(matrix.len()) {
+            matrix[step?].iter_mut().for_each(|value| *value /= scale);
+        }
         let (squares, sums) = workspace.split_at_mut(2 * cols);
         for step in 0..cols {
             let rest = &mut matrix[step * cols..];
-            squares[2 * step] = clear_column(rest, cols, step, &mut sums[step + 1..cols]);
+            squares[2 * step] =
+                clear_column(rest, cols, step, &mut sums[step + 1..cols], progress)?;
             if step + 1 < cols {
-                squares[2 * step + 1] = clear_row(rest, cols, step + 1);
+                squares[2 * step + 1] = clear_row(rest, cols, step + 1, progress)?;
             }
         }
-        Self { squares: &squares[..2 * cols - 1], scale }
+        Ok(Self { squares: &squares[..2 * cols - 1], scale })
     }
 
     /// The value that has `rank` others below it.
-    pub fn nth_smallest(&self, rank: usize) -> f64 {
+    pub fn nth_smallest(&self, rank: usize, progress: &Progress) -> Result<f64> {
         // Positive floats are ordered as their bits are.
         let bound = 2.0 * self.squares.iter().sum::<f64>().sqrt();
         let (mut low, mut high) = (0, bound.to_bits());
         while high - low > 1 {
+            progress.advance(self.squares.len())?;
             let middle = low.midpoint(high);
             let is_above = self.count_below(f64::from_bits(middle)) > rank;
             (low, high) = if is_above { (low, middle) } else { (middle, high) };
         }
-        f64::from_bits(low) * self.scale
+        Ok(f64::from_bits(low) * self.scale)
     }
 
     /// The symmetric tridiagonal matrix with these elements beside a zero diagonal has each
-    /// singular value and its negation as eigenvalues. Its negative pivots count those below `limit`.
+    /// singular value and its negation as eigenvalues. Its negative pivots count those below
+    /// `limit`.
     fn count_below(&self, limit: f64) -> usize {
         let (mut pivot, mut negative) = (-limit, 1usize);
         for &square in self.squares {
@@ -65,33 +80,46 @@ fn reflector(first: &mut f64, square: f64) -> Option<f64> {
 
 /// Reflects the columns after `col` so that it would have one non-zero element, whose square this
 /// returns.
-fn clear_column(matrix: &mut [f64], cols: usize, col: usize, sums: &mut [f64]) -> f64 {
-    let square = matrix.chunks_exact(cols).map(|row| row[col] * row[col]).sum();
+fn clear_column(
+    matrix: &mut [f64],
+    cols: usize,
+    col: usize,
+    sums: &mut [f64],
+    progress: &Progress,
+) -> Result<f64> {
+    let mut square = 0.0;
+    for row in matrix.chunks_exact(cols) {
+        progress.advance(1)?;
+        square += row[col] * row[col];
+    }
     if let Some(factor) = reflector(&mut matrix[col], square) {
         sums.fill(0.0);
         for row in matrix.chunks_exact(cols) {
+            progress.advance(cols)?;
             add_scaled(sums, factor * row[col], &row[col + 1..]);
         }
         for row in matrix.chunks_exact_mut(cols) {
+            progress.advance(cols)?;
             let weight = -row[col];
             add_scaled(&mut row[col + 1..], weight, sums);
         }
     }
-    square
+    Ok(square)
 }
 
 /// Likewise for the first row from column `col` on, reflecting the rows below it.
-fn clear_row(matrix: &mut [f64], cols: usize, col: usize) -> f64 {
+fn clear_row(matrix: &mut [f64], cols: usize, col: usize, progress: &Progress) -> Result<f64> {
     let (first, rest) = matrix.split_at_mut(cols);
     let normal = &mut first[col..];
     let square = dot(normal, normal);
     if let Some(factor) = reflector(&mut normal[0], square) {
         for row in rest.chunks_exact_mut(cols) {
+            progress.advance(cols)?;
             let weight = -factor * dot(&row[col..], normal);
             add_scaled(&mut row[col..], weight, normal);
         }
     }
-    square
+    Ok(square)
 }
 
 fn add_scaled(sums: &mut [f64], weight: f64, values: &[f64]) {

@@ -21,7 +21,9 @@ pub fn copy(ctx: &Context, tensor: &Tensor) -> Result<Tensor> {
 pub fn astype(ctx: &Context, tensor: &Tensor, dtype: DType) -> Result<Tensor> {
     let len = tensor.size();
     if len > SMALL || !tensor.is_contiguous() {
-        return copying(&[Input::tensor(tensor, dtype)], dtype).collect(ctx, dtype, tensor.shape());
+        let input = [Input::tensor(tensor, dtype)];
+        // SAFETY: the input has the result's shape, and is read as the dtype that is produced.
+        return unsafe { copying(&input, dtype).collect(ctx, dtype, tensor.shape()) };
     }
     let mut result = ctx.uninit(dtype, tensor.shape())?;
     let target = result.fresh_bytes().as_mut_ptr();
@@ -49,14 +51,17 @@ pub fn assign(ctx: &Context, target: &Tensor, source: &Tensor) -> Result<()> {
     if source.as_ptr() == target.as_ptr() && source.dtype() == target.dtype() {
         return Ok(());
     }
-    copying(&[Input::tensor(&source, target.dtype())], target.dtype()).write(ctx, target)
+    // SAFETY: the source broadcasts to the target, is not clobbered by it, and is read as its
+    // dtype.
+    unsafe { copying(&[Input::tensor(&source, target.dtype())], target.dtype()).write(ctx, target) }
 }
 
 /// Sets every element. Like NumPy, it refuses an integer that an integer dtype cannot hold.
 pub fn fill(ctx: &Context, target: &Tensor, value: Scalar) -> Result<()> {
     let dtype = target.dtype();
     value.check_fits(dtype)?;
-    copying(&[Input::value(&encode(value, dtype), dtype)], dtype).write(ctx, target)
+    // SAFETY: a single value on this stack broadcasts to any shape, and has the target's dtype.
+    unsafe { copying(&[Input::value(&encode(value, dtype), dtype)], dtype).write(ctx, target) }
 }
 
 fn copying<'a>(input: &'a [Input<'a>; 1], dtype: DType) -> Job<'a> {

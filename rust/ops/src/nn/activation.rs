@@ -23,31 +23,36 @@ pub fn activate(ctx: &Context, function: Activation, x: &Tensor) -> Result<Tenso
         true => ctx.uninit(dtype, x.shape())?,
         false => movement::copy(ctx, x)?,
     };
-    write(ctx, function, x.as_bytes(), &mut result);
+    write(ctx, function, x.as_bytes(), &mut result)?;
     Ok(result)
 }
 
-/// Overwrites a float tensor that alone has its storage, and covers all of it.
-pub fn activate_in_place(ctx: &Context, function: Activation, x: &mut Tensor) {
+/// Overwrites a float tensor that alone has its storage, and covers all of it. If the op is
+/// stopped, the tensor is left half done and must be dropped.
+pub fn activate_in_place(ctx: &Context, function: Activation, x: &mut Tensor) -> Result<()> {
     assert!(x.dtype().is_float());
-    write(ctx, function, None, x);
+    write(ctx, function, None, x)
 }
 
 /// Fills `result` with the function of `input`, or of what it holds.
-fn write(ctx: &Context, function: Activation, input: Option<&[u8]>, result: &mut Tensor) {
+fn write(
+    ctx: &Context,
+    function: Activation,
+    input: Option<&[u8]>,
+    result: &mut Tensor,
+) -> Result<()> {
     let (isa, dtype) = (ctx.isa(), result.dtype());
     if dtype == dtype.widened() {
-        with_real!(dtype, T => {
-            ctx.pool().for_each_chunk(result.fresh::<T>(), TASK_ELEMENTS, |start, chunk| {
+        return with_real!(dtype, T => {
+            ctx.for_each_chunk(result.fresh::<T>(), TASK_ELEMENTS, |start, chunk| {
                 function.apply(isa, match input.map(cast_slice) {
                     Some(values) => Run::new(&values[start..][..chunk.len()], chunk),
                     None => Run::in_place(chunk),
                 });
-            });
+            })
         });
-        return;
     }
-    ctx.pool().for_each_chunk(result.fresh::<u16>(), TASK_ELEMENTS, |start, chunk| {
+    ctx.for_each_chunk(result.fresh::<u16>(), TASK_ELEMENTS, |start, chunk| {
         let mut stage = [0f32; BLOCK];
         for (block, at) in chunk.chunks_mut(BLOCK).zip((start..).step_by(BLOCK)) {
             let stage = &mut stage[..block.len()];
@@ -60,7 +65,7 @@ fn write(ctx: &Context, function: Activation, input: Option<&[u8]>, result: &mut
                 write_run(isa, stage, dtype, block.as_mut_ptr().cast(), 1);
             }
         }
-    });
+    })
 }
 
 /// `x`, times `slope` where it is negative. `slope` broadcasts to `x`.
@@ -76,9 +81,7 @@ pub fn prelu(ctx: &Context, x: &Tensor, slope: &Tensor) -> Result<Tensor> {
         bail!("the input, {x}, must be numbers")
     };
     let inputs = [x, slope].map(|it| Input::tensor(it, working));
-    Job { kernel, inputs: &inputs, produces: working, cost: Cost::Light }.collect(
-        ctx,
-        x.dtype(),
-        x.shape(),
-    )
+    let job = Job { kernel, inputs: &inputs, produces: working, cost: Cost::Light };
+    // SAFETY: the slope broadcasts to `x`, and the kernel takes two of `working` and writes it.
+    unsafe { job.collect(ctx, x.dtype(), x.shape()) }
 }

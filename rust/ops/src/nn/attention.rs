@@ -41,7 +41,8 @@ pub struct Attention {
     pub scale: Option<f64>,
     /// Whether query `i` sees only the keys up to `i`.
     pub causal: bool,
-    /// Whether consecutive query heads may share a key and value head, on the third axis from the end.
+    /// Whether consecutive query heads may share a key and value head, on the third axis from the
+    /// end.
     pub grouped: bool,
     /// What a query gets when its softmax is not defined.
     pub undefined: UndefinedRows,
@@ -107,8 +108,8 @@ impl Attention {
         }))
     }
 
-    /// Attends. A boolean `mask` is true where a key counts, and a float one is added to the scores.
-    /// It broadcasts to their shape.
+    /// Attends. A boolean `mask` is true where a key counts, and a float one is added to the
+    /// scores. It broadcasts to their shape.
     pub fn apply(
         &self,
         ctx: &Context,
@@ -133,7 +134,9 @@ impl Attention {
         let mask = mask.as_ref().map(heads).transpose()?;
         let out = Heads::new(self, output.as_mut_ptr(), dtype, &layout, batch)?;
         let work = Work { options: self, ctx, plan, operands, mask, out };
-        with_real!(dtype, T => work.run::<T>())?;
+        // SAFETY: the heads are those of live tensors, whose shapes were checked together and
+        // planned for. The result is new.
+        unsafe { with_real!(dtype, T => work.run::<T>()) }?;
         result.with_layout(layout)
     }
 }
@@ -236,21 +239,32 @@ struct Work<'a> {
 }
 
 impl Work<'_> {
-    fn run<T: Real>(&self) -> Result<()> {
+    /// # Safety
+    /// The heads must be readable and of the planned shapes, and those of `out` this call's alone.
+    unsafe fn run<T: Real>(&self) -> Result<()> {
         let Plan { rows, cuts, tasks, lanes, .. } = self.plan;
         let lane_len = self.plan.lane_len();
         let scratch = self.ctx.scratch::<T>(lane_len.saturating_mul(lanes));
         let mut scratch =
             scratch.map_err(|error| error.allocating("blocks of attention scores"))?;
-        self.ctx.pool().run_with(tasks, &mut scratch, lane_len, |task, scratch| {
+        self.ctx.run_with(tasks, &mut scratch, lane_len, |task, scratch| {
             // Late queries come first, since under a causal mask they take longest.
             let first = (cuts - 1 - task % cuts) * rows;
-            self.attend(task / cuts, first..self.out.first.rows.min(first + rows), scratch);
-        });
-        Ok(())
+            let rows = first..self.out.first.rows.min(first + rows);
+            // SAFETY: the caller vouches for the heads, and each task has other rows or another
+            // head.
+            unsafe { self.attend(task / cuts, rows, scratch) }
+        })
     }
 
-    fn attend<T: Real>(&self, head: usize, rows: Range<usize>, mut scratch: &mut [T]) {
+    /// # Safety
+    /// As for [`Self::run`], and no other thread may have these rows of this head.
+    unsafe fn attend<T: Real>(
+        &self,
+        head: usize,
+        rows: Range<usize>,
+        mut scratch: &mut [T],
+    ) -> Result<()> {
         let (gemm, isa, causal) = (self.plan.gemm, self.ctx.isa(), self.options.causal);
         let [queries, packed_keys, packed_values, scores, mask_row, sums] =
             self.plan.regions.map(|len| scratch.split_off_mut(..len).expect("the lane is planned"));
@@ -259,14 +273,16 @@ impl Work<'_> {
         let (depth, width) = (query.cols, value.cols);
         let factor: T = self.options.scale.unwrap_or((depth.max(1) as f64).sqrt().recip()).cast();
         let mut states = [RunningSoftmax::<T>::start(); QUERIES];
+        let progress = self.ctx.progress();
 
         let queries = dense(queries, rows.len(), depth);
-        // SAFETY: here and below, blocks lie within the operands, and the plan sized the regions.
-        unsafe { gemm.copy(&query.block(rows.clone(), 0..depth), &queries) };
+        // SAFETY: the rows lie within the query, and `dense` has checked that the region holds
+        // them.
+        unsafe { gemm.copy_in_steps(&query.block(rows.clone(), 0..depth), &queries, &progress) }?;
         for block in pieces(if causal { key.rows.min(rows.end) } else { key.rows }, KEYS) {
             let (keys, values) =
                 (key.block(block.clone(), 0..depth), value.block(block.clone(), 0..width));
-            // SAFETY: as above.
+            // SAFETY: the blocks lie within their operands, and the plan gave each whole panels.
             let (keys, values) = unsafe {
                 let keys = gemm.pack(&keys.transposed(), packed_keys.as_mut_ptr().cast());
                 (keys, gemm.pack(&values, packed_values.as_mut_ptr().cast()))
@@ -276,19 +292,19 @@ impl Work<'_> {
                 if causal && rows.start + strip.end <= block.start {
                     continue;
                 }
+                progress.multiplied(strip.len() * len * (depth + width + 16))?;
                 let left = queries.block(strip.clone(), 0..depth);
-                // SAFETY: as above.
+                // SAFETY: the queries, the packed keys and the scores are separate regions of the
+                // lane.
                 unsafe { gemm.multiply(&left, &keys, &dense(scores, strip.len(), len), false) };
                 for (row, scores) in strip.clone().zip(scores.chunks_mut(len)) {
                     let position = rows.start + row;
                     if let Some(mask) =
                         mask.filter(|mask| row == strip.start || mask.row_stride != 0)
                     {
-                        read_mask(
-                            gemm,
-                            &mask.block(position..position + 1, block.clone()),
-                            &mut mask_row[..len],
-                        );
+                        let row = mask.block(position..position + 1, block.clone());
+                        // SAFETY: the mask was broadcast to the scores, of which this is a part.
+                        unsafe { read_mask(gemm, &row, &mut mask_row[..len]) };
                     }
                     let seen = if causal {
                         (position + 1).saturating_sub(block.start).min(len)
@@ -303,7 +319,8 @@ impl Work<'_> {
                     }
                 }
                 let out = dense(&mut sums[strip.start * width..], strip.len(), width);
-                // SAFETY: as above.
+                // SAFETY: the scores, the packed values and the sums are separate regions of the
+                // lane.
                 unsafe {
                     gemm.multiply(&dense(scores, strip.len(), len), &values, &out, !is_first)
                 };
@@ -311,6 +328,7 @@ impl Work<'_> {
         }
 
         for (state, sums) in states[..rows.len()].iter().zip(sums.chunks_mut(width)) {
+            progress.advance(width)?;
             let total: f64 = state.total.cast();
             match self.options.undefined {
                 UndefinedRows::ZeroIfMasked if total == 0.0 => {}
@@ -319,8 +337,8 @@ impl Work<'_> {
             }
         }
         let out = self.out.get(head).block(rows.clone(), 0..width);
-        // SAFETY: as above, and no other task has these rows of the new result.
-        unsafe { gemm.copy(&dense(sums, rows.len(), width), &out) };
+        // SAFETY: the rows lie within the new result, and no other task has them.
+        unsafe { gemm.copy_in_steps(&dense(sums, rows.len(), width), &out, &progress) }
     }
 }
 
@@ -329,8 +347,11 @@ fn dense<T: Real>(region: &mut [T], rows: usize, cols: usize) -> Matrix {
 }
 
 /// Reads one row of a mask as the terms to add.
-fn read_mask<T: Real>(gemm: Gemm, row: &Matrix, terms: &mut [T]) {
-    // SAFETY: the row lies within the mask, and `terms` is as long.
+///
+/// # Safety
+/// The row must be readable.
+unsafe fn read_mask<T: Real>(gemm: Gemm, row: &Matrix, terms: &mut [T]) {
+    // SAFETY: the row is readable, and `dense` checks that `terms` is as long.
     unsafe { gemm.copy(row, &dense(terms, 1, row.cols)) };
     if row.dtype == DType::Bool {
         let (kept, hidden) = (T::default(), f64::NEG_INFINITY.cast());

@@ -22,8 +22,8 @@ pub fn embedding(ctx: &Context, indices: &Tensor, table: &Tensor) -> Result<Tens
     }
     let output = SharedSlice::new(result.fresh_bytes());
     let per_task = (4 * TASK_ELEMENTS).div_ceil(width).min(BLOCK);
-    ctx.pool().try_run(indices.size().div_ceil(per_task), |task| {
-        let first = task * per_task;
+    ctx.run(indices.size().div_ceil(per_task), |task| {
+        let (first, progress) = (task * per_task, ctx.progress());
         let block = &mut [0i64; BLOCK][..per_task.min(indices.size() - first)];
         transfer::read(ctx.isa(), indices, first, block);
         for (&index, place) in block.iter().zip(first..) {
@@ -37,11 +37,16 @@ pub fn embedding(ctx: &Context, indices: &Tensor, table: &Tensor) -> Result<Tens
                 Index,
                 "index {shown} is out of bounds for {rows} rows"
             );
-            let source =
-                table.as_ptr().wrapping_offset(index as isize * table.strides()[0] * size as isize);
-            let target = output.as_mut_ptr().wrapping_add(place * width * size);
-            // SAFETY: the row exists, and this place of the new result is this task's.
-            unsafe { copy_run(ctx.isa(), size, source, table.strides()[1], target, 1, width) };
+            let (row, stride) = (index as isize * table.strides()[0], table.strides()[1]);
+            for step in progress.steps(width) {
+                let step = step?;
+                let source = table
+                    .as_ptr()
+                    .wrapping_offset((row + step.start as isize * stride) * size as isize);
+                let target = output.as_mut_ptr().wrapping_add((place * width + step.start) * size);
+                // SAFETY: the row exists, and this place of the new result is this task's.
+                unsafe { copy_run(ctx.isa(), size, source, stride, target, 1, step.len()) };
+            }
         }
         Ok(())
     })?;

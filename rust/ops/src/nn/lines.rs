@@ -1,11 +1,11 @@
 //! The driver of ops that turn each line along an axis into a line of results.
 
-use tensorscope_base::{DType, Result};
+use tensorscope_base::{DType, Progress, Result};
 use tensorscope_core::{Context, Pool, SharedSlice, Tensor};
 use tensorscope_kernels::gemm::{Gemm, Matrix};
 use tensorscope_kernels::nn::{COLUMN_GRANULE, Real, Run};
 
-use super::{TASK_ELEMENTS, scratch_charge};
+use super::{TASK_ELEMENTS, count, scratch_charge};
 use crate::movement;
 
 /// The elements of a group of short lines, which fit the first-level cache.
@@ -14,7 +14,7 @@ const GROUP_ELEMENTS: usize = 4096;
 const LONGEST_COLUMN: usize = 8192;
 
 /// Works on one line, given its number.
-pub type RowKernel<'a, T> = dyn Fn(usize, Run<T>) + Sync + 'a;
+pub type RowKernel<'a, T> = dyn Fn(usize, Run<T>, &Progress) -> Result<()> + Sync + 'a;
 /// Works in place on each column of a matrix, given its width.
 pub type ColumnKernel<'a, T> = dyn Fn(&mut [T], usize) + Sync + 'a;
 
@@ -35,6 +35,8 @@ pub struct Lines {
     dtype: DType,
     form: Form,
     len: usize,
+    /// The elements of the tensor.
+    size: usize,
     /// The lines of a sheet.
     sheet: usize,
     /// The steps from line to line and along a line.
@@ -70,7 +72,8 @@ impl Lines {
         let width = width.next_multiple_of(if form == Form::Columns { COLUMN_GRANULE } else { 1 });
         let groups = sheets.saturating_mul(sheet.div_ceil(width));
         let groups_per_task = TASK_ELEMENTS.div_ceil(width.saturating_mul(len));
-        Self { dtype, form, len, sheet, strides, width, groups, groups_per_task }
+        let size = count(&[outer, len, inner]);
+        Self { dtype, form, len, size, sheet, strides, width, groups, groups_per_task }
     }
 
     fn tasks(&self) -> usize {
@@ -97,6 +100,7 @@ impl Lines {
         row: &RowKernel<T>,
         columns: Option<&ColumnKernel<T>>,
     ) -> Result<Tensor> {
+        assert!((x.dtype(), x.size(), T::DTYPE) == (self.dtype, self.size, self.dtype.widened()));
         // A copy is the quickest way through awkward strides, and the result has room for it.
         let input = x.as_bytes();
         let mut result = match input {
@@ -105,15 +109,17 @@ impl Lines {
         };
         if self.form == Form::Direct {
             let chunk_len = self.groups_per_task * self.width * self.len;
-            ctx.pool().for_each_chunk(result.fresh::<T>(), chunk_len, |start, chunk| {
+            ctx.try_for_each_chunk(result.fresh::<T>(), chunk_len, |start, chunk| {
+                let progress = ctx.progress();
                 let mut run = match x.as_slice() {
                     Some(values) => Run::new(&values[start..][..chunk.len()], chunk),
                     None => Run::in_place(chunk),
                 };
                 for (index, at) in (0..run.values().len()).step_by(self.len).enumerate() {
-                    row(start / self.len + index, run.part(at..at + self.len));
+                    row(start / self.len + index, run.part(at..at + self.len), &progress)?;
                 }
-            });
+                Ok(())
+            })?;
             return Ok(result);
         }
 
@@ -122,23 +128,28 @@ impl Lines {
             ctx.zeroed_scratch::<T>(stage_len.saturating_mul(ctx.pool().lanes(self.tasks())));
         let mut stages = stages.map_err(|error| error.allocating("rows to work on"))?;
         let output = SharedSlice::new(result.fresh_bytes());
-        ctx.pool().run_with(self.tasks(), &mut stages, stage_len, |task, stage| {
-            let first = task * self.groups_per_task;
+        ctx.run_with(self.tasks(), &mut stages, stage_len, |task, stage| {
+            let (first, progress) = (task * self.groups_per_task, ctx.progress());
             for group in first..self.groups.min(first + self.groups_per_task) {
                 let (first_line, target) = self.group(group, output.as_mut_ptr());
                 let source = input.map_or(target, |x| self.group(group, x.as_ptr().cast_mut()).1);
                 // SAFETY: the group lies within both tensors and fits the stage.
-                unsafe { gemm.copy(&source, &self.staged(stage, target.rows)) };
+                unsafe {
+                    gemm.copy_in_steps(&source, &self.staged(stage, target.rows), &progress)
+                }?;
                 match columns.filter(|_| self.form == Form::Columns) {
                     Some(columns) => columns(stage, self.width),
-                    None => (0..target.rows)
-                        .zip(stage.chunks_mut(self.len))
-                        .for_each(|(index, line)| row(first_line + index, Run::in_place(line))),
+                    None => (0..target.rows).zip(stage.chunks_mut(self.len)).try_for_each(
+                        |(index, line)| row(first_line + index, Run::in_place(line), &progress),
+                    )?,
                 }
-                // SAFETY: as above, and no other task has this group of the new result.
-                unsafe { gemm.copy(&self.staged(stage, target.rows), &target) };
+                // SAFETY: the stage holds the group, and no other task has it in the new result.
+                unsafe {
+                    gemm.copy_in_steps(&self.staged(stage, target.rows), &target, &progress)
+                }?;
             }
-        });
+            Ok(())
+        })?;
         Ok(result)
     }
 

@@ -1,12 +1,14 @@
 //! Layer, RMS and group normalisation.
 
+use std::ops::Range;
+
 use tensorscope_base::{DType, Element, Result, ensure};
 use tensorscope_core::{Context, Pool, SharedSlice, Tensor};
 use tensorscope_kernels::nn::{Affine, Moments, Real, Run};
 
-use super::lines::Lines;
+use super::lines::{Lines, RowKernel};
 use super::source::{Repeated, repeating};
-use super::{check_float, count, with_real};
+use super::{TASK_ELEMENTS, check_float, count, with_real};
 
 /// Layer or RMS normalisation over the last axes.
 #[derive(Clone, Copy)]
@@ -46,11 +48,10 @@ impl<'a> Norm<'a> {
     pub fn apply_with_moments(&self, ctx: &Context, x: &Tensor) -> Result<[Tensor; 3]> {
         let mut shape = x.layout().shape.clone();
         shape.iter_mut().rev().take(self.axes).for_each(|len| *len = 1);
-        let undefined = || {
-            ctx.uninit(DType::Float32, &shape).map(|mut moments| {
-                moments.fresh().fill(f32::NAN);
-                moments
-            })
+        let undefined = || -> Result<Tensor> {
+            let mut moments = ctx.uninit(DType::Float32, &shape)?;
+            ctx.for_each_chunk(moments.fresh(), TASK_ELEMENTS, |_, chunk| chunk.fill(f32::NAN))?;
+            Ok(moments)
         };
         let (mut means, mut factors) = (undefined()?, undefined()?);
         let slots = [means.fresh::<f32>(), factors.fresh()].map(SharedSlice::new);
@@ -75,16 +76,17 @@ impl<'a> Norm<'a> {
         let parameters = [spread(self.weight)?, spread(self.bias)?];
         let parameters = parameters.each_ref().map(|it| Repeated::new(ctx.isa(), it.as_ref()));
         let (isa, len) = (ctx.isa(), count(&x.shape()[x.rank() - self.axes..]));
-        map_rows(ctx, x, len, &|row, mut run: Run<T>| {
-            let moments = Moments::of(isa, run.values(), self.centred, self.epsilon);
+        map_rows(ctx, x, len, &|row, mut run: Run<T>, progress| {
+            let moments = Moments::of(isa, run.values(), self.centred, self.epsilon, progress)?;
             record(row, moments);
-            Repeated::for_each_pair(
-                &parameters,
-                row * len..(row + 1) * len,
-                |place, weight, bias| {
+            for step in progress.steps(len) {
+                let Range { start, end } = step?;
+                let (mut run, range) = (run.part(start..end), row * len + start..row * len + end);
+                Repeated::for_each_pair(&parameters, range, |place, weight, bias| {
                     moments.normalize(isa, run.part(place), Affine::Each(weight, bias));
-                },
-            );
+                });
+            }
+            Ok(())
         })
     }
 }
@@ -106,16 +108,22 @@ pub fn group_norm(
     let (isa, members) = (ctx.isa(), channels / groups as usize);
     with_real!(x.dtype(), T => {
         let parameters = parameters.map(|it| Repeated::<T>::new(isa, it));
-        map_rows(ctx, x, members * area, &|row, mut run: Run<T>| {
-            let moments = Moments::of(isa, run.values(), true, epsilon);
-            let channels = row * members..(row + 1) * members;
-            Repeated::for_each_pair(&parameters, channels, |place, weight, bias| {
-                for (index, channel) in place.enumerate() {
-                    let own = |all: Option<&[T]>, absent| all.map_or(absent, |all| all[index]);
-                    let affine = Affine::Uniform(own(weight, 1.0), own(bias, 0.0));
-                    moments.normalize(isa, run.part(channel * area..(channel + 1) * area), affine);
-                }
-            });
+        map_rows(ctx, x, members * area, &|row, mut run: Run<T>, progress| {
+            let moments = Moments::of(isa, run.values(), true, epsilon, progress)?;
+            for step in progress.steps(members * area) {
+                let Range { start, end } = step?;
+                let first = start / area;
+                let channels = row * members + first..row * members + end.div_ceil(area);
+                Repeated::for_each_pair(&parameters, channels, |place, weight, bias| {
+                    for (index, channel) in (first + place.start..first + place.end).enumerate() {
+                        let own = |all: Option<&[T]>, absent| all.map_or(absent, |all| all[index]);
+                        let affine = Affine::Uniform(own(weight, 1.0), own(bias, 0.0));
+                        let part = start.max(channel * area)..end.min((channel + 1) * area);
+                        moments.normalize(isa, run.part(part), affine);
+                    }
+                });
+            }
+            Ok(())
         })
     })
 }
@@ -149,7 +157,7 @@ fn map_rows<T: Real>(
     ctx: &Context,
     x: &Tensor,
     len: usize,
-    kernel: &(dyn Fn(usize, Run<T>) + Sync),
+    kernel: &RowKernel<T>,
 ) -> Result<Tensor> {
     match plan(x.dtype(), x.size(), len) {
         Some(lines) => lines.map(ctx, x, kernel, None),

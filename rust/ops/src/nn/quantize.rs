@@ -56,7 +56,7 @@ impl Quantization<'_> {
         let (isa, sharing) = (ctx.isa(), self.sharing(x, dtype)?);
         if let Some(quantizer) = self.for_bytes(dtype, precision)? {
             let mut result = ctx.uninit(dtype, x.shape())?;
-            fill_bytes(ctx, x, quantizer, &mut result);
+            fill_bytes(ctx, x, quantizer, &mut result)?;
             return Ok(result);
         }
         self.map(ctx, x, dtype, sharing, &|values, scales, zero_points| {
@@ -85,11 +85,11 @@ impl Quantization<'_> {
         let (bytes, mut result) =
             (x.clone().reinterpret(DType::UInt8), ctx.uninit(dtype, x.shape())?);
         let source = Source::new(isa, &bytes);
-        ctx.pool().for_each_chunk(result.fresh(), QUICK_TASK, |start, chunk| {
+        ctx.for_each_chunk(result.fresh(), QUICK_TASK, |start, chunk| {
             source.for_each(start..start + chunk.len(), |place, bytes| {
                 quantizer.dequantize(isa, bytes, &mut chunk[place]);
             });
-        });
+        })?;
         Ok(result)
     }
 
@@ -149,7 +149,7 @@ impl Quantization<'_> {
         kernel: &BlockKernel,
     ) -> Result<Tensor> {
         let (isa, size, mut result) = (ctx.isa(), dtype.size(), ctx.uninit(dtype, x.shape())?);
-        ctx.pool().for_each_chunk(result.fresh_bytes(), TASK_ELEMENTS * size, |start, chunk| {
+        ctx.for_each_chunk(result.fresh_bytes(), TASK_ELEMENTS * size, |start, chunk| {
             let mut stages = [[0.0; BLOCK]; 3];
             for (block, at) in chunk.chunks_mut(BLOCK * size).zip((start / size..).step_by(BLOCK)) {
                 let [values, scales, zero_points] =
@@ -161,7 +161,7 @@ impl Quantization<'_> {
                 // SAFETY: the block holds this many elements of `dtype`.
                 unsafe { write_run(isa, values, dtype, block.as_mut_ptr(), 1) };
             }
-        });
+        })?;
         Ok(result)
     }
 }
@@ -225,13 +225,13 @@ pub(super) fn only<T: Element>(tensor: &Tensor) -> Result<T> {
     transfer::get(tensor, &[]).map(T::from_scalar)
 }
 
-fn fill_bytes(ctx: &Context, x: &Tensor, quantizer: Quantizer, result: &mut Tensor) {
+fn fill_bytes(ctx: &Context, x: &Tensor, quantizer: Quantizer, result: &mut Tensor) -> Result<()> {
     let source = Source::new(ctx.isa(), x);
-    ctx.pool().for_each_chunk(result.fresh_bytes(), QUICK_TASK, |start, chunk| {
+    ctx.for_each_chunk(result.fresh_bytes(), QUICK_TASK, |start, chunk| {
         source.for_each(start..start + chunk.len(), |place, values| {
             quantizer.quantize(ctx.isa(), values, &mut chunk[place]);
         });
-    });
+    })
 }
 
 /// Quantises to `uint8` over the range of the values and zero. Gives the bytes, the scale and the
@@ -241,12 +241,13 @@ pub fn quantize_dynamically(ctx: &Context, x: &Tensor) -> Result<[Tensor; 3]> {
     // Memory comes first: a broadcast view may be too large even to read.
     let mut bytes = ctx.uninit(DType::UInt8, x.shape())?;
     let (source, range) = (Source::new(ctx.isa(), x), Mutex::new([0f32; 2]));
-    ctx.pool().run(x.size().div_ceil(QUICK_TASK), |task| {
+    ctx.run(x.size().div_ceil(QUICK_TASK), |task| {
         source.for_each(task * QUICK_TASK..x.size().min((task + 1) * QUICK_TASK), |_, values| {
             let ([least, greatest], mut range) = (range_with_zero(ctx.isa(), values), lock(&range));
             *range = [range[0].min(least), range[1].max(greatest)];
         });
-    });
+        Ok(())
+    })?;
     let [least, greatest] = *lock(&range);
     let scale = if least == greatest { 1.0 } else { (greatest - least) / 255.0 };
     let zero_point = (-least / scale).round_ties_even() as u8;
@@ -255,7 +256,7 @@ pub fn quantize_dynamically(ctx: &Context, x: &Tensor) -> Result<[Tensor; 3]> {
         x,
         Quantizer { scale, zero_point: zero_point.into(), signed: false },
         &mut bytes,
-    );
+    )?;
     let scale = ctx.scalar(Scalar::Float(scale.into()), DType::Float32)?;
     Ok([bytes, scale, ctx.tensor(&[zero_point], &[])?])
 }

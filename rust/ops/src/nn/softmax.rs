@@ -17,7 +17,7 @@ pub fn softmax(ctx: &Context, kind: Softmax, x: &Tensor, axes: Range<usize>) -> 
     with_real!(x.dtype(), T => lines.map::<T>(
         ctx,
         x,
-        &|_, run| kind.row(isa, run),
+        &|_, run, progress| kind.row(isa, run, progress),
         Some(&|matrix, width| kind.columns(isa, matrix, width)),
     ))
 }

@@ -4,9 +4,10 @@ use std::iter::repeat;
 use std::ops::AddAssign;
 
 use bytemuck::cast_slice;
-use tensorscope_base::{DType, Element, Result, ensure, error, with_element};
+use tensorscope_base::{DType, Element, Result, Scalar, ensure, error, with_element};
 use tensorscope_core::{Context, Tensor};
 
+use crate::movement::fill;
 use crate::reduce::stage::{Panel, Stage};
 use crate::reduce::{Axes, max, min};
 
@@ -27,7 +28,7 @@ pub fn bincount(
     }
     let bins = bins_needed(ctx, x)?.max(min_length as usize);
     let mut result = ctx.uninit(weights.map_or(DType::Int64, |_| DType::Float64), &[bins])?;
-    result.fresh_bytes().fill(0);
+    fill(&ctx.for_temporaries(), &result, Scalar::Int(0))?;
     match weights {
         None => add_counts(ctx, x, result.fresh())?,
         Some(weights) => add_weights(ctx, x, weights, result.fresh())?,
@@ -47,8 +48,9 @@ fn bins_needed(ctx: &Context, x: &Tensor) -> Result<usize> {
 
 #[inline(never)]
 fn add_counts(ctx: &Context, x: &Tensor, bins: &mut [i64]) -> Result<()> {
-    let mut stage = Stage::new(ctx.isa());
+    let (mut stage, progress) = (Stage::new(ctx.isa()), ctx.progress());
     for first in (0..x.size()).step_by(BLOCK_LEN) {
+        progress.advance(BLOCK_LEN)?;
         add_to_bins(bins, read_block(&mut stage, x, first), repeat(1))?;
     }
     Ok(())
@@ -57,7 +59,9 @@ fn add_counts(ctx: &Context, x: &Tensor, bins: &mut [i64]) -> Result<()> {
 #[inline(never)]
 fn add_weights(ctx: &Context, x: &Tensor, weights: &Tensor, bins: &mut [f64]) -> Result<()> {
     let (mut stage, mut terms) = (Stage::new(ctx.isa()), [0.0; BLOCK_LEN]);
+    let progress = ctx.progress();
     for first in (0..x.size()).step_by(BLOCK_LEN) {
+        progress.advance(BLOCK_LEN)?;
         let block = read_block(&mut stage, weights, first);
         terms[..block.len()].copy_from_slice(block);
         add_to_bins(bins, read_block(&mut stage, x, first), terms.iter().copied())?;

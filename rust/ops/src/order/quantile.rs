@@ -1,9 +1,9 @@
 //! Medians and quantiles, by selection in a private copy.
 
 use bytemuck::pod_read_unaligned;
-use tensorscope_base::{DType, Element, Result, Scalar, ensure, with_element};
+use tensorscope_base::{DType, Element, Progress, Result, Scalar, ensure, with_element};
 use tensorscope_core::{Context, Dims, Layout, SharedSlice, Tensor, shape};
-use tensorscope_kernels::order::{Key, KeyCodec, Order, select};
+use tensorscope_kernels::order::{Key, KeyCodec, Order, select, sort_scalars};
 
 use super::rows::{private_bits, task_len, with_key};
 use super::sort::in_parallel;
@@ -15,7 +15,7 @@ pub fn median(ctx: &Context, x: &Tensor, axes: Axes) -> Result<Tensor> {
     let (axes, dtype) = (axes.resolve(x.shape())?, mean_dtype(x.dtype()));
     let Some(last) = axes.count.checked_sub(1) else {
         let result = ctx.uninit(dtype, &axes.shape)?;
-        fill(ctx, &result, Scalar::Float(f64::NAN))?;
+        fill(&ctx.for_temporaries(), &result, Scalar::Float(f64::NAN))?;
         return Ok(result);
     };
     let middle = |_, low, high| match (as_float(low), as_float(high)) {
@@ -51,7 +51,9 @@ fn interpolated(
     ensure!(axes.count > 0, "a reduced axis of {x} is empty, so it has no quantiles");
     let last = axes.count - 1;
     let mut ranks = ctx.scratch::<[usize; 2]>(q.len())?;
+    let progress = ctx.progress();
     for (ranks, &q) in ranks.iter_mut().zip(q) {
+        progress.advance(1)?;
         ensure!((0.0..=1.0).contains(&q), "q is {q}, but must be from 0 to 1");
         let below = last.min((q * last as f64) as usize);
         *ranks = [below, last.min(below + 1)];
@@ -100,8 +102,12 @@ fn between_ranks(
         return Ok(results);
     }
     let mut ranks = ctx.scratch::<usize>(2 * pairs.len())?;
-    ranks.copy_from_slice(pairs.as_flattened());
-    ranks.sort_unstable();
+    let progress = ctx.progress();
+    for step in progress.steps(ranks.len()) {
+        let step = step?;
+        ranks[step.clone()].copy_from_slice(&pairs.as_flattened()[step]);
+    }
+    sort_scalars(&mut ranks, &progress)?;
     // The order within a row is of no account, so its axes take the order that copies fastest.
     let mut order: Dims = (0..x.rank()).collect();
     order.sort_unstable_by_key(|&axis| match axes.contains(axis) {
@@ -112,8 +118,17 @@ fn between_ranks(
     let mut keys = private_bits(ctx, &x.with_layout(x.layout().permuted(&order))?, codec)?;
     let selection =
         Selection { codec, dtype: x.dtype(), len: axes.count, ranks: &ranks, pairs, blend };
-    with_key!(codec, K => selection.run::<K>(ctx, keys.fresh(), results.fresh()));
+    with_key!(codec, K => selection.run::<K>(ctx, keys.fresh(), results.fresh()))?;
     Ok(results)
+}
+
+fn has_nan<K: Key>(keys: &[K], progress: &Progress) -> Result<bool> {
+    for step in progress.steps(keys.len()) {
+        if keys[step?].contains(&K::LAST) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 struct Selection<'a> {
@@ -127,26 +142,31 @@ struct Selection<'a> {
 }
 
 impl Selection<'_> {
-    fn run<K: Key>(&self, ctx: &Context, rows: &mut [K], results: &mut [f64]) {
+    fn run<K: Key>(&self, ctx: &Context, rows: &mut [K], results: &mut [f64]) -> Result<()> {
         let (len, width, results) = (self.len, self.pairs.len(), SharedSlice::new(results));
-        ctx.pool().for_each_chunk(rows, task_len(len), |start, rows| {
-            in_parallel(ctx, rows, |isa, keys| self.codec.encode(isa, keys));
+        ctx.try_for_each_chunk(rows, task_len(len), |start, rows| {
+            in_parallel(ctx, rows, |isa, keys| self.codec.encode(isa, keys))?;
+            let progress = ctx.progress();
             for (number, row) in (start / len..).zip(rows.chunks_exact_mut(len)) {
                 // SAFETY: each row belongs to one task, and has results of its own.
                 let results = unsafe { results.slice(number * width..(number + 1) * width) };
-                if self.dtype.is_float() && row.contains(&K::LAST) {
-                    results.fill(f64::NAN);
+                if self.dtype.is_float() && has_nan(row, &progress)? {
+                    for step in progress.steps(width) {
+                        results[step?].fill(f64::NAN);
+                    }
                     continue;
                 }
-                select(ctx.isa(), row, self.ranks);
+                select(ctx.isa(), row, self.ranks, &progress)?;
                 for (which, (result, pair)) in results.iter_mut().zip(self.pairs).enumerate() {
+                    progress.advance(1)?;
                     let mut ends = pair.map(|rank| row[rank]);
                     self.codec.decode(ctx.isa(), &mut ends);
                     let [low, high] = ends.map(|bits| self.element(bits.into()));
                     *result = (self.blend)(which, low, high);
                 }
             }
-        });
+            Ok(())
+        })
     }
 
     fn element(&self, bits: i64) -> Scalar {

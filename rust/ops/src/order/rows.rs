@@ -72,7 +72,7 @@ pub(super) fn take_from_rows(ctx: &Context, rows: &Tensor, indices: &Tensor) -> 
     let indices: &[i64] = indices.as_slice().expect("the indices are row-major");
     with_width!(rows.dtype(), T => {
         let source = rows.data::<T>();
-        ctx.pool().for_each_chunk(taken.fresh::<T>(), TASK_ELEMENTS, |first, chunk| {
+        ctx.for_each_chunk(taken.fresh::<T>(), TASK_ELEMENTS, |first, chunk| {
             let mut pairs = chunk.iter_mut().zip(&indices[first..]).peekable();
             let mut len = per_row - first % per_row;
             for start in starts.offsets_from(first / per_row) {
@@ -84,7 +84,7 @@ pub(super) fn take_from_rows(ctx: &Context, rows: &Tensor, indices: &Tensor) -> 
                 }
                 len = per_row;
             }
-        });
-    });
+        })
+    })?;
     Ok(taken)
 }

@@ -30,10 +30,10 @@ pub fn searchsorted(
     let (sorted, values) = (contiguous(ctx, sorted, dtype)?, contiguous(ctx, values, dtype)?);
     with_element!(dtype, T => {
         let (sorted, values) = (elements::<T>(&sorted), elements::<T>(&values));
-        ctx.pool().for_each_chunk(positions.fresh(), TASK_VALUES, |start, positions| {
+        ctx.for_each_chunk(positions.fresh(), TASK_VALUES, |start, positions| {
             search_sorted(sorted, &values[start..][..positions.len()], side, positions);
-        });
-    });
+        })
+    })?;
     Ok(positions)
 }
 
@@ -56,10 +56,10 @@ pub fn isin(ctx: &Context, x: &Tensor, set: &Tensor, invert: bool) -> Result<Ten
     let x = contiguous(ctx, x, dtype)?;
     with_element!(dtype, T => {
         let (members, values) = (elements::<T>(&members), elements::<T>(&x));
-        ctx.pool().for_each_chunk(answers.fresh::<Bool>(), TASK_VALUES, |start, answers| {
+        ctx.for_each_chunk(answers.fresh::<Bool>(), TASK_VALUES, |start, answers| {
             contains(members, &values[start..][..answers.len()], invert, answers);
-        });
-    });
+        })
+    })?;
     Ok(answers)
 }
 
@@ -68,8 +68,12 @@ fn checked_sorter(ctx: &Context, sorted: &Tensor, sorter: &Tensor) -> Result<Ten
     let fits = sorter.dtype().is_integer() && sorter.shape() == sorted.shape();
     ensure!(fits, "the sorter must hold an integer for each element of {sorted}, but is {sorter}");
     let (indices, len) = (astype(ctx, sorter, DType::Int64)?, sorted.size() as i64);
-    if let Some(index) = elements(&indices).iter().find(|&index| !(0..len).contains(index)) {
-        bail!(Index, "sorter index {index} is out of bounds for {sorted}");
+    for step in ctx.progress().steps(sorted.size()) {
+        if let Some(index) =
+            elements(&indices)[step?].iter().find(|&index| !(0..len).contains(index))
+        {
+            bail!(Index, "sorter index {index} is out of bounds for {sorted}");
+        }
     }
     Ok(indices)
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::mem;
 
 use smallvec::{SmallVec, smallvec};
-use tensorscope_base::{DType, Isa, Result};
+use tensorscope_base::{DType, Isa, Progress, Result};
 use tensorscope_core::{Context, Tensor, shape};
 use tensorscope_kernels::order::{self as kernels, Key, KeyCodec, Order, Packing};
 
@@ -22,7 +22,7 @@ pub fn sort(ctx: &Context, x: &Tensor, axis: i64, descending: bool) -> Result<Te
     let mut rows = private_bits(ctx, &to_last(x, axis)?, codec)?;
     if x.size() > 0 {
         let (len, is_float) = (x.shape()[axis], x.dtype().is_float());
-        with_key!(codec, K => sort_rows::<K>(ctx, codec, is_float, rows.fresh(), len));
+        with_key!(codec, K => sort_rows::<K>(ctx, codec, is_float, rows.fresh(), len))?;
     }
     Ok(from_last(ctx, &rows, axis, codec.bits_dtype())?.reinterpret(x.dtype()))
 }
@@ -41,7 +41,7 @@ pub(super) fn argsort_rows(ctx: &Context, rows: &Tensor, order: Order) -> Result
     if rows.size() > 0 {
         let (codec, len) = (KeyCodec::new(rows.dtype(), order), rows.shape()[rows.rank() - 1]);
         let mut keys = private_bits(ctx, rows, codec)?;
-        with_key!(codec, K => rank_rows::<K>(ctx, codec, keys.fresh(), indices.fresh(), len));
+        with_key!(codec, K => rank_rows::<K>(ctx, codec, keys.fresh(), indices.fresh(), len))?;
     }
     Ok(indices)
 }
@@ -50,17 +50,24 @@ fn order(descending: bool) -> Order {
     if descending { Order::Descending } else { Order::Ascending }
 }
 
-fn sort_rows<K: Key>(ctx: &Context, codec: KeyCodec, is_float: bool, rows: &mut [K], len: usize) {
-    ctx.pool().for_each_chunk(rows, task_len(len), |_, rows| {
-        in_parallel(ctx, rows, |isa, keys| codec.encode(isa, keys));
-        let mixed_zeros = is_float && kernels::has_both_zeros(ctx.isa(), rows);
+fn sort_rows<K: Key>(
+    ctx: &Context,
+    codec: KeyCodec,
+    is_float: bool,
+    rows: &mut [K],
+    len: usize,
+) -> Result<()> {
+    ctx.try_for_each_chunk(rows, task_len(len), |_, rows| {
+        in_parallel(ctx, rows, |isa, keys| codec.encode(isa, keys))?;
+        let progress = ctx.progress();
+        let mixed_zeros = is_float && kernels::has_both_zeros(ctx.isa(), rows, &progress)?;
         for row in rows.chunks_exact_mut(len) {
-            let zeros = if mixed_zeros { kernels::set_aside_zeros(row) } else { 0 };
-            sort_keys(ctx, &mut row[..len - zeros]);
-            kernels::restore_zeros(row, zeros);
+            let zeros = if mixed_zeros { kernels::set_aside_zeros(row, &progress)? } else { 0 };
+            sort_keys(ctx, &mut row[..len - zeros], &progress)?;
+            kernels::restore_zeros(row, zeros, &progress)?;
         }
-        in_parallel(ctx, rows, |isa, keys| codec.decode(isa, keys));
-    });
+        in_parallel(ctx, rows, |isa, keys| codec.decode(isa, keys))
+    })
 }
 
 fn rank_rows<K: Key>(
@@ -69,15 +76,17 @@ fn rank_rows<K: Key>(
     keys: &mut [K],
     indices: &mut [i64],
     len: usize,
-) {
-    in_parallel(ctx, keys, |isa, keys| codec.encode(isa, keys));
-    ctx.pool().for_each_chunk(indices, task_len(len), |start, rows| {
+) -> Result<()> {
+    in_parallel(ctx, keys, |isa, keys| codec.encode(isa, keys))?;
+    ctx.try_for_each_chunk(indices, task_len(len), |start, rows| {
+        let progress = ctx.progress();
         for (row, keys) in rows.chunks_exact_mut(len).zip(keys[start..].chunks_exact(len)) {
-            let packing = Packing::pack(ctx.isa(), keys, row);
-            sort_keys(ctx, row);
-            packing.unpack(ctx.isa(), keys, row);
+            let packing = Packing::pack(ctx.isa(), keys, row, &progress)?;
+            sort_keys(ctx, row, &progress)?;
+            packing.unpack(ctx.isa(), keys, row, &progress)?;
         }
-    });
+        Ok(())
+    })
 }
 
 /// Applies a cheap function to every key.
@@ -85,28 +94,29 @@ pub(super) fn in_parallel<K: Key>(
     ctx: &Context,
     keys: &mut [K],
     work: impl Fn(Isa, &mut [K]) + Sync,
-) {
-    ctx.pool().for_each_chunk(keys, 1 << 17, |_, keys| work(ctx.isa(), keys));
+) -> Result<()> {
+    ctx.for_each_chunk(keys, 1 << 17, |_, keys| work(ctx.isa(), keys))
 }
 
-fn sort_keys<K: Key>(ctx: &Context, keys: &mut [K]) {
+fn sort_keys<K: Key>(ctx: &Context, keys: &mut [K], progress: &Progress) -> Result<()> {
     if keys.len() >= PARALLEL_LEN && ctx.pool().threads() > 1 {
-        sort_in_pieces(ctx, keys);
+        sort_in_pieces(ctx, keys)
     } else {
-        kernels::sort(ctx.isa(), keys);
+        kernels::sort(ctx.isa(), keys, progress)
     }
 }
 
 /// Does the first levels of a quicksort, each level's partitions side by side, until there are
 /// enough pieces to keep every thread busy.
 #[inline(never)]
-fn sort_in_pieces<K: Key>(ctx: &Context, keys: &mut [K]) {
+fn sort_in_pieces<K: Key>(ctx: &Context, keys: &mut [K]) -> Result<()> {
     let wanted = (4 * ctx.pool().threads()).min(keys.len() / (PARALLEL_LEN / 4)).min(MAX_PIECES);
     let mut pieces: SmallVec<[_; MAX_PIECES]> = smallvec![(keys, 0..0)];
     for _ in 0..wanted.ilog2() {
-        ctx.pool().for_each_chunk(&mut pieces, 1, |_, piece| {
-            piece[0].1 = kernels::split(ctx.isa(), piece[0].0);
-        });
+        ctx.try_for_each_chunk(&mut pieces, 1, |_, piece| {
+            piece[0].1 = kernels::split(ctx.isa(), piece[0].0, &ctx.progress())?;
+            Ok(())
+        })?;
         for index in 0..pieces.len() {
             let (piece, done) = mem::take(&mut pieces[index]);
             let (low, high) = piece.split_at_mut(done.end);
@@ -116,5 +126,7 @@ fn sort_in_pieces<K: Key>(ctx: &Context, keys: &mut [K]) {
     }
     // The short pieces come last, where they even out the threads' loads.
     pieces.sort_unstable_by_key(|(piece, _)| Reverse(piece.len()));
-    ctx.pool().for_each_chunk(&mut pieces, 1, |_, piece| kernels::sort(ctx.isa(), piece[0].0));
+    ctx.try_for_each_chunk(&mut pieces, 1, |_, piece| {
+        kernels::sort(ctx.isa(), piece[0].0, &ctx.progress())
+    })
 }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use bytemuck::cast_slice_mut;
-use tensorscope_base::{DType, Isa, Result, ensure};
+use tensorscope_base::{DType, Isa, Progress, Result, ensure};
 use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, Layout, SharedSlice, Storage, Tensor, shape};
-use tensorscope_kernels::order::{Candidate, KeyCodec, Order, Shortlist};
+use tensorscope_kernels::order::{Candidate, KeyCodec, Order, Shortlist, sort_scalars};
 
 use super::rows::{from_last, row_starts, take_from_rows, to_last, with_key};
 use super::sort::argsort_rows;
@@ -101,34 +101,39 @@ impl Search {
         let tasks = rows.div_ceil(TASK_ELEMENTS.div_ceil(self.len.max(64)));
         let mut scratch = ctx.scratch(slots.saturating_mul(ctx.pool().lanes(tasks)))?;
         let indices = SharedSlice::new(indices);
-        ctx.pool().run_with(tasks, &mut scratch, slots, |task, slots| {
+        ctx.run_with(tasks, &mut scratch, slots, |task, slots| {
             let (mine, mut stage) = (share(rows, task, tasks), Stage::new(self.isa));
+            let progress = ctx.progress();
             // SAFETY: the tasks' shares do not overlap.
             let indices = unsafe { indices.slice(mine.start * k..mine.end * k) };
             for (row, start) in
                 indices.chunks_exact_mut(k).zip(self.starts.offsets_from(mine.start))
             {
-                self.shortlist(start, 0..self.len, slots, &mut stage);
-                write_indices(slots, row);
+                self.shortlist(start, 0..self.len, slots, &mut stage, &progress)?;
+                write_indices(slots, row, &progress)?;
             }
-        });
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Gives each task a part of a row, and then picks from the best of every part.
     fn split_rows(&self, ctx: &Context, parts: usize, indices: &mut [i64]) -> Result<()> {
         let (k, slots) = (self.k, Shortlist::slots_for(self.k));
         let mut scratch = ctx.scratch(slots.saturating_mul(parts))?;
+        let progress = ctx.progress();
         for (row, start) in indices.chunks_exact_mut(k).zip(self.starts.offsets()) {
-            ctx.pool().for_each_chunk(&mut scratch, slots, |first, mine| {
+            ctx.try_for_each_chunk(&mut scratch, slots, |first, mine| {
                 let part = share(self.len, first / slots, parts);
-                self.shortlist(start, part, mine, &mut Stage::new(self.isa));
-            });
+                self.shortlist(start, part, mine, &mut Stage::new(self.isa), &ctx.progress())
+            })?;
             for part in 1..parts {
-                scratch.copy_within(part * slots..part * slots + k, part * k);
+                for step in progress.steps(k) {
+                    let Range { start, end } = step?;
+                    scratch.copy_within(part * slots + start..part * slots + end, part * k + start);
+                }
             }
-            scratch[..parts * k].sort_unstable();
-            write_indices(&scratch, row);
+            sort_scalars(&mut scratch[..parts * k], &progress)?;
+            write_indices(&scratch, row, &progress)?;
         }
         Ok(())
     }
@@ -140,8 +145,10 @@ impl Search {
         part: Range<usize>,
         slots: &mut [Candidate],
         stage: &mut Stage,
-    ) {
-        let (mut list, key_dtype) = (Shortlist::new(slots, self.k), self.codec.key_dtype());
+        progress: &Progress,
+    ) -> Result<()> {
+        let (mut list, key_dtype) =
+            (Shortlist::new(slots, self.k, progress), self.codec.key_dtype());
         let block_len = BLOCK_BYTES / key_dtype.size();
         for first in part.clone().step_by(block_len) {
             let offset = start.wrapping_add_signed(first as isize * self.stride);
@@ -150,15 +157,16 @@ impl Search {
             with_key!(self.codec, K => {
                 let keys: &mut [K] = cast_slice_mut(block);
                 self.codec.encode(self.isa, keys);
-                list.offer(self.isa, keys, first);
-            });
+                list.offer(self.isa, keys, first)
+            })?;
         }
-        list.finish();
+        list.finish()
     }
 }
 
-fn write_indices(best: &[Candidate], indices: &mut [i64]) {
-    for (index, candidate) in indices.iter_mut().zip(best) {
-        *index = candidate.index() as i64;
+fn write_indices(best: &[Candidate], indices: &mut [i64], progress: &Progress) -> Result<()> {
+    for step in progress.steps(indices.len()) {
+        step?.for_each(|place| indices[place] = best[place].index() as i64);
     }
+    Ok(())
 }

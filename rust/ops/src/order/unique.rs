@@ -1,11 +1,14 @@
 //! The distinct elements of a tensor, ascending. No NaN equals another, and the two zeros are one
 //! value, whose sign is that of the first.
 
+use std::iter::zip;
+use std::ops::Range;
+
 use tensorscope_base::{DType, Element, Result, with_element};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::order::Order;
 
-use super::rows::{flattened, take_from_rows};
+use super::rows::{TASK_ELEMENTS, flattened, take_from_rows};
 use super::search::elements;
 use super::sort::{argsort_rows, sort};
 
@@ -63,37 +66,51 @@ impl Runs {
 
     fn counts(&self, ctx: &Context) -> Result<Tensor> {
         let mut counts = ctx.uninit(DType::Int64, self.starts.shape())?;
-        let mut end = self.sorted.size() as i64;
-        for (count, &start) in counts.fresh().iter_mut().zip(elements::<i64>(&self.starts)).rev() {
-            (*count, end) = (end - start, start);
-        }
+        let (starts, len) = (elements::<i64>(&self.starts), self.sorted.size() as i64);
+        ctx.for_each_chunk(counts.fresh::<i64>(), 16 * TASK_ELEMENTS, |first, counts| {
+            let mut end = starts.get(first + counts.len()).copied().unwrap_or(len);
+            for (count, &start) in counts.iter_mut().zip(&starts[first..]).rev() {
+                (*count, end) = (end - start, start);
+            }
+        })?;
         Ok(counts)
     }
 
     fn inverse(&self, ctx: &Context, order: &Tensor, shape: &[usize]) -> Result<Tensor> {
         let mut inverse = ctx.uninit(DType::Int64, shape)?;
         let (slots, starts) = (inverse.fresh::<i64>(), elements::<i64>(&self.starts));
-        let mut run = 0;
-        for (place, &index) in (0..).zip(elements::<i64>(order)) {
-            run += usize::from(starts.get(run + 1) == Some(&place));
-            slots[index as usize] = run as i64;
+        let (order, mut run) = (elements::<i64>(order), 0);
+        for step in ctx.progress().steps(order.len()) {
+            for place in step? {
+                run += usize::from(starts.get(run + 1) == Some(&(place as i64)));
+                slots[order[place] as usize] = run as i64;
+            }
         }
         Ok(inverse)
     }
 }
 
 fn run_starts<T: Element>(ctx: &Context, sorted: &[T]) -> Result<Tensor> {
-    let changes = || sorted.iter().zip(sorted.iter().skip(1)).map(|(left, right)| left != right);
-    let count = changes().map(usize::from).sum::<usize>() + usize::from(!sorted.is_empty());
+    let (progress, neighbours) = (ctx.progress(), sorted.len().saturating_sub(1));
+    let changes = |step: Range<usize>| {
+        zip(&sorted[step.clone()], &sorted[step.start + 1..]).map(|(left, right)| left != right)
+    };
+    let mut count = usize::from(!sorted.is_empty());
+    for step in progress.steps(neighbours) {
+        count += changes(step?).map(usize::from).sum::<usize>();
+    }
     let mut starts = ctx.uninit(DType::Int64, &[count])?;
     if let [first, rest @ ..] = starts.fresh::<i64>() {
         *first = 0;
         // Every index is written, and only those that start a run are kept, so nothing branches.
         let mut found = 0;
-        for (index, changed) in (1..).zip(changes()) {
-            let Some(slot) = rest.get_mut(found) else { break };
-            *slot = index;
-            found += usize::from(changed);
+        for step in progress.steps(neighbours) {
+            let step = step?;
+            for (index, changed) in (step.start as i64 + 1..).zip(changes(step)) {
+                let Some(slot) = rest.get_mut(found) else { break };
+                *slot = index;
+                found += usize::from(changed);
+            }
         }
     }
     Ok(starts)

@@ -83,10 +83,12 @@ pub fn permutation(ctx: &Context, stream: Stream, len: usize) -> Result<Tensor> 
     })?;
     // Fisher and Yates, inside out: each value takes a random place among those before it.
     let order = result.fresh::<u64>();
-    for index in 0..len {
-        let place = order[index] as usize;
-        order[index] = order[place];
-        order[place] = index as u64;
+    for step in ctx.progress().steps(len) {
+        for index in step? {
+            let place = order[index] as usize;
+            order[index] = order[place];
+            order[place] = index as u64;
+        }
     }
     Ok(result)
 }
@@ -100,21 +102,17 @@ fn generate<T: Element>(
 ) -> Result<Tensor> {
     let mut result = ctx.uninit(dtype, shape)?;
     let (isa, block_bytes) = (ctx.isa(), BLOCK * dtype.size());
-    ctx.pool().for_each_chunk(
-        result.fresh_bytes(),
-        BLOCKS_PER_TASK * block_bytes,
-        |start, bytes| {
-            let mut values = [T::default(); BLOCK];
-            for (block, target) in (start / block_bytes..).zip(bytes.chunks_mut(block_bytes)) {
-                let len = target.len() / dtype.size();
-                fill(block as u64, &mut values[..len]);
-                // SAFETY: both hold `len` elements, and the target starts at an element of the result.
-                unsafe {
-                    convert(isa, T::DTYPE, values.as_ptr().cast(), dtype, target.as_mut_ptr(), len)
-                };
-            }
-        },
-    );
+    ctx.for_each_chunk(result.fresh_bytes(), BLOCKS_PER_TASK * block_bytes, |start, bytes| {
+        let mut values = [T::default(); BLOCK];
+        for (block, target) in (start / block_bytes..).zip(bytes.chunks_mut(block_bytes)) {
+            let len = target.len() / dtype.size();
+            fill(block as u64, &mut values[..len]);
+            // SAFETY: both hold `len` elements, and the target starts at an element of the result.
+            unsafe {
+                convert(isa, T::DTYPE, values.as_ptr().cast(), dtype, target.as_mut_ptr(), len)
+            };
+        }
+    })?;
     Ok(result)
 }
 

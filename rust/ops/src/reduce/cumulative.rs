@@ -47,6 +47,7 @@ fn accumulate(
     let mut shape = Dims::from_slice(x.shape());
     shape[axis] += skipped_rows;
     let mut result = ctx.uninit(dtype, &shape)?;
+    let ctx = &ctx.for_temporaries();
     if options.include_initial {
         let identity = Scalar::Bool(accumulation == Accumulation::Product);
         fill(ctx, &result.narrow(axis, 0, 1)?, identity)?;
@@ -56,7 +57,9 @@ fn accumulate(
         let (rows, columns) = (shape[axis], shape[axis + 1..].iter().product());
         let plan = Scan { accumulation, dtype, rows, columns, skipped_rows };
         let task_bytes = TASK_BYTES.next_multiple_of(rows * columns * dtype.size());
-        ctx.pool().for_each_chunk(result.fresh_bytes(), task_bytes, |_, data| scan(&plan, data));
+        ctx.try_for_each_chunk(result.fresh_bytes(), task_bytes, |_, data| {
+            scan(&plan, data, &ctx.progress())
+        })?;
     }
     Ok(result)
 }

@@ -32,6 +32,7 @@ pub fn diff(
     }
     let op = if current.dtype() == DType::Bool { BinaryOp::NotEqual } else { BinaryOp::Subtract };
     for len in (len - n as usize..len).rev() {
+        ctx.check_stop()?;
         current = binary(ctx, op, &current.narrow(axis, 1, len)?, &current.narrow(axis, 0, len)?)?;
     }
     Ok(current)
@@ -55,7 +56,7 @@ fn joined<'a>(
     shape[axis] = len;
     let (result, mut start) = (ctx.uninit(dtype, &shape)?, 0);
     for part in parts {
-        assign(ctx, &result.narrow(axis, start, len_of(part))?, part)?;
+        assign(&ctx.for_temporaries(), &result.narrow(axis, start, len_of(part))?, part)?;
         start += len_of(part);
     }
     Ok(result)

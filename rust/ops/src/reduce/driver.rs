@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::cast_slice;
-use tensorscope_base::{DType, Isa, Result, with_width};
+use tensorscope_base::{DType, Isa, Progress, Result, with_width};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::reduce::{ROW_GROUP, Reducer, Rows, Traversal};
 
@@ -54,10 +54,14 @@ impl<'a> Reduction<'a> {
         };
         let run = Run { reduction: self, plan, result: &result, isa: ctx.isa() };
         if parts > 1 {
-            run.in_parts(ctx, parts)?;
+            // SAFETY: nothing else writes the new result.
+            unsafe { run.in_parts(ctx, parts) }?;
         } else {
             let tasks = tasks.min(tiles);
-            ctx.pool().run(tasks, |task| run.whole_tiles(share(tiles, task, tasks)));
+            ctx.run(tasks, |task| {
+                // SAFETY: the tasks' shares do not overlap.
+                unsafe { run.whole_tiles(share(tiles, task, tasks), &ctx.progress()) }
+            })?;
         }
         Ok(result)
     }
@@ -83,53 +87,79 @@ pub(crate) fn share(total: usize, part: usize, parts: usize) -> Range<usize> {
 struct Run<'a> {
     reduction: &'a Reduction<'a>,
     plan: Plan,
+    /// New, and written by several threads at once, so no slice may be made of it.
     result: &'a Tensor,
     isa: Isa,
 }
 
 impl Run<'_> {
     /// Computes some tiles of results from start to finish.
-    fn whole_tiles(&self, tiles: Range<usize>) {
+    ///
+    /// # Safety
+    /// No other thread may use these tiles.
+    unsafe fn whole_tiles(&self, tiles: Range<usize>, progress: &Progress) -> Result<()> {
         let (mut states, mut stage) = (Block::new(), Stage::new(self.isa));
         for number in tiles {
             let results = self.plan.kept.tile(number);
             let states = states.first(results.len * self.reduction.reducer.state_size);
-            self.accumulate(results, 0..self.plan.reduced.tile_count(), states, &mut stage);
-            self.finish(results, states, &mut stage);
-        }
-    }
-
-    /// Computes each tile of results as `parts` sets of states, and merges those in order.
-    #[inline(never)]
-    fn in_parts(&self, ctx: &Context, parts: usize) -> Result<()> {
-        let (Plan { kept, reduced, .. }, reducer) = (&self.plan, &self.reduction.reducer);
-        // Whole cache lines, so that threads do not contend for one.
-        let slot = (kept.tile_len() * reducer.state_size).next_multiple_of(64);
-        let mut slots = ctx.scratch::<u8>(kept.tile_count() * parts * slot)?;
-        ctx.pool().for_each_chunk(&mut slots, slot, |start, states| {
-            let (results, part) = (kept.tile(start / slot / parts), start / slot % parts);
-            let states = &mut states[..results.len * reducer.state_size];
-            let tiles = share(reduced.tile_count(), part, parts);
-            self.accumulate(results, tiles, states, &mut Stage::new(self.isa));
-        });
-        for (number, slots) in slots.chunks_exact_mut(parts * slot).enumerate() {
-            self.merge_and_finish(kept.tile(number), slots, slot);
+            self.accumulate(
+                results,
+                0..self.plan.reduced.tile_count(),
+                states,
+                &mut stage,
+                progress,
+            )?;
+            // SAFETY: the tile is one of the caller's.
+            unsafe { self.finish(results, states, &mut stage) };
         }
         Ok(())
     }
 
+    /// Computes each tile of results as `parts` sets of states, and merges those in order.
+    ///
+    /// # Safety
+    /// No other thread may use the result.
     #[inline(never)]
-    fn merge_and_finish(&self, results: Tile, slots: &mut [u8], slot: usize) {
+    unsafe fn in_parts(&self, ctx: &Context, parts: usize) -> Result<()> {
+        let (Plan { kept, reduced, .. }, reducer) = (&self.plan, &self.reduction.reducer);
+        // Whole cache lines, so that threads do not contend for one.
+        let slot = (kept.tile_len() * reducer.state_size).next_multiple_of(64);
+        let mut slots = ctx.scratch::<u8>(kept.tile_count() * parts * slot)?;
+        ctx.try_for_each_chunk(&mut slots, slot, |start, states| {
+            let (results, part) = (kept.tile(start / slot / parts), start / slot % parts);
+            let states = &mut states[..results.len * reducer.state_size];
+            let tiles = share(reduced.tile_count(), part, parts);
+            self.accumulate(results, tiles, states, &mut Stage::new(self.isa), &ctx.progress())
+        })?;
+        for (number, slots) in slots.chunks_exact_mut(parts * slot).enumerate() {
+            // SAFETY: the whole result is this thread's, as the tasks wrote only states.
+            unsafe { self.merge_and_finish(kept.tile(number), slots, slot) };
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// No other thread may use this tile.
+    #[inline(never)]
+    unsafe fn merge_and_finish(&self, results: Tile, slots: &mut [u8], slot: usize) {
         let reducer = &self.reduction.reducer;
         let (first, others) = slots.split_at_mut(slot);
         let states = &mut first[..results.len * reducer.state_size];
         for other in others.chunks_exact(slot) {
             (reducer.merge)(states, &other[..states.len()]);
         }
-        self.finish(results, states, &mut Stage::new(self.isa));
+        // SAFETY: the tile is the caller's.
+        unsafe { self.finish(results, states, &mut Stage::new(self.isa)) };
     }
 
-    fn accumulate(&self, results: Tile, tiles: Range<usize>, states: &mut [u8], stage: &mut Stage) {
+    fn accumulate(
+        &self,
+        results: Tile,
+        tiles: Range<usize>,
+        states: &mut [u8],
+        stage: &mut Stage,
+        progress: &Progress,
+    ) -> Result<()> {
         let Reduction { reducer, means, .. } = self.reduction;
         let step = self.plan.kept.run().step;
         (reducer.start)(states, &|index| {
@@ -139,8 +169,11 @@ impl Run<'_> {
             if number > tiles.start && (reducer.settled)(states) {
                 break;
             }
-            self.feed(results, self.plan.reduced.tile(number), states, stage);
+            let elements = self.plan.reduced.tile(number);
+            self.feed(results, elements, states, stage);
+            progress.advance(results.len * elements.len)?;
         }
+        progress.advance(results.len)
     }
 
     /// Feeds one panel to the states of its results.
@@ -190,10 +223,12 @@ impl Run<'_> {
         }
     }
 
-    fn finish(&self, results: Tile, states: &[u8], stage: &mut Stage) {
+    /// # Safety
+    /// No other thread may use this tile.
+    unsafe fn finish(&self, results: Tile, states: &[u8], stage: &mut Stage) {
         let Reduction { reducer, count, .. } = self.reduction;
         let run = Panel::run(results.position as usize, results.len, self.plan.kept.run().step);
-        // SAFETY: the result is new, tiles do not overlap, and each is finished once.
+        // SAFETY: the result is new, and the tile is the caller's.
         unsafe {
             stage.write(self.result, run, reducer.output, |values| {
                 (reducer.finish)(states, *count, values);

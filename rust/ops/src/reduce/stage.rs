@@ -3,7 +3,7 @@
 use std::mem::{self, MaybeUninit};
 use std::slice;
 
-use tensorscope_base::{DType, Isa, with_width};
+use tensorscope_base::{DType, Isa};
 use tensorscope_core::Tensor;
 use tensorscope_kernels::movement::{Plane, convert, copy_plane, copy_run};
 
@@ -55,8 +55,7 @@ impl Panel {
         for (len, stride) in self.shape.into_iter().zip(self.strides) {
             *(if stride < 0 { &mut low } else { &mut high }) += (len as isize - 1) * stride;
         }
-        let inside =
-            low >= 0 && high < with_width!(tensor.dtype(), T => tensor.data::<T>().len()) as isize;
+        let inside = low >= 0 && high < tensor.capacity() as isize;
         assert!(inside && !self.shape.contains(&0), "a panel is empty or leaves its storage");
         let distance = self.offset as isize - tensor.offset() as isize;
         tensor.as_ptr().wrapping_offset(distance * tensor.dtype().size() as isize).cast_mut()

@@ -40,7 +40,8 @@ impl Statistics<'_> {
         Ok(())
     }
 
-    /// The factor and then the addend that normalise a channel which has been [checked](Self::check).
+    /// The factor and then the addend that normalise a channel which has been
+    /// [checked](Self::check).
     pub fn scale_and_shift(&self, channel: usize) -> [f64; 2] {
         let read = |tensor: &Tensor| {
             let place = tensor.offset().wrapping_add_signed(channel as isize * tensor.strides()[0]);
@@ -84,14 +85,21 @@ fn normalise<T: Real>(
     let (channels, dtype, isa) = (x.shape()[1], x.dtype(), ctx.isa());
     let mut factors = ctx.scratch::<T>(2 * channels)?;
     let (scales, shifts) = factors.split_at_mut(channels);
-    for channel in 0..channels {
-        [scales[channel], shifts[channel]] = statistics.scale_and_shift(channel).map(Element::cast);
+    for step in ctx.progress().steps(channels) {
+        for channel in step? {
+            [scales[channel], shifts[channel]] =
+                statistics.scale_and_shift(channel).map(Element::cast);
+        }
     }
     // An input that is not laid out as the result is goes there first, and is changed in place.
-    let source = if is_laid_out_as(x, out) { x } else { assign(ctx, out, x).map(|()| out)? };
+    let source = if is_laid_out_as(x, out) {
+        x
+    } else {
+        assign(&ctx.for_temporaries(), out, x).map(|()| out)?
+    };
     // The adjacent elements of one channel.
     let run = if has_channels_last(x.layout()) { 1 } else { x.shape()[2..].iter().product() };
-    ctx.pool().run(out.size().div_ceil(TASK_ELEMENTS), |task| {
+    ctx.run(out.size().div_ceil(TASK_ELEMENTS), |task| {
         let (mut start, mut block) = (task * TASK_ELEMENTS, [T::default(); BLOCK]);
         let end = out.size().min(start + TASK_ELEMENTS);
         while start < end {
@@ -107,6 +115,6 @@ fn normalise<T: Real>(
             }
             start += values.len();
         }
-    });
-    Ok(())
+        Ok(())
+    })
 }

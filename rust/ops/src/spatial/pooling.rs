@@ -118,12 +118,14 @@ pub fn max_pool_with_indices(
     let read: fn(&Tensor, usize) -> f64 =
         with_element!(x.dtype(), T => |x, at| x.data::<T>()[at].cast());
     let (size, bytes) = (x.dtype().size(), SharedSlice::new(values.fresh_bytes()));
-    ctx.pool().for_each_chunk(indices.fresh::<i64>(), INDICES_PER_TASK, |start, chunk| {
+    ctx.try_for_each_chunk(indices.fresh::<i64>(), INDICES_PER_TASK, |start, chunk| {
+        let progress = ctx.progress();
         for (number, index) in (start..).zip(chunk) {
             let [places, numbers] =
                 [x.layout(), &numbering].map(|layout| window_at(number, windows, layout));
             let mut best = (f64::NEG_INFINITY, -1);
             for (place, number) in places.offsets().zip(numbers.offsets()) {
+                progress.advance(1)?;
                 let value = read(x, place);
                 if best.1 < 0 || value > best.0 || (value.is_nan() && !best.0.is_nan()) {
                     best = (value, number as i64);
@@ -134,7 +136,8 @@ pub fn max_pool_with_indices(
             let target = unsafe { bytes.slice(number * size..(number + 1) * size) };
             target.copy_from_slice(&encode(best.0.to_scalar(), x.dtype()).to_ne_bytes()[..size]);
         }
-    });
+        Ok(())
+    })?;
     Ok([values, indices])
 }
 

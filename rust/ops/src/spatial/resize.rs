@@ -1,6 +1,6 @@
 //! Where a resized axis samples its input, and with what weights.
 
-use tensorscope_base::{DType, Element, Result, ensure};
+use tensorscope_base::{DType, Element, Progress, Result, ensure};
 use tensorscope_kernels::spatial::line::{Combine, Reach, Real};
 
 use super::resample::{Line, Resampling};
@@ -205,13 +205,18 @@ impl Sampled {
     }
 
     /// The inputs of an output. Their weights go to `weights`, which has room for the width.
-    pub fn reach<T: Real>(&self, index: usize, weights: &mut [T]) -> Reach {
+    pub fn reach<T: Real>(
+        &self,
+        index: usize,
+        weights: &mut [T],
+        progress: &Progress,
+    ) -> Result<Reach> {
         let (position, last) = (self.mapping.position(index), self.input - 1);
         let Interpolation { filtering, excludes_outside, extrapolation } = self.interpolation;
         // A negative float becomes zero.
         let clamp = |position: f64| (position as usize).min(last);
         if extrapolation.is_some() && !(0.0..=last as f64).contains(&position) {
-            return Reach { first: 0, count: 0, divisor: 1.0 };
+            return Ok(Reach { first: 0, count: 0, divisor: 1.0 });
         }
         if let Filtering::Nearest(rounding) = filtering {
             let nearest = match rounding {
@@ -223,23 +228,30 @@ impl Sampled {
                 }
                 Rounding::Down | Rounding::UpIfShrinking => position,
             };
-            return Reach { first: clamp(nearest), count: 1, divisor: 1.0 };
+            return Ok(Reach { first: clamp(nearest), count: 1, divisor: 1.0 });
         }
         let [low, high] = [-1.0, 1.0].map(|side| position + side * self.radius());
-        let taps = (low.floor() as i64 + 1..high.ceil() as i64)
-            .filter(|&tap| !excludes_outside || (0..=last as i64).contains(&tap));
+        let taps = low.floor() as i64 + 1..high.ceil() as i64;
+        let taps =
+            if excludes_outside { taps.start.max(0)..taps.end.min(last as i64 + 1) } else { taps };
         let weight =
             |tap: i64| filtering.weight((tap as f64 - position).abs() / self.mapping.stretch);
-        let (total, first) = (taps.clone().map(weight).sum::<f64>(), clamp(low.floor() + 1.0));
-        let mut count = 0;
-        weights.fill(T::default());
+        let (mut total, first, mut count) = (0.0, clamp(low.floor() + 1.0), 0);
+        for tap in taps.clone() {
+            progress.advance(1)?;
+            total += weight(tap);
+        }
+        for step in progress.steps(weights.len()) {
+            weights[step?].fill(T::default());
+        }
         for tap in taps {
+            progress.advance(1)?;
             // Only the rounding of a vast position could pass the last slot.
             let slot = (clamp(tap as f64) - first).min(weights.len() - 1);
             weights[slot] = weights[slot] + (weight(tap) / total).cast::<T>();
             count = slot + 1;
         }
-        Reach { first, count, divisor: 1.0 }
+        Ok(Reach { first, count, divisor: 1.0 })
     }
 }
 

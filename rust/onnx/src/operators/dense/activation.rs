@@ -15,7 +15,7 @@ impl Operator for Activate {
         if call.dtype(0)?.is_float()
             && let Some(mut x) = call.reuse(0)
         {
-            nn::activate_in_place(ctx, self.0, &mut x);
+            nn::activate_in_place(ctx, self.0, &mut x)?;
             return call.output(x);
         }
         call.output(nn::activate(ctx, self.0, call.input(0)?)?)

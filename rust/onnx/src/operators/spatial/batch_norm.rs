@@ -55,13 +55,16 @@ fn moments(ctx: &Context, x: &Tensor) -> Result<[Tensor; 2]> {
     let [mut means, mut variances] =
         [ctx.uninit(DType::Float64, &shape)?, ctx.uninit(DType::Float64, &shape)?];
     let slots = means.fresh::<f64>().iter_mut().zip(variances.fresh::<f64>());
+    let progress = ctx.progress();
     for (channel, (mean, variance)) in slots.enumerate() {
         let layout = x.layout().clone().stepped(1, channel, 1, 1);
-        let average = |term: &dyn Fn(f64) -> f64| {
-            layout.offsets().map(|at| term(element(x, at))).sum::<f64>() / layout.size() as f64
+        let average = |term: &dyn Fn(f64) -> f64| -> Result<f64> {
+            let terms =
+                layout.offsets().map(|at| progress.advance(1).map(|()| term(element(x, at))));
+            Ok(terms.sum::<Result<f64>>()? / layout.size() as f64)
         };
-        let centre = average(&|value| value);
-        (*mean, *variance) = (centre, average(&|value| (value - centre).powi(2)));
+        let centre = average(&|value| value)?;
+        (*mean, *variance) = (centre, average(&|value| (value - centre).powi(2))?);
     }
     Ok([means, variances])
 }
@@ -76,7 +79,13 @@ fn blend(ctx: &Context, given: &Tensor, current: &Tensor, momentum: f64) -> Resu
     let pairs = given.layout().offsets().zip(current.data::<f64>());
     let values =
         pairs.map(|(at, current)| element(given, at) * momentum + current * (1.0 - momentum));
-    with_element!(given.dtype(), T => blended.fresh::<T>().iter_mut().zip(values).for_each(|(slot, value)| *slot = value.cast()));
+    let progress = ctx.progress();
+    with_element!(given.dtype(), T => {
+        for (slot, value) in blended.fresh::<T>().iter_mut().zip(values) {
+            progress.advance(1)?;
+            *slot = value.cast();
+        }
+    });
     Ok(blended)
 }
 

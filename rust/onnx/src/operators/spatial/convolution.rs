@@ -105,7 +105,7 @@ impl Operator for Conv {
             binary_in_place(ctx, BinaryOp::Minimum, &sum, Scalar::Float(highest))?;
         }
         if let Some(function) = self.activation {
-            activate_in_place(ctx, function, &mut sum);
+            activate_in_place(ctx, function, &mut sum)?;
         }
         call.output(sum)
     }

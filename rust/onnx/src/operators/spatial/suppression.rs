@@ -2,6 +2,7 @@
 
 use tensorscope_base::{DType, Element, Result, bail, ensure};
 use tensorscope_core::{Context, Scratch, SharedSlice, Tensor};
+use tensorscope_ops::order::sort_scalars;
 
 use crate::operator::{Call, Inputs, Operator, Plan};
 
@@ -22,6 +23,11 @@ struct Selection {
 }
 
 impl Selection {
+    /// How many there are in all.
+    fn count(&self) -> usize {
+        self.lists.iter().step_by(self.list_len).sum()
+    }
+
     /// The image, the class and the box of each.
     fn rows(&self) -> impl Iterator<Item = [usize; 3]> {
         self.lists.chunks_exact(self.list_len).enumerate().flat_map(move |(number, list)| {
@@ -67,35 +73,37 @@ impl Suppression {
         let mut lists = ctx.scratch::<usize>(tasks.saturating_mul(list_len))?;
         let mut ranks = ctx.scratch::<[usize; 2]>(count.saturating_mul(ctx.pool().lanes(tasks)))?;
         let shared = SharedSlice::new(&mut lists);
-        ctx.pool().run_with(tasks, &mut ranks, count, |task, ranks| {
+        ctx.run_with(tasks, &mut ranks, count, |task, ranks| {
             // SAFETY: each task has a list of its own.
             let list = unsafe { shared.slice(task * list_len..(task + 1) * list_len) };
-            let mut candidates = 0;
+            let (mut candidates, progress) = (0, ctx.progress());
             for index in 0..count {
+                progress.advance(1)?;
                 let score = element(scores, [task / classes, task % classes, index]);
                 if least_score.map_or(!score.is_nan(), |least| score > least) {
                     ranks[candidates] = [descending(score), index];
                     candidates += 1;
                 }
             }
-            ranks[..candidates].sort_unstable();
+            sort_scalars(&mut ranks[..candidates], &progress)?;
             let bounds = |index| {
                 self.bounds([0, 1, 2, 3].map(|part| element(boxes, [task / classes, index, part])))
             };
             let mut kept = 0;
             for &[_, index] in &ranks[..candidates] {
+                if kept == most {
+                    break;
+                }
+                progress.advance(1 + kept)?;
                 let own = bounds(index);
-                if kept < most
-                    && !list[1..=kept]
-                        .iter()
-                        .any(|&other| overlap(own, bounds(other)) > most_overlap)
-                {
+                if !list[1..=kept].iter().any(|&other| overlap(own, bounds(other)) > most_overlap) {
                     kept += 1;
                     list[kept] = index;
                 }
             }
             list[0] = kept;
-        });
+            Ok(())
+        })?;
         Ok(Selection { lists, list_len, classes, ranks })
     }
 }
@@ -124,8 +132,10 @@ fn overlap(a: [[f32; 2]; 2], b: [[f32; 2]; 2]) -> f32 {
 impl Operator for Suppression {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
         let selection = self.select(ctx, call)?;
-        let mut output = ctx.uninit(DType::Int64, &[selection.rows().count(), 3])?;
+        let mut output = ctx.uninit(DType::Int64, &[selection.count(), 3])?;
+        let progress = ctx.progress();
         for (slot, index) in output.fresh::<i64>().iter_mut().zip(selection.rows().flatten()) {
+            progress.advance(1)?;
             *slot = index as i64;
         }
         call.output(output)
@@ -135,7 +145,7 @@ impl Operator for Suppression {
         let selection = self.select(ctx, plan)?;
         plan.scratch(size_of_val(&*selection.lists));
         plan.scratch(size_of_val(&*selection.ranks));
-        plan.output(DType::Int64, &[selection.rows().count(), 3])
+        plan.output(DType::Int64, &[selection.count(), 3])
     }
 
     fn takes_view(&self, _: usize) -> bool {

@@ -64,7 +64,7 @@ pub(crate) enum Cost {
     Heavy = 8,
 }
 
-/// What to compute. Every input must broadcast to the target's shape.
+/// What to compute.
 pub(crate) struct Job<'a> {
     /// With no kernel, the one input is copied.
     pub kernel: Option<Kernel>,
@@ -76,15 +76,29 @@ pub(crate) struct Job<'a> {
 
 impl Job<'_> {
     /// Computes a new row-major tensor.
-    pub(crate) fn collect(&self, ctx: &Context, dtype: DType, shape: &[usize]) -> Result<Tensor> {
+    ///
+    /// # Safety
+    /// Every input must broadcast to `shape`. The kernel must take the inputs as they are read,
+    /// and write `produces`; with no kernel, the one input must be read as `produces`.
+    pub(crate) unsafe fn collect(
+        &self,
+        ctx: &Context,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Tensor> {
         let target = ctx.uninit(dtype, shape)?;
-        self.write(ctx, &target)?;
+        // SAFETY: the caller vouches for the inputs and the kernel, and a new target overlaps
+        // nothing.
+        unsafe { self.write(&ctx.for_temporaries(), &target) }?;
         Ok(target)
     }
 
-    /// Writes every element of `target`. An input that overlaps it must match it element for
-    /// element, as [`is_clobbered`] checks.
-    pub(crate) fn write(&self, ctx: &Context, target: &Tensor) -> Result<()> {
+    /// Writes every element of `target`, or fails and writes none, unless it is a temporary.
+    ///
+    /// # Safety
+    /// As for [`Self::collect`] with the target's shape. An input that overlaps the target must
+    /// match it element for element, as [`is_clobbered`] checks.
+    pub(crate) unsafe fn write(&self, ctx: &Context, target: &Tensor) -> Result<()> {
         let start = target.write_ptr(ctx)?;
         let size = target.size();
         if size == 0 {
@@ -103,12 +117,12 @@ impl Job<'_> {
         let work = size.saturating_mul((widths + plan.target.size()) * self.cost as usize);
         let tiles = plan.nest.tile_count();
         let share = if work < 2 * TASK_BYTES { tiles } else { tiles.div_ceil(work / TASK_BYTES) };
-        ctx.pool().run(tiles.div_ceil(share), |task| {
+        ctx.begin_writes()?.run(tiles.div_ceil(share), |task| {
             let first = task * share;
             // SAFETY: the nest stays inside its operands, and no two tiles share a target element.
-            unsafe { stage::run(ctx.isa(), &plan, first..tiles.min(first + share)) }
-        });
-        Ok(())
+            unsafe { stage::run(ctx.isa(), &plan, first..tiles.min(first + share)) };
+            Ok(())
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 //! A block of the right operand is packed to fill about half of the second-level cache, and all the
 //! rows of the part pass over it. Threads share nothing, so they never wait for each other.
 
+use tensorscope_base::{Progress, Result};
 use tensorscope_kernels::gemm::{Gemm, Matrix, pieces};
 
 use super::plan::{Workspace, even_step};
@@ -15,6 +16,8 @@ const PACKED_BYTES: usize = 288 << 10;
 const STAGED_BYTES: usize = 192 << 10;
 /// Rows of the left operand that are converted at a time, if they need it.
 const STAGED_ROWS: usize = 8 * Gemm::TILE_ROWS;
+/// Otherwise, the rows between two chances to stop.
+const DIRECT_ROWS: usize = 32 * Gemm::TILE_ROWS;
 
 /// The block sizes of a general product.
 #[derive(Clone, Copy, Debug)]
@@ -67,19 +70,27 @@ impl Blocked {
     /// # Safety
     /// The matrices must be valid as the kernels demand, and no larger than a part. `workspace`
     /// must be this thread's alone, aligned and of the planned size.
-    pub unsafe fn run(&self, gemm: Gemm, [left, right, out]: &[Matrix; 3], workspace: *mut u8) {
+    pub unsafe fn run(
+        &self,
+        gemm: Gemm,
+        [left, right, out]: &[Matrix; 3],
+        workspace: *mut u8,
+        progress: &Progress,
+    ) -> Result<()> {
         let [left_stage, packed, out_stage] = self.workspace.regions(workspace);
         let dense = |origin, like: &Matrix| {
             Matrix::row_major(origin, gemm.accumulator(), like.rows, like.cols)
         };
         let sums = out_stage.map_or(*out, |stage| dense(stage, out));
-        let rows_at_once = if left_stage.is_some() { STAGED_ROWS } else { out.rows };
-        // SAFETY: the blocks lie within the caller's matrices, and `new` sized the regions for them.
+        let rows_at_once = if left_stage.is_some() { STAGED_ROWS } else { DIRECT_ROWS };
+        // SAFETY: the blocks lie within the caller's matrices, and `new` sized the regions for
+        // them.
         unsafe {
             for depth in pieces(left.cols, self.depth) {
                 let block = right.block(depth.clone(), 0..right.cols);
                 let panels = gemm.pack(&block, packed.unwrap_or(workspace));
                 for rows in pieces(out.rows, rows_at_once) {
+                    progress.multiplied(rows.len() * depth.len() * out.cols.max(16))?;
                     let mut block = left.block(rows.clone(), depth.clone());
                     if let Some(stage) = left_stage {
                         gemm.copy(&block, &dense(stage, &block));
@@ -92,5 +103,6 @@ impl Blocked {
                 gemm.copy(&sums, out);
             }
         }
+        Ok(())
     }
 }

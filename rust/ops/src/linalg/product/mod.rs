@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::ptr;
 
 use smallvec::SmallVec;
-use tensorscope_base::{DType, Result};
+use tensorscope_base::{DType, Progress, Result};
 use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Storage, Tensor};
 use tensorscope_kernels::gemm::{Batch, Gemm, Matrix};
@@ -47,8 +47,8 @@ impl Axis {
     }
 }
 
-/// A batch of matrix products over two tensors. The axes must be the tensors' own. With dtypes in
-/// place of the tensors, it can be planned but not computed.
+/// A batch of matrix products over two tensors. With dtypes in place of the tensors, it can be
+/// planned but not computed.
 pub struct Product<'a, Operand = Tensor> {
     pub left: &'a Operand,
     pub right: &'a Operand,
@@ -60,13 +60,23 @@ pub struct Product<'a, Operand = Tensor> {
 
 impl Product<'_> {
     /// The row-major result, by batch, row and column, under any `shape` of that size.
-    pub fn compute(mut self, ctx: &Context, dtype: DType, shape: &[usize]) -> Result<Tensor> {
+    ///
+    /// # Safety
+    /// From each tensor's first element, its strides in the axes must reach only its own elements.
+    pub unsafe fn compute(
+        mut self,
+        ctx: &Context,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Tensor> {
         if self.depth.len == 0 || shape.contains(&0) {
             return ctx.zeros(dtype, shape);
         }
         let dtypes = [self.left.dtype(), self.right.dtype(), dtype];
         if let Some(partial_shape) = self.cut_into_slabs(dtypes) {
-            return slabs::add_up(ctx, &self.compute(ctx, dtype, &partial_shape)?, shape);
+            // SAFETY: the slabs together span the same depth as before.
+            let partials = unsafe { self.compute(ctx, dtype, &partial_shape) }?;
+            return slabs::add_up(ctx, &partials, shape);
         }
         let mut result = ctx.uninit(dtype, shape)?;
         let [left, right] = [self.left, self.right].map(|operand| operand.as_ptr().cast_mut());
@@ -82,12 +92,13 @@ impl Product<'_> {
         };
         let work = Work { gemm, plan, matrices, batch: &self.batch };
         let workspace = workspace.as_deref_mut().unwrap_or_default();
-        ctx.pool().run_with(tasks, workspace, lane_bytes, |task, workspace| {
+        ctx.run_with(tasks, workspace, lane_bytes, |task, workspace| {
             let first = task * plan.parts_per_task;
+            let parts = first..parts.min(first + plan.parts_per_task);
             // SAFETY: the axes are those of live tensors, each part of the new result belongs to
             // one task, and the lanes of the aligned workspace are whole cache lines.
-            unsafe { work.run(first..parts.min(first + plan.parts_per_task), workspace) };
-        });
+            unsafe { work.run(parts, workspace, &ctx.progress()) }
+        })?;
         Ok(result)
     }
 }
@@ -180,7 +191,16 @@ struct Work<'a> {
 
 impl Work<'_> {
     /// Computes these parts, which are numbered by product and then by row and column.
-    unsafe fn run(&self, mut parts: Range<usize>, workspace: &mut [u8]) {
+    ///
+    /// # Safety
+    /// The matrices must be live, no other thread may have these parts, and `workspace` must be
+    /// aligned and of the planned size.
+    unsafe fn run(
+        &self,
+        mut parts: Range<usize>,
+        workspace: &mut [u8],
+        progress: &Progress,
+    ) -> Result<()> {
         let Plan { grid: [down, across], part: [height, width], .. } = self.plan;
         while !parts.is_empty() {
             let (product, part) = (parts.start / (down * across), parts.start % (down * across));
@@ -199,18 +219,23 @@ impl Work<'_> {
                     out.block(rows, cols),
                 ];
             }
-            let (each, workspace) =
+            let (mut each, workspace) =
                 ((0..batch.count).map(|i| batch.get(i)), workspace.as_mut_ptr());
             // SAFETY: the caller's promise; the plan chose the method for such matrices.
             unsafe {
                 match &self.plan.method {
                     Method::Small(by) => by.run(self.gemm, &batch, workspace),
-                    Method::MatrixVector(by) => each.for_each(|m| by.run(self.gemm, &m, workspace)),
-                    Method::Blocked(by) => each.for_each(|m| by.run(self.gemm, &m, workspace)),
+                    Method::MatrixVector(by) => {
+                        each.try_for_each(|m| by.run(self.gemm, &m, workspace, progress))?
+                    }
+                    Method::Blocked(by) => {
+                        each.try_for_each(|m| by.run(self.gemm, &m, workspace, progress))?
+                    }
                 }
             }
             parts.start += batch.count;
         }
+        Ok(())
     }
 
     /// The products from number `product` to the end of the innermost axis of the batch.

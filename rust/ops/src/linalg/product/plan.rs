@@ -9,6 +9,9 @@ use super::vector::MatrixVector;
 /// Multiplications that repay a task of their own, at the speed of the tiled kernel.
 const TASK_COST: usize = 1 << 21;
 
+/// The most multiplications in a task of small products, whose kernels do not look for a stop.
+const LONGEST_SMALL_TASK: usize = 1 << 25;
+
 /// How many times slower a multiplication is when its operand is read only once.
 const STREAMING_COST: usize = 16;
 
@@ -55,10 +58,12 @@ impl Plan {
         let sides = (out.rows * out.cols).saturating_add(STREAMING_COST * (out.rows + out.cols));
         let cost =
             sides.saturating_mul(left.cols).saturating_add(STREAMING_COST * out.rows * out.cols);
-        let tasks = match cost.saturating_mul(count) / TASK_COST {
+        let cost = cost.saturating_mul(count);
+        let tasks = match cost / TASK_COST {
             worthwhile if threads == 1 || worthwhile < threads => worthwhile.clamp(1, threads),
             worthwhile => (worthwhile / threads).min(TASKS_PER_THREAD) * threads,
         };
+        let tasks = if small.is_some() { tasks.max(cost / LONGEST_SMALL_TASK) } else { tasks };
         let parts = tasks.div_ceil(count);
         let (method, part) = if let Some(method) = small {
             (Method::Small(method), method.part(out, parts))

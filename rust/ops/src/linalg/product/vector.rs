@@ -1,5 +1,6 @@
 //! The product of a matrix and a column, which reads the matrix in the order of its memory.
 
+use tensorscope_base::{Progress, Result};
 use tensorscope_kernels::gemm::{Gemm, Matrix, pieces};
 
 use super::plan::{Workspace, even_step};
@@ -44,12 +45,18 @@ impl MatrixVector {
     ///
     /// # Safety
     /// As for [`Blocked::run`](super::blocked::Blocked::run).
-    pub unsafe fn run(&self, gemm: Gemm, [matrix, column, out]: &[Matrix; 3], workspace: *mut u8) {
+    pub unsafe fn run(
+        &self,
+        gemm: Gemm,
+        [matrix, column, out]: &[Matrix; 3],
+        workspace: *mut u8,
+        progress: &Progress,
+    ) -> Result<()> {
         let [matrix_stage, column_stage, out_stage] = self.workspace.regions(workspace);
         let dense = |origin, rows, cols| Matrix::row_major(origin, gemm.accumulator(), rows, cols);
         let sums = out_stage.map_or(*out, |stage| dense(stage, out.rows, 1));
-        // SAFETY: the blocks lie within the caller's matrices, and `new` sized the regions for them.
-        // The sums are contiguous, staged or not.
+        // SAFETY: the blocks lie within the caller's matrices, and `new` sized the regions for
+        // them. The sums are contiguous, staged or not.
         unsafe {
             sums.origin.write_bytes(0, sums.rows * sums.dtype.size());
             for depth in pieces(matrix.cols, self.block[1]) {
@@ -59,6 +66,7 @@ impl MatrixVector {
                     factors = dense(stage, factors.rows, 1);
                 }
                 for rows in pieces(matrix.rows, self.block[0]) {
+                    progress.advance(rows.len() * depth.len())?;
                     let mut block = matrix.block(rows.clone(), depth.clone());
                     if let Some(stage) = matrix_stage {
                         let staged = match self.by_columns {
@@ -76,5 +84,6 @@ impl MatrixVector {
                 gemm.copy(&sums, out);
             }
         }
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use tensorscope_base::Result;
+use tensorscope_base::{Progress, Result};
 use tensorscope_core::{Context, SharedSlice};
 use tensorscope_kernels::gemm::{Gemm, Matrix, Panels, pieces};
 
@@ -56,7 +56,13 @@ impl Packing {
 }
 
 /// What differs between products of floats and of bytes.
-pub trait Operands: Sync {
+///
+/// # Safety
+/// The kernels read what [`Self::panels`] and [`Self::strip`] describe without a check. Given a
+/// block within the operands, and a workspace that holds it if it must be converted, each must
+/// describe just that block, in the kernels' dtype, in memory that stays readable and unchanged
+/// for as long as `self` and the workspace or stage do.
+pub unsafe trait Operands: Sync {
     /// The packed bytes of a block of the right operand.
     fn packed(&self, depth: &Range<usize>, cols: &Range<usize>) -> &[u8];
 
@@ -126,7 +132,11 @@ impl Tiling {
     }
 
     /// Fills `out`, a row-major matrix with elements as wide as the accumulator.
-    pub fn run(&self, ctx: &Context, operands: &dyn Operands, out: &mut [u8]) -> Result<()> {
+    ///
+    /// # Safety
+    /// The operands must have the packing and the rows that were planned, and convert their panels
+    /// only if that was planned.
+    pub unsafe fn run(&self, ctx: &Context, operands: &dyn Operands, out: &mut [u8]) -> Result<()> {
         let workspace = (self.workspace_len() > 0).then(|| ctx.scratch(self.workspace_len()));
         let mut workspace =
             workspace.transpose().map_err(|error| error.allocating("packing buffers"))?;
@@ -136,13 +146,14 @@ impl Tiling {
             self.rows * self.packing.cols * self.packing.gemm.accumulator().size()
         );
         let out = SharedSlice::new(out);
-        ctx.pool().run_in_lanes(self.tasks, self.lanes, &|task, lane| {
-            // SAFETY: a lane belongs to one thread.
+        ctx.run_in_lanes(self.tasks, self.lanes, &|task, lane| {
+            // SAFETY: a lane belongs to one thread at a time.
             let workspace =
                 unsafe { workspace.slice(lane * self.lane_len..(lane + 1) * self.lane_len) };
-            self.run_task(task, operands, out, workspace);
-        });
-        Ok(())
+            // SAFETY: the caller vouches for the operands, `out` has been measured, and each task
+            // runs once.
+            unsafe { self.run_task(task, operands, out, workspace, &ctx.progress()) }
+        })
     }
 
     fn cols(&self, task: usize) -> Range<usize> {
@@ -150,13 +161,17 @@ impl Tiling {
         first..self.packing.cols.min(first + self.part[1])
     }
 
-    fn run_task(
+    /// # Safety
+    /// As for [`Self::run`]. `out` must be the whole result, and no other thread may have this
+    /// task.
+    unsafe fn run_task(
         &self,
         task: usize,
         operands: &dyn Operands,
         out: SharedSlice<u8>,
         workspace: &mut [u32],
-    ) {
+        progress: &Progress,
+    ) -> Result<()> {
         let Packing { gemm, cols: width, .. } = self.packing;
         let sums = Matrix::row_major(out.as_mut_ptr(), gemm.accumulator(), self.rows, width);
         let (first, cols, size) =
@@ -177,9 +192,11 @@ impl Tiling {
             let mut shares =
                 upcoming.chunks(upcoming.len().div_ceil(height.div_ceil(STRIP)).max(1));
             for rows in pieces(height, STRIP).map(|rows| first + rows.start..first + rows.end) {
+                progress.multiplied(STRIP * depth.len() * self.part[1])?;
                 let left = operands.strip(rows.clone(), &depth, &mut stage);
                 let panels = panels.fetching(shares.next().unwrap_or_default());
-                // SAFETY: the operands vouch for theirs, and this part of the result is this task's.
+                // SAFETY: the operands vouch for theirs, and this part of the result is this
+                // task's.
                 unsafe {
                     gemm.multiply(
                         &left,
@@ -190,10 +207,11 @@ impl Tiling {
                 };
                 for row in rows.filter(|_| depth.end == self.packing.depth) {
                     let bytes = (row * width + cols.start) * size..(row * width + cols.end) * size;
-                    // SAFETY: as above.
+                    // SAFETY: the bytes are in this task's part, and the product is done with them.
                     operands.finish(row, &cols, unsafe { out.slice(bytes) });
                 }
             }
         }
+        Ok(())
     }
 }

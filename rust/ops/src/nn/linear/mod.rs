@@ -37,12 +37,17 @@ pub fn linear(ctx: &Context, x: &Tensor, weight: &Tensor, epilogue: Epilogue) ->
     let mut sums = matmul_as(ctx, x, &views::transpose(weight)?, dtype.widened())?;
     let width = weight.shape()[0];
     if width > 0 && !epilogue.is_empty() {
+        let chunk_len = TASK_ELEMENTS.next_multiple_of(width.min(TASK_ELEMENTS));
         with_real!(dtype, T => {
-            let (finish, chunk_len) = (terms.finisher::<T>(ctx.isa()), TASK_ELEMENTS.next_multiple_of(width));
-            ctx.pool().for_each_chunk(sums.fresh::<T>(), chunk_len, |start, rows| {
-                rows.chunks_mut(width).zip((start..).step_by(width)).for_each(|(row, at)| finish(at, row));
-            });
-        });
+            let finish = terms.finisher::<T>(ctx.isa());
+            ctx.for_each_chunk(sums.fresh::<T>(), chunk_len, |mut at, mut rest| {
+                let mut len = width - at % width;
+                while let Some(part @ [_, ..]) = rest.split_off_mut(..len.min(rest.len())) {
+                    finish(at, part);
+                    (at, len) = (at + part.len(), width);
+                }
+            })
+        })?;
     }
     movement::contiguous(ctx, &sums, dtype)
 }

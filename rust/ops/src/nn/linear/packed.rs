@@ -49,6 +49,7 @@ impl PackedWeights {
         let target = SharedSlice::new(panels.fresh_bytes());
         for depth in packing.blocks().take_while(|_| weight.size() > 0) {
             for cols in pieces(cols, 16 * packing.gemm.panel_width()) {
+                ctx.check_stop()?;
                 let start = target
                     .as_mut_ptr()
                     .wrapping_add(packing.elements(&depth, &cols).start * dtype.size());
@@ -83,7 +84,8 @@ impl PackedWeights {
             .and_then(|matrix| (matrix.strides[1] == 1).then_some(matrix.strides[0]));
         with_real!(x.dtype(), T => {
             let product = Floats::<T> { isa, weights: self, x, row_stride, finish: &terms.finisher(isa) };
-            tiling.run(ctx, &product, result.fresh_bytes())
+            // SAFETY: the tiling is for these weights and the rows of `x`, whose depth is theirs.
+            unsafe { tiling.run(ctx, &product, result.fresh_bytes()) }
         })?;
         Ok(result)
     }
@@ -98,7 +100,9 @@ struct Floats<'a, T> {
     finish: &'a (dyn Fn(usize, &mut [T]) + Sync),
 }
 
-impl<T: Real> Operands for Floats<'_, T> {
+// SAFETY: panels are a checked slice of the weights. A strip is a checked part of the stage, or
+// lies in `x`, whose dtype is `T` and whose rows are contiguous and `row_stride` apart.
+unsafe impl<T: Real> Operands for Floats<'_, T> {
     fn packed(&self, depth: &Range<usize>, cols: &Range<usize>) -> &[u8] {
         bytemuck::cast_slice(
             &self.weights.panels.data::<T>()[self.weights.packing.elements(depth, cols)],

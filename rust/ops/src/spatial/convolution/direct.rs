@@ -2,6 +2,7 @@
 
 use std::array;
 
+use tensorscope_base::{Progress, Result};
 use tensorscope_core::Context;
 use tensorscope_kernels::spatial::{Pixel, Product, Tap};
 
@@ -44,18 +45,31 @@ impl Direct {
         Self { division, pixel_bytes, tap_bytes }
     }
 
-    pub fn run(&self, ctx: &Context, job: &Job, scratch: &mut [u8]) {
-        self.division
-            .run(ctx, job, scratch, &|task, workspace| self.compute(job, &task, workspace));
+    /// # Safety
+    /// The job must be [valid](Job), and no larger than the planned one.
+    pub unsafe fn run(&self, ctx: &Context, job: &Job, scratch: &mut [u8]) -> Result<()> {
+        self.division.run(ctx, job, scratch, &|task, workspace| {
+            // SAFETY: the caller vouches for the job, and the division gives each task out once.
+            unsafe { self.compute(job, &task, workspace, &ctx.progress()) }
+        })
     }
 
-    fn compute(&self, job: &Job, task: &Task, workspace: &mut [u8]) {
+    /// # Safety
+    /// As for [`Self::run`], and the task must be this thread's alone.
+    unsafe fn compute(
+        &self,
+        job: &Job,
+        task: &Task,
+        workspace: &mut [u8],
+        progress: &Progress,
+    ) -> Result<()> {
         let (pixels, rest) = workspace.split_at_mut(self.pixel_bytes);
         let (taps, stage) = rest.split_at_mut(self.tap_bytes);
         let (filter, block) = (job.filter, task.source.block);
         let pixels = &mut bytemuck::cast_slice_mut(pixels)[..volume(block.extent)];
         if !task.is_prepared {
-            task.source.copy(stage);
+            // SAFETY: a valid job's axes are those of its input.
+            unsafe { task.source.copy(stage, progress) }?;
         }
         let windows = task.source.windows(stage);
         let (start, mut slots) = (offset(block.first, job.output_steps), pixels.iter_mut());
@@ -75,7 +89,7 @@ impl Direct {
         };
         // SAFETY: the source has every window of the block, the panels exist, and no other task
         // has these channels of these pixels.
-        unsafe { filter.shape().convolver().multiply(&product, &task.epilogue) };
+        unsafe { filter.shape().convolver().multiply(&product, &task.epilogue, progress) }
     }
 }
 

@@ -7,6 +7,9 @@ use tensorscope_kernels::spatial::Convolver;
 
 use crate::movement::assign;
 
+/// What one task sets to zero.
+const CLEARED_BYTES: usize = 1 << 20;
+
 /// All that planning needs to know of a filter.
 #[derive(Clone, Debug)]
 pub struct FilterShape {
@@ -118,7 +121,8 @@ impl Filter {
         weight: &Tensor,
         bias: Option<&Tensor>,
     ) -> Result<Self> {
-        let channels = shape.output_channels();
+        assert_eq!(weight.shape()[2..], shape.window[..]);
+        let (ctx, channels) = (&ctx.for_temporaries(), shape.output_channels());
         if let Some(bias) = bias {
             ensure!(
                 bias.shape() == [channels],
@@ -131,7 +135,9 @@ impl Filter {
         let biases_start = shape.panels() * shape.panel_len();
         let is_padded = !outputs.is_multiple_of(convolver.panel_width());
         let zeros_start = if is_padded { 0 } else { biases_start * convolver.accumulator().size() };
-        packed.fresh_bytes()[zeros_start..].fill(0);
+        ctx.for_each_chunk(&mut packed.fresh_bytes()[zeros_start..], CLEARED_BYTES, |_, it| {
+            it.fill(0)
+        })?;
 
         let (first, second) = (weight.strides()[0], weight.strides()[1]);
         let [group, output, input] = match (shape.is_depthwise(), shape.transposed) {

@@ -141,13 +141,16 @@ impl<'a> Convolution<'a> {
             let (phases, residual) = (self.windows.map(|it| it.stride.min(it.output)), residual()?);
             for phase in (0..volume(phases)).map(|number| unravel(number, phases)) {
                 let axes = array::from_fn(|axis| Axis::phase(&self.windows[axis], phase[axis]));
-                direct.run(ctx, &job(axes, residual), &mut scratch);
+                // SAFETY: a phase has outputs of the new result, and the plan is for the widest.
+                unsafe { direct.run(ctx, &job(axes, residual), &mut scratch) }?;
             }
         } else if !match winograd {
-            Some(winograd) => winograd.run(ctx, &job(axes, residual()?), &mut scratch),
+            // SAFETY: the axes are the planned ones, which span `x` and the new result.
+            Some(winograd) => unsafe { winograd.run(ctx, &job(axes, residual()?), &mut scratch) }?,
             None => false,
         } {
-            direct.run(ctx, &job(axes, residual()?), &mut scratch);
+            // SAFETY: the axes are the planned ones, which span `x` and the new result.
+            unsafe { direct.run(ctx, &job(axes, residual()?), &mut scratch) }?;
         }
         Ok(out)
     }
@@ -158,6 +161,6 @@ fn residual_for(ctx: &Context, residual: &Tensor, out: &Tensor) -> Result<*const
     if is_laid_out_as(residual, out) {
         return Ok(residual.as_ptr());
     }
-    assign(ctx, out, residual)?;
+    assign(&ctx.for_temporaries(), out, residual)?;
     Ok(out.as_ptr())
 }

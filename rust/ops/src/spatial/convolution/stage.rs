@@ -5,7 +5,7 @@ use std::array;
 use std::ops::Range;
 use std::slice;
 
-use tensorscope_base::DType;
+use tensorscope_base::{DType, Progress, Result};
 use tensorscope_core::Tensor;
 use tensorscope_kernels::gemm::{Gemm, Matrix};
 use tensorscope_kernels::spatial::line::interleave;
@@ -92,23 +92,30 @@ impl Source<'_> {
     }
 
     /// Fills `stage`, unless the inputs are read in place.
-    pub fn copy(&self, stage: &mut [u8]) {
+    ///
+    /// # Safety
+    /// The channels, and the inputs of the axes, must exist in `x`.
+    pub unsafe fn copy(&self, stage: &mut [u8], progress: &Progress) -> Result<()> {
         let (lengths, depth) = (self.staged_lengths(), self.channels.len());
         if self.is_in_place() || volume(lengths) * depth == 0 {
-            return;
+            return Ok(());
         }
         let size = self.filter.convolver().accumulator().size();
         let (source_strides, strides) = (pixel_strides(self.x), self.staged_strides());
         let (last, row_bytes) = (AXES - 1, strides[AXES - 2] as usize * size);
         let rows = [lengths[0], lengths[1], lengths[2], 1];
+        let (stage, rest) = stage.split_at_mut(volume(rows) * row_bytes);
+        if self.whole_panels {
+            // The kernels read on past the last pixel. They discard those lanes, but may not read
+            // memory that was never written.
+            rest[..self.filter.convolver().panel_width() * size].fill(0);
+        }
         // A span is one run of pixels. Otherwise each tap has a run.
         let (run, step) = match self.is_span(last) {
             true => (lengths[last], 1),
             false => (self.block.extent[last], self.axes[last].stride),
         };
-        for (number, row) in
-            stage[..volume(rows) * row_bytes].chunks_exact_mut(row_bytes).enumerate()
-        {
+        for (number, row) in stage.chunks_exact_mut(row_bytes).enumerate() {
             let index = unravel(number, rows);
             let start = (0..last).try_fold(0, |sum, axis| {
                 let input = self.input_at(axis, index[axis]);
@@ -118,6 +125,7 @@ impl Source<'_> {
             });
             let pixel_bytes = row_bytes / lengths[last];
             for (tap, target) in row.chunks_exact_mut(run * pixel_bytes).enumerate() {
+                progress.advance(run * depth)?;
                 let first = self.input_at(last, tap * run);
                 let real = inside(
                     first,
@@ -144,6 +152,7 @@ impl Source<'_> {
                 }
             }
         }
+        Ok(())
     }
 
     /// # Safety

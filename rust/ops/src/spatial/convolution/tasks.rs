@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use tensorscope_base::Result;
 use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::spatial::Epilogue;
 
@@ -18,7 +19,8 @@ const TASKS_PER_THREAD: usize = 6;
 /// Each region of a thread's scratch starts on a cache line.
 pub(super) const LINE: usize = 64;
 
-/// One convolution, or one phase of a transposed one.
+/// One convolution, or one phase of a transposed one. It is *valid* if the inputs of its axes are
+/// those of `x`, and its outputs lie in a result that no other job is writing.
 pub(super) struct Job<'a> {
     pub x: &'a Tensor,
     pub filter: &'a Filter,
@@ -105,8 +107,8 @@ impl Division {
         ctx: &Context,
         job: &Job,
         scratch: &mut [u8],
-        work: &(dyn Fn(Task, &mut [u8]) + Sync),
-    ) {
+        work: &(dyn Fn(Task, &mut [u8]) -> Result<()> + Sync),
+    ) -> Result<()> {
         let grid = Grid { whole: job.axes.map(|axis| axis.output), ..self.grid };
         let [panels, share] = self.panels;
         let shares = panels.div_ceil(share);
@@ -114,7 +116,7 @@ impl Division {
         let scratch = &mut scratch[..self.scratch_bytes()];
         scratch.chunks_exact_mut(self.lane_bytes()).for_each(|lane| lane[..LINE].fill(0xff));
         let tasks = grid.len() * self.slabs * shares;
-        ctx.pool().run_with(tasks, scratch, self.lane_bytes(), |number, lane| {
+        ctx.run_with(tasks, scratch, self.lane_bytes(), |number, lane| {
             let (prepared, workspace) = lane.split_at_mut(LINE);
             let (source, first) = (number / shares, number % shares * share);
             let prepared = &mut bytemuck::cast_slice_mut::<u8, usize>(prepared)[0];
@@ -124,8 +126,8 @@ impl Division {
                 is_prepared: std::mem::replace(prepared, source) == source,
                 ..self.task(job, block, source % self.slabs, first..panels.min(first + share))
             };
-            work(task, workspace);
-        });
+            work(task, workspace)
+        })
     }
 
     fn task<'a>(&self, job: &'a Job, block: Block, slab: usize, panels: Range<usize>) -> Task<'a> {

@@ -4,7 +4,7 @@
 use std::array;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use tensorscope_base::DType;
+use tensorscope_base::{DType, Progress, Result};
 use tensorscope_core::Context;
 use tensorscope_kernels::gemm::pieces;
 use tensorscope_kernels::spatial::winograd::{CHUNK, MOST_PATCHES, Patch, SIDE, Workspace};
@@ -68,17 +68,31 @@ impl Winograd {
     }
 
     /// Returns whether the result stands. It does not if an infinity or a NaN was met.
-    pub fn run(&self, ctx: &Context, job: &Job, scratch: &mut [u8]) -> bool {
+    ///
+    /// # Safety
+    /// The job must be [valid](Job), and the planned one.
+    pub unsafe fn run(&self, ctx: &Context, job: &Job, scratch: &mut [u8]) -> Result<bool> {
         let is_finite = AtomicBool::new(true);
         self.division.run(ctx, job, scratch, &|task, workspace| {
-            if is_finite.load(Relaxed) && !self.compute(job, task, workspace) {
+            // SAFETY: the caller vouches for the job, and the division gives each task out once.
+            let compute = || unsafe { self.compute(job, task, workspace, &ctx.progress()) };
+            if is_finite.load(Relaxed) && !compute()? {
                 is_finite.store(false, Relaxed);
             }
-        });
-        is_finite.into_inner()
+            Ok(())
+        })?;
+        Ok(is_finite.into_inner())
     }
 
-    fn compute(&self, job: &Job, task: Task, workspace: &mut [u8]) -> bool {
+    /// # Safety
+    /// As for [`Self::run`], and the task must be this thread's alone.
+    unsafe fn compute(
+        &self,
+        job: &Job,
+        task: Task,
+        workspace: &mut [u8],
+        progress: &Progress,
+    ) -> Result<bool> {
         let (stage, memory) = workspace.split_at_mut(self.stage_bytes);
         let memory: &mut [f32] = bytemuck::cast_slice_mut(memory);
         let (block, inputs) = (task.source.block, task.source.channels.clone());
@@ -101,7 +115,8 @@ impl Winograd {
                 whole_panels: true,
                 ..task.source
             };
-            source.copy(stage);
+            // SAFETY: a valid job's axes are those of its input, and the channels are the task's.
+            unsafe { source.copy(stage, progress) }?;
             let windows = source.windows(stage);
             let strides = [windows.tap_steps[2], windows.tap_steps[3]];
             for patch in 0..volume(counts) {
@@ -115,12 +130,16 @@ impl Winograd {
         }
         let (width, strides) =
             (convolver.panel_width(), [job.output_steps[2], job.output_steps[3]]);
-        pieces(task.channels, width).zip(task.panels.clone()).all(|(channels, panel)| {
+        for (channels, panel) in pieces(task.channels, width).zip(task.panels.clone()) {
+            progress.multiplied(volume(block.extent) * inputs.len() * width)?;
             let next = if panel + 1 < task.panels.end { panel + 1 } else { task.next_panel };
             let panels = [panel, next].map(|panel| job.filter.panel(panel).cast());
             let epilogue = task.epilogue.skip(channels.start, channels.start * size_of::<f32>());
             // SAFETY: the panel exists, and no other task has these channels of these pixels.
-            unsafe { kernels.convolve(panels, channels.len(), &epilogue, strides) }
-        })
+            if !unsafe { kernels.convolve(panels, channels.len(), &epilogue, strides) } {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }

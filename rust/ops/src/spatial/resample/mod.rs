@@ -6,7 +6,7 @@
 mod rows;
 
 use smallvec::SmallVec;
-use tensorscope_base::{DType, Result, Scalar, ensure};
+use tensorscope_base::{DType, Progress, Result, Scalar, ensure};
 use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, Tensor, shape};
 use tensorscope_kernels::spatial::line::{Combine, Reach, Real, Taps};
@@ -83,8 +83,14 @@ impl Line {
         }
     }
 
-    fn reach<T: Real>(&self, index: usize, weights: &mut [T]) -> Reach {
-        match *self {
+    fn reach<T: Real>(
+        &self,
+        index: usize,
+        weights: &mut [T],
+        progress: &Progress,
+    ) -> Result<Reach> {
+        progress.advance(1)?;
+        Ok(match *self {
             Self::Kept(_) => Reach { first: index, count: 1, divisor: 1.0 },
             Self::Pooled { window, counts_padding } => window.reach(index, counts_padding),
             Self::Divided { input, output } => {
@@ -93,8 +99,8 @@ impl Line {
                 let count = (((index + 1) * input).div_ceil(output) - first) as usize;
                 Reach { first: first as usize, count, divisor: count as f64 }
             }
-            Self::Sampled(sampled) => sampled.reach(index, weights),
-        }
+            Self::Sampled(sampled) => sampled.reach(index, weights, progress)?,
+        })
     }
 }
 
@@ -160,7 +166,7 @@ impl Resampling {
     pub fn run(&self, ctx: &Context, x: &Tensor) -> Result<Tensor> {
         let input = self.lines.iter().map(|line| line.lengths()[0]);
         assert!(x.dtype() == self.dtype && input.eq(x.shape().iter().copied()));
-        let layout = result_layout(x.layout(), &self.shape);
+        let (ctx, layout) = (&ctx.for_temporaries(), result_layout(x.layout(), &self.shape));
         if self.is_global_mean() {
             let axes: SmallVec<[i64; 3]> = self.changed().map(|(axis, _)| axis as i64).collect();
             return reduce::mean(ctx, x, Axes::of(&axes).keep_dims())?.with_layout(layout);
@@ -181,12 +187,13 @@ impl Resampling {
             (ctx.scratch::<Reach>(reaches)?, ctx.scratch::<T>(weights)?);
         let (mut reaches, mut weights) = (&mut reaches[..], &mut weights[..]);
         let mut tables: SmallVec<[_; 3]> = SmallVec::new();
+        let progress = ctx.progress();
         for (axis, line) in self.changed() {
             let (len, width) = (self.shape[axis], self.weights_per_output(line));
             let reaches = reaches.split_off_mut(..len).expect("it was counted");
             let weights = weights.split_off_mut(..len * width).expect("it was counted");
             for (index, reach) in reaches.iter_mut().enumerate() {
-                *reach = line.reach(index, &mut weights[index * width..][..width]);
+                *reach = line.reach(index, &mut weights[index * width..][..width], &progress)?;
             }
             let dilation = if let Line::Pooled { window, .. } = line { window.dilation } else { 1 };
             tables.push((axis, Taps { reaches, dilation, weights, width }));
@@ -195,9 +202,11 @@ impl Resampling {
         let mut scratch = ctx.scratch::<T>(lane_len.saturating_mul(ctx.pool().lanes(tasks)))?;
         let pieces = Pieces::new(&self.lines, has_channels_last(x.layout()));
         let rows = Rows::new(ctx, [x, out], &tables, pieces, self.combine);
-        ctx.pool().run_with(tasks, &mut scratch, lane_len, |task, lane| {
-            rows.compute([task, tasks], lane)
-        });
+        ctx.run_with(tasks, &mut scratch, lane_len, |task, lane| {
+            // SAFETY: the tables are for the shapes of `x` and the new result, and each task runs
+            // once.
+            unsafe { rows.compute([task, tasks], lane, &ctx.progress()) }
+        })?;
 
         let Some(value) = self.extrapolation else { return Ok(()) };
         for (axis, Taps { reaches, .. }) in tables {
@@ -216,8 +225,8 @@ impl Resampling {
         self.lines.iter().enumerate().filter(|(_, line)| !line.is_kept())
     }
 
-    /// Whether each image becomes its mean. A running sum of so many would drift, so they are summed
-    /// pairwise. With one pixel left, both layouts of the result have the same order.
+    /// Whether each image becomes its mean. A running sum of so many would drift, so they are
+    /// summed pairwise. With one pixel left, both layouts of the result have the same order.
     fn is_global_mean(&self) -> bool {
         self.combine == Some(Combine::Mean)
             && self.shape.iter().skip(2).all(|&len| len == 1)

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::slice;
 
 use smallvec::SmallVec;
-use tensorscope_base::{Element, Isa, with_width};
+use tensorscope_base::{Element, Isa, Progress, Result, with_width};
 use tensorscope_core::{Context, Dims, Tensor};
 use tensorscope_kernels::gemm::{Gemm, Matrix};
 use tensorscope_kernels::spatial::line::{self, Combine, Real, Taps};
@@ -15,6 +15,8 @@ use crate::spatial::layouts::axis_order;
 
 /// The elements that a piece of a row aims at, in the input and in the output.
 const PIECE: usize = 4096;
+/// From this many taps in a piece, the op must be able to stop within the piece.
+const LONG_PIECE: usize = 1 << 20;
 
 /// What a row is, and how it is cut.
 pub(super) struct Pieces {
@@ -27,6 +29,7 @@ pub(super) struct Pieces {
     pixel_len: usize,
     /// The most pixels of a piece in the input, and in the output.
     pixels: [usize; 2],
+    is_long: bool,
 }
 
 impl Pieces {
@@ -43,7 +46,9 @@ impl Pieces {
         // Each end of a piece may be rounded outwards.
         let inputs =
             (((outputs - 1) as f64 * pace) as usize).saturating_add(span).saturating_add(2);
-        Self { along, inner, outer, pixel_len, pixels: [inputs.min(input), outputs] }
+        let is_long =
+            span.min(input).saturating_mul(outputs).saturating_mul(pixel_len) >= LONG_PIECE;
+        Self { along, inner, outer, pixel_len, pixels: [inputs.min(input), outputs], is_long }
     }
 
     /// The elements of a combined piece, of one that is being read, and of the output.
@@ -112,7 +117,15 @@ impl<'a, T: Real> Rows<'a, T> {
     }
 
     /// Computes share number `task` of `tasks`.
-    pub fn compute(&self, [task, tasks]: [usize; 2], lane: &mut [T]) {
+    ///
+    /// # Safety
+    /// The tables' reaches must lie inside the input, and no other thread may have this share.
+    pub unsafe fn compute(
+        &self,
+        [task, tasks]: [usize; 2],
+        lane: &mut [T],
+        progress: &Progress,
+    ) -> Result<()> {
         let Pieces { along, ref outer, pixels: [_, outputs], .. } = self.pieces;
         let (shape, all) = (self.out.shape(), self.table(along).expect("the axis changes"));
         let per_row = shape[along].div_ceil(outputs);
@@ -122,11 +135,16 @@ impl<'a, T: Real> Rows<'a, T> {
             let piece = self.piece(number / per_row, first..shape[along].min(first + outputs));
             let reaches = &all.reaches[piece.outputs.clone()];
             let taps = Taps { reaches, weights: &all.weights[first * all.width..], ..*all };
-            match self.combine {
-                Some(combine) => self.combine(combine, &piece, taps, lane),
-                None => self.pick(&piece, taps),
+            progress.advance(reaches.len())?;
+            // SAFETY: the piece is in the caller's share, and the taps are from its tables.
+            unsafe {
+                match self.combine {
+                    Some(combine) => self.combine(combine, &piece, taps, lane, progress)?,
+                    None => self.pick(&piece, taps, progress)?,
+                }
             }
         }
+        Ok(())
     }
 
     fn table(&self, axis: usize) -> Option<&'a Taps<'a, T>> {
@@ -154,7 +172,10 @@ impl<'a, T: Real> Rows<'a, T> {
     }
 
     /// Copies the one input of each output, bit for bit.
-    fn pick(&self, piece: &Piece<T>, taps: Taps<T>) {
+    ///
+    /// # Safety
+    /// The piece must be this thread's, and it and the taps must reach only inside the input.
+    unsafe fn pick(&self, piece: &Piece<T>, taps: Taps<T>, progress: &Progress) -> Result<()> {
         let source = self.pieces.of(self.x, piece.offsets[0], 0..1);
         let target = self.pieces.of(self.out, piece.offsets[1], piece.outputs.clone());
         let gemm = Gemm::new(self.isa, T::DTYPE);
@@ -165,13 +186,23 @@ impl<'a, T: Real> Rows<'a, T> {
             unsafe {
                 match from.cols {
                     1 => *to.origin.cast::<W>() = *from.origin.cast::<W>(),
-                    _ => gemm.copy(&from, &to),
+                    _ => gemm.copy_in_steps(&from, &to, progress)?,
                 }
             }
         });
+        Ok(())
     }
 
-    fn combine(&self, combine: Combine, piece: &Piece<T>, taps: Taps<T>, lane: &mut [T]) {
+    /// # Safety
+    /// As for [`Self::pick`].
+    unsafe fn combine(
+        &self,
+        combine: Combine,
+        piece: &Piece<T>,
+        taps: Taps<T>,
+        lane: &mut [T],
+        progress: &Progress,
+    ) -> Result<()> {
         let inputs = span(taps);
         let [totals_len, stage_len, _] = self.pieces.lengths();
         let (totals, rest) = lane.split_at_mut(totals_len);
@@ -179,18 +210,23 @@ impl<'a, T: Real> Rows<'a, T> {
         let pixel_len = self.pieces.pixel_len;
         let totals = &mut totals[..inputs.len() * pixel_len];
         let row = if piece.across.is_empty() {
-            self.read(piece.offsets[0], inputs.clone(), stage)
+            // SAFETY: the piece's one row is in the input, and so is all that the taps span.
+            unsafe { self.read(piece.offsets[0], inputs.clone(), stage, progress) }?
         } else {
-            totals.fill(combine.identity());
+            for step in progress.steps(totals.len()) {
+                totals[step?].fill(combine.identity());
+            }
             each_row(&piece.across, piece.offsets[0], 1.0.cast(), &mut |offset, weight| {
-                line::merge(
-                    self.isa,
-                    combine,
-                    totals,
-                    self.read(offset, inputs.clone(), stage),
-                    weight,
-                );
-            });
+                // SAFETY: each of the piece's rows is in the input, and so is all that the taps
+                // span.
+                let row = unsafe { self.read(offset, inputs.clone(), stage, progress) }?;
+                for step in progress.steps(totals.len()) {
+                    let step = step?;
+                    line::merge(self.isa, combine, &mut totals[step.clone()], &row[step], weight);
+                }
+                // A window that lies in the padding has rows, but nothing in them.
+                progress.advance(1)
+            })?;
             totals
         };
         let target = self.pieces.of(self.out, piece.offsets[1], piece.outputs.clone());
@@ -201,41 +237,60 @@ impl<'a, T: Real> Rows<'a, T> {
             true => unsafe { slice::from_raw_parts_mut(target.origin.cast(), len) },
             false => &mut results[..len],
         };
-        line::resample(
+        let resample = if self.pieces.is_long {
+            line::resample::<T, true>
+        } else {
+            line::resample::<T, false>
+        };
+        resample(
             self.isa,
             (combine, piece.divisor),
             taps,
             (row, inputs.start),
             pixel_len,
             results,
-        );
+            progress,
+        )?;
+        progress.advance(len)?;
         if combine == Combine::Weighted && target.dtype.is_integer() {
-            results
-                .iter_mut()
-                .for_each(|value| *value = value.cast::<f64>().round_ties_even().cast());
+            for step in progress.steps(len) {
+                results[step?]
+                    .iter_mut()
+                    .for_each(|value| *value = value.cast::<f64>().round_ties_even().cast());
+            }
         }
         if !is_direct {
             let results =
                 Matrix::row_major(results.as_mut_ptr().cast(), T::DTYPE, target.rows, pixel_len);
-            // SAFETY: as above.
-            unsafe { Gemm::new(self.isa, T::DTYPE).copy(&results, &target) };
+            // SAFETY: the results fill the piece, which is this task's alone.
+            unsafe { Gemm::new(self.isa, T::DTYPE).copy_in_steps(&results, &target, progress) }?;
         }
+        Ok(())
     }
 
     /// Some pixels of an input row: where they lie, or converted into `stage`.
-    fn read<'s>(&'s self, offset: isize, pixels: Range<usize>, stage: &'s mut [T]) -> &'s [T] {
+    ///
+    /// # Safety
+    /// They must lie inside the input.
+    unsafe fn read<'s>(
+        &'s self,
+        offset: isize,
+        pixels: Range<usize>,
+        stage: &'s mut [T],
+        progress: &Progress,
+    ) -> Result<&'s [T]> {
         let source = self.pieces.of(self.x, offset, pixels);
         let stage = &mut stage[..source.rows * source.cols];
-        // SAFETY: reaches lie inside the input, and the stage has just been cut to their size.
+        // SAFETY: the pixels lie inside the input, and the stage has just been cut to their size.
         unsafe {
             if source.dtype == T::DTYPE && source.is_dense() {
-                return slice::from_raw_parts(source.origin.cast(), stage.len());
+                return Ok(slice::from_raw_parts(source.origin.cast(), stage.len()));
             }
             let target =
                 Matrix::row_major(stage.as_mut_ptr().cast(), T::DTYPE, source.rows, source.cols);
-            Gemm::new(self.isa, T::DTYPE).copy(&source, &target);
+            Gemm::new(self.isa, T::DTYPE).copy_in_steps(&source, &target, progress)?;
         }
-        stage
+        Ok(stage)
     }
 }
 
@@ -252,11 +307,12 @@ fn each_row<T: Real>(
     across: &[Across<T>],
     offset: isize,
     weight: T,
-    visit: &mut dyn FnMut(isize, T),
-) {
+    visit: &mut dyn FnMut(isize, T) -> Result<()>,
+) -> Result<()> {
     let Some((axis, rest)) = across.split_last() else { return visit(offset, weight) };
     for tap in 0..axis.count {
         let weight = axis.weights.get(tap).map_or(weight, |&factor| weight * factor);
-        each_row(rest, offset + tap as isize * axis.step, weight, visit);
+        each_row(rest, offset + tap as isize * axis.step, weight, visit)?;
     }
+    Ok(())
 }

@@ -81,21 +81,23 @@ impl QuantizedWeights {
         let mut zero_points = ctx.zeros(DType::Int16, &[padded, 2])?;
         zero_points.write_ptr(ctx)?;
         let pairs = &mut bytemuck::cast_slice_mut::<i16, [i16; 2]>(zero_points.fresh())[..cols];
-        pairs.fill([-shift; 2]);
-        if let Some(given) = weight.zero_point {
-            Source::<i16>::new(isa, &given.broadcast_to(&[1, cols])?).for_each(
-                0..cols,
-                |place, run| {
-                    zip(&mut pairs[place], run).for_each(|(pair, &it)| *pair = [it - shift; 2]);
-                },
-            );
-        }
-        let has_zero_points = pairs.iter().any(|&pair| pair != [0; 2]);
-
+        let given = weight.zero_point.map(|it| it.broadcast_to(&[1, cols])).transpose()?;
         let mut column_sums = ctx.uninit(DType::Int32, &[cols])?;
-        let sums = column_sums.fresh::<i32>();
-        zip(&mut *sums, pairs)
-            .for_each(|(sum, pair)| *sum = i32::from(-pair[0]).wrapping_mul(inputs as i32));
+        let (sums, progress) = (column_sums.fresh::<i32>(), ctx.progress());
+        let mut has_zero_points = false;
+        for step in progress.steps(cols) {
+            let step = step?;
+            let pairs = &mut pairs[step.clone()];
+            pairs.fill([-shift; 2]);
+            if let Some(given) = &given {
+                Source::<i16>::new(isa, given).for_each(step.clone(), |place, run| {
+                    zip(&mut pairs[place], run).for_each(|(pair, &it)| *pair = [it - shift; 2]);
+                });
+            }
+            has_zero_points |= pairs.iter().any(|&pair| pair != [0; 2]);
+            zip(&mut sums[step], pairs)
+                .for_each(|(sum, pair)| *sum = i32::from(-pair[0]).wrapping_mul(inputs as i32));
+        }
 
         let mut panels = ctx.zeros(DType::Int8, &[packing.depth, padded, group])?;
         panels.write_ptr(ctx)?;
@@ -104,17 +106,23 @@ impl QuantizedWeights {
         for depth in packing.blocks().take_while(|_| cols > 0) {
             let block = &mut packed[group * packing.elements(&depth, &(0..cols)).start..];
             for row in group * depth.start..inputs.min(group * depth.end) {
-                // A piece starts a panel, since the width divides the size of a staged block.
-                source.for_each(row * cols..(row + 1) * cols, |place, run| {
-                    for (col, run) in zip(place.step_by(width), run.chunks(width)) {
-                        let first = col * depth.len() + (row / group - depth.start) * width;
-                        let target = block[first * group + row % group..].iter_mut().step_by(group);
-                        for ((slot, sum), &byte) in zip(zip(target, &mut sums[col..]), run) {
-                            *slot = byte.wrapping_sub(shift as u8) as i8;
-                            *sum = sum.wrapping_add((*slot).into());
+                for step in progress.steps(cols) {
+                    let Range { start, end } = step?;
+                    // A piece starts a panel, since the width divides a step and a staged block.
+                    source.for_each(row * cols + start..row * cols + end, |place, run| {
+                        for (col, run) in
+                            zip((start + place.start..).step_by(width), run.chunks(width))
+                        {
+                            let first = col * depth.len() + (row / group - depth.start) * width;
+                            let target =
+                                block[first * group + row % group..].iter_mut().step_by(group);
+                            for ((slot, sum), &byte) in zip(zip(target, &mut sums[col..]), run) {
+                                *slot = byte.wrapping_sub(shift as u8) as i8;
+                                *sum = sum.wrapping_add((*slot).into());
+                            }
                         }
-                    }
-                });
+                    });
+                }
             }
         }
         Ok(Self { packing, inputs, panels, zero_points, has_zero_points, column_sums })
@@ -178,9 +186,13 @@ impl QuantizedWeights {
         let (signed, x) = (x.values.dtype() == DType::Int8, Source::new(isa, &bytes));
         let factors = Factors { isa, weights: self, x, signed, zero_points, finish };
         let tiling = tiling(ctx, self.packing, rows);
-        match group(&self.packing) {
-            2 => tiling.run(ctx, &Pairs(factors), out),
-            _ => tiling.run(ctx, &Quads(factors), out),
+        // SAFETY: the tiling has the weights' packing, and a workspace for pairs. The rows of `x`
+        // are read through checked ranges.
+        unsafe {
+            match group(&self.packing) {
+                2 => tiling.run(ctx, &Pairs(factors), out),
+                _ => tiling.run(ctx, &Quads(factors), out),
+            }
         }
     }
 
@@ -309,7 +321,8 @@ fn batch_rank(left: &[usize], right: &[usize]) -> usize {
     if right.len() > 2 { left.len().max(right.len()) - 2 } else { 0 }
 }
 
-/// Matrix number `index` of an operand that broadcasts to `batch`, or all of it if that has no axes.
+/// Matrix number `index` of an operand that broadcasts to `batch`, or all of it if that has no
+/// axes.
 fn item(operand: &Tensor, batch: &[usize], index: usize) -> Result<Tensor> {
     let split = if batch.is_empty() { 0 } else { operand.rank().saturating_sub(2) };
     let starts = Layout::from_axes(operand.layout().axes().take(split), operand.offset())

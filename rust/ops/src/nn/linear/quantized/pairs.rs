@@ -13,7 +13,9 @@ use crate::nn::linear::driver::{Operands, Stage};
 
 pub(super) struct Pairs<'a>(pub Factors<'a>);
 
-impl Operands for Pairs<'_> {
+// SAFETY: panels are widened into the workspace, a word for each pair. A strip is written to the
+// stage, which holds the deepest block for each of its rows.
+unsafe impl Operands for Pairs<'_> {
     fn packed(&self, depth: &Range<usize>, cols: &Range<usize>) -> &[u8] {
         self.0.weights.block(depth, cols)
     }

@@ -15,7 +15,9 @@ use crate::nn::linear::driver::{Operands, Stage};
 
 pub(super) struct Quads<'a>(pub Factors<'a>);
 
-impl Operands for Quads<'_> {
+// SAFETY: panels are a checked slice of the weights. A strip is written to the stage, which is
+// initialised and holds the deepest block for each of its rows.
+unsafe impl Operands for Quads<'_> {
     fn packed(&self, depth: &Range<usize>, cols: &Range<usize>) -> &[u8] {
         self.0.weights.block(depth, cols)
     }

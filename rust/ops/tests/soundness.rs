@@ -1,0 +1,172 @@
+//! Each driver that uses raw pointers, at sizes that Miri can run. Miri fails a test that reads
+//! memory that was never written, or that races. Every result is read and compared.
+
+use std::iter::zip;
+
+use tensorscope_base::DType::{self, *};
+use tensorscope_base::testing::Seeded;
+use tensorscope_base::{Result, Scalar};
+use tensorscope_core::testing::{Fixture, scattered, to_vec};
+use tensorscope_core::{Context, Tensor};
+use tensorscope_ops::elementwise::{self, BinaryOp};
+use tensorscope_ops::indexing::{self, Combine, Index};
+use tensorscope_ops::linalg::{self, MatrixNorm};
+use tensorscope_ops::nn::{
+    self, Activation, Attention, Epilogue, Norm, PackedWeights, QuantizedInput, Softmax,
+};
+use tensorscope_ops::reduce::{self, Axes, Cumulative};
+use tensorscope_ops::spatial::{
+    self, Convolution, Filter, FilterShape, Fused, Pooling, ResizeMode, Sliding, Statistics,
+};
+use tensorscope_ops::{movement, order, views};
+
+/// A row-major tensor of small whole numbers.
+fn input(ctx: &Context, dtype: DType, shape: &[usize]) -> Result<Tensor> {
+    let values: Vec<u8> = (0..shape.iter().product()).map(|at: usize| (at * 5 % 7) as u8).collect();
+    movement::astype(ctx, &ctx.tensor(&values, shape)?, dtype)
+}
+
+/// An op must give the same for an operand that is row-major as for one that is scattered.
+#[track_caller]
+fn check(dtype: DType, shape: &[usize], op: impl Fn(&Context, &Tensor) -> Result<Tensor>) {
+    let fixture = Fixture::with(1, 1 << 30);
+    let (ctx, mut random) = (fixture.ctx(), Seeded(shape.iter().sum::<usize>() as u64));
+    let x = input(&ctx, dtype, shape).unwrap();
+    let view = scattered(&ctx, &x, &mut random);
+    let [plain, other] = [x, view].map(|x| to_vec::<f64>(&op(&ctx, &x).unwrap()));
+    assert!(!plain.is_empty() && plain.len() == other.len());
+    assert!(
+        zip(&plain, &other).all(|(a, b)| (a - b).abs() <= 1e-5 * a.abs()),
+        "{plain:?} {other:?}"
+    );
+}
+
+fn convolve(
+    ctx: &Context,
+    x: &Tensor,
+    weight: &[usize],
+    groups: i64,
+    back: bool,
+) -> Result<Tensor> {
+    let shape = FilterShape::new(ctx.isa(), x.dtype(), weight, groups, back)?;
+    let filter = Filter::pack(ctx, shape, &input(ctx, x.dtype(), weight)?, None)?;
+    let sliding = vec![Sliding { stride: 1 + i64::from(back), ..Sliding::default() }; x.rank() - 2];
+    let fused = Fused { clamp: Some([0.0, 1e4]), ..Fused::default() };
+    Convolution::new(filter.shape(), x.shape(), &sliding)?.run(ctx, x, &filter, fused)
+}
+
+#[test]
+fn depthwise_convolution_of_part_of_a_panel() {
+    check(Float32, &[1, 3, 4, 4], |ctx, x| convolve(ctx, x, &[3, 1, 2, 2], 3, false));
+}
+
+#[test]
+fn direct_and_transposed_convolution() {
+    check(Float32, &[1, 3, 4, 4], |ctx, x| convolve(ctx, x, &[5, 3, 2, 2], 1, false));
+    check(Float16, &[1, 2, 3], |ctx, x| convolve(ctx, x, &[2, 3, 3], 1, true));
+}
+
+#[test]
+fn winograd_convolution_of_part_of_a_panel() {
+    let fixture = Fixture::with(1, 1 << 30);
+    let x = fixture.ctx().zeros(Float32, &[1, 17, 8, 8]).unwrap();
+    let result = convolve(&fixture.ctx(), &x, &[16, 17, 3, 3], 1, false).unwrap();
+    assert_eq!(result.data::<f32>(), [0.0; 16 * 36]);
+}
+
+#[test]
+fn a_reduction_whose_result_two_threads_write() {
+    let fixture = Fixture::with(2, 1 << 30);
+    let ctx = fixture.ctx();
+    // `any` is settled by its first panel, so little of the view is read.
+    let x = ctx.tensor(&[1u8; 64], &[64]).unwrap().broadcast_to(&[1 << 20, 64]).unwrap();
+    let x = x.broadcast_to(&[2, 1 << 20, 64]).unwrap();
+    assert_eq!(reduce::any(&ctx, &x, Axes::of(&[1, 2])).unwrap().data::<u8>(), [1, 1]);
+}
+
+#[test]
+fn elementwise_ops_and_indexing() {
+    check(Float16, &[3, 5], |ctx, x| {
+        elementwise::binary(ctx, BinaryOp::Add, x, &input(ctx, Int8, &[5])?)
+    });
+    check(Float32, &[3, 7], |ctx, x| {
+        elementwise::binary(ctx, BinaryOp::Multiply, x, Scalar::Int(2))
+    });
+    check(Int32, &[4, 4], |ctx, x| {
+        elementwise::binary_in_place(ctx, BinaryOp::Add, x, &views::transpose(x)?)
+            .map(|()| x.clone())
+    });
+    check(Int16, &[7, 2], |ctx, x| indexing::take(ctx, x, &input(ctx, Int64, &[3])?, 0));
+    check(Int16, &[7], |ctx, x| indexing::take(ctx, x, &input(ctx, Int32, &[3])?, 0));
+    check(Int16, &[2, 6], |ctx, x| {
+        indexing::select(ctx, x, &[Index::Tensor(&input(ctx, Bool, &[2, 6])?)])
+    });
+    check(Float64, &[14], |ctx, x| {
+        let (places, values) = (input(ctx, Int64, &[3])?, x.narrow(0, 7, 3)?);
+        indexing::scatter(
+            ctx,
+            &x.narrow(0, 0, 7)?,
+            &[Index::Tensor(&places)],
+            &values,
+            Combine::Add,
+        )?;
+        Ok(x.clone())
+    });
+}
+
+#[test]
+fn reductions_and_orders() {
+    check(Float32, &[3, 19], |ctx, x| reduce::var(ctx, x, Axes::of(&[0]), 0.0));
+    check(Float16, &[2, 19], |ctx, x| reduce::argmax(ctx, x, Axes::of(&[1])));
+    check(Int8, &[9], |ctx, x| reduce::cumulative_sum(ctx, x, Cumulative::default()));
+    check(Float32, &[150], |ctx, x| order::median(ctx, x, Axes::ALL));
+    check(Float64, &[21], |ctx, x| order::argsort(ctx, x, 0, true));
+    check(Int32, &[70], |ctx, x| Ok(order::top_k(ctx, x, 3, 0, true)?[1].clone()));
+}
+
+#[test]
+fn products() {
+    for (dtype, left, right) in [
+        (Float32, &[2, 3, 3][..], &[3, 5][..]),
+        (Float16, &[3, 3], &[3, 3]),
+        (Float32, &[7, 11], &[11, 9]),
+        (Int8, &[17, 19], &[19]),
+    ] {
+        check(dtype, right, |ctx, x| linalg::matmul(ctx, &input(ctx, dtype, left)?, x));
+    }
+    check(Float32, &[4, 3], |ctx, x| linalg::matrix_norm(ctx, x, MatrixNorm::Two, false));
+    check(Float32, &[3, 5], |ctx, x| {
+        PackedWeights::new(ctx, &input(ctx, Float32, &[7, 5])?)?.linear(ctx, x, Epilogue::default())
+    });
+    check(UInt8, &[3, 5], |ctx, x| {
+        let right = input(ctx, Int8, &[5, 7])?;
+        let [left, right] = [x, &right].map(|values| QuantizedInput { values, zero_point: None });
+        nn::integer_matmul(ctx, left, right)
+    });
+    check(Float32, &[2, 3, 5], |ctx, x| {
+        let attention = Attention { causal: true, ..Attention::default() };
+        attention.apply(ctx, [x, x, x], Some(&input(ctx, Float32, &[3])?))
+    });
+}
+
+#[test]
+fn rows_and_windows() {
+    check(Float32, &[3, 5], |ctx, x| nn::softmax(ctx, Softmax::Plain, x, 1..2));
+    check(Float16, &[2, 19], |ctx, x| Norm::spanning(x, true, [None; 2], 1e-5)?.apply(ctx, x));
+    check(Float16, &[9], |ctx, x| nn::activate(ctx, Activation::Relu, x));
+    check(Float32, &[7, 3], |ctx, x| nn::embedding(ctx, &input(ctx, Int32, &[4])?, x));
+    check(Float32, &[1, 2, 4, 4], |ctx, x| {
+        Pooling::new(x.shape(), &[2, 2], &[Sliding::default(); 2])?.max(Float32)?.run(ctx, x)
+    });
+    for mode in [ResizeMode::Nearest, ResizeMode::Cubic] {
+        check(Float16, &[2, 3, 3], |ctx, x| {
+            mode.plan(Float16, x.shape(), &[4, 2], false, false)?.run(ctx, x)
+        });
+    }
+    check(Float32, &[2, 3, 2], |ctx, x| {
+        let mean = &input(ctx, Float32, &[3])?;
+        let statistics =
+            Statistics { mean, variance: mean, weight: None, bias: None, epsilon: 1.0 };
+        spatial::batch_norm(ctx, x, statistics)
+    });
+}
