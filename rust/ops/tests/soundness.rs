@@ -78,10 +78,12 @@ fn winograd_convolution_of_part_of_a_panel() {
 fn a_reduction_whose_result_two_threads_write() {
     let fixture = Fixture::with(2, 1 << 30);
     let ctx = fixture.ctx();
-    // `any` is settled by its first panel, so little of the view is read.
-    let x = ctx.tensor(&[1u8; 64], &[64]).unwrap().broadcast_to(&[1 << 20, 64]).unwrap();
-    let x = x.broadcast_to(&[2, 1 << 20, 64]).unwrap();
-    assert_eq!(reduce::any(&ctx, &x, Axes::of(&[1, 2])).unwrap().data::<u8>(), [1, 1]);
+    // The kept axes cannot merge, so they make many tiles. `any` is settled by its first panel, so
+    // little of the view is read.
+    let x =
+        views::permute_dims(&ctx.tensor(&[1u8; 800], &[5, 5, 2, 1, 16]).unwrap(), &[2, 1, 0, 3, 4]);
+    let x = x.unwrap().broadcast_to(&[2, 5, 5, 1 << 20, 16]).unwrap();
+    assert_eq!(reduce::any(&ctx, &x, Axes::of(&[3, 4])).unwrap().data::<u8>(), [1; 50]);
 }
 
 #[test]
