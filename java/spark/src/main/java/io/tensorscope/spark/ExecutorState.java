@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
+import org.apache.spark.package$;
 import org.apache.spark.util.TaskCompletionListener;
 
 /** What this JVM holds for the Spark application whose tasks it runs. */
@@ -15,11 +16,15 @@ final class ExecutorState {
   private final SparkEnv application;
   private final MemorySettings settings;
   private final Map<Long, TensorScope> taskScopes = new ConcurrentHashMap<>();
-  private final Map<String, SharedValue> values = new ConcurrentHashMap<>();
+  private final SharedValues values = new SharedValues();
 
   private ExecutorState(SparkEnv application) {
     this.application = application;
-    settings = new MemorySettings(application.conf(), Runtime.getRuntime().availableProcessors());
+    settings =
+        new MemorySettings(
+            application.conf(),
+            package$.MODULE$.SPARK_VERSION(),
+            Runtime.getRuntime().availableProcessors());
     if (System.getProperty("tensorscope.memory.limit") == null) {
       long limit = settings.executorLimit();
       if (limit < TensorMemory.limitBytes()) {
@@ -32,7 +37,7 @@ final class ExecutorState {
     SparkEnv application = SparkEnv.get();
     // In local mode one JVM may run several applications in turn.
     if (latest != null && latest.application != application) {
-      latest.values.values().forEach(SharedValue::close);
+      latest.values.close();
       latest = null;
     }
     if (latest == null) {
@@ -60,8 +65,8 @@ final class ExecutorState {
     return scope;
   }
 
-  SharedValue valueNamed(String name) {
-    return values.computeIfAbsent(name, SharedValue::new);
+  SharedValues values() {
+    return values;
   }
 
   private TensorScope newScope(TaskContext task) {

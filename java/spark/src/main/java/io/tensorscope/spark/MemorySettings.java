@@ -13,14 +13,17 @@ import org.apache.spark.SparkConf;
 final class MemorySettings {
   private static final String TASK_LIMIT = "spark.tensorscope.task.limit";
   private static final String OVERHEAD = "spark.executor.memoryOverhead";
+  private static final long MINIMUM_OVERHEAD_MIB = 384;
   private static final Pattern LOCAL_MASTER = Pattern.compile("local(?:\\[(\\d+|\\*).*)?");
 
   private final SparkConf conf;
   private final int processors;
   private final String master;
+  private final String sparkVersion;
 
-  MemorySettings(SparkConf conf, int processors) {
+  MemorySettings(SparkConf conf, String sparkVersion, int processors) {
     this.conf = conf;
+    this.sparkVersion = sparkVersion;
     this.processors = processors;
     this.master = conf.get("spark.master", "");
   }
@@ -75,8 +78,14 @@ final class MemorySettings {
     double usual =
         isKubernetes() ? conf.getDouble("spark.kubernetes.memoryOverheadFactor", 0.1) : 0.1;
     double factor = conf.getDouble("spark.executor.memoryOverheadFactor", usual);
-    long minimum = conf.getSizeAsMb("spark.executor.minMemoryOverhead", "384m");
-    return Math.max((long) (factor * heapMib), minimum);
+    return Math.max((long) (factor * heapMib), minimumOverheadMib());
+  }
+
+  /** Spark 3 sizes the container without the setting, so tensors must not count on it there. */
+  private long minimumOverheadMib() {
+    return sparkVersion.startsWith("3.")
+        ? MINIMUM_OVERHEAD_MIB
+        : conf.getSizeAsMb("spark.executor.minMemoryOverhead", MINIMUM_OVERHEAD_MIB + "m");
   }
 
   private int cores() {

@@ -43,6 +43,9 @@ public final class SparkTensors {
    * {@code loader} while the others wait. If it throws, its tensors are freed and the next task to
    * ask tries again.
    *
+   * <p>A name is shared by the code of one class loader: the one that defined {@code loader}. So
+   * clients of Spark Connect that send their own code each have their own names.
+   *
    * <p>The value and the loader's tensors stay for as long as the executor, and count against the
    * executor's limit but no task's. Tasks share the value, so they must not close or change it.
    *
@@ -53,7 +56,7 @@ public final class SparkTensors {
     Objects.requireNonNull(name, "perExecutor: name is null");
     Objects.requireNonNull(loader, "perExecutor: loader is null");
     runningTask("perExecutor");
-    return ExecutorState.get().valueNamed(name).get(loader);
+    return ExecutorState.get().values().get(name, loader);
   }
 
   private static TaskContext runningTask(String op) {

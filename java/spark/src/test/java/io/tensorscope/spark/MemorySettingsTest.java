@@ -35,6 +35,14 @@ class MemorySettingsTest {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"1g", "64m"})
+  void spark3HasNoSettingForTheMinimumOverhead(String minimum) {
+    MemorySettings settings = parse("3.5.10", "master=yarn executor.minMemoryOverhead=" + minimum);
+
+    assertThat(settings.executorLimit()).isEqualTo(192L << 20);
+  }
+
+  @ParameterizedTest
   @ValueSource(strings = {"master=local", "master=local[2]"})
   void localModeKeepsTheProcessLimit(String settings) {
     assertThat(parse(settings).executorLimit()).isEqualTo(Long.MAX_VALUE);
@@ -72,11 +80,15 @@ class MemorySettingsTest {
   }
 
   private static MemorySettings parse(String settings) {
+    return parse("4.0.0", settings);
+  }
+
+  private static MemorySettings parse(String sparkVersion, String settings) {
     SparkConf conf = new SparkConf(false);
     for (String setting : settings.split(" ")) {
       String[] keyAndValue = setting.split("=");
       conf.set("spark." + keyAndValue[0], keyAndValue[1]);
     }
-    return new MemorySettings(conf, PROCESSORS);
+    return new MemorySettings(conf, sparkVersion, PROCESSORS);
   }
 }
