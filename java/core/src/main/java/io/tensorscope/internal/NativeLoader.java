@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 
 /**
  * Loads the native library, from the jar or from where {@code tensorscope.native.path} points.
@@ -94,11 +95,22 @@ public final class NativeLoader {
 
   /** Loads a copy from the first of {@code parents} where that works. */
   private static void loadCopy(NativeLibrary library, List<String> parents, boolean chosenByUser) {
+    try {
+      loadCopy(library, parents, chosenByUser, Set.of());
+    } catch (UnsatisfiedLinkError e) {
+      // Kubernetes makes a pod's volumes open to all and not sticky, and they may be all that it
+      // can write to. Only the pod's own processes see them, so they do as a last resort.
+      loadCopy(library, parents, chosenByUser, MountPoints.read());
+    }
+  }
+
+  private static void loadCopy(
+      NativeLibrary library, List<String> parents, boolean chosenByUser, Set<String> volumes) {
     StringBuilder tried = new StringBuilder();
     Throwable last = null;
     for (String parent : parents) {
       try {
-        PrivateFolder folder = PrivateFolder.in(Path.of(parent), chosenByUser);
+        PrivateFolder folder = PrivateFolder.in(Path.of(parent), chosenByUser, volumes);
         loadFreeCopy(new NativeCache(folder, library));
         return;
       } catch (IOException | InvalidPathException | UnsatisfiedLinkError e) {

@@ -10,6 +10,7 @@ import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
 import java.util.Map;
+import java.util.Set;
 
 /** A folder that no other user can write to, or swap for another. */
 final class PrivateFolder {
@@ -32,11 +33,12 @@ final class PrivateFolder {
   /**
    * Finds or makes this user's folder in {@code parent}.
    *
-   * @param trustParent whether the user vouches for the parent, as for a container's volume, which
-   *     is often open to all
+   * @param trustParent whether the user vouches for the parent
+   * @param volumes the folders on the way that may be open to all
    * @throws IOException if that fails or the folder would not be private
    */
-  static PrivateFolder in(Path parent, boolean trustParent) throws IOException {
+  static PrivateFolder in(Path parent, boolean trustParent, Set<String> volumes)
+      throws IOException {
     if (Platform.isWindows()) {
       return new PrivateFolder(Files.createDirectories(parent.resolve("tensorscope-native")), null);
     }
@@ -46,7 +48,7 @@ final class PrivateFolder {
     }
     Path realParent = parent.toRealPath();
     if (!trustParent) {
-      checkAncestors(realParent, user);
+      checkAncestors(realParent, user, volumes);
     }
     Path path = realParent.resolve("tensorscope-" + user.getName());
     if (!path.toFile().isDirectory()) {
@@ -80,7 +82,8 @@ final class PrivateFolder {
   }
 
   /** Whoever can rename a folder on the way could swap the library between check and load. */
-  private static void checkAncestors(Path folder, UserPrincipal user) throws IOException {
+  private static void checkAncestors(Path folder, UserPrincipal user, Set<String> volumes)
+      throws IOException {
     // Not simply uid 0: inside a user namespace the system's folders have another owner.
     UserPrincipal administrator = Files.getOwner(folder.getRoot());
     for (Path step = folder; step != null; step = step.getParent()) {
@@ -88,7 +91,8 @@ final class PrivateFolder {
       if (!status.owner.equals(user) && !status.owner.equals(administrator)) {
         throw new IOException(step + " belongs to another user, " + status.owner.getName());
       }
-      if ((status.mode & WRITABLE_BY_OTHERS) != 0 && (status.mode & STICKY) == 0) {
+      boolean isOpen = (status.mode & WRITABLE_BY_OTHERS) != 0 && (status.mode & STICKY) == 0;
+      if (isOpen && !volumes.contains(step.toString())) {
         throw new IOException("other users can replace what is in " + step + " (no sticky bit)");
       }
     }

@@ -11,6 +11,7 @@ import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -30,7 +31,7 @@ class NativeCacheTest {
   @BeforeEach
   void makeCache() throws IOException {
     source = Files.writeString(parent.resolve("source"), CONTENT);
-    folder = PrivateFolder.in(parent, false);
+    folder = PrivateFolder.in(parent, false, Set.of());
     cache = new NativeCache(folder, NativeLibrary.at(source));
   }
 
@@ -161,15 +162,38 @@ class NativeCacheTest {
     void anOpenAncestorNeedsTheStickyBitOrTheUsersWord() throws IOException {
       chmod(parent, 0777);
       assertRefused(parent.resolve("below"), false, "no sticky bit");
-      assertThat(PrivateFolder.in(parent, true).path()).isEqualTo(folder.path());
+      assertThat(PrivateFolder.in(parent, true, Set.of()).path()).isEqualTo(folder.path());
 
       chmod(parent, 01777);
-      assertThat(PrivateFolder.in(parent, false).path()).isEqualTo(folder.path());
+      assertThat(PrivateFolder.in(parent, false, Set.of()).path()).isEqualTo(folder.path());
+    }
+
+    @Test
+    void aVolumeMayBeOpenButNoFolderInIt() throws IOException {
+      Path volume = Files.createDirectory(parent.resolve("a volume")).toRealPath();
+      String table =
+          """
+          1 0 0:40 / / ro,relatime - overlay overlay rw
+          2 1 8:1 /pods/a/empty-dir/tmp %s rw,relatime - ext4 /dev/sda1 rw
+          """;
+      Set<String> volumes =
+          MountPoints.parse(table.formatted(volume.toString().replace(" ", "\\040")));
+      Path inner = Files.createDirectory(volume.resolve("inner"));
+      chmod(volume, 02777);
+      chmod(inner, 0755);
+
+      assertThat(volumes).containsExactly(volume.toString());
+      assertThat(PrivateFolder.in(volume, false, volumes).path()).hasParent(volume);
+      assertThat(PrivateFolder.in(inner, false, volumes).path()).hasParent(inner);
+      chmod(inner, 0777);
+      assertThatIOException()
+          .isThrownBy(() -> PrivateFolder.in(inner, false, volumes))
+          .withMessageContaining("inner (no sticky bit)");
     }
 
     private void assertRefused(Path in, boolean trustParent, String reason) {
       assertThatIOException()
-          .isThrownBy(() -> PrivateFolder.in(in, trustParent))
+          .isThrownBy(() -> PrivateFolder.in(in, trustParent, Set.of()))
           .withMessageContaining(reason);
     }
 

@@ -159,6 +159,46 @@ class LoadingTest {
     assertThat(output).contains("Set -Dtensorscope.native.path").endsWith(SUCCESS + "\n");
   }
 
+  /** A pod with a read-only root and a user other than root, whose /var/tmp is a volume. */
+  @Test
+  @Tag("guest")
+  void aVolumeThatIsOpenToAllIsTheLastResort() throws Exception {
+    String script =
+        """
+        set -e
+        mkdir /scratch/plain /scratch/home /scratch/empty-dir
+        chmod 0777 /scratch/plain /scratch/empty-dir
+        chown 54321 /scratch/home
+        mount --bind /scratch/empty-dir /var/tmp
+        cp "$JAR" /scratch/app.jar
+        chmod a+r /scratch/app.jar
+        cd /scratch
+        start() {
+          JAVA_TOOL_OPTIONS="-Djava.io.tmpdir=$1 -Duser.home=$2" \\
+            setpriv --reuid 54321 --regid 54321 --clear-groups "${java[@]}" 2>/dev/null | uniq
+          echo unpacked in $(find /scratch -name 'tensorscope-*' -prune -print -exec rm -r {} +)
+        }
+        java=("$@")
+        unset XDG_CACHE_HOME
+        start /scratch/plain /
+        chmod 2777 /var/tmp
+        start /var/tmp /
+        start /var/tmp /scratch/home
+        exit
+        true\
+        """;
+    Jvm pod = Jvm.in(folder).inGuest("512").after("JAR='" + fatJar() + "'\n" + script);
+
+    assertThat(pod.classPath("/scratch/app.jar").run(FirstResult.class).lines())
+        .containsExactly(
+            SUCCESS,
+            "unpacked in /scratch/empty-dir/tensorscope-54321",
+            SUCCESS,
+            "unpacked in /scratch/empty-dir/tensorscope-54321",
+            SUCCESS,
+            "unpacked in /scratch/home/.cache/tensorscope-54321");
+  }
+
   @Test
   void theNativeAccessFlagSilencesANewJvm() {
     assertThat(jvm().javaHome(jdk24OrNewer()).run(FirstResult.class)).isEqualTo(SUCCESS_TWICE);
@@ -206,7 +246,7 @@ class LoadingTest {
     return Files.move(filesIn(own).get(0), own.resolve(LIBRARY));
   }
 
-  private static Path jdk24OrNewer() {
+  static Path jdk24OrNewer() {
     String home =
         Runtime.version().feature() >= 24
             ? System.getProperty("java.home")
