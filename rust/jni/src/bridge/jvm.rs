@@ -4,7 +4,7 @@
 //! stack or heap full that fails too, and they recurse until the process dies. These do nothing
 //! after a failure but report it.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
@@ -69,6 +69,27 @@ impl Jvm {
                 jni!(jvm, PopLocalFrame, ptr::null_mut());
             }
             outcome
+        }
+    }
+
+    /// Collects garbage through the JVM's tool interface, if it has one. From JDK 21, the first use
+    /// of that interface makes virtual threads slower to switch, so this is a last resort.
+    pub fn force_collection() {
+        type Function = unsafe extern "system" fn(*mut *const c_void) -> i32;
+        // From the JVM TI specification, which numbers the functions from 1.
+        const VERSION_1_0: i32 = 0x3001_0000;
+        const FORCE_GARBAGE_COLLECTION: usize = 108;
+        const DISPOSE_ENVIRONMENT: usize = 127;
+        let (vm, mut tools) = (VM.load(Relaxed), ptr::null_mut());
+        // SAFETY: the JVM outlives its native libraries. An environment points to its table of
+        // functions, and these two take nothing but the environment.
+        unsafe {
+            if !vm.is_null() && ((**vm).v1_2.GetEnv)(vm, &mut tools, VERSION_1_0) == JNI_OK {
+                let table = *tools.cast::<*const Function>();
+                for number in [FORCE_GARBAGE_COLLECTION, DISPOSE_ENVIRONMENT] {
+                    (*table.add(number - 1))(tools.cast());
+                }
+            }
         }
     }
 

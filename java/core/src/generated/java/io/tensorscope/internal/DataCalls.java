@@ -7,9 +7,31 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class DataCalls {
-  static final long FINGERPRINT = 0x7352df2823b67b11L;
+  static final long FINGERPRINT = 0x86e78633ed946cadL;
 
   private DataCalls() {}
+
+  public static String[] jvmOptions() {
+    Library.require();
+    try {
+      return jvm_options_native(0);
+    } catch (NativeFailure failure) {
+      throw failure.translate("jvmOptions", null);
+    }
+  }
+
+  private static native String[] jvm_options_native(int scalarKind);
+
+  public static void forceCollection() {
+    Library.require();
+    try {
+      force_collection_native(0);
+    } catch (NativeFailure failure) {
+      throw failure.translate("forceCollection", null);
+    }
+  }
+
+  private static native void force_collection_native(int scalarKind);
 
   public static Tensor allocate(String op, DType dtype, long[] shape) {
     Library.require();

@@ -2,7 +2,7 @@ package io.tensorscope.internal;
 
 import io.tensorscope.LimitKind;
 import io.tensorscope.TensorOutOfMemoryException;
-import java.lang.management.ManagementFactory;
+import java.lang.ref.Reference;
 import java.lang.reflect.Array;
 
 /** Allocates Java arrays for tensor data, and reports a full heap as any other limit. */
@@ -13,6 +13,9 @@ public final class JavaHeap {
   /** If an array this small does not fit, neither does the exception. */
   private static final int SMALL_BYTES = 64 << 10;
 
+  /** What a large array must leave free, for loading the classes that fill it and return it. */
+  private static final int SPARE_BYTES = 256 << 10;
+
   private JavaHeap() {}
 
   /**
@@ -20,51 +23,70 @@ public final class JavaHeap {
    * other threads the real error.
    */
   public static void requireRoom(String op, String purpose, long bytes) {
-    if (bytes > freeBytes() && bytes <= Runtime.getRuntime().maxMemory()) {
-      System.gc();
-    }
-    if (bytes > freeBytes()) {
+    HeapRoom.collectFor(bytes);
+    if (bytes > HeapRoom.freeBytes()) {
       throw refusal(op, purpose, bytes);
     }
   }
 
   /** An array of {@code length} elements, which take {@code bytes}. */
   public static Object newArray(String op, Class<?> element, int length, long bytes) {
-    if (isWorthTrying(bytes)) {
-      try {
+    try {
+      if (bytes < SMALL_BYTES || fitsEasily(bytes)) {
         return Array.newInstance(element, length);
-      } catch (OutOfMemoryError dropped) {
-        // Frameworks treat an Error anywhere in the chain of causes as fatal.
+      } else if (isWorthTrying(bytes)) {
+        return newArrayWithSpare(element, length);
       }
+    } catch (OutOfMemoryError dropped) {
+      // Frameworks treat an Error anywhere in the chain of causes as fatal.
     }
     throw refusal(op, element + "[" + length + "]", bytes);
   }
 
-  /** With {@code -XX:+ExitOnOutOfMemoryError} and its like, a failed attempt ends the JVM. */
+  private static boolean fitsEasily(long bytes) {
+    return bytes < (HeapRoom.freeBytes() - Runtime.getRuntime().maxMemory() / 16) / 3;
+  }
+
+  private static Object newArrayWithSpare(Class<?> element, int length) {
+    Object array = Array.newInstance(element, length);
+    Reference.reachabilityFence(new byte[SPARE_BYTES]);
+    return array;
+  }
+
+  /** Some flags make the JVM act on a failed attempt, even though the error is caught. */
   private static boolean isWorthTrying(long bytes) {
     if (bytes > Runtime.getRuntime().maxMemory()) {
       return false;
-    } else if (bytes < SMALL_BYTES || fits(bytes) || !actsOnOutOfMemory()) {
+    }
+    // The command of OnOutOfMemoryError is commonly a kill.
+    boolean isFatal =
+        JvmFlags.areUnknown()
+            || JvmFlags.isOn("ExitOnOutOfMemoryError")
+            || JvmFlags.isOn("CrashOnOutOfMemoryError")
+            || JvmFlags.isOn("OnOutOfMemoryError");
+    if (!isFatal && !JvmFlags.isOn("HeapDumpOnOutOfMemoryError")) {
       return true;
     }
-    System.gc();
-    return fits(bytes);
+    HeapRoom.collectFor(roomFor(bytes, isFatal));
+    // A collection can resize the generations, and so change what is needed.
+    return roomFor(bytes, isFatal) <= HeapRoom.freeBytes();
   }
 
-  /** An array needs its room in one piece, so only part of what is free can be counted on. */
-  private static boolean fits(long bytes) {
-    return bytes < freeBytes() / 2;
-  }
-
-  private static long freeBytes() {
-    Runtime runtime = Runtime.getRuntime();
-    return runtime.maxMemory() - runtime.totalMemory() + runtime.freeMemory();
-  }
-
-  private static boolean actsOnOutOfMemory() {
-    return ModuleLayer.boot().findModule("java.management").isPresent()
-        && ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
-            .anyMatch(flag -> flag.matches("-XX:(\\+Exit|\\+Crash)?OnOutOfMemoryError.*"));
+  /**
+   * How much must be free. An array needs its room in one piece, so one that is larger than the
+   * young generation has no use for what is free there. That is all that is certain. To be safe,
+   * expect free space to lie in two halves, and half of a young generation to be a survivor space.
+   */
+  private static long roomFor(long bytes, boolean mustBeSafe) {
+    long unusable;
+    if (mustBeSafe) {
+      long young = HeapRoom.youngBytes().orElse(Runtime.getRuntime().maxMemory() / 3);
+      unusable = Math.max(bytes, Math.min(2 * bytes, young));
+    } else {
+      long young = HeapRoom.youngBytes().orElse(0);
+      unusable = bytes > young ? young : 0;
+    }
+    return bytes + unusable + SPARE_BYTES;
   }
 
   static TensorOutOfMemoryException refusal(String op, String purpose, long bytes) {

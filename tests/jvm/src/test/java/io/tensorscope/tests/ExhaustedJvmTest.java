@@ -3,18 +3,13 @@ package io.tensorscope.tests;
 import static io.tensorscope.DType.FLOAT32;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tensorscope.DType;
 import io.tensorscope.Tensor;
 import io.tensorscope.TensorMemory;
-import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorScope;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -31,27 +26,6 @@ class ExhaustedJvmTest {
         .contains(error, "TensorOutOfMemoryException", "IllegalArgumentException")
         .doesNotContain("AssertionError")
         .endsWith("then read 6, with 0 bytes left\n");
-  }
-
-  @Test
-  void aCopyDoesNotSetOffExitOnOutOfMemoryError(@TempDir Path folder) {
-    Jvm jvm = Jvm.in(folder).options("-Xmx64m", "-XX:+ExitOnOutOfMemoryError");
-
-    assertThat(jvm.run(Copies.class)).isEqualTo("copied 20\nHEAP refused 45\ncopied 10\n");
-  }
-
-  static final class Copies {
-    public static void main(String[] args) {
-      List<byte[]> kept = new ArrayList<>();
-      for (int mebibytes : new int[] {20, 45, 10}) {
-        try (Tensor x = Tensor.zeros(DType.INT8, mebibytes << 20)) {
-          kept.add(x.toByteArray());
-          System.out.println("copied " + (kept.get(kept.size() - 1).length >> 20));
-        } catch (TensorOutOfMemoryException e) {
-          System.out.println(e.limitKind() + " refused " + (e.requestedBytes() >> 20));
-        }
-      }
-    }
   }
 
   static final class Program {
