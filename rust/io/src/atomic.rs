@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 use tensorscope_base::Result;
+use tensorscope_core::Context;
 use tensorscope_core::system::disk;
 
 use crate::failure::io_error;
@@ -18,8 +19,10 @@ use crate::replace::{beside, folder, replace};
 /// How many symbolic links are followed, as on Linux.
 const MAX_LINKS: usize = 40;
 
-/// A file being written. Dropping it before [`Self::commit`] leaves no trace.
+/// A file being written. Dropping it before [`Self::commit`] leaves no trace, so an op that is to
+/// stop fails at its next write.
 pub(crate) struct Output<'a> {
+    ctx: Context<'a>,
     path: &'a Path,
     /// Where `path` leads, so that a symbolic link stays one.
     target: PathBuf,
@@ -30,11 +33,11 @@ pub(crate) struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub fn create(path: &'a Path) -> Result<Self> {
-        Self::open(path).map_err(|error| io_error(path, error))
+    pub fn create(ctx: &Context<'a>, path: &'a Path) -> Result<Self> {
+        Self::open(*ctx, path).map_err(|error| io_error(path, error))
     }
 
-    fn open(path: &'a Path) -> io::Result<Self> {
+    fn open(ctx: Context<'a>, path: &'a Path) -> io::Result<Self> {
         let permissions = match fs::metadata(path) {
             Ok(old) if old.is_file() && old.permissions().readonly() => {
                 return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
@@ -61,7 +64,7 @@ impl<'a> Output<'a> {
             // Some file systems have no permissions to set, and are no less writable for it.
             let _ = file.set_permissions(permissions);
         }
-        Ok(Self { path, target, file, name, len: 0 })
+        Ok(Self { ctx, path, target, file, name, len: 0 })
     }
 
     pub fn file(&self) -> &File {
@@ -74,6 +77,7 @@ impl<'a> Output<'a> {
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.ctx.check_stop()?;
         self.len += bytes.len() as u64;
         self.file.write_all(bytes).map_err(|error| io_error(self.path, error))
     }
@@ -96,9 +100,10 @@ impl<'a> Output<'a> {
 
     /// Puts the file in the target's place, once its contents are on the disk.
     pub fn commit(self) -> Result<()> {
-        let Self { path, target, file, name, .. } = self;
+        let Self { ctx, path, target, file, name, .. } = self;
+        disk::flush(&file).map_err(|error| io_error(path, error))?;
+        ctx.check_stop()?;
         let publish = || {
-            disk::flush(&file)?;
             let mut name = match name {
                 Some(name) => name,
                 None => beside(&target, |name| unnamed::link(&file, name))?.1,

@@ -5,7 +5,7 @@ use tensorscope_base::{Result, with_width};
 use tensorscope_core::{Context, Layout, Tensor};
 
 use crate::array::transposed;
-use crate::{ArrayInfo, Stream};
+use crate::{ArrayInfo, Stream, at_once};
 
 /// The bytes that are swapped or gathered at a time: few enough to stay in the cache.
 const CHUNK: usize = 256 << 10;
@@ -26,22 +26,33 @@ pub enum Access {
 }
 
 impl Access {
-    /// The array whose elements are next in `stream`.
-    pub(crate) fn load(
+    /// [`Self::load`] for the streams of a file.
+    pub(crate) fn loader(
         self,
         ctx: &Context,
+    ) -> impl Fn(&ArrayInfo, &mut dyn Stream) -> Result<Tensor> {
+        move |info, stream| at_once(self.load(ctx, info, stream))
+    }
+
+    /// The array whose elements are next in `stream`.
+    pub(crate) async fn load(
+        self,
+        ctx: &Context<'_>,
         info: &ArrayInfo,
         stream: &mut dyn Stream,
     ) -> Result<Tensor> {
+        ctx.check_stop()?;
         let (dtype, shape) = (info.dtype(), info.stored_shape());
         let in_place = self == Self::Map && !info.big_endian;
         let mapped = if in_place { stream.map(info.bytes(), dtype.size())? } else { None };
         let stored = match mapped {
             Some(memory) => Tensor::over(ctx, memory, dtype, &shape),
             None => match ctx.uninit(dtype, &shape) {
-                Ok(tensor) => fill(ctx, tensor, info, stream),
+                Ok(tensor) => fill(ctx, tensor, info, stream).await,
                 // More memory would not help if the header lies, so say that if it does.
-                Err(refusal) => stream.require_by_reading(info.bytes(), info).and(Err(refusal)),
+                Err(refusal) => {
+                    stream.require_by_reading(info.bytes(), info).await.and(Err(refusal))
+                }
             },
         };
         let stored = stored.map_err(|error| error.allocating(info))?;
@@ -50,14 +61,14 @@ impl Access {
     }
 }
 
-fn fill(
-    ctx: &Context,
+async fn fill(
+    ctx: &Context<'_>,
     mut tensor: Tensor,
     info: &ArrayInfo,
     stream: &mut dyn Stream,
 ) -> Result<Tensor> {
     let bytes = tensor.fresh_bytes();
-    stream.exact(bytes, info)?;
+    stream.exact(bytes, info).await?;
     if info.big_endian {
         ctx.for_each_chunk(bytes, CHUNK, |_, chunk| match info.dtype().size() {
             2 => swap_bytes(chunk, u16::swap_bytes),

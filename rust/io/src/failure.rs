@@ -8,17 +8,22 @@ use tensorscope_base::{Error, ErrorKind, Result, error};
 
 use crate::sniff::Quoted;
 
-/// Runs `work`, putting `place` before the message of a format error.
-pub fn within<T>(place: impl Display, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    work().map_err(|error| match error.kind() {
+/// Puts `place` before the message of a format error.
+pub fn at(place: impl Display, error: Error) -> Error {
+    match error.kind() {
         ErrorKind::Format(cause) => error!(Format, "{place}: {cause}"),
         _ => error,
-    })
+    }
 }
 
-/// [`within`] the entry called `name`.
+/// [`at`] the entry called `name`.
+pub(crate) fn at_entry(name: &[u8], error: Error) -> Error {
+    at(format_args!("entry {}", Quoted(name)), error)
+}
+
+/// Runs `work`, whose errors are [`at_entry`].
 pub(crate) fn within_entry<T>(name: &[u8], work: impl FnOnce() -> Result<T>) -> Result<T> {
-    within(format_args!("entry {}", Quoted(name)), work)
+    work().map_err(|error| at_entry(name, error))
 }
 
 /// The error for a failed operation on the file at `path`.

@@ -6,14 +6,15 @@ use std::ops::Range;
 use std::path::Path;
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::task::Poll;
 
-use once_cell::unsync::OnceCell;
+use once_cell::sync::OnceCell;
 use tensorscope_base::{Result, error};
 use tensorscope_core::system::FileMapping;
 use tensorscope_core::{Context, Foreign, SharedSlice};
 
 use crate::Stream;
-use crate::failure::{io_error, within};
+use crate::failure::{at, io_error};
 
 /// What one thread reads at a time. Copying from the page cache is bound by the processor.
 const CHUNK: usize = 1 << 20;
@@ -43,7 +44,7 @@ impl<'a> Input<'a> {
             Ok(Self { ctx: *ctx, path, file, len, mapping: OnceCell::new() })
         };
         let input = open().map_err(|error| io_error(path, error))?;
-        within(path.display(), || work(&input))
+        work(&input).map_err(|error| at(path.display(), error))
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -117,7 +118,7 @@ pub struct Section<'a> {
 }
 
 impl Stream for Section<'_> {
-    fn read(&mut self, into: &mut [u8]) -> Result<usize> {
+    fn try_read(&mut self, into: &mut [u8]) -> Result<Poll<usize>> {
         let len = (self.end - self.position).min(into.len() as u64) as usize;
         let (Input { ctx, path, file, .. }, position) = (self.input, self.position);
         let into = SharedSlice::new(into);
@@ -135,7 +136,7 @@ impl Stream for Section<'_> {
             Ok(())
         })?;
         self.position += len as u64;
-        Ok(len)
+        Ok(Poll::Ready(len))
     }
 
     fn remaining(&self) -> Option<u64> {

@@ -14,6 +14,7 @@ mod named;
 pub mod npy;
 pub mod npz;
 mod replace;
+mod resumable;
 pub mod safetensors;
 mod sniff;
 mod source;
@@ -21,7 +22,7 @@ pub mod testing;
 
 /// What the reader of a format in another crate builds on.
 pub mod parsing {
-    pub use crate::failure::{cut_off, io_error, within};
+    pub use crate::failure::{at, cut_off, io_error};
     pub use crate::file::{Input, Section};
     pub use crate::sniff::{PREFIX, Quoted, mistaken_for};
 }
@@ -29,4 +30,5 @@ pub mod parsing {
 pub use array::ArrayInfo;
 pub use data::Access;
 pub use named::{MAX_ENTRIES, Named};
+pub use resumable::{Resumable, Supplied, Supply, at_once};
 pub use source::Stream;

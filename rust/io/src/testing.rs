@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::task::Poll;
 
 use tempfile::TempDir;
 use tensorscope_base::{ErrorKind, Result};
@@ -9,7 +10,7 @@ use tensorscope_core::testing::Fixture;
 use tensorscope_core::{Context, Tensor};
 
 use crate::safetensors::Metadata;
-use crate::{Access, Named, npy, npz, safetensors};
+use crate::{Access, Named, Resumable, Stream, Supplied, npy, npz, safetensors};
 
 /// The name of the one shard that a [`Parser::Index`] finds beside its index. It holds `a` and `b`.
 pub const SHARD: &str = "shard.safetensors";
@@ -25,6 +26,46 @@ pub enum Parser {
     SafeTensors,
     /// The index of a sharded checkpoint.
     Index,
+}
+
+/// Runs a reader of a [`Supplied`] stream as the bridge does: it is left before each read of
+/// `stream`, and then resumed.
+pub fn haltingly<T>(
+    ctx: &Context,
+    stream: &mut dyn Stream,
+    reader: impl Future<Output = Result<T>> + Send,
+) -> Result<T> {
+    let (mut reader, mut asked) = (Resumable::new(ctx, || reader)?, None);
+    loop {
+        let mut supply = |into: &mut [u8]| match asked.take() {
+            Some(len) => {
+                assert_eq!(len, into.len(), "a pending read was not the one tried again");
+                stream.try_read(into)
+            }
+            None => {
+                asked = Some(into.len());
+                Ok(Poll::Pending)
+            }
+        };
+        if let Poll::Ready(value) = reader.resume(&mut supply)? {
+            return Ok(value);
+        }
+    }
+}
+
+/// Reads a `.npy` file [`haltingly`].
+pub fn stream_npy(ctx: &Context, stream: &mut dyn Stream) -> Result<Tensor> {
+    haltingly(ctx, stream, npy::read_stream(ctx, "it", &mut Supplied))
+}
+
+/// Reads a `.npz` file [`haltingly`].
+pub fn stream_npz(ctx: &Context, stream: &mut dyn Stream) -> Result<Named<Tensor>> {
+    haltingly(ctx, stream, npz::read_stream(ctx, "it", &mut Supplied))
+}
+
+/// Reads a safetensors file [`haltingly`].
+pub fn stream_safetensors(ctx: &Context, stream: &mut dyn Stream) -> Result<Named<Tensor>> {
+    haltingly(ctx, stream, safetensors::read_stream(ctx, "it", &mut Supplied))
 }
 
 /// The name, description and bytes of each tensor that was loaded.
@@ -65,11 +106,11 @@ impl Harness {
         };
         let (copied, mapped) = (self.sound(read(Access::Copy)), self.sound(read(Access::Map)));
         let streamed = self.sound(match self.parser {
-            Parser::Npy => npy::read_stream(ctx, "the stream", &mut bytes).map(one),
-            Parser::Npz => npz::read_stream(ctx, "the stream", &mut bytes).map(all),
+            Parser::Npy => stream_npy(ctx, &mut bytes).map(one),
+            Parser::Npz => stream_npz(ctx, &mut bytes).map(all),
             Parser::SafeTensors | Parser::Index => {
                 self.sound(safetensors::metadata(ctx, path).map(|it| it.iter().count()));
-                safetensors::read_stream(ctx, "the stream", &mut bytes).map(all)
+                stream_safetensors(ctx, &mut bytes).map(all)
             }
         });
         if copied.is_some() {

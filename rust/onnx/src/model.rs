@@ -4,8 +4,8 @@ use std::path::Path;
 
 use tensorscope_base::{Result, bail, ensure};
 use tensorscope_core::{Context, List, Tensor};
-use tensorscope_io::Stream;
-use tensorscope_io::parsing::{Input, Quoted, within};
+use tensorscope_io::parsing::{Input, Quoted, at};
+use tensorscope_io::{Stream, at_once};
 
 use crate::passes::Budget;
 use crate::program::{Forecast, Given, Program, Watcher};
@@ -22,16 +22,27 @@ pub struct Model {
 impl Model {
     /// Loads a file, with any external data beside it.
     pub fn load(ctx: &Context, path: &Path) -> Result<Self> {
-        Input::with(ctx, path, |input| Self::parse(ctx, &mut input.all(), Some(path)))
+        Input::with(ctx, path, |input| {
+            Self::link(ctx, at_once(proto::read_model(ctx, &mut input.all(), Some(path)))?)
+        })
     }
 
     /// Loads the rest of a stream. Errors call it `name`.
-    pub fn read(ctx: &Context, name: &str, stream: &mut dyn Stream) -> Result<Self> {
-        within(name, || Self::parse(ctx, stream, None))
+    pub async fn read_stream(
+        ctx: &Context<'_>,
+        name: &str,
+        stream: &mut dyn Stream,
+    ) -> Result<Self> {
+        let file = proto::read_model(ctx, stream, None).await;
+        file.and_then(|file| Self::link(ctx, file)).map_err(|error| at(name, error))
     }
 
-    fn parse(ctx: &Context, stream: &mut dyn Stream, path: Option<&Path>) -> Result<Self> {
-        let file = proto::read_model(ctx, stream, path)?;
+    /// [`Self::read_stream`] for a stream that is never pending.
+    pub fn read(ctx: &Context, name: &str, stream: &mut dyn Stream) -> Result<Self> {
+        at_once(Self::read_stream(ctx, name, stream))
+    }
+
+    fn link(ctx: &Context, file: proto::ModelProto) -> Result<Self> {
         let opset = graph::check_support(&file)?;
         let budget = Budget::default();
         let linked = graph::link(ctx, &file.graph, opset, &budget)?;

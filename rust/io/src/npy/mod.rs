@@ -13,21 +13,22 @@ use self::header::MAGIC;
 use crate::array::transposed;
 use crate::atomic::Output;
 use crate::data::{self, Sink, Take};
-use crate::failure::{cut_off, within};
+use crate::failure::{at, cut_off};
 use crate::file::{self, Input};
-use crate::{Access, ArrayInfo, Stream};
+use crate::{Access, ArrayInfo, Stream, at_once};
 
 /// The longest header that is read. Only a structured dtype needs more than 2 KiB.
 pub const MAX_HEADER: usize = 1 << 20;
 
 /// Loads a file's array. One in Fortran order becomes a column-major tensor.
 pub fn read(ctx: &Context, path: &Path, access: Access) -> Result<Tensor> {
-    take_file(ctx, path, &|info, stream| access.load(ctx, info, stream))
+    take_file(ctx, path, &access.loader(ctx))
 }
 
 /// Loads the next array of a stream, and reads no further. Errors call it `name`.
-pub fn read_stream(ctx: &Context, name: &str, stream: &mut dyn Stream) -> Result<Tensor> {
-    within(name, || Access::Copy.load(ctx, &read_header(ctx, stream)?, stream))
+pub async fn read_stream(ctx: &Context<'_>, name: &str, stream: &mut dyn Stream) -> Result<Tensor> {
+    let read = async { Access::Copy.load(ctx, &read_header(ctx, stream).await?, stream).await };
+    read.await.map_err(|error| at(name, error))
 }
 
 /// Describes a file's array without loading it.
@@ -38,7 +39,7 @@ pub fn describe(ctx: &Context, path: &Path) -> Result<ArrayInfo> {
 /// Replaces a file with `tensor`.
 pub fn write(ctx: &Context, path: &Path, tensor: &Tensor) -> Result<()> {
     let encoded = Encoded::new(tensor)?;
-    let mut output = Output::create(path)?;
+    let mut output = Output::create(ctx, path)?;
     encoded.store(ctx, &mut |bytes| output.write(bytes))?;
     output.commit()
 }
@@ -47,7 +48,7 @@ pub fn write(ctx: &Context, path: &Path, tensor: &Tensor) -> Result<()> {
 pub fn create(ctx: &Context, path: &Path, dtype: DType, shape: &[usize]) -> Result<Tensor> {
     let bytes = shape::byte_size(dtype, shape)?;
     let header = header::encode(&ArrayInfo::new(dtype, shape)?)?;
-    let mut output = Output::create(path)?;
+    let mut output = Output::create(ctx, path)?;
     output.write(&header)?;
     output.finish_with_zeros(bytes as u64)?;
     let mapping = Arc::new(file::map(path, output.file(), output.len(), true)?);
@@ -59,12 +60,12 @@ pub fn create(ctx: &Context, path: &Path, dtype: DType, shape: &[usize]) -> Resu
 fn take_file<T>(ctx: &Context, path: &Path, take: &Take<T>) -> Result<T> {
     Input::with(ctx, path, |input| {
         let stream: &mut dyn Stream = &mut input.all();
-        let info = read_header(ctx, stream)?;
+        let info = at_once(read_header(ctx, stream))?;
         // Several arrays may be saved to one file. Anything else there means a wrong shape.
         let surplus = stream.remaining().map_or(0, |left| left - info.bytes() as u64);
         let rest: &mut dyn Stream = &mut input.section(input.len() - surplus..input.len());
         let mut next = [0; MAGIC.len()];
-        if rest.fill(&mut next)? > 0 && next != *MAGIC {
+        if at_once(rest.fill(&mut next))? > 0 && next != *MAGIC {
             bail!(Format, "its header is wrong: {surplus} bytes are left over after {info}");
         }
         take(&info, stream)
@@ -72,18 +73,18 @@ fn take_file<T>(ctx: &Context, path: &Path, take: &Take<T>) -> Result<T> {
 }
 
 /// Reads up to the elements. Fails if the stream is known to be too short for them.
-pub(crate) fn read_header(ctx: &Context, stream: &mut dyn Stream) -> Result<ArrayInfo> {
+pub(crate) async fn read_header(ctx: &Context<'_>, stream: &mut dyn Stream) -> Result<ArrayInfo> {
     let mut start = [0; MAGIC.len() + 2];
-    let found = stream.fill(&mut start)?;
+    let found = stream.fill(&mut start).await?;
     if found == 0 || !MAGIC.starts_with(&start[..found.min(MAGIC.len())]) {
-        return Err(stream.mistaken_for("a .npy file", &start[..found]));
+        return Err(stream.mistaken_for("a .npy file", &start[..found]).await);
     }
     let length = match start[MAGIC.len()..] {
         _ if found < start.len() => {
             return Err(cut_off("the header", start.len() as u64, found as u64));
         }
-        [1, 0] => u16::from_le_bytes(stream.array("the header's length")?) as usize,
-        [2 | 3, 0] => u32::from_le_bytes(stream.array("the header's length")?) as usize,
+        [1, 0] => u16::from_le_bytes(stream.array("the header's length").await?) as usize,
+        [2 | 3, 0] => u32::from_le_bytes(stream.array("the header's length").await?) as usize,
         _ => bail!(
             Format,
             "it has version {}.{} of the format, not 1.0, 2.0 or 3.0",
@@ -98,7 +99,7 @@ pub(crate) fn read_header(ctx: &Context, stream: &mut dyn Stream) -> Result<Arra
         "its header of {length} bytes is over the limit of {MAX_HEADER}"
     );
     let mut text = ctx.scratch(length)?;
-    stream.exact(&mut text, "the header")?;
+    stream.exact(&mut text, "the header").await?;
     let info = header::parse(&text)?;
     stream.require(info.bytes() as u64, &info).map(|()| info)
 }

@@ -12,7 +12,7 @@ use super::{END_OF_DIRECTORY, EXPECTED, LOCAL_HEADER, entry_name};
 use crate::data::Take;
 use crate::failure::{io_error, within_entry};
 use crate::file::Input;
-use crate::{Named, Stream};
+use crate::{Named, Stream, at_once};
 
 /// Holds the longest record of a directory: a name, extra fields and a comment of 64 KiB each.
 const LONGEST_RECORD: u64 = 3 << 16;
@@ -35,9 +35,9 @@ impl<'a> Directory<'a> {
     pub fn read(ctx: &Context<'a>, input: &'a Input<'a>, only: Option<&str>) -> Result<Self> {
         let stream: &mut dyn Stream = &mut input.all();
         let mut start = [0; 4];
-        let found = stream.fill(&mut start)?;
+        let found = at_once(stream.fill(&mut start))?;
         if found == 0 || !(LOCAL_HEADER.starts_with(&start[..found]) || start == END_OF_DIRECTORY) {
-            return Err(stream.mistaken_for(EXPECTED, &start[..found]));
+            return Err(at_once(stream.mistaken_for(EXPECTED, &start[..found])));
         }
 
         let mut buffer = ctx.scratch(input.len().clamp(1 << 10, LONGEST_RECORD) as usize)?;
@@ -47,6 +47,7 @@ impl<'a> Directory<'a> {
         let (mut records, mut count) = (Named::new(ctx)?, 0u64);
         let mut entries = archive.entries(&mut buffer);
         while let Some(entry) = entries.next_entry().map_err(|error| explain(input, error))? {
+            ctx.check_stop()?;
             count += 1;
             let Some(name) = entry_name(entry.file_path().as_bytes())? else { continue };
             let sizes = Sizes {
@@ -82,11 +83,11 @@ impl<'a> Directory<'a> {
                 data.require(end - start, "its data")?;
                 let mut data = Lookahead::new(ctx, data)?;
                 let mut member = Member::new(ctx, &mut data, record.declared)?;
-                let info = member.array(ctx)?;
+                let info = at_once(member.array(ctx))?;
                 taken.pay_for_shape(info.shape().len())?;
                 let value = take(&info, &mut member)?;
                 if !member.is_unread() {
-                    check_crc(member.finish()?.0, record.crc)?;
+                    check_crc(at_once(member.finish())?.0, record.crc)?;
                 }
                 Ok(value)
             })?;

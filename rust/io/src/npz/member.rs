@@ -1,12 +1,14 @@
 //! One entry of a zip archive as a stream, inflated and checked.
 
 use std::ops::Range;
+use std::task::Poll::{self, Pending, Ready};
 
 use tensorscope_base::{Result, bail, ensure};
 use tensorscope_core::{Context, Foreign, Scratch};
 
 use super::zlib::{Codec, Direction, crc32};
 use super::{DEFLATED, ENCRYPTED, STORED};
+use crate::source::when_ready;
 use crate::{ArrayInfo, Stream, npy};
 
 const LOOKAHEAD: usize = 32 << 10;
@@ -27,22 +29,24 @@ impl<'a> Lookahead<'a> {
         Ok(Self { stream, buffer: ctx.scratch(LOOKAHEAD)?, unread: 0..0 })
     }
 
-    fn peek(&mut self) -> Result<&[u8]> {
+    fn peek(&mut self) -> Result<Poll<&[u8]>> {
         if self.unread.is_empty() {
-            self.unread = 0..self.stream.read(&mut self.buffer)?;
+            let Ready(count) = self.stream.try_read(&mut self.buffer)? else { return Ok(Pending) };
+            self.unread = 0..count;
         }
-        Ok(&self.buffer[self.unread.clone()])
+        Ok(Ready(&self.buffer[self.unread.clone()]))
     }
 }
 
 impl Stream for Lookahead<'_> {
-    fn read(&mut self, into: &mut [u8]) -> Result<usize> {
+    fn try_read(&mut self, into: &mut [u8]) -> Result<Poll<usize>> {
         if self.unread.is_empty() {
-            return self.stream.read(into);
+            return self.stream.try_read(into);
         }
-        let count = self.peek()?.read(into)?;
+        let count = into.len().min(self.unread.len());
+        into[..count].copy_from_slice(&self.buffer[self.unread.start..][..count]);
         self.unread.start += count;
-        Ok(count)
+        Ok(Ready(count))
     }
 }
 
@@ -95,8 +99,8 @@ impl<'a, 'b> Member<'a, 'b> {
     }
 
     /// Reads up to the elements of the array, which must be all that is left of the entry.
-    pub fn array(&mut self, ctx: &Context) -> Result<ArrayInfo> {
-        let info = npy::read_header(ctx, self)?;
+    pub async fn array(&mut self, ctx: &Context<'_>) -> Result<ArrayInfo> {
+        let info = npy::read_header(ctx, self).await?;
         if let Some(surplus @ 1..) = self.remaining().map(|left| left - info.bytes() as u64) {
             bail!(Format, "its header is wrong: {surplus} bytes are left over after {info}");
         }
@@ -109,49 +113,51 @@ impl<'a, 'b> Member<'a, 'b> {
     }
 
     /// Checks that the entry ends here, and returns its checksum and true sizes.
-    pub fn finish(mut self) -> Result<(u32, Sizes)> {
+    pub async fn finish(mut self) -> Result<(u32, Sizes)> {
         let size = self.done.plain;
         ensure!(!self.is_unread(), Format, "it ends after {size} bytes, fewer than it declares");
         ensure!(
-            self.inflate(&mut [0])? == 0,
+            when_ready(|| self.inflate(&mut [0])).await? == 0,
             Format,
             "it inflates past the {size} bytes that it declares"
         );
         Ok((self.crc, self.done))
     }
 
-    fn inflate(&mut self, into: &mut [u8]) -> Result<usize> {
+    fn inflate(&mut self, into: &mut [u8]) -> Result<Poll<usize>> {
         while let Some(inflater) = &mut self.inflater
             && !self.ended
         {
-            let progress = inflater.step(self.input.peek()?, into, false)?;
+            let Ready(input) = self.input.peek()? else { return Ok(Pending) };
+            let progress = inflater.step(input, into, false)?;
             self.input.unread.start += progress.consumed;
             self.done.compressed += progress.consumed as u64;
             self.ended = progress.ended;
             if progress.produced > 0 {
-                return Ok(progress.produced);
+                return Ok(Ready(progress.produced));
             }
             ensure!(progress.consumed > 0 || self.ended, Format, "its compressed data is cut off");
         }
-        Ok(0)
+        Ok(Ready(0))
     }
 }
 
 impl Stream for Member<'_, '_> {
-    fn read(&mut self, into: &mut [u8]) -> Result<usize> {
+    fn try_read(&mut self, into: &mut [u8]) -> Result<Poll<usize>> {
         let wanted =
             self.remaining().unwrap_or(u64::MAX).min(into.len().min(CHUNK) as u64) as usize;
         let count = match &mut into[..wanted] {
-            [] => 0,
+            [] => Ready(0),
             into if self.inflater.is_some() => self.inflate(into)?,
-            into => match self.input.read(into)? {
-                0 => bail!(Format, "it is cut off after {} bytes", self.done.plain),
+            into => match self.input.try_read(into)? {
+                Ready(0) => bail!(Format, "it is cut off after {} bytes", self.done.plain),
                 count => count,
             },
         };
+        let Ready(count) = count else { return Ok(Pending) };
         self.done.plain += count as u64;
         self.crc = crc32(self.crc, &into[..count]);
-        Ok(count)
+        Ok(Ready(count))
     }
 
     fn remaining(&self) -> Option<u64> {

@@ -13,7 +13,7 @@ use tensorscope_core::{Context, Tensor};
 
 use self::directory::Directory;
 pub use self::writer::{Compression, write};
-use crate::failure::within;
+use crate::failure::at;
 use crate::file::Input;
 use crate::sniff::Quoted;
 use crate::{Access, ArrayInfo, Named, Stream};
@@ -41,13 +41,17 @@ pub fn read(
         let directory = Directory::read(ctx, input, only)?;
         // A fault in the last entry's header is found before memory is taken for the first.
         directory.take(ctx, &|_, _| Ok(()))?;
-        directory.take(ctx, &|info, stream| access.load(ctx, info, stream))
+        directory.take(ctx, &access.loader(ctx))
     })
 }
 
 /// Loads all the entries of an archive that is read from front to back. Errors call it `name`.
-pub fn read_stream(ctx: &Context, name: &str, stream: &mut dyn Stream) -> Result<Named<Tensor>> {
-    within(name, || sequential::read(ctx, stream))
+pub async fn read_stream(
+    ctx: &Context<'_>,
+    name: &str,
+    stream: &mut dyn Stream,
+) -> Result<Named<Tensor>> {
+    sequential::read(ctx, stream).await.map_err(|error| at(name, error))
 }
 
 /// Describes the entries without loading them.

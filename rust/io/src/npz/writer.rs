@@ -60,7 +60,7 @@ pub fn write(
         ensure!(!name.contains('\0'), "the name {quoted} has a NUL, at which NumPy would cut it");
         Encoded::new(tensor)?;
     }
-    let (mut output, mut directory) = (Output::create(path)?, Bytes::new(ctx)?);
+    let (mut output, mut directory) = (Output::create(ctx, path)?, Bytes::new(ctx)?);
     for (name, tensor) in tensors.iter() {
         let sizes = Sizes { compressed: 0, plain: 0 };
         let mut entry = Entry { name, compression, offset: output.len(), crc: 0, sizes };

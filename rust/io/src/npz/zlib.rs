@@ -36,6 +36,9 @@ pub(super) struct Codec {
     _state: Scratch<u8>,
 }
 
+// SAFETY: the stream points only into its own state, and to buffers that each step sets anew.
+unsafe impl Send for Codec {}
+
 /// The one allocation that zlib-rs makes for a stream.
 struct Allocation<'a> {
     ctx: Context<'a>,

@@ -59,14 +59,15 @@ pub(super) struct Header {
 
 impl Header {
     /// Reads up to the data, and checks that the entries account for exactly all of it.
-    pub fn read(
-        ctx: &Context,
+    pub async fn read(
+        ctx: &Context<'_>,
         stream: &mut dyn Stream,
         mut metadata: Option<&mut Metadata>,
     ) -> Result<Self> {
-        let text = read_text(ctx, stream)?;
+        let text = read_text(ctx, stream).await?;
         let (mut cursor, mut entries) = (Cursor::new(&text), Named::new(ctx)?);
         json::object(&mut cursor, |name, cursor| {
+            ctx.check_stop()?;
             if name.is(METADATA_KEY) {
                 return read_metadata(cursor, metadata.as_deref_mut());
             }
@@ -101,9 +102,9 @@ impl Header {
     }
 }
 
-fn read_text(ctx: &Context, stream: &mut dyn Stream) -> Result<Bytes> {
+async fn read_text(ctx: &Context<'_>, stream: &mut dyn Stream) -> Result<Bytes> {
     let mut start = [0; 9];
-    let found = stream.fill(&mut start)?;
+    let found = stream.fill(&mut start).await?;
     let [length @ .., first] = start;
     let length = u64::from_le_bytes(length);
     let is_plausible = length <= MAX_HEADER as u64;
@@ -111,7 +112,7 @@ fn read_text(ctx: &Context, stream: &mut dyn Stream) -> Result<Bytes> {
         return Err(cut_off("the header", start.len() as u64, found as u64));
     }
     if first != b'{' && !(is_plausible && first.is_ascii_whitespace()) {
-        return Err(stream.mistaken_for("a safetensors file", &start[..found]));
+        return Err(stream.mistaken_for("a safetensors file", &start[..found]).await);
     }
     if let Some(left) = stream.remaining().filter(|left| left + 1 < length) {
         return Err(cut_off("the header", length, left + 1));
@@ -120,16 +121,21 @@ fn read_text(ctx: &Context, stream: &mut dyn Stream) -> Result<Bytes> {
     ensure!(length > 0, Format, "its header has a length of 0");
     let mut text = Bytes::new(ctx)?;
     text.extend(&[first])?;
-    read_json(stream, &mut text, length as usize).map(|()| text)
+    read_json(ctx, stream, &mut text, length as usize).await.map(|()| text)
 }
 
 /// Reads until `text` is `length` bytes long. It goes piece by piece and stops at the first byte
 /// that JSON cannot have, so a wrong length costs no more memory than the right one.
-pub(super) fn read_json(stream: &mut dyn Stream, text: &mut Bytes, length: usize) -> Result<()> {
-    let mut piece = [0; 4096];
+pub(super) async fn read_json(
+    ctx: &Context<'_>,
+    stream: &mut dyn Stream,
+    text: &mut Bytes,
+    length: usize,
+) -> Result<()> {
+    let mut piece = ctx.scratch(length.min(4096))?;
     while text.len() < length {
         let wanted = piece.len().min(length - text.len());
-        let piece = match stream.read(&mut piece[..wanted])? {
+        let piece = match stream.read(&mut piece[..wanted]).await? {
             0 => return Err(cut_off("the header", length as u64, text.len() as u64)),
             count => &piece[..count],
         };

@@ -14,7 +14,7 @@ use crate::data::Take;
 use crate::file::Input;
 use crate::list::{Bytes, ordered_by};
 use crate::sniff::{PREFIX, Quoted};
-use crate::{Named, Stream};
+use crate::{Named, Stream, at_once};
 
 /// Longer than any system allows a path to be.
 const MAX_SHARD_NAME: usize = 4096;
@@ -69,7 +69,7 @@ impl Index {
         let by_shard = ordered_by(ctx, taken.len(), shard_of)?;
         for slots in by_shard.chunk_by(|&a, &b| shard_of(a) == shard_of(b)) {
             Input::with(ctx, &path.with_file_name(shard_of(slots[0])), |shard| {
-                let header = Header::read(ctx, &mut shard.all(), None)?;
+                let header = at_once(Header::read(ctx, &mut shard.all(), None))?;
                 let by_name = header.entries.by_name(ctx)?;
                 for &slot in slots {
                     let name = taken.name_bytes(slot);
@@ -94,9 +94,9 @@ impl Index {
 fn read_text(ctx: &Context, input: &Input) -> Result<Bytes> {
     let (mut start, length) = ([0; PREFIX], input.len());
     let stream: &mut dyn Stream = &mut input.all();
-    let found = stream.fill(&mut start)?;
+    let found = at_once(stream.fill(&mut start))?;
     if !start[..found].trim_ascii_start().starts_with(b"{") {
-        return Err(stream.mistaken_for("the index of a checkpoint", &start[..found]));
+        return Err(at_once(stream.mistaken_for("the index of a checkpoint", &start[..found])));
     }
     ensure!(
         length <= MAX_HEADER as u64,
@@ -104,7 +104,7 @@ fn read_text(ctx: &Context, input: &Input) -> Result<Bytes> {
         "its {length} bytes are over the limit of {MAX_HEADER}"
     );
     let mut text = Bytes::new(ctx)?;
-    read_json(&mut input.all(), &mut text, length as usize).map(|()| text)
+    at_once(read_json(ctx, &mut input.all(), &mut text, length as usize)).map(|()| text)
 }
 
 /// An index from elsewhere must not be able to name any file on the machine.

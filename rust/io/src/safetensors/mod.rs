@@ -17,9 +17,9 @@ use self::header::Header;
 use self::index::Index;
 pub use self::writer::write;
 use crate::data::Take;
-use crate::failure::{within, within_entry};
+use crate::failure::{at, at_entry, within_entry};
 use crate::file::Input;
-use crate::{Access, ArrayInfo, Named, Stream};
+use crate::{Access, ArrayInfo, Named, Stream, at_once};
 
 /// The longest header or index, which is also the limit of the reference implementation.
 pub const MAX_HEADER: usize = 100_000_000;
@@ -64,13 +64,17 @@ pub fn read(
 ) -> Result<Named<Tensor>> {
     // A fault in the last shard is found before memory is taken for the first.
     take_path(ctx, path, only, &|_, _| Ok(()))?;
-    take_path(ctx, path, only, &|info, stream| access.load(ctx, info, stream))
+    take_path(ctx, path, only, &access.loader(ctx))
 }
 
 /// Loads all the entries of one file from a stream, and reads no further. Errors call it `name`.
-pub fn read_stream(ctx: &Context, name: &str, stream: &mut dyn Stream) -> Result<Named<Tensor>> {
-    within(name, || {
-        let Header { entries, by_offset, .. } = Header::read(ctx, stream, None)?;
+pub async fn read_stream(
+    ctx: &Context<'_>,
+    name: &str,
+    stream: &mut dyn Stream,
+) -> Result<Named<Tensor>> {
+    let read = async {
+        let Header { entries, by_offset, .. } = Header::read(ctx, stream, None).await?;
         entries.by_name(ctx)?;
         let mut tensors = Named::new(ctx)?;
         for (name, entry) in entries.iter() {
@@ -78,11 +82,13 @@ pub fn read_stream(ctx: &Context, name: &str, stream: &mut dyn Stream) -> Result
             tensors.push(name, None)?;
         }
         for &position in by_offset.iter() {
-            let load = || Access::Copy.load(ctx, entries.value(position).info()?, stream);
-            *tensors.value_mut(position) = Some(within_entry(entries.name_bytes(position), load)?);
+            let loaded = Access::Copy.load(ctx, entries.value(position).info()?, stream).await;
+            let tensor = loaded.map_err(|error| at_entry(entries.name_bytes(position), error))?;
+            *tensors.value_mut(position) = Some(tensor);
         }
         tensors.filled(ctx)
-    })
+    };
+    read.await.map_err(|error| at(name, error))
 }
 
 /// Describes the entries without loading them.
@@ -96,7 +102,9 @@ pub fn metadata(ctx: &Context, path: &Path) -> Result<Metadata> {
     if is_index(path) {
         Index::read(ctx, path, None, Some(&mut metadata))?;
     } else {
-        Input::with(ctx, path, |input| Header::read(ctx, &mut input.all(), Some(&mut metadata)))?;
+        Input::with(ctx, path, |input| {
+            at_once(Header::read(ctx, &mut input.all(), Some(&mut metadata)))
+        })?;
     }
     Ok(metadata)
 }
@@ -115,7 +123,8 @@ fn take_path<T>(
         return Index::read(ctx, path, only, None)?.take(ctx, path, take);
     }
     Input::with(ctx, path, |input| {
-        let (header, mut taken) = (Header::read(ctx, &mut input.all(), None)?, Named::new(ctx)?);
+        let (header, mut taken) =
+            (at_once(Header::read(ctx, &mut input.all(), None))?, Named::new(ctx)?);
         for position in header.entries.select(ctx, only, path.display())? {
             let value = take_entry(input, &header, position, &mut taken, take)?;
             taken.push(header.entries.name(position), value)?;

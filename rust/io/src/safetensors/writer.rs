@@ -24,7 +24,7 @@ pub fn write(
     metadata: &Metadata,
 ) -> Result<()> {
     let header = encode_header(ctx, tensors, metadata)?;
-    let mut output = Output::create(path)?;
+    let mut output = Output::create(ctx, path)?;
     output.write(&(header.len() as u64).to_le_bytes())?;
     output.write(&header)?;
     for tensor in WIDTHS.into_iter().flat_map(|width| of_width(tensors, width)) {

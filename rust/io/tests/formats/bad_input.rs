@@ -80,14 +80,14 @@ fn a_stream_cut_before_its_last_element_says_so() {
             );
         }
     };
-    check(&read_sample("npy/plain.npy"), &|it| failure(npy::read_stream(&fixture.ctx(), "it", it)));
+    check(&read_sample("npy/plain.npy"), &|it| failure(stream_npy(&fixture.ctx(), it)));
     check(&read_sample("safetensors/plain.safetensors"), &|it| {
-        failure(safetensors::read_stream(&fixture.ctx(), "it", it))
+        failure(stream_safetensors(&fixture.ctx(), it))
     });
     for archive in samples("npz") {
         let bytes = fs::read(archive).unwrap();
         let directory = bytes.windows(4).position(|it| it == b"PK\x01\x02").unwrap();
-        check(&bytes[..directory + 4], &|it| failure(npz::read_stream(&fixture.ctx(), "it", it)));
+        check(&bytes[..directory + 4], &|it| failure(stream_npz(&fixture.ctx(), it)));
     }
 }
 
@@ -95,7 +95,7 @@ fn a_stream_cut_before_its_last_element_says_so() {
 fn a_stream_that_claims_more_than_the_budget_is_not_taken_at_its_word() {
     let bytes =
         replaced(read_sample("npy/plain.npy"), b"(2, 3), }         ", b"(2, 3000000000), }");
-    let error = failure(npy::read_stream(&Fixture::with(1, 1 << 20).ctx(), "it", &mut &bytes[..]));
+    let error = failure(stream_npy(&Fixture::with(1, 1 << 20).ctx(), &mut &bytes[..]));
     assert!(matches!(&error, ErrorKind::Format(it) if it.ends_with("but 24 are left")), "{error}");
 }
 
@@ -156,7 +156,7 @@ fn an_entry_that_inflates_past_its_size_is_stopped() {
     // The archive and the header both declare 1 byte of elements, and 4 MB follow.
     let bytes = read_sample("bomb.npz");
     assert_refused("x.npz", &bytes, "inflates past the 129 bytes that it declares");
-    let error = failure(npz::read_stream(&Fixture::with(1, 1 << 20).ctx(), "it", &mut &bytes[..]));
+    let error = failure(stream_npz(&Fixture::with(1, 1 << 20).ctx(), &mut &bytes[..]));
     assert!(error.to_string().contains("inflates past"), "{error}");
 }
 

@@ -3,15 +3,18 @@
 mod bad_input;
 mod mutation;
 mod reading;
+mod stopping;
 mod writing;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::task::Poll;
 
 use tempfile::TempDir;
 use tensorscope_base::{ErrorKind, Result};
 use tensorscope_core::testing::to_vec;
 use tensorscope_core::{Context, Tensor};
+use tensorscope_io::testing::{stream_npy, stream_npz, stream_safetensors};
 use tensorscope_io::{Named, Stream};
 
 /// A file that NumPy or safetensors wrote. Each array in it is `arange(6).reshape(2, 3)`.
@@ -71,9 +74,9 @@ impl Folder {
 struct Trickle<'a>(&'a [u8]);
 
 impl Stream for Trickle<'_> {
-    fn read(&mut self, into: &mut [u8]) -> Result<usize> {
+    fn try_read(&mut self, into: &mut [u8]) -> Result<Poll<usize>> {
         let len = into.len().min(3);
-        self.0.read(&mut into[..len])
+        self.0.try_read(&mut into[..len])
     }
 }
 

@@ -21,7 +21,7 @@ fn numpys_npy_files_are_read() {
             assert_grid(&tensor);
             assert_eq!((tensor.dtype(), tensor.is_writable()), (dtype, access == Access::Copy));
         }
-        assert_grid(&npy::read_stream(ctx, "it", &mut Trickle(&fs::read(path).unwrap())).unwrap());
+        assert_grid(&stream_npy(ctx, &mut Trickle(&fs::read(path).unwrap())).unwrap());
         assert_eq!(npy::describe(ctx, path).unwrap().to_string(), format!("{dtype}[2, 3]"));
     }
 }
@@ -32,7 +32,7 @@ fn arrays_saved_one_after_another_are_read_in_turn() {
     let bytes: Vec<u8> = samples("npy").iter().flat_map(|it| fs::read(it).unwrap()).collect();
     assert_grid(&npy::read(&fixture.ctx(), &folder.file("all", &bytes), Access::Copy).unwrap());
     let mut stream = &bytes[..];
-    (0..4).for_each(|_| assert_grid(&npy::read_stream(&fixture.ctx(), "it", &mut stream).unwrap()));
+    (0..4).for_each(|_| assert_grid(&stream_npy(&fixture.ctx(), &mut stream).unwrap()));
     assert!(stream.is_empty());
 }
 
@@ -42,10 +42,7 @@ fn every_kind_of_archive_is_read_in_order() {
     let ctx = &fixture.ctx();
     for path in &samples("npz") {
         let bytes = fs::read(path).unwrap();
-        let streams = [
-            npz::read_stream(ctx, "it", &mut &bytes[..]),
-            npz::read_stream(ctx, "it", &mut Trickle(&bytes)),
-        ];
+        let streams = [stream_npz(ctx, &mut &bytes[..]), stream_npz(ctx, &mut Trickle(&bytes))];
         for tensors in
             BOTH.map(|access| npz::read(ctx, path, access, None)).into_iter().chain(streams)
         {
@@ -62,7 +59,7 @@ fn every_kind_of_archive_is_read_in_order() {
 fn the_reference_safetensors_file_is_read() {
     let (fixture, path) = (Fixture::new(), sample("safetensors/plain.safetensors"));
     let ctx = &fixture.ctx();
-    let stream = safetensors::read_stream(ctx, "it", &mut Trickle(&fs::read(&path).unwrap()));
+    let stream = stream_safetensors(ctx, &mut Trickle(&fs::read(&path).unwrap()));
     for tensors in
         BOTH.map(|access| safetensors::read(ctx, &path, access, None)).into_iter().chain([stream])
     {
@@ -89,9 +86,7 @@ fn only_aligned_entries_are_mapped_and_the_headers_order_is_kept() {
         let file =
             safetensors::read(ctx, &folder.file(&padding.to_string(), &bytes), Access::Map, None);
         assert_eq!(ctx.account().budget().usage().mapped, mapped);
-        for tensors in
-            [file.unwrap(), safetensors::read_stream(ctx, "it", &mut &bytes[..]).unwrap()]
-        {
+        for tensors in [file.unwrap(), stream_safetensors(ctx, &mut &bytes[..]).unwrap()] {
             let values: Vec<_> =
                 tensors.iter().map(|(name, it)| (name, to_vec::<i64>(it))).collect();
             assert_eq!(values, [("w", vec![513]), ("v", vec![9]), ("e", vec![])]);
@@ -156,9 +151,7 @@ fn a_read_costs_the_tensor_and_little_more() {
     for compression in [Compression::Stored, Compression::Deflated] {
         npz::write(ctx, path, tensors, compression).unwrap();
         check(&|ctx| Ok(npz::read(ctx, path, Access::Copy, None)?.value(0).clone()));
-        check(&|ctx| {
-            Ok(npz::read_stream(ctx, "it", &mut &fs::read(path).unwrap()[..])?.value(0).clone())
-        });
+        check(&|ctx| Ok(stream_npz(ctx, &mut &fs::read(path).unwrap()[..])?.value(0).clone()));
     }
 }
 

@@ -71,11 +71,7 @@ fn every_dtype_and_view_survives_every_format() {
                 &numpys,
                 compression == Compression::Stored,
             );
-            check(
-                npz::read_stream(ctx, "it", &mut &fs::read(path).unwrap()[..]).unwrap(),
-                &numpys,
-                false,
-            );
+            check(stream_npz(ctx, &mut &fs::read(path).unwrap()[..]).unwrap(), &numpys, false);
         }
     }
 }

@@ -3,14 +3,13 @@
 mod arguments;
 mod outputs;
 
-use std::cell::RefCell;
 use std::path::Path;
 
 use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, Tensor, shape};
 use tensorscope_io::npz::Compression;
 use tensorscope_io::safetensors::Metadata;
-use tensorscope_io::{Access, ArrayInfo, MAX_ENTRIES, Named, Stream, npy, npz, safetensors};
+use tensorscope_io::{Access, ArrayInfo, MAX_ENTRIES, Named, npy, npz, safetensors};
 
 pub use self::arguments::Texts;
 use crate::bridge::OpName;
@@ -20,15 +19,6 @@ bridge! {
 
     fn read_npy(ctx: &Context, _op: OpName, path: &Path, map: bool) -> Tensor {
         npy::read(ctx, path, access(map))
-    }
-
-    fn read_npy_stream(
-        ctx: &Context,
-        _op: OpName,
-        name: &str,
-        stream: &RefCell<dyn Stream>,
-    ) -> Tensor {
-        npy::read_stream(ctx, name, &mut *stream.borrow_mut())
     }
 
     fn describe_npy(ctx: &Context, _op: OpName, path: &Path) -> ArrayInfo {
@@ -51,15 +41,6 @@ bridge! {
         only: Option<&str>,
     ) -> Named<Tensor> {
         npz::read(ctx, path, access(map), only)
-    }
-
-    fn read_npz_stream(
-        ctx: &Context,
-        _op: OpName,
-        name: &str,
-        stream: &RefCell<dyn Stream>,
-    ) -> Named<Tensor> {
-        npz::read_stream(ctx, name, &mut *stream.borrow_mut())
     }
 
     fn list_npz(ctx: &Context, _op: OpName, path: &Path) -> Named<ArrayInfo> {
@@ -86,15 +67,6 @@ bridge! {
         only: Option<&str>,
     ) -> Named<Tensor> {
         safetensors::read(ctx, path, access(map), only)
-    }
-
-    fn read_safe_tensors_stream(
-        ctx: &Context,
-        _op: OpName,
-        name: &str,
-        stream: &RefCell<dyn Stream>,
-    ) -> Named<Tensor> {
-        safetensors::read_stream(ctx, name, &mut *stream.borrow_mut())
     }
 
     fn list_safe_tensors(ctx: &Context, _op: OpName, path: &Path) -> Named<ArrayInfo> {

@@ -16,6 +16,7 @@ pub mod random;
 pub mod reduction;
 pub mod report;
 pub mod spatial;
+pub mod streams;
 
 use crate::bridge::Family;
 
@@ -36,4 +37,5 @@ pub static FAMILIES: &[&Family] = &[
     &reduction::FAMILY,
     &report::FAMILY,
     &spatial::FAMILY,
+    &streams::FAMILY,
 ];

@@ -1,16 +1,14 @@
-use std::cell::RefCell;
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use tempfile::TempDir;
 use tensorscope_base::{DType, Result};
 use tensorscope_core::{Context, List, Tensor};
-use tensorscope_io::Stream;
 
 use super::{Inputs, Sample};
 use crate::bridge::OpName;
 use crate::calls::files::*;
+use crate::calls::streams::*;
 
 /// Enough entries that an uncharged table of them would show.
 const ENTRIES: usize = 2000;
@@ -19,8 +17,8 @@ pub const SAMPLES: &[Sample] = &[
     ("write_npy", |ctx, x| npy(ctx, x, |_| Ok(()))),
     ("read_npy", |ctx, x| npy(ctx, x, |path| read_npy(ctx, OpName, path, false))),
     ("read_npy", |ctx, x| npy(ctx, x, |path| read_npy(ctx, OpName, path, true))),
-    ("read_npy_stream", |ctx, x| {
-        npy(ctx, x, |path| read_npy_stream(ctx, OpName, "it", &open(path)))
+    ("take_tensor", |ctx, x| {
+        npy(ctx, x, |path| take_tensor(ctx, OpName, &fed(ctx, StreamFormat::Npy, path)?))
     }),
     ("describe_npy", |ctx, x| npy(ctx, x, |path| describe_npy(ctx, OpName, path))),
     ("create_npy", |ctx, x| {
@@ -31,8 +29,8 @@ pub const SAMPLES: &[Sample] = &[
     ("write_npz", |ctx, x| npz(ctx, x, false, |_| Ok(()))),
     ("read_npz", |ctx, x| npz(ctx, x, true, |path| read_npz(ctx, OpName, path, false, None))),
     ("read_npz", |ctx, x| npz(ctx, x, false, |path| read_npz(ctx, OpName, path, true, None))),
-    ("read_npz_stream", |ctx, x| {
-        npz(ctx, x, true, |path| read_npz_stream(ctx, OpName, "it", &open(path)))
+    ("take_tensors", |ctx, x| {
+        npz(ctx, x, true, |path| take_tensors(ctx, OpName, &fed(ctx, StreamFormat::Npz, path)?))
     }),
     ("list_npz", |ctx, x| npz(ctx, x, false, |path| list_npz(ctx, OpName, path))),
     ("write_safe_tensors", |ctx, x| weights(ctx, x, |_| Ok(()))),
@@ -42,8 +40,10 @@ pub const SAMPLES: &[Sample] = &[
     ("read_safe_tensors", |ctx, x| {
         weights(ctx, x, |path| read_safe_tensors(ctx, OpName, path, true, Some("1")))
     }),
-    ("read_safe_tensors_stream", |ctx, x| {
-        weights(ctx, x, |path| read_safe_tensors_stream(ctx, OpName, "it", &open(path)))
+    ("take_tensors", |ctx, x| {
+        weights(ctx, x, |path| {
+            take_tensors(ctx, OpName, &fed(ctx, StreamFormat::SafeTensors, path)?)
+        })
     }),
     ("list_safe_tensors", |ctx, x| weights(ctx, x, |path| list_safe_tensors(ctx, OpName, path))),
     ("safe_tensors_metadata", |ctx, x| {
@@ -51,16 +51,9 @@ pub const SAMPLES: &[Sample] = &[
     }),
 ];
 
-struct FileStream(File);
-
-impl Stream for FileStream {
-    fn read(&mut self, into: &mut [u8]) -> Result<usize> {
-        Ok(self.0.read(into).unwrap())
-    }
-}
-
-fn open(path: &Path) -> RefCell<FileStream> {
-    RefCell::new(FileStream(File::open(path).unwrap()))
+/// Feeds a whole file to a new reading.
+fn fed<'a>(ctx: &Context<'a>, format: StreamFormat, path: &Path) -> Result<Reading<'a>> {
+    super::fed(ctx, format, File::open(path).unwrap())
 }
 
 fn with_path<T>(work: impl FnOnce(&Path) -> Result<T>) -> Result<()> {

@@ -18,6 +18,8 @@ mod small_stack;
 mod spatial;
 mod uncharged_heap;
 
+use std::io::Read;
+
 use tensorscope_base::testing::Seeded;
 use tensorscope_base::{DType, Element, Result, with_element};
 use tensorscope_core::testing::scattered;
@@ -25,6 +27,7 @@ use tensorscope_core::{Context, Tensor};
 
 use crate::bridge::{DirectBuffer, Function, PrimitiveArray, Role, Wire};
 use crate::calls::FAMILIES;
+use crate::calls::streams::{Reading, StreamFormat};
 
 /// The name of a bridged function, and a call of it that succeeds. A function may have several.
 pub type Sample = (&'static str, fn(&Context, &Inputs) -> Result<()>);
@@ -82,6 +85,13 @@ impl Inputs<'_> {
     pub fn vector(&self, dtype: DType) -> Tensor {
         self.tensor(dtype, &[self.rows * self.columns])
     }
+}
+
+/// A reading that has been fed all that it asked of `stream`.
+fn fed<'a>(ctx: &Context<'a>, format: StreamFormat, mut stream: impl Read) -> Result<Reading<'a>> {
+    let reading = Reading::new(ctx.account().clone(), ctx.pool(), ctx.isa(), format, "it")?;
+    while reading.feed(Some(|into: &mut [u8]| Ok(stream.read(into).unwrap())))? > 0 {}
+    Ok(reading)
 }
 
 /// Whether a function can allocate, and can be called with no JVM.

@@ -1,4 +1,3 @@
-use std::cell::RefCell;
 use std::fs;
 use std::sync::LazyLock;
 
@@ -11,6 +10,7 @@ use super::Sample;
 use crate::bridge::{Interruptible, OpName};
 use crate::calls::model_files::*;
 use crate::calls::models::*;
+use crate::calls::streams::*;
 
 /// Enough nodes that an uncharged table of them would show.
 const LAYERS: usize = 100;
@@ -21,7 +21,7 @@ pub const SAMPLES: &[Sample] = &[
         fs::write(&file, bytes()).unwrap();
         load_model(ctx, OpName, file.path()).map(drop)
     }),
-    ("read_model", |ctx, _| model(ctx).map(drop)),
+    ("take_model", |ctx, _| model(ctx).map(drop)),
     ("run_model", |ctx, x| {
         run_model(Interruptible(*ctx), OpName, &model(ctx)?, &[x.matrix(DType::Float32)]).map(drop)
     }),
@@ -31,7 +31,7 @@ pub const SAMPLES: &[Sample] = &[
 ];
 
 fn model(ctx: &Context) -> Result<Model> {
-    read_model(ctx, OpName, "it", &RefCell::new(bytes()))
+    take_model(ctx, OpName, &super::fed(ctx, StreamFormat::Model, bytes())?)
 }
 
 /// A model whose output is `x` times a long sum of its own maximum and weights.

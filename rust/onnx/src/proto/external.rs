@@ -4,8 +4,8 @@ use std::path::{self, Component, Path, PathBuf};
 
 use tensorscope_base::{DType, Result, bail, ensure, error};
 use tensorscope_core::{Context, Description, Tensor, shape};
-use tensorscope_io::Stream;
 use tensorscope_io::parsing::{Input, io_error};
+use tensorscope_io::{Stream, at_once};
 
 use super::wire::{Field, Reader};
 use crate::Text;
@@ -19,16 +19,16 @@ pub struct Location {
 }
 
 impl Location {
-    pub fn read_entry(&mut self, reader: &mut Reader, field: Field) -> Result<()> {
+    pub async fn read_entry(&mut self, reader: &mut Reader<'_>, field: Field) -> Result<()> {
         let (mut key, mut value) = (None, None);
-        reader.message(field, &mut |reader, field| {
+        let mut fields = reader.message(field)?;
+        while let Some(field) = reader.next(&mut fields).await? {
             match field.number {
-                1 => key = Some(reader.text(field)?),
-                2 => value = Some(reader.text(field)?),
+                1 => key = Some(reader.text(field).await?),
+                2 => value = Some(reader.text(field).await?),
                 _ => {}
             }
-            Ok(())
-        })?;
+        }
         let (Some(key), Some(value)) = (key, value) else { return Ok(()) };
         let number = || {
             let invalid = |_| error!(Format, "the {key} of external data is {value}, not a number");
@@ -62,7 +62,7 @@ impl Location {
                 &mut input.section(self.offset..self.offset.saturating_add(len));
             data.require(len, &what)?;
             let mut tensor = ctx.uninit(dtype, shape)?;
-            data.exact(tensor.fresh_bytes(), &what)?;
+            at_once(data.exact(tensor.fresh_bytes(), &what))?;
             Ok(tensor)
         })
     }

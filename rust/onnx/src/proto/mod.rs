@@ -8,8 +8,9 @@ use std::path::Path;
 
 use tensorscope_base::{ErrorKind, Result, ensure};
 use tensorscope_core::{Context, List, MAX_RANK};
-use tensorscope_io::Stream;
+use tensorscope_io::{Resumable, Stream};
 
+use self::tensor::Parts;
 pub use self::tensor::{TensorProto, dtype_of, type_name};
 use self::wire::{Field, Reader};
 use crate::{Axis, Text};
@@ -72,22 +73,26 @@ pub enum ValueKind {
 }
 
 /// Reads a model. External data is looked for beside `path`.
-pub fn read_model(
-    ctx: &Context,
+pub async fn read_model(
+    ctx: &Context<'_>,
     stream: &mut dyn Stream,
     path: Option<&Path>,
 ) -> Result<ModelProto> {
-    let (mut reader, mut parser) = (Reader::new(ctx, stream)?, Parser::new(path));
+    let (mut reader, mut parser) = (Reader::new(ctx, stream).await?, Parser::new(path));
     let (mut graph, mut opset, mut has_version) = (None, None, false);
-    let outcome = reader.fields(&mut |reader, field| {
-        match field.number {
-            1 => has_version = field.int().is_ok(),
-            7 => graph = Some(parser.graph(reader, field, 0)?),
-            8 => opset = default_opset(reader, field)?.or(opset),
-            _ => {}
+    let read = async {
+        let mut fields = reader.file();
+        while let Some(field) = reader.next(&mut fields).await? {
+            match field.number {
+                1 => has_version = field.int().is_ok(),
+                7 => graph = Some(parser.graph(&mut reader, field, 0)?.await?),
+                8 => opset = default_opset(&mut reader, field).await?.or(opset),
+                _ => {}
+            }
         }
         Ok(())
-    });
+    };
+    let outcome: Result<()> = read.await;
     let is_recognized = has_version || parser.nodes > 0;
     match (outcome, graph) {
         (Ok(()), Some(graph)) => Ok(ModelProto { graph, opset }),
@@ -102,11 +107,10 @@ pub fn read_model(
 }
 
 /// Reads a file that holds a single tensor.
-pub fn read_tensor(ctx: &Context, stream: &mut dyn Stream) -> Result<TensorProto> {
-    let mut reader = Reader::new(ctx, stream)?;
-    let mut parts = tensor::Parts::new(ctx)?;
-    reader.fields(&mut |reader, field| parts.read(reader, field))?;
-    parts.assemble(ctx, None)
+pub async fn read_tensor(ctx: &Context<'_>, stream: &mut dyn Stream) -> Result<TensorProto> {
+    let mut reader = Reader::new(ctx, stream).await?;
+    let fields = reader.file();
+    Parts::read(&mut reader, fields).await?.assemble(ctx, None)
 }
 
 /// Whether `domain` is that of the standard operators.
@@ -114,16 +118,16 @@ pub fn is_default_domain(domain: &Text) -> bool {
     matches!(domain.as_str(), "" | "ai.onnx")
 }
 
-fn default_opset(reader: &mut Reader, field: Field) -> Result<Option<i64>> {
+async fn default_opset(reader: &mut Reader<'_>, field: Field) -> Result<Option<i64>> {
     let (mut is_default, mut version) = (true, None);
-    reader.message(field, &mut |reader, field| {
+    let mut fields = reader.message(field)?;
+    while let Some(field) = reader.next(&mut fields).await? {
         match field.number {
-            1 => is_default = is_default_domain(&reader.text(field)?),
+            1 => is_default = is_default_domain(&reader.text(field).await?),
             2 => version = Some(field.int()?),
             _ => {}
         }
-        Ok(())
-    })?;
+    }
     Ok(version.filter(|_| is_default))
 }
 
@@ -138,27 +142,43 @@ impl<'p> Parser<'p> {
         Self { path, nodes: 0, tensors: 0 }
     }
 
-    fn graph(&mut self, reader: &mut Reader, field: Field, depth: usize) -> Result<GraphProto> {
+    /// Graphs nest, so the reader of each is on the heap.
+    fn graph<'r>(
+        &'r mut self,
+        reader: &'r mut Reader,
+        field: Field,
+        depth: usize,
+    ) -> Result<Resumable<'r, GraphProto>> {
         ensure!(depth <= MAX_DEPTH, Format, "its graphs are nested more than {MAX_DEPTH} deep");
-        let ctx = &reader.ctx;
-        let mut graph = GraphProto {
-            nodes: List::with_capacity(ctx, 0)?,
-            initializers: List::with_capacity(ctx, 0)?,
-            inputs: List::with_capacity(ctx, 0)?,
-            outputs: List::with_capacity(ctx, 0)?,
-        };
-        reader.message(field, &mut |reader, field| match field.number {
-            1 => graph.nodes.push(self.node(reader, field, depth)?),
-            5 => graph.initializers.push(self.tensor(reader, field)?),
-            11 => graph.inputs.push(value_info(reader, field)?),
-            12 => graph.outputs.push(value_info(reader, field)?),
-            15 => graph.initializers.push(self.sparse_tensor(reader, field)?),
-            _ => Ok(()),
-        })?;
-        Ok(graph)
+        let ctx = reader.ctx;
+        Resumable::new(&ctx, move || async move {
+            let mut graph = GraphProto {
+                nodes: List::with_capacity(&ctx, 0)?,
+                initializers: List::with_capacity(&ctx, 0)?,
+                inputs: List::with_capacity(&ctx, 0)?,
+                outputs: List::with_capacity(&ctx, 0)?,
+            };
+            let mut fields = reader.message(field)?;
+            while let Some(field) = reader.next(&mut fields).await? {
+                match field.number {
+                    1 => graph.nodes.push(self.node(reader, field, depth).await?)?,
+                    5 => graph.initializers.push(self.tensor(reader, field)?.await?)?,
+                    11 => graph.inputs.push(value_info(reader, field).await?)?,
+                    12 => graph.outputs.push(value_info(reader, field).await?)?,
+                    15 => graph.initializers.push(self.sparse_tensor(reader, field)?.await?)?,
+                    _ => {}
+                }
+            }
+            Ok(graph)
+        })
     }
 
-    fn node(&mut self, reader: &mut Reader, field: Field, depth: usize) -> Result<NodeProto> {
+    async fn node(
+        &mut self,
+        reader: &mut Reader<'_>,
+        field: Field,
+        depth: usize,
+    ) -> Result<NodeProto> {
         self.nodes += 1;
         ensure!(self.nodes <= MAX_ITEMS, Format, "it has more than {MAX_ITEMS} nodes");
         let ctx = &reader.ctx;
@@ -170,48 +190,48 @@ impl<'p> Parser<'p> {
             outputs: List::with_capacity(ctx, 0)?,
             attributes: List::with_capacity(ctx, 0)?,
         };
-        reader.message(field, &mut |reader, field| {
+        let mut fields = reader.message(field)?;
+        while let Some(field) = reader.next(&mut fields).await? {
             match field.number {
-                1 => node.inputs.push(reader.text(field)?)?,
-                2 => node.outputs.push(reader.text(field)?)?,
-                3 => node.name = reader.text(field)?,
-                4 => node.op_type = reader.text(field)?,
-                5 => node.attributes.push(self.attribute(reader, field, depth)?)?,
-                7 => node.domain = reader.text(field)?,
+                1 => node.inputs.push(reader.text(field).await?)?,
+                2 => node.outputs.push(reader.text(field).await?)?,
+                3 => node.name = reader.text(field).await?,
+                4 => node.op_type = reader.text(field).await?,
+                5 => node.attributes.push(self.attribute(reader, field, depth).await?)?,
+                7 => node.domain = reader.text(field).await?,
                 _ => {}
             }
             let fits = node.attributes.len() <= MAX_ATTRIBUTES;
             ensure!(fits, Format, "a node has more than {MAX_ATTRIBUTES} attributes");
-            Ok(())
-        })?;
+        }
         Ok(node)
     }
 
-    fn attribute(
+    async fn attribute(
         &mut self,
-        reader: &mut Reader,
+        reader: &mut Reader<'_>,
         field: Field,
         depth: usize,
     ) -> Result<(Text, Attribute)> {
         let ctx = reader.ctx;
         let (mut name, mut value, mut kind) = (Text::new(&ctx, "")?, None, 0);
         let (mut floats, mut ints) = (List::with_capacity(&ctx, 0)?, List::with_capacity(&ctx, 0)?);
-        reader.message(field, &mut |reader, field| {
+        let mut fields = reader.message(field)?;
+        while let Some(field) = reader.next(&mut fields).await? {
             match field.number {
-                1 => name = reader.text(field)?,
+                1 => name = reader.text(field).await?,
                 2 => value = Some(Attribute::Float(field.float()?)),
                 3 => value = Some(Attribute::Int(field.int()?)),
-                4 => value = Some(Attribute::Text(reader.text(field)?)),
-                5 => value = Some(Attribute::Tensor(self.tensor(reader, field)?)),
-                6 => value = Some(Attribute::Graph(self.graph(reader, field, depth + 1)?)),
-                7 => reader.append(field, &mut floats)?,
-                8 => reader.ints(field, &mut |int| ints.push(int))?,
+                4 => value = Some(Attribute::Text(reader.text(field).await?)),
+                5 => value = Some(Attribute::Tensor(self.tensor(reader, field)?.await?)),
+                6 => value = Some(Attribute::Graph(self.graph(reader, field, depth + 1)?.await?)),
+                7 => reader.append(field, &mut floats).await?,
+                8 => reader.ints(field, |int| ints.push(int)).await?,
                 20 => kind = field.int()?,
-                22 => value = Some(Attribute::Tensor(self.sparse_tensor(reader, field)?)),
+                22 => value = Some(Attribute::Tensor(self.sparse_tensor(reader, field)?.await?)),
                 _ => {}
             }
-            Ok(())
-        })?;
+        }
         ensure!(floats.len() % 4 == 0, Format, "attribute {name} holds part of a float");
         // A writer may leave out a value that is zero or empty, and the oldest leave out the kind.
         let value = match (kind, value) {
@@ -228,83 +248,111 @@ impl<'p> Parser<'p> {
         Ok((name, value))
     }
 
-    fn tensor(&mut self, reader: &mut Reader, field: Field) -> Result<TensorProto> {
+    /// Its reader is large, and on the heap it adds nothing to each level of nested graphs.
+    fn tensor<'r>(
+        &'r mut self,
+        reader: &'r mut Reader,
+        field: Field,
+    ) -> Result<Resumable<'r, TensorProto>> {
         self.tensors += 1;
         ensure!(self.tensors <= MAX_ITEMS, Format, "it has more than {MAX_ITEMS} tensors");
-        let mut parts = tensor::Parts::new(&reader.ctx)?;
-        reader.message(field, &mut |reader, field| parts.read(reader, field))?;
-        parts.assemble(&reader.ctx, self.path)
+        let (ctx, fields) = (reader.ctx, reader.message(field)?);
+        Resumable::new(&ctx, move || async move {
+            Parts::read(reader, fields).await?.assemble(&ctx, self.path)
+        })
     }
 
-    fn sparse_tensor(&mut self, reader: &mut Reader, field: Field) -> Result<TensorProto> {
-        let (mut values, mut indices, mut shape) = (None, None, Default::default());
-        reader.message(field, &mut |reader, field| {
-            match field.number {
-                1 => values = Some(self.tensor(reader, field)?),
-                2 => indices = Some(self.tensor(reader, field)?),
-                3 => tensor::read_lengths(reader, field, &mut shape)?,
-                _ => {}
+    fn sparse_tensor<'r>(
+        &'r mut self,
+        reader: &'r mut Reader,
+        field: Field,
+    ) -> Result<Resumable<'r, TensorProto>> {
+        let (ctx, mut fields) = (reader.ctx, reader.message(field)?);
+        Resumable::new(&ctx, move || async move {
+            let (mut values, mut indices, mut shape) = (None, None, Default::default());
+            while let Some(field) = reader.next(&mut fields).await? {
+                match field.number {
+                    1 => values = Some(self.tensor(reader, field)?.await?),
+                    2 => indices = Some(self.tensor(reader, field)?.await?),
+                    3 => tensor::read_lengths(reader, field, &mut shape).await?,
+                    _ => {}
+                }
             }
-            Ok(())
-        })?;
-        tensor::densify(&reader.ctx, values, indices, &shape)
+            tensor::densify(&ctx, values, indices, &shape)
+        })
     }
 }
 
-fn value_info(reader: &mut Reader, field: Field) -> Result<ValueInfo> {
+async fn value_info(reader: &mut Reader<'_>, field: Field) -> Result<ValueInfo> {
     let name = Text::new(&reader.ctx, "")?;
     let mut info = ValueInfo { name, kind: ValueKind::Unstated, shape: None };
-    reader.message(field, &mut |reader, field| match field.number {
-        1 => reader.text(field).map(|name| info.name = name),
-        2 => reader.message(field, &mut |reader, field| {
-            match field.number {
-                1 => tensor_type(reader, field, &mut info)?,
-                4 => info.kind = ValueKind::Other("sequence"),
-                5 => info.kind = ValueKind::Other("map"),
-                7 => info.kind = ValueKind::Other("opaque"),
-                8 => info.kind = ValueKind::Other("sparse tensor"),
-                9 => info.kind = ValueKind::Other("optional"),
-                _ => {}
-            }
-            Ok(())
-        }),
-        _ => Ok(()),
-    })?;
+    let mut fields = reader.message(field)?;
+    while let Some(field) = reader.next(&mut fields).await? {
+        match field.number {
+            1 => info.name = reader.text(field).await?,
+            2 => value_type(reader, field, &mut info).await?,
+            _ => {}
+        }
+    }
     Ok(info)
 }
 
-fn tensor_type(reader: &mut Reader, field: Field, info: &mut ValueInfo) -> Result<()> {
-    reader.message(field, &mut |reader, field| match field.number {
-        1 => field.int().map(|code| {
-            info.kind = if code == 0 { ValueKind::Unstated } else { ValueKind::Tensor(code) };
-        }),
-        2 => {
-            let shape = info.shape.insert(List::with_capacity(&reader.ctx, 0)?);
-            reader.message(field, &mut |reader, field| match field.number {
-                1 => {
-                    ensure!(shape.len() < MAX_RANK, Format, "a rank is over {MAX_RANK}");
-                    shape.push(axis(reader, field)?)
-                }
-                _ => Ok(()),
-            })
+async fn value_type(reader: &mut Reader<'_>, field: Field, info: &mut ValueInfo) -> Result<()> {
+    let mut fields = reader.message(field)?;
+    while let Some(field) = reader.next(&mut fields).await? {
+        match field.number {
+            1 => tensor_type(reader, field, info).await?,
+            4 => info.kind = ValueKind::Other("sequence"),
+            5 => info.kind = ValueKind::Other("map"),
+            7 => info.kind = ValueKind::Other("opaque"),
+            8 => info.kind = ValueKind::Other("sparse tensor"),
+            9 => info.kind = ValueKind::Other("optional"),
+            _ => {}
         }
-        _ => Ok(()),
-    })
+    }
+    Ok(())
 }
 
-fn axis(reader: &mut Reader, field: Field) -> Result<Axis> {
+async fn tensor_type(reader: &mut Reader<'_>, field: Field, info: &mut ValueInfo) -> Result<()> {
+    let mut fields = reader.message(field)?;
+    while let Some(field) = reader.next(&mut fields).await? {
+        match field.number {
+            1 => {
+                let code = field.int()?;
+                info.kind = if code == 0 { ValueKind::Unstated } else { ValueKind::Tensor(code) };
+            }
+            2 => info.shape = Some(axes(reader, field).await?),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+async fn axes(reader: &mut Reader<'_>, field: Field) -> Result<List<Axis>> {
+    let mut axes = List::with_capacity(&reader.ctx, 0)?;
+    let mut fields = reader.message(field)?;
+    while let Some(field) = reader.next(&mut fields).await? {
+        if field.number == 1 {
+            ensure!(axes.len() < MAX_RANK, Format, "a rank is over {MAX_RANK}");
+            axes.push(axis(reader, field).await?)?;
+        }
+    }
+    Ok(axes)
+}
+
+async fn axis(reader: &mut Reader<'_>, field: Field) -> Result<Axis> {
     let mut axis = Axis::Any;
-    reader.message(field, &mut |reader, field| {
+    let mut fields = reader.message(field)?;
+    while let Some(field) = reader.next(&mut fields).await? {
         match field.number {
             // Some exporters write -1 for a length that may vary.
             1 => axis = usize::try_from(field.int()?).map_or(Axis::Any, Axis::Fixed),
             2 => {
-                let name = reader.text(field)?;
+                let name = reader.text(field).await?;
                 axis = if name.as_str().is_empty() { Axis::Any } else { Axis::Named(name) };
             }
             _ => {}
         }
-        Ok(())
-    })?;
+    }
     Ok(axis)
 }

@@ -10,7 +10,7 @@ use tensorscope_ops::indexing::{self, Combine, Index};
 use tensorscope_ops::{joining, views};
 
 use super::external::Location;
-use super::wire::{Field, Payload, Reader};
+use super::wire::{Field, Fields, Payload, Reader};
 use crate::Text;
 
 pub struct TensorProto {
@@ -84,7 +84,7 @@ pub struct Parts {
 }
 
 impl Parts {
-    pub fn new(ctx: &Context) -> Result<Self> {
+    fn new(ctx: &Context) -> Result<Self> {
         Ok(Self {
             name: Text::new(ctx, "")?,
             code: 0,
@@ -97,16 +97,27 @@ impl Parts {
         })
     }
 
-    pub fn read(&mut self, reader: &mut Reader, field: Field) -> Result<()> {
+    /// Reads a tensor's message.
+    pub async fn read(reader: &mut Reader<'_>, mut fields: Fields) -> Result<Self> {
+        let mut parts = Self::new(&reader.ctx)?;
+        while let Some(field) = reader.next(&mut fields).await? {
+            parts.add(reader, field).await?;
+        }
+        Ok(parts)
+    }
+
+    async fn add(&mut self, reader: &mut Reader<'_>, field: Field) -> Result<()> {
         let is_first = self.bytes.is_none() && self.more_bytes.is_empty();
         match (field.number, field.payload) {
-            (1, _) => read_lengths(reader, field, &mut self.shape)?,
+            (1, _) => read_lengths(reader, field, &mut self.shape).await?,
             (2, _) => self.code = field.int()?,
-            (4 | 9 | 10, Payload::Bytes(_)) if is_first => self.bytes = Some(reader.bytes(field)?),
-            (4 | 9 | 10, _) => reader.append(field, &mut self.more_bytes)?,
-            (5 | 7 | 11, _) => reader.ints(field, &mut |int| self.ints.push(int))?,
-            (8, _) => self.name = reader.text(field)?,
-            (13, _) => self.location.read_entry(reader, field)?,
+            (4 | 9 | 10, Payload::Bytes(_)) if is_first => {
+                self.bytes = Some(reader.bytes(field).await?)
+            }
+            (4 | 9 | 10, _) => reader.append(field, &mut self.more_bytes).await?,
+            (5 | 7 | 11, _) => reader.ints(field, |int| self.ints.push(int)).await?,
+            (8, _) => self.name = reader.text(field).await?,
+            (13, _) => self.location.read_entry(reader, field).await?,
             (14, _) => self.is_external = field.int()? == 1,
             _ => {}
         }
@@ -147,13 +158,14 @@ impl Parts {
     }
 }
 
-pub fn read_lengths(reader: &mut Reader, field: Field, shape: &mut Dims) -> Result<()> {
-    reader.ints(field, &mut |len| {
+pub async fn read_lengths(reader: &mut Reader<'_>, field: Field, shape: &mut Dims) -> Result<()> {
+    let push = |len: i64| {
         ensure!(shape.len() < MAX_RANK, Format, "a tensor's rank is over {MAX_RANK}");
         ensure!(len >= 0, Format, "a tensor has an axis of length {len}");
         shape.push(len as usize);
         Ok(())
-    })
+    };
+    reader.ints(field, push).await
 }
 
 /// The tensor that a `SparseTensorProto` stands for.

@@ -58,7 +58,13 @@ impl Field {
     }
 }
 
-type Visitor<'v, 'a> = &'v mut dyn FnMut(&mut Reader<'a>, Field) -> Result<()>;
+/// A place among the fields of a message, which must be read to its end.
+pub struct Fields {
+    /// Where the next field starts.
+    next: u64,
+    /// Where the message around this one ends.
+    outer_end: u64,
+}
 
 pub struct Reader<'a> {
     pub ctx: Context<'a>,
@@ -73,10 +79,10 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(ctx: &Context<'a>, stream: &'a mut dyn Stream) -> Result<Self> {
+    pub async fn new(ctx: &Context<'a>, stream: &'a mut dyn Stream) -> Result<Self> {
         let end = stream.remaining().filter(|_| stream.is_measured()).unwrap_or(UNKNOWN);
         let (mut buffer, mut prefix) = (ctx.scratch(BUFFER)?, [0; PREFIX]);
-        let len = stream.fill(&mut prefix)?;
+        let len = stream.fill(&mut prefix).await?;
         buffer[..PREFIX].copy_from_slice(&prefix);
         let prefix = (prefix, len);
         Ok(Self { ctx: *ctx, stream, buffer, unread: 0..len, position: 0, end, prefix })
@@ -87,95 +93,106 @@ impl<'a> Reader<'a> {
         mistaken_for(expected, &self.prefix.0[..self.prefix.1])
     }
 
-    /// Shows `visit` each field up to the end of the message, and skips what it leaves unread.
-    pub fn fields(&mut self, visit: Visitor<'_, 'a>) -> Result<()> {
-        while self.position < self.end && (self.end != UNKNOWN || self.refill()?) {
-            let key = self.varint()?;
-            let payload = match key & 7 {
-                _ if key >> 3 == 0 => None,
-                0 => Some(Payload::Varint(self.varint()?)),
-                1 => Some(Payload::Fixed64(self.array()?)),
-                2 => Some(Payload::Bytes(self.varint()?)),
-                5 => Some(Payload::Fixed32(self.array()?)),
-                _ => None,
-            };
-            let Some(payload) = payload else {
-                bail!(Format, "it is corrupt: no field starts before byte {}", self.position);
-            };
-            let len = if let Payload::Bytes(len) = payload { len } else { 0 };
-            let field = Field { number: key >> 3, payload };
-            let next = self.position.saturating_add(len);
-            if next > self.end.min(i64::MAX as u64) {
-                return Err(self.ends_early(len, self.end - self.position));
-            }
-            visit(self, field)?;
-            self.pieces(next - self.position, &mut |_| Ok(()))?;
+    /// The fields of the whole file.
+    pub fn file(&self) -> Fields {
+        Fields { next: self.position, outer_end: self.end }
+    }
+
+    /// The fields of the message that `field` holds.
+    pub fn message(&mut self, field: Field) -> Result<Fields> {
+        let outer_end = std::mem::replace(&mut self.end, self.position + field.len()?);
+        Ok(Fields { next: self.position, outer_end })
+    }
+
+    /// The next field, after skipping what was left unread of the last.
+    pub async fn next(&mut self, fields: &mut Fields) -> Result<Option<Field>> {
+        self.pieces(fields.next - self.position, |_| Ok(())).await?;
+        if self.position >= self.end || (self.end == UNKNOWN && !self.refill().await?) {
+            self.end = fields.outer_end;
+            return Ok(None);
         }
-        Ok(())
+        let key = self.varint().await?;
+        let payload = match key & 7 {
+            _ if key >> 3 == 0 => None,
+            0 => Some(Payload::Varint(self.varint().await?)),
+            1 => Some(Payload::Fixed64(self.array().await?)),
+            2 => Some(Payload::Bytes(self.varint().await?)),
+            5 => Some(Payload::Fixed32(self.array().await?)),
+            _ => None,
+        };
+        let Some(payload) = payload else {
+            bail!(Format, "it is corrupt: no field starts before byte {}", self.position);
+        };
+        let len = if let Payload::Bytes(len) = payload { len } else { 0 };
+        fields.next = self.position.saturating_add(len);
+        if fields.next > self.end.min(i64::MAX as u64) {
+            return Err(self.ends_early(len, self.end - self.position));
+        }
+        Ok(Some(Field { number: key >> 3, payload }))
     }
 
-    /// Shows `visit` each field of the message that `field` holds.
-    pub fn message(&mut self, field: Field, visit: Visitor<'_, 'a>) -> Result<()> {
-        self.inside(field, |reader| reader.fields(visit))
-    }
-
-    pub fn text(&mut self, field: Field) -> Result<Text> {
+    pub async fn text(&mut self, field: Field) -> Result<Text> {
         let len = field.len()?;
         ensure!(len <= MAX_TEXT, Format, "a string of {len} bytes is over the limit of {MAX_TEXT}");
         let mut bytes = List::with_capacity(&self.ctx, len as usize)?;
-        self.append(field, &mut bytes)?;
+        self.append(field, &mut bytes).await?;
         Text::from_utf8(bytes).ok_or_else(|| error!(Format, "it is corrupt: a string is not UTF-8"))
     }
 
     /// Shows `visit` each integer of a repeated field, packed or not.
-    pub fn ints(&mut self, field: Field, visit: &mut dyn FnMut(i64) -> Result<()>) -> Result<()> {
+    pub async fn ints(
+        &mut self,
+        field: Field,
+        mut visit: impl FnMut(i64) -> Result<()>,
+    ) -> Result<()> {
         if !matches!(field.payload, Payload::Bytes(_)) {
             return visit(field.int()?);
         }
-        self.inside(field, |reader| {
-            while reader.position < reader.end {
-                visit(reader.varint()? as i64)?;
-            }
-            Ok(())
-        })
+        let Fields { outer_end, .. } = self.message(field)?;
+        while self.position < self.end {
+            visit(self.varint().await? as i64)?;
+        }
+        self.end = outer_end;
+        Ok(())
     }
 
     /// Appends the bytes of a string, or of floats that are packed or not.
-    pub fn append(&mut self, field: Field, to: &mut List<u8>) -> Result<()> {
+    pub async fn append(&mut self, field: Field, to: &mut List<u8>) -> Result<()> {
         match field.payload {
             Payload::Fixed32(bytes) => to.extend_from_slice(&bytes),
             Payload::Fixed64(bytes) => to.extend_from_slice(&bytes),
-            _ => self.pieces(field.len()?, &mut |piece| to.extend_from_slice(piece)),
+            _ => self.pieces(field.len()?, |piece| to.extend_from_slice(piece)).await,
         }
     }
 
     /// The bytes of a field as a `uint8` vector.
-    pub fn bytes(&mut self, field: Field) -> Result<Tensor> {
+    pub async fn bytes(&mut self, field: Field) -> Result<Tensor> {
         let (len, held) = (field.len()? as usize, self.unread.len());
-        let mut tensor = self.ctx.uninit(DType::UInt8, &[len]).or_else(|error| {
-            // A length that lies is the file's fault, and not a lack of memory.
-            self.stream.require_by_reading(len.saturating_sub(held), "a tensor")?;
-            Err(error)
-        })?;
+        let mut tensor = match self.ctx.uninit(DType::UInt8, &[len]) {
+            Ok(tensor) => tensor,
+            Err(refusal) => {
+                // A length that lies is the file's fault, and not a lack of memory.
+                self.stream.require_by_reading(len.saturating_sub(held), "a tensor").await?;
+                return Err(refusal);
+            }
+        };
         let bytes = tensor.fresh_bytes();
         let (buffered, direct) = bytes.split_at_mut(if len < BUFFER { len } else { held });
-        self.copy_to(buffered)?;
-        self.stream.exact(direct, "the rest of a tensor")?;
+        self.copy_to(buffered).await?;
+        self.stream.exact(direct, "the rest of a tensor").await?;
         self.position += direct.len() as u64;
         Ok(tensor)
     }
 
-    fn inside(&mut self, field: Field, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let outer = std::mem::replace(&mut self.end, self.position + field.len()?);
-        read(self)?;
-        self.end = outer;
-        Ok(())
-    }
-
-    fn varint(&mut self) -> Result<u64> {
+    async fn varint(&mut self) -> Result<u64> {
         let mut value = 0;
         for shift in (0..64).step_by(7) {
-            let [byte] = self.array()?;
+            if self.position == self.end || (self.unread.is_empty() && !self.refill().await?) {
+                return Err(self.ends_early(1, 0));
+            }
+            let byte = self.buffer[self.unread.start];
+            self.unread.start += 1;
+            self.position += 1;
             value |= u64::from(byte & 0x7f) << shift;
             if byte < 0x80 {
                 return Ok(value);
@@ -184,35 +201,28 @@ impl<'a> Reader<'a> {
         bail!(Format, "it is corrupt: the integer before byte {} is too long", self.position)
     }
 
-    #[inline]
-    fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+    async fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         let mut bytes = [0; N];
         if self.end - self.position < N as u64 {
             return Err(self.ends_early(N as u64, self.end - self.position));
         }
-        match self.buffer[self.unread.clone()].first_chunk() {
-            Some(chunk) => {
-                bytes = *chunk;
-                self.unread.start += N;
-                self.position += N as u64;
-            }
-            None => self.copy_to(&mut bytes)?,
-        }
-        Ok(bytes)
+        self.copy_to(&mut bytes).await.map(|()| bytes)
     }
 
-    fn copy_to(&mut self, mut into: &mut [u8]) -> Result<()> {
-        self.pieces(into.len() as u64, &mut |piece| {
+    async fn copy_to(&mut self, mut into: &mut [u8]) -> Result<()> {
+        let len = into.len() as u64;
+        let copy = |piece: &[u8]| {
             into.split_off_mut(..piece.len()).expect("the pieces add up").copy_from_slice(piece);
             Ok(())
-        })
+        };
+        self.pieces(len, copy).await
     }
 
     /// Shows `visit` the next `len` bytes.
-    fn pieces(&mut self, len: u64, visit: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    async fn pieces(&mut self, len: u64, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let mut left = len;
         while left > 0 {
-            if !self.refill()? {
+            if !self.refill().await? {
                 return Err(self.ends_early(len, len - left));
             }
             let count = left.min(self.unread.len() as u64);
@@ -225,9 +235,9 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether there is a byte to read.
-    fn refill(&mut self) -> Result<bool> {
+    async fn refill(&mut self) -> Result<bool> {
         if self.unread.is_empty() {
-            self.unread = 0..self.stream.read(&mut self.buffer)?;
+            self.unread = 0..self.stream.read(&mut self.buffer).await?;
         }
         Ok(!self.unread.is_empty())
     }

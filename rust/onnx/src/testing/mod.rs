@@ -5,6 +5,8 @@ mod message;
 use tensorscope_base::{ErrorKind, Result, Scalar};
 use tensorscope_core::testing::Fixture;
 use tensorscope_core::{Context, Dims, List, Tensor};
+use tensorscope_io::testing::haltingly;
+use tensorscope_io::{Supplied, at_once};
 use tensorscope_ops::creation;
 
 pub use self::message::Message;
@@ -12,7 +14,7 @@ use crate::{Axis, Given, Model, Port, proto};
 
 /// Reads a serialised `TensorProto`, as the ONNX project's test cases hold their data.
 pub fn read_tensor(ctx: &Context, mut bytes: &[u8]) -> Result<Tensor> {
-    proto::read_tensor(ctx, &mut bytes)?.take()
+    at_once(proto::read_tensor(ctx, &mut bytes))?.take()
 }
 
 /// A run, with what was foretold of it.
@@ -50,7 +52,8 @@ impl Harness {
     /// If an error is of the wrong kind, a run outgrows its forecast, or memory stays charged.
     pub fn accepts(&self, mut bytes: &[u8]) -> bool {
         let ctx = self.0.ctx();
-        let outcome = Model::read(&ctx, "the input", &mut bytes).map(|it| exercise(&ctx, &it));
+        let outcome = haltingly(&ctx, &mut bytes, Model::read_stream(&ctx, "it", &mut Supplied))
+            .map(|it| exercise(&ctx, &it));
         if let Err(error) = &outcome {
             let is_fair = matches!(error.kind(), ErrorKind::Format(_) | ErrorKind::OutOfMemory(_));
             assert!(is_fair, "{error:?}");

@@ -6,11 +6,13 @@ use std::path::Path;
 use tensorscope_base::{ErrorKind, Result};
 use tensorscope_core::testing::{Fixture, to_vec};
 use tensorscope_core::{Context, Tensor};
+use tensorscope_io::Supplied;
+use tensorscope_io::testing::haltingly;
 use tensorscope_onnx::Model;
 use tensorscope_onnx::testing::Message;
 
 fn read(ctx: &Context, mut bytes: &[u8]) -> Result<Model> {
-    Model::read(ctx, "it", &mut bytes)
+    haltingly(ctx, &mut bytes, Model::read_stream(ctx, "it", &mut Supplied))
 }
 
 #[track_caller]

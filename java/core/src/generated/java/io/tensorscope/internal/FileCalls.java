@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class FileCalls {
-  static final long FINGERPRINT = 0xc1ee627c379620bcL;
+  static final long FINGERPRINT = 0x4ce36a0251b775fbL;
 
   private FileCalls() {}
 
@@ -22,18 +22,6 @@ public final class FileCalls {
   }
 
   private static native long read_npy_native(int scalarKind, long ctx, int op, byte[] path, boolean map);
-
-  public static Tensor readNpyStream(String op, String name, InputStream stream) throws IOException {
-    Library.require();
-    ScopeState scope = ScopeStack.beginOp(op);
-    try {
-      return Results.tensor(scope, null, read_npy_stream_native(0, Arguments.scope(scope), 0, Arguments.present(op, "name", name), new StreamReader(Arguments.present(op, "stream", stream))));
-    } catch (NativeFailure failure) {
-      throw failure.translateChecked(op, scope);
-    }
-  }
-
-  private static native long read_npy_stream_native(int scalarKind, long ctx, int op, String name, io.tensorscope.internal.StreamReader stream);
 
   public static io.tensorscope.io.TensorInfo describeNpy(String op, java.nio.file.Path path) throws IOException {
     Library.require();
@@ -85,18 +73,6 @@ public final class FileCalls {
 
   private static native Object[] read_npz_native(int scalarKind, long ctx, int op, byte[] path, boolean map, String only);
 
-  public static java.util.Map<String, Tensor> readNpzStream(String op, String name, InputStream stream) throws IOException {
-    Library.require();
-    ScopeState scope = ScopeStack.beginOp(op);
-    try {
-      return FileResults.tensors(scope, null, read_npz_stream_native(0, Arguments.scope(scope), 0, Arguments.present(op, "name", name), new StreamReader(Arguments.present(op, "stream", stream))));
-    } catch (NativeFailure failure) {
-      throw failure.translateChecked(op, scope);
-    }
-  }
-
-  private static native Object[] read_npz_stream_native(int scalarKind, long ctx, int op, String name, io.tensorscope.internal.StreamReader stream);
-
   public static java.util.Map<String, io.tensorscope.io.TensorInfo> listNpz(String op, java.nio.file.Path path) throws IOException {
     Library.require();
     ScopeState scope = ScopeStack.beginOp(op);
@@ -134,18 +110,6 @@ public final class FileCalls {
   }
 
   private static native Object[] read_safe_tensors_native(int scalarKind, long ctx, int op, byte[] path, boolean map, String only);
-
-  public static java.util.Map<String, Tensor> readSafeTensorsStream(String op, String name, InputStream stream) throws IOException {
-    Library.require();
-    ScopeState scope = ScopeStack.beginOp(op);
-    try {
-      return FileResults.tensors(scope, null, read_safe_tensors_stream_native(0, Arguments.scope(scope), 0, Arguments.present(op, "name", name), new StreamReader(Arguments.present(op, "stream", stream))));
-    } catch (NativeFailure failure) {
-      throw failure.translateChecked(op, scope);
-    }
-  }
-
-  private static native Object[] read_safe_tensors_stream_native(int scalarKind, long ctx, int op, String name, io.tensorscope.internal.StreamReader stream);
 
   public static java.util.Map<String, io.tensorscope.io.TensorInfo> listSafeTensors(String op, java.nio.file.Path path) throws IOException {
     Library.require();

@@ -19,7 +19,8 @@ final class Fingerprint {
       ^ RandomCalls.FINGERPRINT
       ^ ReductionCalls.FINGERPRINT
       ^ ReportCalls.FINGERPRINT
-      ^ SpatialCalls.FINGERPRINT;
+      ^ SpatialCalls.FINGERPRINT
+      ^ StreamCalls.FINGERPRINT;
 
   private Fingerprint() {}
 }

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class ModelFileCalls {
-  static final long FINGERPRINT = 0xd2477235a59cf591L;
+  static final long FINGERPRINT = 0x7d85c447c4a235b8L;
 
   private ModelFileCalls() {}
 
@@ -22,16 +22,4 @@ public final class ModelFileCalls {
   }
 
   private static native void load_model_native(int scalarKind, long ctx, int op, byte[] path);
-
-  public static void readModel(String op, String name, InputStream stream) throws IOException {
-    Library.require();
-    ScopeState scope = ScopeStack.beginOp(op);
-    try {
-      read_model_native(0, Arguments.scope(scope), 0, Arguments.present(op, "name", name), new StreamReader(Arguments.present(op, "stream", stream)));
-    } catch (NativeFailure failure) {
-      throw failure.translateChecked(op, scope);
-    }
-  }
-
-  private static native void read_model_native(int scalarKind, long ctx, int op, String name, io.tensorscope.internal.StreamReader stream);
 }

@@ -1,19 +1,108 @@
 package io.tensorscope.internal;
 
+import io.tensorscope.Tensor;
+import io.tensorscope.TensorScope;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Map;
 
-/** An input stream as native code reads it. */
-final class StreamReader {
+/**
+ * Feeds a stream to a native reader, which says how many bytes it can take next. The stream is read
+ * only here, with no native frame below and no lock held, so a virtual thread that waits for it
+ * releases its carrier.
+ */
+public final class StreamReader {
+  /** The most that is asked of a stream at a time. */
+  private static final int MAX_PIECE = 64 << 10;
+
+  /** The count with which a reader is first asked what it wants. */
+  private static final int NOTHING_YET = -1;
+
+  private final String op;
   private final InputStream stream;
 
-  StreamReader(InputStream stream) {
-    this.stream = stream;
+  /** The scope that was current at the start, or null. The stream's own code may change that. */
+  private final TensorScope payer = ScopeStack.current();
+
+  private byte[] buffer = new byte[256];
+
+  private StreamReader(String op, InputStream stream) {
+    this.op = op;
+    this.stream = Arguments.present(op, "stream", stream);
   }
 
-  /** Reads from 1 to {@code length} bytes, or returns 0 at the end. Native code calls this. */
-  int read(byte[] buffer, int length) throws IOException {
+  /** Reads one array. Errors call the stream {@code name}. */
+  public static Tensor npy(String op, String name, InputStream stream) throws IOException {
+    return new StreamReader(op, stream).read(StreamFormat.NPY, name, StreamCalls::takeTensor);
+  }
+
+  /** Reads an archive. */
+  public static Map<String, Tensor> npz(String op, String name, InputStream stream)
+      throws IOException {
+    return new StreamReader(op, stream).read(StreamFormat.NPZ, name, StreamCalls::takeTensors);
+  }
+
+  /** Reads a safetensors file. */
+  public static Map<String, Tensor> safeTensors(String op, String name, InputStream stream)
+      throws IOException {
+    return new StreamReader(op, stream)
+        .read(StreamFormat.SAFE_TENSORS, name, StreamCalls::takeTensors);
+  }
+
+  /** Reads a model, which the current scope then holds. */
+  public static void model(String op, String name, InputStream stream) throws IOException {
+    Result<Void> keep =
+        (sameOp, reading) -> {
+          StreamCalls.takeModel(sameOp, reading);
+          return null;
+        };
+    new StreamReader(op, stream).read(StreamFormat.MODEL, name, keep);
+  }
+
+  private <T> T read(StreamFormat format, String name, Result<T> result) throws IOException {
+    ScopeState parent = payer == null ? null : Access.INSTANCE.state(payer);
+    // As a child, it frees what has been read when the payer closes, however long the stream waits.
+    ScopeState reading = ScopeState.create(op, ScopeTerms.NONE.named(op), parent);
+    try {
+      reading.heldByThisThread();
+      StreamCalls.startReading(op, parent, reading, format, name);
+      int wanted = feed(reading, NOTHING_YET);
+      while (wanted > 0) {
+        wanted = feed(reading, readPiece(Math.min(wanted, MAX_PIECE)));
+      }
+      return asPayer(() -> result.take(op, reading));
+    } finally {
+      reading.close();
+    }
+  }
+
+  private int feed(ScopeState reading, int count) throws IOException {
+    return asPayer(() -> StreamCalls.feed(op, reading, buffer, count));
+  }
+
+  private <T> T asPayer(TensorScope.Task<T, IOException> call) throws IOException {
+    if (payer != null) {
+      return payer.callInside(call);
+    }
+    ScopeStack saved = ScopeStack.save();
+    ScopeStack.restore(null);
+    try {
+      return call.call();
+    } finally {
+      ScopeStack.restore(saved);
+    }
+  }
+
+  /** Reads from 1 to {@code length} bytes into the buffer, or returns 0 at the end. */
+  private int readPiece(int length) throws IOException {
+    if (buffer.length < length) {
+      int size = Math.min(Math.max(length, 2 * buffer.length), MAX_PIECE);
+      buffer = (byte[]) JavaHeap.newArray(op, byte.class, size, size);
+    }
     int count = stream.read(buffer, 0, length);
+    if (count > length) {
+      throw new IllegalStateException(op + ": the stream claims " + count + " bytes of " + length);
+    }
     // Some streams give nothing when they should wait. Asking for one byte makes them.
     if (count == 0) {
       int next = stream.read();
@@ -21,5 +110,10 @@ final class StreamReader {
       return next < 0 ? 0 : 1;
     }
     return Math.max(count, 0);
+  }
+
+  /** Takes what a finished reading has made. */
+  private interface Result<T> {
+    T take(String op, ScopeState reading) throws IOException;
   }
 }

@@ -6,6 +6,7 @@ import io.tensorscope.Tensor;
 import io.tensorscope.internal.Arguments;
 import io.tensorscope.internal.FileCalls;
 import io.tensorscope.internal.Sources;
+import io.tensorscope.internal.StreamReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -38,7 +39,7 @@ public final class Npy {
   }
 
   private static Tensor read(String name, InputStream stream) throws IOException {
-    return FileCalls.readNpyStream(READ, name, stream);
+    return StreamReader.npy(READ, name, stream);
   }
 
   /**

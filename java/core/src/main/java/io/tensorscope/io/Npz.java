@@ -4,6 +4,7 @@ import io.tensorscope.Tensor;
 import io.tensorscope.internal.Arguments;
 import io.tensorscope.internal.FileCalls;
 import io.tensorscope.internal.Sources;
+import io.tensorscope.internal.StreamReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -44,7 +45,7 @@ public final class Npz {
   }
 
   private static Map<String, Tensor> read(String name, InputStream stream) throws IOException {
-    return FileCalls.readNpzStream(READ, name, stream);
+    return StreamReader.npz(READ, name, stream);
   }
 
   /**

@@ -4,6 +4,7 @@ import io.tensorscope.Tensor;
 import io.tensorscope.internal.Arguments;
 import io.tensorscope.internal.FileCalls;
 import io.tensorscope.internal.Sources;
+import io.tensorscope.internal.StreamReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -49,7 +50,7 @@ public final class SafeTensors {
   }
 
   private static Map<String, Tensor> read(String name, InputStream stream) throws IOException {
-    return FileCalls.readSafeTensorsStream(READ, name, stream);
+    return StreamReader.safeTensors(READ, name, stream);
   }
 
   /**

@@ -13,6 +13,7 @@ import io.tensorscope.internal.ModelFileCalls;
 import io.tensorscope.internal.ScopeStack;
 import io.tensorscope.internal.ScopeState;
 import io.tensorscope.internal.Sources;
+import io.tensorscope.internal.StreamReader;
 import io.tensorscope.io.TensorFormatException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -84,7 +85,7 @@ public final class OnnxModel implements AutoCloseable {
   }
 
   private static OnnxModel read(String name, InputStream stream) throws IOException {
-    return hold("from " + name, () -> ModelFileCalls.readModel(LOAD, name, stream));
+    return hold("from " + name, () -> StreamReader.model(LOAD, name, stream));
   }
 
   private static OnnxModel hold(String name, TensorScope.Action<IOException> loader)

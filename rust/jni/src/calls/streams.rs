@@ -1,0 +1,59 @@
+//! Reading an `InputStream`. Java waits for the bytes and feeds them in, so a virtual thread never
+//! waits under a native frame, where it would hold its carrier.
+
+mod reading;
+
+use tensorscope_base::DType;
+use tensorscope_core::{Context, Tensor};
+use tensorscope_io::Named;
+use tensorscope_onnx::Model;
+
+use self::reading::Loaded;
+pub use self::reading::{Reading, StreamFormat};
+use crate::bridge::{OpName, PrimitiveArray, ScopeHandle, ScopeRef};
+use crate::runtime::Runtime;
+
+bridge_enum!(StreamFormat);
+
+bridge! {
+    class StreamCalls throws IOException;
+
+    /// Starts a reading that `payer` pays for, and that lasts until `holder` closes.
+    fn start_reading(
+        _op: OpName,
+        payer: ScopeHandle,
+        holder: ScopeHandle,
+        format: StreamFormat,
+        name: &str,
+    ) -> () {
+        let (payer, runtime) = (ScopeRef::new(payer.0)?, Runtime::get());
+        let (account, pool) = (payer.get().account.clone(), &runtime.pool);
+        Reading::new(account, pool, runtime.isa, format, name)?.keep_in(holder)
+    }
+
+    /// Takes `count` bytes of a `byte[]`, where 0 is the stream's end and -1 is nothing yet. Returns
+    /// the most that the next call may bring, or 0 once the result is ready.
+    fn feed(ctx: &Context, _op: OpName, reading: &Reading, bytes: PrimitiveArray, count: i32) -> i32 {
+        ctx.check_stop()?;
+        let piece = usize::try_from(count).ok().map(|count| {
+            // SAFETY: `StreamReader` passes a `byte[]`.
+            move |into: &mut [u8]| unsafe { bytes.read(DType::Int8, 0, &mut into[..count]) }.map(|()| count)
+        });
+        Ok(reading.feed(piece)?.try_into().unwrap_or(i32::MAX))
+    }
+
+    fn take_tensor(_ctx: &Context, _op: OpName, reading: &Reading) -> Tensor {
+        let Loaded::Tensor(tensor) = reading.take() else { unreachable!("it read no tensor") };
+        Ok(tensor)
+    }
+
+    fn take_tensors(_ctx: &Context, _op: OpName, reading: &Reading) -> Named<Tensor> {
+        let Loaded::Tensors(tensors) = reading.take() else { unreachable!("it read no entries") };
+        Ok(tensors)
+    }
+
+    fn take_model(_ctx: &Context, _op: OpName, reading: &Reading) -> Model {
+        let Loaded::Model(model) = reading.take() else { unreachable!("it read no model") };
+        Ok(model)
+    }
+}

@@ -1,0 +1,139 @@
+//! A stream that is partly read. Java knows it, as it does a model, by the scope that holds it.
+
+use std::mem;
+use std::sync::{Arc, Mutex};
+use std::task::Poll;
+
+use tensorscope_base::{Isa, Result};
+use tensorscope_core::memory::lock;
+use tensorscope_core::{Account, Context, Pool, Tensor};
+use tensorscope_io::{Named, Resumable, Supplied, npy, npz, safetensors};
+use tensorscope_onnx::Model;
+use tensorscope_ownership::{Handle, SCOPES};
+
+use crate::bridge::{Argument, Call, JavaType, ScopeHandle, Wire};
+
+/// What a stream holds.
+#[derive(Clone, Copy)]
+pub enum StreamFormat {
+    Npy,
+    Npz,
+    SafeTensors,
+    Model,
+}
+
+impl StreamFormat {
+    pub const ALL: [Self; 4] = [Self::Npy, Self::Npz, Self::SafeTensors, Self::Model];
+
+    pub fn name(self) -> &'static str {
+        ["npy", "npz", "safeTensors", "model"][self as usize]
+    }
+}
+
+pub(super) enum Loaded {
+    Tensor(Tensor),
+    Tensors(Named<Tensor>),
+    Model(Model),
+}
+
+/// The lock is never contended: one Java thread feeds it, though perhaps on several carriers.
+pub struct Reading<'pool>(Mutex<State<'pool>>);
+
+#[allow(clippy::large_enum_variant, reason = "a reading has one, which it has paid for")]
+enum State<'pool> {
+    Unfinished(Resumable<'pool, Loaded>),
+    Finished(Loaded),
+    /// It failed, or its result was taken.
+    Over,
+}
+
+impl<'pool> Reading<'pool> {
+    /// A reading that charges `account`, and whose errors call the stream `name`.
+    pub fn new(
+        account: Arc<Account>,
+        pool: &'pool Pool,
+        isa: Isa,
+        format: StreamFormat,
+        name: &str,
+    ) -> Result<Self> {
+        let payer = account.clone();
+        let ctx = Context::new(&payer, pool, isa);
+        let charge = ctx.charge((size_of::<Self>() + name.len()) as u64)?;
+        let name = name.to_owned();
+        let reader = Resumable::new(&ctx, move || async move {
+            let (ctx, stream, _charge) =
+                (&Context::new(&account, pool, isa), &mut Supplied, charge);
+            Ok(match format {
+                StreamFormat::Npy => Loaded::Tensor(npy::read_stream(ctx, &name, stream).await?),
+                StreamFormat::Npz => Loaded::Tensors(npz::read_stream(ctx, &name, stream).await?),
+                StreamFormat::SafeTensors => {
+                    Loaded::Tensors(safetensors::read_stream(ctx, &name, stream).await?)
+                }
+                StreamFormat::Model => Loaded::Model(Model::read_stream(ctx, &name, stream).await?),
+            })
+        })?;
+        Ok(Self(Mutex::new(State::Unfinished(reader))))
+    }
+
+    /// Answers the read that is pending with `piece`, and goes on to the next. Returns the length
+    /// of that, or 0 once the result is ready.
+    pub fn feed(
+        &self,
+        mut piece: Option<impl FnOnce(&mut [u8]) -> Result<usize>>,
+    ) -> Result<usize> {
+        // Taken out, so that no lock is held as it runs, and a failure frees it at once.
+        let State::Unfinished(mut reader) = self.replace(State::Over) else {
+            unreachable!("it asked for no more")
+        };
+        let mut wanted = 0;
+        let progress = reader.resume(&mut |into| match piece.take() {
+            Some(piece) => piece(into).map(Poll::Ready),
+            None => {
+                wanted = into.len();
+                Ok(Poll::Pending)
+            }
+        })?;
+        self.replace(match progress {
+            Poll::Ready(loaded) => State::Finished(loaded),
+            Poll::Pending => State::Unfinished(reader),
+        });
+        Ok(wanted)
+    }
+
+    pub(super) fn take(&self) -> Loaded {
+        let State::Finished(loaded) = self.replace(State::Over) else {
+            unreachable!("it has no result")
+        };
+        loaded
+    }
+
+    fn replace(&self, state: State<'pool>) -> State<'pool> {
+        mem::replace(&mut lock(&self.0), state)
+    }
+}
+
+impl Reading<'static> {
+    pub(super) fn keep_in(self, holder: ScopeHandle) -> Result<()> {
+        *lock(&SCOPES.pin(holder.0)?.resident) = Some(Arc::new(self));
+        Ok(())
+    }
+}
+
+impl Wire for &Reading<'_> {
+    type Raw = i64;
+    const JAVA: JavaType = ScopeHandle::JAVA;
+}
+
+impl<'a> Argument<'a> for &'a Reading<'static> {
+    type Held = Arc<Reading<'static>>;
+
+    unsafe fn receive(_: &Call, handle: i64) -> Result<Self::Held> {
+        let scope = SCOPES.pin(handle as Handle)?;
+        let reading = lock(&scope.resident).clone().and_then(|it| it.downcast().ok());
+        reading.ok_or_else(|| scope.account.closed_error())
+    }
+
+    fn lend(held: &'a Self::Held) -> Self {
+        held
+    }
+}
