@@ -13,7 +13,7 @@ bridge! {
     class ModelCalls;
 
     fn run_model(ctx: Interruptible, _op: OpName, model: &Model, inputs: &[Tensor]) -> List<Tensor> {
-        model.run(&ctx.0, inputs, &|_| ctx.0.check_stop())
+        model.run(&ctx.0, inputs, &|_| Ok(()))
     }
 
     /// `shapes` has the rank and then the lengths of each input.
