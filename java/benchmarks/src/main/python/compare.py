@@ -17,8 +17,10 @@ THREADS in the environment sets every library's thread count (2).
 import argparse
 import re
 import sys
+from pathlib import Path
 
 import alone
+import build_table
 import jvm_table
 import memory
 import python_table
@@ -57,10 +59,15 @@ def main() -> None:
     parser.add_argument("filter", nargs="*", help="groups, or regular expressions for rows")
     parser.add_argument("--only", default="", metavar="REGEX", help="of those rows, keep these")
     parser.add_argument("--rounds", type=int, default=3, help="turns for each library (3)")
+    parser.add_argument(
+        "--against", type=Path, metavar="JAR", help="time another build of ours, and no peer"
+    )
     parser.add_argument("--list", action="store_true", help="name the rows and stop")
     arguments = parser.parse_args()
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
+    if arguments.against and not arguments.against.is_file():
+        parser.error(f"--against: {arguments.against} is not a file")
 
     groups = choose(arguments.filter, arguments.only)
     is_alone_wanted = "alone" in arguments.filter or not (arguments.filter or arguments.only)
@@ -76,7 +83,9 @@ def main() -> None:
     print(f"Times are medians of {samples} samples ± half the quartile range.")
     print("Their ratio is the best peer's time over ours, so above 1 we are faster.")
     for group, rows in groups.items():
-        if group in ON_REQUEST:
+        if arguments.against:
+            build_table.compare(group, rows, arguments.against, arguments.rounds)
+        elif group in ON_REQUEST:
             _, compare = ON_REQUEST[group]
             compare(rows, arguments.rounds)
         else:

@@ -5,7 +5,7 @@ import timeit
 from dataclasses import dataclass
 from pathlib import Path
 
-from jvms import OURS, Library
+from jvms import HARNESS, OURS, Library, run_java
 from peers import Call
 
 SAMPLE_SECONDS = 0.2
@@ -44,9 +44,10 @@ class Trial:
         return [nanoseconds / 1e9 for nanoseconds in report[0]["primaryMetric"]["rawData"][0]]
 
 
-def time_ours(trial: Trial) -> list[float]:
-    """Runs the trial in a JVM of its own."""
-    OURS.run("Batch", feed=trial.options(OURS, forks=1))
+def time_ours(trial: Trial, jar: Path | None = None) -> list[float]:
+    """Runs the trial in a JVM of its own. A jar of another build takes the place of this one's."""
+    classpath = [*([jar] if jar else []), *OURS.classpath(), HARNESS / "*"]
+    run_java(classpath, "Batch", feed=trial.options(OURS, forks=1))
     return trial.samples()
 
 
