@@ -41,5 +41,7 @@ tasks.register<Test>("tortureTest") {
   val isShort = providers.gradleProperty("torture.short").isPresent
   useJUnitPlatform { includeTags(if (isShort) "(guest | faults) & !long" else "guest | faults | long") }
   systemProperty("tensorscope.test.native.profile", providers.gradleProperty("native.profile").getOrElse("release"))
+  // A guest has one processor.
+  systemProperty("junit.jupiter.execution.parallel.enabled", true)
   doNotTrackState("the point is to run them")
 }

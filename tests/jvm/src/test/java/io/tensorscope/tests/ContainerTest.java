@@ -1,36 +1,42 @@
 package io.tensorscope.tests;
 
 import static io.tensorscope.DType.FLOAT32;
+import static io.tensorscope.DType.UINT8;
 import static io.tensorscope.tests.SystemLimitTest.assertServes;
 import static io.tensorscope.tests.SystemLimitTest.mebibytesBeforeRefusal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tensorscope.Index;
 import io.tensorscope.Tensor;
+import io.tensorscope.TensorMemory;
+import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorRandom;
 import io.tensorscope.TensorScope;
 import io.tensorscope.io.Npy;
 import io.tensorscope.samples.Search;
 import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Under a real kernel limit, in a QEMU guest, with no TensorScope setting for memory. */
 @Tag("guest")
+@Execution(ExecutionMode.CONCURRENT)
 class ContainerTest {
   private static final int KILLED = 137;
 
   @TempDir Path folder;
 
   private Jvm guest(String limit) {
-    // The guest has one processor, which would mean no workers. Compiling there takes long.
-    return Jvm.in(folder)
-        .inGuest(limit)
-        .options("-Dtensorscope.threads=2", "-XX:TieredStopAtLevel=1");
+    return Jvm.in(folder).inGuest(limit);
   }
 
   @Test
@@ -46,6 +52,30 @@ class ContainerTest {
 
     assertThat(blind.start(Service.class.getName(), "after").awaitExit(KILLED))
         .contains("kernel OOM kills");
+  }
+
+  @Tag("long")
+  @Test
+  void whatFinishedRequestsFreedLeavesTheHeapItsRoom() {
+    Jvm jvm = guest("768").options("-XX:+UseG1GC", "-Xms384m", "-Xmx384m");
+
+    assertThat(jvm.run(RequestsThenHeap.class)).contains("the heap is full");
+  }
+
+  @Test
+  void aMappingIsRefusedUnlessItsPageTablesFit() {
+    assertThat(guest("128").options("-Xmx16m").run(ScatteredReads.class, "2", "512"))
+        .containsSubsequence("read all over 2 GiB", "SYSTEM refused", "cannot allocate 1.0 GiB");
+  }
+
+  @Tag("long")
+  @Test
+  void theDefaultLimitFollowsAContainerThatIsResized() {
+    assertThat(guest("384").options("-Xmx64m").run(Resizing.class))
+        .containsSubsequence(
+            "300 MiB refused under a limit of 188",
+            "300 MiB granted under a limit of 572",
+            "300 MiB refused under a limit of 188");
   }
 
   @Tag("long")
@@ -114,5 +144,54 @@ class ContainerTest {
     assertThat(limited).contains("query 1: " + (rows - 1) + " (1.000)", "cannot allocate");
     assertThat(limited.lines().filter(line -> line.startsWith("query")))
         .isEqualTo(unlimited.lines().filter(line -> line.startsWith("query")).toList());
+  }
+
+  static final class RequestsThenHeap {
+    public static void main(String[] args) {
+      ManySmallTensors.serve(4, 1200, 96 << 10, () -> {});
+      Resident.fillHeap(0.88);
+      System.out.println("the heap is full");
+    }
+  }
+
+  /** Maps sparse files of the sizes given in GiB, and reads a byte of every 2 MiB. */
+  static final class ScatteredReads {
+    public static void main(String[] sizes) throws IOException {
+      for (String size : sizes) {
+        try (TensorScope scope = TensorScope.open()) {
+          Npy.map(sparseFile(Long.parseLong(size) << 30)).slice("::" + (2 << 20)).sum();
+          System.out.println("read all over " + size + " GiB");
+        } catch (TensorOutOfMemoryException refusal) {
+          System.out.println(refusal.limitKind() + " refused " + refusal.getMessage());
+        }
+      }
+    }
+
+    private static Path sparseFile(long bytes) throws IOException {
+      String fields = "{'descr': '|u1', 'fortran_order': False, 'shape': (" + bytes + ",)}";
+      String header = "\223NUMPY\1\0\166\0" + "%-117s".formatted(fields) + "\n";
+      Path path = Files.writeString(Path.of("/scratch/" + bytes), header, StandardCharsets.ISO_8859_1);
+      try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
+        file.setLength(header.length() + bytes);
+      }
+      return path;
+    }
+  }
+
+  /** Changes the limit of the guest's own cgroup, as a pod's is changed in place. */
+  static final class Resizing {
+    public static void main(String[] args) throws IOException {
+      for (String size : new String[] {"384M", "768M", "384M"}) {
+        Files.writeString(Path.of("/sys/fs/cgroup/job/memory.max"), size);
+        String outcome = "granted";
+        try (TensorScope scope = TensorScope.open()) {
+          Tensor.ones(UINT8, 300 << 20);
+        } catch (TensorOutOfMemoryException refusal) {
+          outcome = "refused";
+        }
+        TensorMemory.trim();
+        System.out.println("300 MiB " + outcome + " under a limit of " + (TensorMemory.limitBytes() >> 20));
+      }
+    }
   }
 }

@@ -72,7 +72,17 @@ final class Jvm {
   Jvm inGuest(String arguments) {
     launcher.add(CHECKOUT.resolve("tests/with-memory-limit").toString());
     launcher.addAll(List.of(arguments.split(" ")));
+    // The guest has one processor, which would mean no workers. Compiling there takes long.
+    options("-Dtensorscope.threads=2", "-XX:TieredStopAtLevel=1");
     return environment("GUEST_TIMEOUT", TimeUnit.MINUTES.toSeconds(TIME_LIMIT_MINUTES - 1));
+  }
+
+  /** Runs Java once with each line of options, until one fails. That saves booting a guest again. */
+  Jvm onceWithEach(List<String> lines) {
+    String quoted = "'" + String.join("' '", lines) + "'";
+    String loop = "for it in " + quoted + "; do JDK_JAVA_OPTIONS=$it \"$@\" || exit; done";
+    launcher.addAll(List.of("bash", "-c", loop, "bash"));
+    return this;
   }
 
   /** Runs a program to its end, asserts that the end was clean, and returns what it printed. */

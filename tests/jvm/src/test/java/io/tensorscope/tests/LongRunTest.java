@@ -17,9 +17,12 @@ import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** Memory stays flat over many steps and requests, with no help from the collector. */
 @Tag("lifetime")
+@Execution(ExecutionMode.CONCURRENT)
 class LongRunTest {
   private static final String[] NO_COLLECTOR = {
     "-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC", "-Xmx1g", "-Xlog:disable"
@@ -47,9 +50,7 @@ class LongRunTest {
   @Tag("long")
   @Test
   void tenMinutesOfMixedRequestsLeaveResidentMemoryLevel() {
-    // A heap of fixed size and touched from the start, so that any growth is native.
-    Jvm jvm = Jvm.in(folder).options("-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch");
-    String output = jvm.run(Soak.class, "600");
+    String output = Jvm.in(folder).options(Resident.STEADY_HEAP).run(Soak.class, "600");
 
     System.out.println(output);
     assertThat(output).contains(Soak.CLEAN_END, "resident memory is level");

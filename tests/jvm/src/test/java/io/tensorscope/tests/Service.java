@@ -7,7 +7,6 @@ import io.tensorscope.TensorMemory;
 import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorScope;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -22,7 +21,8 @@ final class Service {
   /** Where to stop if no limit is in force, before the machine suffers. */
   private static final int GIVE_UP_MIB = 4096;
 
-  private static final List<byte[]> HEAP = new ArrayList<>();
+  private static final double HEAP_SHARE = 0.85;
+
   private static final AtomicInteger HELD_MIB = new AtomicInteger();
   private static final AtomicInteger REFUSED = new AtomicInteger();
   private static final CountDownLatch ALL_FULL = new CountDownLatch(CLIENTS);
@@ -30,7 +30,7 @@ final class Service {
 
   public static void main(String[] args) throws InterruptedException {
     if (args[0].equals("before")) {
-      fillHeap();
+      Resident.fillHeap(HEAP_SHARE);
     }
     List<Thread> clients = new ArrayList<>();
     for (int i = 0; i < CLIENTS; i++) {
@@ -39,7 +39,7 @@ final class Service {
     }
     clients.forEach(Thread::start);
     ALL_FULL.await();
-    fillHeap();
+    Resident.fillHeap(HEAP_SHARE);
     RELEASE.countDown();
     for (Thread client : clients) {
       client.join();
@@ -66,20 +66,6 @@ final class Service {
       RELEASE.await();
     } catch (InterruptedException unexpected) {
       throw new AssertionError(unexpected);
-    }
-  }
-
-  /** Keeps 85% of the heap, and churns through the rest so that all of it becomes resident. */
-  private static void fillHeap() {
-    int block = 64 << 10;
-    long blocks = Runtime.getRuntime().maxMemory() / block;
-    for (int i = 0; i < 2 * blocks; i++) {
-      byte[] bytes = new byte[block];
-      Arrays.fill(bytes, (byte) 1);
-      HEAP.add(bytes);
-      if (HEAP.size() > blocks * 0.85) {
-        HEAP.remove(HEAP.size() - 2);
-      }
     }
   }
 }

@@ -13,7 +13,6 @@ import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorScope;
 import io.tensorscope.io.Npy;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -46,7 +45,7 @@ final class Soak {
       serve(round, Duration.ofSeconds(Long.parseLong(args[0])).dividedBy(READINGS));
       System.gc();
       TensorMemory.trim();
-      resident.add(residentKib());
+      resident.add(Resident.bytes() >> 10);
     }
     // The collector reports unreachable tensors a moment after it finds them.
     for (int wait = 0; wait < 500 && TensorMemory.usedBytes() > 0; wait++) {
@@ -138,14 +137,5 @@ final class Soak {
       default ->
           TensorScope.compute(() -> ones.add(1).transpose()).topK(1).values().getLong(0, 0) == 2;
     };
-  }
-
-  private static long residentKib() throws IOException {
-    Path status = Path.of("/proc/self/status");
-    List<String> lines = Files.exists(status) ? Files.readAllLines(status) : List.of();
-    return lines.stream()
-        .filter(line -> line.startsWith("RssAnon:"))
-        .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
-        .sum();
   }
 }
