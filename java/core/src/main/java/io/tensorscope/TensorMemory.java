@@ -31,7 +31,7 @@ public final class TensorMemory {
 
   /**
    * The bytes of freed buffers that are kept for reuse. They count against the limit, make way for
-   * any allocation, and return to the system after two idle seconds.
+   * any allocation, and return to the system after about two idle seconds.
    */
   public static long cachedBytes() {
     return Usage.now().cached();
@@ -49,7 +49,7 @@ public final class TensorMemory {
 
   /**
    * The process limit. It is {@code -Dtensorscope.memory.limit} if set, and otherwise the memory of
-   * the machine or container, less the heap's maximum and a margin.
+   * the machine or container, less the heap's maximum and a margin. That default follows a container that is resized.
    */
   public static long limitBytes() {
     return Usage.now().limit();

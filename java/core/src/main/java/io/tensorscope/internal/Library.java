@@ -1,23 +1,32 @@
 package io.tensorscope.internal;
 
+import java.util.concurrent.locks.ReentrantLock;
+
 /**
- * Starts the native library on first use. No static initialiser is involved, so a failure is
+ * Starts the native library on first use. No static initialiser does that, so a failure is
  * reported in full by every call, and a later call may succeed.
  */
 public final class Library {
+  /** Not a monitor, which on JDK 21 holds its waiters' carriers while the jar is unpacked. */
+  private static final ReentrantLock STARTING = new ReentrantLock();
+
   private static volatile boolean started;
-  private static boolean loaded;
 
   private Library() {}
 
   /** Returns once the native methods can be called. */
   public static void require() {
     if (!started) {
-      loadAndStart();
+      STARTING.lock();
+      try {
+        loadAndStart();
+      } finally {
+        STARTING.unlock();
+      }
     }
   }
 
-  private static synchronized void loadAndStart() {
+  private static void loadAndStart() {
     if (started) {
       return;
     }
@@ -25,10 +34,7 @@ public final class Library {
     int threads = Settings.threads();
     boolean wantsBean = Settings.flag("tensorscope.jmx");
     Tracing.setDebug(Settings.flag("tensorscope.debug"));
-    if (!loaded) {
-      NativeLoader.load();
-      loaded = true;
-    }
+    NativeLoader.load();
     if (fingerprint() != Fingerprint.EXPECTED) {
       throw new UnsatisfiedLinkError(
           "The TensorScope native library was built for another version of these classes. Unset"

@@ -27,11 +27,11 @@ public final class NativeLoader {
 
   /**
    * Loads the library unless this class loader already has. A failure is not remembered: the next
-   * call tries again and explains again.
+   * call tries again and explains again. {@link Library} lets one thread in at a time.
    *
    * @throws UnsatisfiedLinkError with what was tried and what to do
    */
-  public static synchronized void load() {
+  public static void load() {
     if (loaded) {
       return;
     }
