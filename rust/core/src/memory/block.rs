@@ -46,6 +46,14 @@ impl Block {
         // `System` bypasses the global allocator, which thus sees only what is not charged.
         // SAFETY: the layout is never empty.
         let base = NonNull::new(unsafe { System.alloc(malloc_layout(len)) })?;
+        // Leftovers are handed out as slices, and to Rust these bytes are uninitialised. Assembly
+        // that could have written them makes them mere unknown values, at no cost. Miri goes
+        // without, and so finds any op that reads what it has not written.
+        #[cfg(not(miri))]
+        // SAFETY: it has no instructions.
+        unsafe {
+            std::arch::asm!("/* {} */", in(reg) base.as_ptr(), options(nostack, preserves_flags));
+        }
         // SAFETY: the layout has room for the padding.
         let start = unsafe { base.add(base.addr().get().wrapping_neg() % ALIGNMENT) };
         Some(Self { start, len, source: Source::Malloc(base) })

@@ -37,7 +37,7 @@ impl Pages {
     pub fn touch(&self, range: Range<usize>) {
         assert!(range.start <= range.end && range.end <= self.len());
         #[cfg(target_os = "linux")]
-        if self.populate(range.clone()) {
+        if !cfg!(miri) && self.populate(range.clone()) {
             return;
         }
         for offset in range.step_by(4 << 10) {
