@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use crate::Refusal;
+use crate::{PAGE_TABLES, Refusal};
 
 /// The result of anything that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -73,7 +73,8 @@ impl Error {
     #[cold]
     pub fn allocating(mut self, purpose: impl fmt::Display) -> Self {
         if let ErrorKind::OutOfMemory(refusal) = &mut *self.0 {
-            refusal.purpose = purpose.to_string();
+            let part = if refusal.purpose.starts_with(PAGE_TABLES) { PAGE_TABLES } else { "" };
+            refusal.purpose = format!("{part}{purpose}");
         }
         self
     }

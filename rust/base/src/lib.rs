@@ -15,5 +15,5 @@ pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
 pub use isa::Isa;
 pub use progress::{Progress, Stoppable};
-pub use refusal::{ByteSize, LimitKind, Refusal};
+pub use refusal::{ByteSize, LimitKind, PAGE_TABLES, Refusal};
 pub use scalar::Scalar;

@@ -17,6 +17,9 @@ pub enum LimitKind {
     Disk,
 }
 
+/// How [`Refusal::purpose`] starts when a mapping was refused for the sake of its page tables.
+pub const PAGE_TABLES: &str = "the page tables of ";
+
 /// A refused allocation, with the figures as they stood at that moment.
 #[derive(Clone, Debug)]
 pub struct Refusal {

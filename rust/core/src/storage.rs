@@ -117,7 +117,7 @@ impl Storage {
         let (charge, budget, len) =
             (ctx.charge(Self::OVERHEAD)?, ctx.account().budget(), foreign.len);
         if foreign.is_file {
-            budget.admit_mapping(&budget.mapped, len as u64)?;
+            ctx.account().admit_mapping(&budget.mapped, len as u64)?;
         }
         Ok(Self::new(Memory::Foreign(foreign, budget), len, charge))
     }

@@ -23,7 +23,8 @@ impl JavaProcess {
     /// `max_memory` is `Runtime.maxMemory()`, from which some collectors leave a survivor space out.
     pub fn detect(max_memory: u64) -> Self {
         let plausible = max_memory..max_memory.saturating_mul(2);
-        let addresses = hotspot::heap_addresses().filter(|it| plausible.contains(&(it.len() as u64)));
+        let addresses =
+            hotspot::heap_addresses().filter(|it| plausible.contains(&(it.len() as u64)));
         let max_heap = addresses.as_ref().map_or(max_memory, |it| it.len() as u64);
         let (committed_heap, used_heap) = Default::default();
         Self { system: System::detect(addresses), max_heap, committed_heap, used_heap }

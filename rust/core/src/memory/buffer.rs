@@ -117,7 +117,7 @@ impl Buffer {
         }
         let charge = account.charge(overhead)?;
         let block = folder.block(len)?;
-        budget.admit_mapping(&budget.spilled, len as u64)?;
+        account.admit_mapping(&budget.spilled, len as u64)?;
         let block = ManuallyDrop::new(block);
         let buffer = Self { block, budget, untouched: AtomicUsize::new(0) };
         budget.host.spilled(account.name(), folder.path(), len as u64);

@@ -8,6 +8,7 @@ use tensorscope_base::{ErrorKind, LimitKind, Refusal, Result};
 
 use super::Account;
 use super::budget::refusal;
+use crate::sync::atomic::AtomicU64;
 
 /// How often a request may lose the memory that a collection freed for it to other threads.
 const MAX_RECLAIMS: usize = 16;
@@ -46,6 +47,12 @@ impl Account {
         charge.for_heap = true;
         self.budget().heap_charges.fetch_add(bytes, Relaxed);
         Ok(charge)
+    }
+
+    /// Adds a file's mapping to one of the budget's totals, if the system has room for its page
+    /// tables. They are not charged.
+    pub(crate) fn admit_mapping(self: &Arc<Self>, total: &AtomicU64, len: u64) -> Result<()> {
+        self.charge_with(0, |_| self.budget().admit_mapping(total, len)).map(drop)
     }
 
     /// Charges the accounts if `take` can charge the budget for the part that no reservation
@@ -99,7 +106,10 @@ impl Account {
         if refusal.kind == LimitKind::Scope || *reclaims_left == 0 {
             return false;
         }
-        let shortfall = shortfall(refusal);
+        // A mapped tensor is charged next to nothing, but its end frees the room of its page tables.
+        let tables =
+            if refusal.kind == LimitKind::System { self.budget().page_tables() } else { 0 };
+        let shortfall = shortfall(refusal).saturating_sub(tables).max(1);
         *reclaims_left = match self.budget().host.reclaim(shortfall) {
             // If the retry fails, another thread took the memory, and may have dropped it since.
             Some(freed) if freed >= shortfall => *reclaims_left - 1,
@@ -116,7 +126,9 @@ impl Account {
         let accounts = self.lineage().skip(height);
         // The budget has an unspent reservation's bytes already, so only the rest goes back.
         if self.is_under_reservation() {
-            self.budget().give_back(accounts.fold(bytes, |bytes, it| it.subtract(bytes)));
+            let rest = accounts.fold(bytes, |bytes, it| it.subtract(bytes));
+            self.budget().give_back(rest);
+            self.budget().note_freed(bytes - rest);
         } else {
             self.budget().give_back(bytes);
             accounts.for_each(|account| _ = account.subtract(bytes));

@@ -69,6 +69,9 @@ impl Account {
     /// Fails if the reservation is more than a limit would allow with nothing else in use.
     pub fn check_reservation(&self) -> Result<()> {
         let (wanted, mut accounts) = (self.wanted(), self.lineage());
+        if wanted > self.budget().limit() {
+            self.budget().current_limit();
+        }
         let too_small = accounts.find(|account| account.limit().is_some_and(|it| it < wanted));
         let refusal = too_small.map_or_else(|| self.process_refusal(), |it| it.refusal(wanted));
         if wanted > refusal.limit { Err(self.refuse_reservation(*refusal)) } else { Ok(()) }

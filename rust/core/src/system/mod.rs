@@ -109,7 +109,8 @@ impl System {
         let others =
             |anonymous: Option<u64>| anonymous.unwrap_or(0).saturating_sub(demand.resident());
         let given = |resident| Demand { heap: Heap { resident, ..demand.heap }, ..*demand };
-        snapshot.admit(&given(gauge.estimate(others(snapshot.anonymous)))).or_else(|_| {
+        let estimate = gauge.estimate(others(snapshot.anonymous)).min(demand.heap.committed);
+        snapshot.admit(&given(estimate)).or_else(|_| {
             // In this order, heap that grows meanwhile is counted twice, and never missed.
             let (resident, snapshot) = (gauge.measure(), self.probe.read());
             gauge.remember(resident, others(snapshot.anonymous));

@@ -17,6 +17,10 @@ bridge! {
         Ok([it.used, it.peak, it.cached, it.mapped, it.spilled, it.reserved, it.limit])
     }
 
+    fn limit_bytes() -> i64 {
+        Ok(Runtime::get().budget.current_limit() as i64)
+    }
+
     fn limit_origin() -> String {
         Ok(Runtime::get().budget.usage().origin)
     }

@@ -74,9 +74,9 @@ impl Budget {
     pub(in crate::memory) fn recycle(&self, block: Block, untouched: usize) {
         let len = block.len() as u64;
         self.untouched.fetch_sub(untouched as u64, Relaxed);
+        self.freed_to_allocator.fetch_sub(len as i64, Relaxed);
         let mut ledger = lock(&self.ledger);
         ledger.cache.note_freed(block.len());
-        ledger.turnover = ledger.turnover.saturating_sub_unsigned(len);
         if untouched == 0 && len <= ledger.cache_bound_after(len) {
             ledger.cache.put(block);
             self.evict(ledger, |ledger| ledger.cache_bound_after(len));

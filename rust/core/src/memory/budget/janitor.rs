@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::thread::{self, JoinHandle, Thread};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::Budget;
@@ -15,7 +15,7 @@ use crate::system::{self, Demand};
 
 const TICK: Duration = Duration::from_millis(500);
 /// What the allocator may keep for reuse while the library is busy.
-pub(super) const MAX_RETAINED: u64 = 16 << 20;
+const MAX_RETAINED: u64 = 16 << 20;
 /// What it may keep after a quiet tick.
 const MAX_RETAINED_IDLE: u64 = 1 << 20;
 /// A trim stalls other users of the allocator, so it is followed by a rest this many times as long.
@@ -27,10 +27,6 @@ pub(super) struct Janitor {
 }
 
 impl Janitor {
-    pub fn thread(&self) -> Thread {
-        self.handle.thread().clone()
-    }
-
     fn dismiss(self) {
         self.is_dismissed.store(true, Relaxed);
         self.handle.thread().unpark();
@@ -56,19 +52,29 @@ impl Budget {
         self.trim();
     }
 
+    /// Notes the end of charges, and calls the janitor once the allocator could be keeping too much.
+    pub(in crate::memory) fn note_freed(&self, bytes: u64) {
+        let before = self.freed_to_allocator.fetch_add(bytes as i64, Relaxed);
+        if before < MAX_RETAINED as i64 && before.wrapping_add(bytes as i64) >= MAX_RETAINED as i64
+        {
+            let janitor = lock(&self.ledger).janitor.as_ref().map(|it| it.handle.thread().clone());
+            janitor.iter().for_each(thread::Thread::unpark);
+        }
+    }
+
     /// `least` is the lowest that [`Self::unexplained`] has been since the last trim.
     fn tidy_until(&self, is_dismissed: &AtomicBool, mut least: i64) {
         let (mut next_tick, mut was_busy) = (Instant::now() + TICK, false);
         while !is_dismissed.load(Relaxed) {
             thread::park_timeout(next_tick.saturating_duration_since(Instant::now()));
-            let (now, mut ledger) = (Instant::now(), lock(&self.ledger));
-            let is_tick = now >= next_tick;
+            let is_tick = Instant::now() >= next_tick;
             if is_tick {
+                let mut ledger = self.with_current_limit(lock(&self.ledger));
                 ledger.cache.advance_tick();
-                next_tick = now + TICK;
+                self.unlock(ledger);
+                next_tick = Instant::now() + TICK;
             }
-            let is_busy = ledger.take_turnover() != 0 || !is_tick;
-            self.unlock(ledger);
+            let is_busy = self.freed_to_allocator.swap(0, Relaxed) != 0 || !is_tick;
             if is_busy || was_busy {
                 let allowed = if is_busy { MAX_RETAINED } else { MAX_RETAINED_IDLE };
                 least = self.trim_allocator_if_grown(least, allowed);

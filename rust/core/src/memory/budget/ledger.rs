@@ -1,9 +1,7 @@
 //! The figures that the process-wide lock guards. Nothing here talks to the system.
 
-use std::thread::Thread;
-
 use super::cache::Cache;
-use super::janitor::{Janitor, MAX_RETAINED};
+use super::janitor::Janitor;
 
 const MAX_CACHED: u64 = 1 << 30;
 
@@ -20,10 +18,6 @@ pub(super) struct Ledger {
     pub cache: Cache,
     /// Bytes that have left the cache, and are being unmapped.
     pub releasing: u64,
-    /// Bytes taken from the C allocator or given back to it since the janitor last looked. The end
-    /// of a charge does not say what it paid for, so a large block is subtracted beforehand.
-    pub turnover: i64,
-    is_janitor_called: bool,
     /// Nothing is cached without it.
     pub janitor: Option<Janitor>,
 }
@@ -40,8 +34,6 @@ impl Ledger {
             unchecked: 0,
             cache: Cache::new(),
             releasing: 0,
-            turnover: 0,
-            is_janitor_called: false,
             janitor: None,
         }
     }
@@ -70,24 +62,5 @@ impl Ledger {
         let room = self.limit.saturating_sub(self.charged.saturating_sub(bytes));
         let bound = room.min(self.limit / 2).min(MAX_CACHED).min(self.cache.worth_keeping());
         if self.janitor.is_some() { bound } else { 0 }
-    }
-
-    pub fn add_turnover(&mut self, bytes: u64) {
-        self.turnover = self.turnover.saturating_add_unsigned(bytes);
-    }
-
-    /// Returns the turnover, and starts it again.
-    pub fn take_turnover(&mut self) -> i64 {
-        self.is_janitor_called = false;
-        std::mem::take(&mut self.turnover)
-    }
-
-    /// The janitor, the first time that the allocator could be keeping too much.
-    pub fn janitor_to_wake(&mut self) -> Option<Thread> {
-        if self.turnover < MAX_RETAINED as i64 || self.is_janitor_called {
-            return None;
-        }
-        self.is_janitor_called = true;
-        self.janitor.as_ref().map(Janitor::thread)
     }
 }

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use tensorscope_base::{ByteSize, Error, ErrorKind, LimitKind, Refusal, Result};
+use tensorscope_base::{LimitKind, PAGE_TABLES, Refusal, Result};
 
 use super::{Budget, Ledger, Locked, refusal, shortage_error};
 use crate::memory::lock;
@@ -51,16 +51,24 @@ impl Budget {
 
     /// Adds a file's mapping to `total`. It takes no memory itself, but reading all over it takes
     /// page tables, which the kernel cannot drop and which no later check could refuse.
-    pub(crate) fn admit_mapping(&self, total: &AtomicU64, len: u64) -> Result<()> {
+    pub(in crate::memory) fn admit_mapping(
+        &self,
+        total: &AtomicU64,
+        len: u64,
+    ) -> Result<(), Box<Refusal>> {
         let tables = len / PAGE_TABLE_SHARE;
         let admitted = self.with_room_in_system(lock(&self.ledger), 0, tables);
         let _ledger = admitted.map_err(|refusal| {
-            let refusal = Refusal { requested: tables, used: refusal.used - tables, ..*refusal };
-            let error = Error::from(ErrorKind::OutOfMemory(refusal));
-            error.allocating(format_args!("the page tables of a file of {}", ByteSize(len)))
+            let (used, purpose) = (refusal.used - tables, format!("{PAGE_TABLES}a file"));
+            Refusal { requested: tables, used, purpose, ..*refusal }
         })?;
         total.fetch_add(len, Relaxed);
         Ok(())
+    }
+
+    /// What the page tables of all mapped files can come to.
+    pub(in crate::memory) fn page_tables(&self) -> u64 {
+        (self.mapped.load(Relaxed) + self.spilled.load(Relaxed)) / PAGE_TABLE_SHARE
     }
 
     /// The live check again, as `bytes` of a granted block become resident. Other native code, or
@@ -113,13 +121,12 @@ impl Budget {
     /// Fills in what the library has. Taken before the system's figures, these can only count a
     /// page twice, and never miss it.
     pub(super) fn complete(&self, demand: Demand, ledger: &Ledger) -> Demand {
-        let files = self.mapped.load(Relaxed) + self.spilled.load(Relaxed);
         Demand {
             held: ledger.held(),
             untouched: self.untouched.load(Relaxed),
             unallocated: self.unallocated.load(Relaxed),
             reserved: self.reserved.load(Relaxed),
-            page_tables: files / PAGE_TABLE_SHARE,
+            page_tables: self.page_tables(),
             ..demand
         }
     }

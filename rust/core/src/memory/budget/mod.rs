@@ -16,7 +16,7 @@ use tensorscope_base::{Error, ErrorKind, LimitKind, Refusal, Result};
 
 use super::block::LARGE;
 use super::{Striped, lock};
-use crate::sync::atomic::AtomicU64;
+use crate::sync::atomic::{AtomicI64, AtomicU64};
 use crate::sync::{Mutex, MutexGuard};
 use crate::system::{Demand, Shortage};
 use ledger::Ledger;
@@ -85,6 +85,9 @@ pub struct Budget {
     unallocated: AtomicU64,
     /// Bytes touched since the last live check of a touch.
     touched_unchecked: AtomicU64,
+    /// Bytes given back to the C allocator since the janitor last looked. The end of a charge does
+    /// not say what it paid for, so a large block is subtracted beforehand.
+    freed_to_allocator: AtomicI64,
     /// Bytes that the ledger counts as charged, and that wait in reservations.
     pub(super) reserved: AtomicU64,
     pub(crate) mapped: AtomicU64,
@@ -106,6 +109,7 @@ impl Budget {
             untouched: AtomicU64::new(0),
             unallocated: AtomicU64::new(0),
             touched_unchecked: AtomicU64::new(0),
+            freed_to_allocator: AtomicI64::new(0),
             reserved: AtomicU64::new(0),
             mapped: AtomicU64::new(0),
             spilled: AtomicU64::new(0),
@@ -116,9 +120,9 @@ impl Budget {
         }))
     }
 
-    /// The current figures.
+    /// The current figures. A default limit may be a tick of the janitor's behind its container.
     pub fn usage(&self) -> Usage {
-        let mut ledger = self.with_current_limit(lock(&self.ledger));
+        let mut ledger = lock(&self.ledger);
         self.recall_credit(&mut ledger);
         Usage {
             used: ledger.charged,
@@ -168,9 +172,16 @@ impl Budget {
 
     /// Makes the limit the host's default, which moves when a container is resized.
     pub fn use_default_limit(&self) {
-        let mut ledger = lock(&self.ledger);
-        ledger.has_default_limit = true;
-        self.unlock(self.with_current_limit(ledger));
+        lock(&self.ledger).has_default_limit = true;
+        self.current_limit();
+    }
+
+    /// The limit, which is first brought up to date if it is the default.
+    pub fn current_limit(&self) -> u64 {
+        let ledger = self.with_current_limit(lock(&self.ledger));
+        let limit = ledger.limit;
+        self.unlock(ledger);
+        limit
     }
 
     /// Brings a default limit up to date. The lock is let go meanwhile.
@@ -203,7 +214,6 @@ impl Budget {
         let mut ledger = self.with_room_in_system(self.within_limit(bytes)?, bytes, CREDIT)?;
         let advance = CREDIT.min(ledger.room() - bytes);
         ledger.charge(bytes + advance);
-        ledger.add_turnover(bytes + advance);
         self.credit.local().fetch_add(advance, Relaxed);
         self.unlock(ledger);
         Ok(())
@@ -223,8 +233,8 @@ impl Budget {
         // Leave room to top up again, or each of a run of small frees would take the lock.
         let surplus = self.credit.local().fetch_min(CREDIT, Relaxed).saturating_sub(CREDIT);
         ledger.charged -= bytes + surplus;
-        ledger.add_turnover(bytes + surplus);
-        self.unlock(ledger);
+        drop(ledger);
+        self.note_freed(bytes + surplus);
     }
 
     /// Changes a charge that has been taken, whatever the limit.
@@ -262,13 +272,9 @@ impl Budget {
         ledger.charged -= self.credit.iter().map(|credit| credit.swap(0, Relaxed)).sum::<u64>();
     }
 
-    /// Lets go of a changed ledger, and then does the work that the change calls for.
-    fn unlock(&self, mut ledger: Locked<'_>) {
-        let janitor = ledger.janitor_to_wake();
+    /// Lets go of a changed ledger, and frees what the cache may no longer keep.
+    fn unlock(&self, ledger: Locked<'_>) {
         self.evict(ledger, Ledger::cache_bound);
-        if let Some(janitor) = janitor {
-            janitor.unpark();
-        }
     }
 }
 

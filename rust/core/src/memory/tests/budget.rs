@@ -148,7 +148,7 @@ fn a_default_limit_follows_the_container_and_a_set_one_does_not() {
     size.store(4 * MIB, Relaxed);
     drop(account.charge(2 * MIB).unwrap());
     size.store(3 * MIB, Relaxed);
-    assert_eq!(account.budget().usage().limit, 3 * MIB);
+    assert_eq!(account.budget().current_limit(), 3 * MIB);
 
     account.budget().set_limit(MIB, "the test".into());
     assert_eq!(refusal(account.charge(2 * MIB)).limit, MIB);
@@ -156,10 +156,13 @@ fn a_default_limit_follows_the_container_and_a_set_one_does_not() {
 
 #[test]
 fn a_mapping_is_refused_if_its_page_tables_cannot_fit() {
-    let budget = root(1 << 40, Small::default()).budget();
-    let refusal = refusal(budget.admit_mapping(&budget.mapped, 512 << 30));
+    let host = Small::default();
+    let account = root(1 << 40, host.clone());
+    let total = &account.budget().mapped;
+    let refusal =
+        refusal(account.admit_mapping(total, 512 << 30).map_err(|it| it.allocating("it")));
     assert_eq!((refusal.requested, refusal.used, refusal.limit), (1 << 30, 0, 32 * MIB));
-    assert_eq!(refusal.purpose, "the page tables of a file of 512.0 GiB");
-    budget.admit_mapping(&budget.mapped, 8 << 30).unwrap();
-    assert_eq!(budget.usage().mapped, 8 << 30);
+    assert_eq!((&*refusal.purpose, host.collections.load(Relaxed)), ("the page tables of it", 1));
+    account.admit_mapping(total, 8 << 30).unwrap();
+    assert_eq!(account.budget().usage().mapped, 8 << 30);
 }

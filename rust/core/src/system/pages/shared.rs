@@ -1,10 +1,9 @@
 //! Blocks that share a mapping, for a process that has very many.
 //!
-//! A freed part gives its pages back and leaves no hole. Its addresses are not used again, and go
-//! when the mapping's last part does.
+//! A freed part gives its pages back, and leaves no hole in the mapping. That goes when its last
+//! part does.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use memmap2::{Advice, MmapRaw, UncheckedAdvice};
 
@@ -14,13 +13,19 @@ use crate::system::tickets::Tickets;
 
 const REGION_LEN: usize = 16 << 20;
 
-/// The region that new parts come from.
-static CURRENT: Mutex<Weak<Region>> = Mutex::new(Weak::new());
+/// The regions that may have room: those that have not turned a request down since their last free.
+static ROOMY: Mutex<Vec<Weak<Region>>> = Mutex::new(Vec::new());
 
 struct Region {
     mapping: Mapping,
-    /// Where the next part starts.
-    next: AtomicUsize,
+    occupancy: Mutex<Occupancy>,
+}
+
+struct Occupancy {
+    /// Whether each page belongs to a part.
+    is_taken: Vec<bool>,
+    /// Whether the region is in [`ROOMY`], or with a thread that took it from there.
+    is_listed: bool,
 }
 
 /// Whole pages of a region.
@@ -30,25 +35,55 @@ pub(super) struct Part {
     pub len: usize,
 }
 
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Region {
+    fn new(tickets: &'static Tickets) -> Result<Arc<Self>, Denial> {
+        let mapping = Mapping::new(REGION_LEN, tickets)?;
+        // A huge page would make freed neighbours resident again.
+        let _ = mapping.raw.advise(Advice::NoHugePage);
+        let is_taken = vec![false; REGION_LEN / page_size()];
+        Ok(Arc::new(Self {
+            mapping,
+            occupancy: Mutex::new(Occupancy { is_taken, is_listed: true }),
+        }))
+    }
+
+    /// Takes the first free run of `pages`, and returns where it starts.
+    fn take(&self, pages: usize) -> Option<usize> {
+        let Occupancy { is_taken, is_listed } = &mut *lock(&self.occupancy);
+        let mut run = 0;
+        let last = is_taken.iter().position(|&taken| {
+            run = if taken { 0 } else { run + 1 };
+            run == pages
+        });
+        *is_listed = last.is_some();
+        let first = last? + 1 - pages;
+        is_taken[first..][..pages].fill(true);
+        Some(first)
+    }
+}
+
 impl Part {
     pub const MAX_LEN: usize = REGION_LEN / 4;
 
     pub fn new(len: usize, tickets: &'static Tickets) -> Result<Self, Denial> {
-        let len = len.next_multiple_of(page_size());
-        let current = || CURRENT.lock().unwrap_or_else(PoisonError::into_inner);
-        let region = current().upgrade();
-        if let Some(region) = region {
-            let advance = |next: usize| Some(next + len).filter(|&end| end <= REGION_LEN);
-            if let Ok(offset) = region.next.fetch_update(Relaxed, Relaxed, advance) {
-                return Ok(Self { region, offset, len });
+        let (page, pages) = (page_size(), len.div_ceil(page_size()));
+        loop {
+            let listed = lock(&ROOMY).pop();
+            let region = match listed {
+                Some(region) => region.upgrade(),
+                None => Some(Region::new(tickets)?),
+            };
+            if let Some(region) = region
+                && let Some(first) = region.take(pages)
+            {
+                lock(&ROOMY).push(Arc::downgrade(&region));
+                return Ok(Self { region, offset: first * page, len: pages * page });
             }
         }
-        let mapping = Mapping::new(REGION_LEN, tickets)?;
-        // A huge page would make freed neighbours resident again.
-        let _ = mapping.raw.advise(Advice::NoHugePage);
-        let region = Arc::new(Region { mapping, next: AtomicUsize::new(len) });
-        *current() = Arc::downgrade(&region);
-        Ok(Self { region, offset: 0, len })
     }
 
     pub fn mapping(&self) -> &MmapRaw {
@@ -59,8 +94,17 @@ impl Part {
 impl Drop for Part {
     fn drop(&mut self) {
         let advice = UncheckedAdvice::DontNeed;
-        // SAFETY: the range is whole pages that only this part has, and nothing uses them again.
-        let _ = unsafe { self.mapping().unchecked_advise_range(advice, self.offset, self.len) };
+        // SAFETY: the range is whole pages that only this part has.
+        let cleared =
+            unsafe { self.mapping().unchecked_advise_range(advice, self.offset, self.len) };
+        // Locked memory cannot be cleared so, and must not be handed out as zeros.
+        if cleared.is_ok() {
+            let (page, mut occupancy) = (page_size(), lock(&self.region.occupancy));
+            occupancy.is_taken[self.offset / page..][..self.len / page].fill(false);
+            if !std::mem::replace(&mut occupancy.is_listed, true) {
+                lock(&ROOMY).push(Arc::downgrade(&self.region));
+            }
+        }
     }
 }
 
@@ -70,7 +114,7 @@ mod tests {
     use crate::system::residency::Residency;
 
     #[test]
-    fn parts_share_mappings_and_give_their_pages_back_one_by_one() {
+    fn parts_share_mappings_and_give_their_pages_back_and_reuse_addresses() {
         static TWO: Tickets = Tickets::new(2);
         let mut parts: Vec<_> = (0..32).map(|_| Part::new(1 << 20, &TWO).unwrap()).collect();
         assert_eq!(Part::new(1, &TWO).err(), Some(Denial::Mappings));
@@ -85,7 +129,14 @@ mod tests {
         // SAFETY: these are the ends of the second part that is left.
         assert_eq!(unsafe { [*start.add(2 << 20), *start.add((3 << 20) - 1)] }, [7, 7]);
 
-        parts.drain(..8);
-        Part::new(1, &TWO).unwrap();
+        for _ in 0..16 {
+            let part = Part::new(1 << 20, &TWO).unwrap();
+            // SAFETY: the part is ours.
+            assert_eq!(unsafe { *part.mapping().as_ptr().add(part.offset) }, 0);
+            parts.push(part);
+        }
+        assert_eq!(Part::new(1, &TWO).err(), Some(Denial::Mappings));
+        parts.clear();
+        Part::new(Part::MAX_LEN, &TWO).unwrap();
     }
 }

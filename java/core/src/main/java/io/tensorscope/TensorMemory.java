@@ -49,10 +49,11 @@ public final class TensorMemory {
 
   /**
    * The process limit. It is {@code -Dtensorscope.memory.limit} if set, and otherwise the memory of
-   * the machine or container, less the heap's maximum and a margin. That default follows a container that is resized.
+   * the machine or container, less the heap's maximum and a margin. That default follows a
+   * container that is resized.
    */
   public static long limitBytes() {
-    return Usage.now().limit();
+    return ReportCalls.limitBytes();
   }
 
   /** Changes the process limit. Tensors that exist stay, even if they are over it. */

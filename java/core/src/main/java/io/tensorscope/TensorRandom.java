@@ -1,7 +1,7 @@
 package io.tensorscope;
 
 import io.tensorscope.internal.RandomCalls;
-import java.util.concurrent.locks.ReentrantLock;
+import io.tensorscope.internal.StoppableLock;
 import java.util.function.LongFunction;
 
 /**
@@ -21,7 +21,7 @@ import java.util.function.LongFunction;
  */
 public final class TensorRandom {
   private final long seed;
-  private final ReentrantLock lock = new ReentrantLock();
+  private final StoppableLock lock = new StoppableLock();
   private long draws;
 
   private TensorRandom(long seed) {
@@ -54,7 +54,7 @@ public final class TensorRandom {
    * value.
    */
   public Tensor uniform(double low, double high, DType dtype, long... shape) {
-    return next(draw -> RandomCalls.uniform(seed, draw, low, high, dtype, shape));
+    return next("uniform", draw -> RandomCalls.uniform(seed, draw, low, high, dtype, shape));
   }
 
   /** As {@link #uniform(double, double, DType, long...)}. */
@@ -87,7 +87,7 @@ public final class TensorRandom {
 
   /** Floats from the normal distribution with this mean and standard deviation. */
   public Tensor normal(double mean, double std, DType dtype, long... shape) {
-    return next(draw -> RandomCalls.normal(seed, draw, mean, std, dtype, shape));
+    return next("normal", draw -> RandomCalls.normal(seed, draw, mean, std, dtype, shape));
   }
 
   /** As {@link #normal(double, double, DType, long...)}. */
@@ -108,7 +108,7 @@ public final class TensorRandom {
    * dtype, which may be {@code BOOL}, must hold them all.
    */
   public Tensor integers(long low, long high, DType dtype, long... shape) {
-    return next(draw -> RandomCalls.integers(seed, draw, low, high, dtype, shape));
+    return next("integers", draw -> RandomCalls.integers(seed, draw, low, high, dtype, shape));
   }
 
   /** As {@link #integers(long, long, DType, long...)}. */
@@ -125,12 +125,12 @@ public final class TensorRandom {
 
   /** The {@code INT64} values from 0 to {@code length - 1}, with each order exactly as likely. */
   public Tensor permutation(long length) {
-    return next(draw -> RandomCalls.permutation(seed, draw, length));
+    return next("permutation", draw -> RandomCalls.permutation(seed, draw, length));
   }
 
   /** The lock spans the call, because only a call that succeeds may use up its stream. */
-  private Tensor next(LongFunction<Tensor> call) {
-    lock.lock();
+  private Tensor next(String op, LongFunction<Tensor> call) {
+    lock.lock(op);
     try {
       Tensor result = call.apply(draws);
       draws++;

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class ReportCalls {
-  static final long FINGERPRINT = 0xbde52abd0e389c5aL;
+  static final long FINGERPRINT = 0xd416ae5745d66c4fL;
 
   private ReportCalls() {}
 
@@ -21,6 +21,17 @@ public final class ReportCalls {
   }
 
   private static native long[] usage_native(int scalarKind);
+
+  public static long limitBytes() {
+    Library.require();
+    try {
+      return limit_bytes_native(0);
+    } catch (NativeFailure failure) {
+      throw failure.translate("limitBytes", null);
+    }
+  }
+
+  private static native long limit_bytes_native(int scalarKind);
 
   public static String limitOrigin() {
     Library.require();

@@ -3,8 +3,8 @@ package io.tensorscope.internal;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * Starts the native library on first use. No static initialiser does that, so a failure is
- * reported in full by every call, and a later call may succeed.
+ * Starts the native library on first use. No static initialiser does that, so a failure is reported
+ * in full by every call, and a later call may succeed.
  */
 public final class Library {
   /** Not a monitor, which on JDK 21 holds its waiters' carriers while the jar is unpacked. */

@@ -65,7 +65,16 @@ class ContainerTest {
   @Test
   void aMappingIsRefusedUnlessItsPageTablesFit() {
     assertThat(guest("128").options("-Xmx16m").run(ScatteredReads.class, "2", "512"))
-        .containsSubsequence("read all over 2 GiB", "SYSTEM refused", "cannot allocate 1.0 GiB");
+        .containsSubsequence(
+            "read all over 2 GiB",
+            "SYSTEM refused",
+            "cannot allocate 1.0 GiB for the page tables of uint8[");
+  }
+
+  @Tag("long")
+  @Test
+  void mappingsThatAreDroppedGiveTheirRoomBack() {
+    assertThat(guest("512").options("-Xmx64m").run(DroppedMappings.class)).contains("20 mapped");
   }
 
   @Tag("long")
@@ -148,7 +157,7 @@ class ContainerTest {
 
   static final class RequestsThenHeap {
     public static void main(String[] args) {
-      ManySmallTensors.serve(4, 1200, 96 << 10, () -> {});
+      ManySmallTensors.serve(TensorScope.create("service"), 4, 1200, 96 << 10, () -> {});
       Resident.fillHeap(0.88);
       System.out.println("the heap is full");
     }
@@ -170,11 +179,23 @@ class ContainerTest {
     private static Path sparseFile(long bytes) throws IOException {
       String fields = "{'descr': '|u1', 'fortran_order': False, 'shape': (" + bytes + ",)}";
       String header = "\223NUMPY\1\0\166\0" + "%-117s".formatted(fields) + "\n";
-      Path path = Files.writeString(Path.of("/scratch/" + bytes), header, StandardCharsets.ISO_8859_1);
+      Path path =
+          Files.writeString(Path.of("/scratch/" + bytes), header, StandardCharsets.ISO_8859_1);
       try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
         file.setLength(header.length() + bytes);
       }
       return path;
+    }
+  }
+
+  static final class DroppedMappings {
+    public static void main(String[] args) throws IOException {
+      Path file = ScatteredReads.sparseFile(50L << 30);
+      long mapped = 0;
+      while (mapped < 20) {
+        mapped += 1 + Npy.map(file).getLong(-1);
+      }
+      System.out.println(mapped + " mapped");
     }
   }
 
@@ -190,7 +211,8 @@ class ContainerTest {
           outcome = "refused";
         }
         TensorMemory.trim();
-        System.out.println("300 MiB " + outcome + " under a limit of " + (TensorMemory.limitBytes() >> 20));
+        System.out.println(
+            "300 MiB " + outcome + " under a limit of " + (TensorMemory.limitBytes() >> 20));
       }
     }
   }

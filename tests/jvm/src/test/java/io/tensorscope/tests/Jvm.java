@@ -77,7 +77,9 @@ final class Jvm {
     return environment("GUEST_TIMEOUT", TimeUnit.MINUTES.toSeconds(TIME_LIMIT_MINUTES - 1));
   }
 
-  /** Runs Java once with each line of options, until one fails. That saves booting a guest again. */
+  /**
+   * Runs Java once with each line of options, until one fails. That saves booting a guest again.
+   */
   Jvm onceWithEach(List<String> lines) {
     String quoted = "'" + String.join("' '", lines) + "'";
     String loop = "for it in " + quoted + "; do JDK_JAVA_OPTIONS=$it \"$@\" || exit; done";

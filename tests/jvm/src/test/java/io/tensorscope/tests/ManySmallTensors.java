@@ -17,10 +17,12 @@ final class ManySmallTensors {
   private ManySmallTensors() {}
 
   /** The threads stay, and so does the part of the C allocator that each has used. */
-  static void serve(int threads, int tensors, int bytes, Runnable afterEach) {
+  static void serve(TensorScope service, int threads, int tensors, int bytes, Runnable afterEach) {
     ExecutorService pool = Executors.newFixedThreadPool(threads, ManySmallTensors::daemon);
     for (int i = 0; i < threads; i++) {
-      RESULTS.add(CompletableFuture.supplyAsync(() -> request(tensors, bytes), pool).join());
+      RESULTS.add(
+          CompletableFuture.supplyAsync(() -> request(tensors, bytes), service.executor(pool))
+              .join());
       afterEach.run();
     }
   }

@@ -4,6 +4,7 @@ import static io.tensorscope.DType.FLOAT32;
 import static io.tensorscope.DType.UINT8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tensorscope.ScopeOptions;
 import io.tensorscope.Tensor;
 import io.tensorscope.TensorClosedException;
 import io.tensorscope.TensorMemory;
@@ -12,6 +13,7 @@ import io.tensorscope.TensorScope;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -23,7 +25,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The process has little from the system that the library's figures do not show. */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "the figures come from /proc")
@@ -42,9 +44,9 @@ class ResidentMemoryTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {96 << 10, 16 << 10, 1 << 10})
-  void whatOneThreadFreesIsNotKeptBesideWhatTheNextTakes(int bytes) {
-    String output = jvm().run(ThreadsInTurn.class, String.valueOf(bytes));
+  @CsvSource({"96, 0", "16, 0", "1, 0", "16, 60"})
+  void whatOneThreadFreesIsNotKeptBesideWhatTheNextTakes(String sizeKib, String reservedMib) {
+    String output = jvm().run(ThreadsInTurn.class, sizeKib, reservedMib);
 
     assertThat(figure(output, "uncounted")).isLessThan(UNCOUNTED_MIB);
   }
@@ -101,10 +103,13 @@ class ResidentMemoryTest {
     private static long uncounted;
 
     public static void main(String[] args) {
-      int bytes = Integer.parseInt(args[0]);
+      int bytes = Integer.parseInt(args[0]) << 10;
       TensorMemory.setLimitBytes(64 << 20);
       long before = Resident.bytes();
-      ManySmallTensors.serve(8, (48 << 20) / (bytes + 512), bytes, () -> look(before));
+      TensorScope service =
+          TensorScope.create(
+              ScopeOptions.named("service").reserve(Long.parseLong(args[1]) << 20, Duration.ZERO));
+      ManySmallTensors.serve(service, 8, (48 << 20) / (bytes + 512), bytes, () -> look(before));
       System.out.println("at most uncounted " + (uncounted >> 20) + " MiB");
     }
 
