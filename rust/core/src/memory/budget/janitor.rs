@@ -16,6 +16,8 @@ use crate::system::{self, Demand};
 const TICK: Duration = Duration::from_millis(500);
 /// What the allocator may keep for reuse while the library is busy.
 const MAX_RETAINED: u64 = 16 << 20;
+/// How much may be freed to it between two looks.
+const LOOK_INTERVAL: i64 = 8 << 20;
 /// What it may keep after a quiet tick.
 const MAX_RETAINED_IDLE: u64 = 1 << 20;
 /// A trim stalls other users of the allocator, so it is followed by a rest this many times as long.
@@ -52,11 +54,10 @@ impl Budget {
         self.trim();
     }
 
-    /// Notes the end of charges, and calls the janitor once the allocator could be keeping too much.
+    /// Notes the end of charges, and calls the janitor when it is time to look.
     pub(in crate::memory) fn note_freed(&self, bytes: u64) {
         let before = self.freed_to_allocator.fetch_add(bytes as i64, Relaxed);
-        if before < MAX_RETAINED as i64 && before.wrapping_add(bytes as i64) >= MAX_RETAINED as i64
-        {
+        if before < LOOK_INTERVAL && before.wrapping_add(bytes as i64) >= LOOK_INTERVAL {
             let janitor = lock(&self.ledger).janitor.as_ref().map(|it| it.handle.thread().clone());
             janitor.iter().for_each(thread::Thread::unpark);
         }
@@ -92,8 +93,10 @@ impl Budget {
         let start = Instant::now();
         system::trim_allocator();
         let (rest, left) = (start.elapsed() * REST, self.unexplained());
+        // What was freed meanwhile may have been missed, and must not pass for untrimmable.
+        let missed = self.freed_to_allocator.load(Relaxed).max(0);
         thread::sleep(rest.min(TICK));
-        left
+        left - missed
     }
 
     /// The process's anonymous memory that is not in the ledger.

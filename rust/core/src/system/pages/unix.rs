@@ -46,7 +46,7 @@ impl Pages {
         }
         let mapping = Mapping::new(len, &MAPPINGS)?;
         #[cfg(target_os = "linux")]
-        if len >= 2 << 20 {
+        if len >= 2 << 20 && !cfg!(miri) {
             // Only a hint: the kernel may have no huge pages.
             let _ = mapping.raw.advise(memmap2::Advice::HugePage);
         }

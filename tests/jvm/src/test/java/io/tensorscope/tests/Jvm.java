@@ -68,6 +68,12 @@ final class Jvm {
     return this;
   }
 
+  /** Keeps a program of many busy threads from starving a guest that runs beside it. */
+  Jvm atLowPriority() {
+    launcher.addAll(List.of("nice", "-n", "19"));
+    return this;
+  }
+
   /** Runs Java in a QEMU guest; the arguments are those of tests/with-memory-limit. */
   Jvm inGuest(String arguments) {
     launcher.add(CHECKOUT.resolve("tests/with-memory-limit").toString());

@@ -50,7 +50,8 @@ class LongRunTest {
   @Tag("long")
   @Test
   void tenMinutesOfMixedRequestsLeaveResidentMemoryLevel() {
-    String output = Jvm.in(folder).options(Resident.STEADY_HEAP).run(Soak.class, "600");
+    Jvm jvm = Jvm.in(folder).atLowPriority().options(Resident.STEADY_HEAP);
+    String output = jvm.run(Soak.class, "600");
 
     System.out.println(output);
     assertThat(output).contains(Soak.CLEAN_END, "resident memory is level");
