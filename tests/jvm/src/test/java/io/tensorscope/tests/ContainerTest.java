@@ -157,7 +157,7 @@ class ContainerTest {
 
   static final class RequestsThenHeap {
     public static void main(String[] args) {
-      ManySmallTensors.serve(TensorScope.create("service"), 4, 1200, 96 << 10, () -> {});
+      ManySmallTensors.serve(TensorScope.create("service"), 5, 1200, 96 << 10, () -> {});
       Resident.fillHeap(0.88);
       System.out.println("the heap is full");
     }

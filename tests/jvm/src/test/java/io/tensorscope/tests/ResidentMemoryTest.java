@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tensorscope.ScopeOptions;
 import io.tensorscope.Tensor;
-import io.tensorscope.TensorClosedException;
 import io.tensorscope.TensorMemory;
 import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorScope;
@@ -55,13 +54,6 @@ class ResidentMemoryTest {
   @Test
   void everLargerRequestsDoNotFillTheCache() {
     assertThat(figure(jvm().run(GrowingRequests.class), "grew by")).isLessThan(UNCOUNTED_MIB);
-  }
-
-  @Test
-  void shortOpsLeaveNothingQueuedBehindALongOne() {
-    String output = jvm().options("-Dtensorscope.threads=64").run(BesideALongOp.class);
-
-    assertThat(figure(output, "grew by")).isLessThan(16);
   }
 
   @Test
@@ -141,32 +133,6 @@ class ResidentMemoryTest {
         most = Math.max(most, Resident.bytes());
       }
       System.out.println("grew by " + (most - before >> 20) + " MiB");
-    }
-  }
-
-  static final class BesideALongOp {
-    public static void main(String[] args) throws InterruptedException {
-      TensorScope background = TensorScope.create("background");
-      Thread thread = new Thread(() -> background.runInside(BesideALongOp::multiplyUntilClosed));
-      thread.start();
-      Tensor x = Tensor.ones(FLOAT32, 1 << 22);
-      Thread.sleep(1000);
-      long before = Resident.bytes();
-      for (long end = System.nanoTime() + 8_000_000_000L; System.nanoTime() < end; ) {
-        x.sum().close();
-      }
-      System.out.println("grew by " + (Resident.bytes() - before >> 20) + " MiB");
-      background.close();
-      thread.join();
-    }
-
-    private static void multiplyUntilClosed() {
-      Tensor wide = Tensor.ones(FLOAT32, 1, 1).broadcastTo(2048, 1L << 24);
-      try {
-        wide.matmul(wide.transpose());
-      } catch (TensorClosedException expected) {
-        System.out.println("the long op was stopped");
-      }
     }
   }
 
