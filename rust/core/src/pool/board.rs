@@ -122,10 +122,16 @@ impl Board {
         self.awake.load(SeqCst) < self.usable_workers()
     }
 
-    /// Counts one more worker as awake, if one is needed. It must then call [`Self::serve`].
-    pub fn count_one_awake(&self) -> bool {
+    /// Calls `wake_one` for each further worker that is needed, which must call [`Self::serve`].
+    pub fn call_workers(&self, mut wake_one: impl FnMut()) {
+        // Of many workers, the first may be asleep again before the last is woken: hence the bound.
+        (0..self.workers()).take_while(|_| self.count_one_awake()).for_each(|_| wake_one());
+    }
+
+    /// Counts one more worker as awake, if a job needs one.
+    fn count_one_awake(&self) -> bool {
         let one_more = |awake| (awake < self.usable_workers()).then_some(awake + 1);
-        self.awake.fetch_update(SeqCst, SeqCst, one_more).is_ok()
+        self.neediest(!0).is_some() && self.awake.fetch_update(SeqCst, SeqCst, one_more).is_ok()
     }
 
     /// A worker's life between two sleeps: it helps with jobs until none has come for a while.
@@ -141,7 +147,7 @@ impl Board {
             }
             self.awake.fetch_sub(1, SeqCst);
             // A caller that posted just now may have counted on this worker.
-            if !(is_current() && self.neediest(!0).is_some() && self.count_one_awake()) {
+            if !(is_current() && self.count_one_awake()) {
                 return;
             }
         }

@@ -85,10 +85,10 @@ impl Pool {
         let Some(threads) = workers.as_ref().map(|workers| workers.threads.clone()) else { return };
         let generation = self.board.generation();
         drop(workers);
-        while self.board.count_one_awake() {
+        self.board.call_workers(|| {
             let board = self.board.clone();
             threads.spawn(move || board.serve(generation));
-        }
+        });
     }
 }
 

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use tensorscope_base::{ErrorKind, Result, ensure};
 
-use super::board::SLOTS;
+use super::board::{Board, SLOTS};
+use super::job::Job;
 use crate::Context;
 use crate::testing::Fixture;
 
@@ -114,6 +115,24 @@ fn more_callers_than_slots_all_finish_and_no_lane_is_shared() {
         assert!(outcome.is_ok() && done.into_inner() == 40);
     };
     thread::scope(|scope| (0..SLOTS + 8).for_each(|_| drop(scope.spawn(caller))));
+}
+
+#[test]
+fn waking_ends_even_if_each_worker_is_asleep_again_before_the_next_is_woken() {
+    let board = Board::default();
+    let former = board.generation();
+    board.replace_workers(8);
+    // A present worker finishes the job before it sleeps, and a former one does nothing.
+    for (generation, expected) in [(board.generation(), 1), (former, 8)] {
+        let (job, mut woken) = (Job::new(9, 9, &|_, _| Ok(()), &|| Ok(())), 0);
+        let wake_one = || {
+            woken += 1;
+            assert!(woken <= expected);
+            board.serve(generation);
+        };
+        board.post(&job, || board.call_workers(wake_one)).unwrap();
+        assert_eq!(woken, expected);
+    }
 }
 
 #[test]

@@ -121,7 +121,7 @@ impl System {
 
 /// Returns to the system the freed memory that the C allocator still holds, where it can.
 pub fn trim_allocator() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
     // SAFETY: `malloc_trim` takes the allocator's own locks and releases only free pages.
     unsafe {
         libc::malloc_trim(0);
