@@ -18,8 +18,8 @@ fn fixture(threads: usize) -> Fixture {
 
 /// Whether `condition` comes true in far more time than it should take.
 fn eventually(condition: impl Fn() -> bool) -> bool {
-    let start = Instant::now();
-    while !condition() && start.elapsed() < Duration::from_secs(20) {
+    let (start, limit) = (Instant::now(), Duration::from_secs(if cfg!(miri) { 600 } else { 20 }));
+    while !condition() && start.elapsed() < limit {
         thread::sleep(Duration::from_micros(200));
     }
     condition()

@@ -70,7 +70,11 @@ class HeapPolicyTest {
   }
 
   private static String cell(String collector, String heap, int directMib, String first) {
-    return "-XX:+Use%sGC %s -Ddirect=%d -Dfirst=%s".formatted(collector, heap, directMib, first);
+    // A concurrent collector on one processor keeps about three quarters of the heap at most. On
+    // JDK 25, Serial may keep no more than its old generation, which is two thirds.
+    String kept = collector.equals("Serial") ? "0.66" : "0.75";
+    return "-XX:+Use%sGC %s -Ddirect=%d -Dfirst=%s -Dkept=%s"
+        .formatted(collector, heap, directMib, first, kept);
   }
 
   private static void assertKeepsThePromise(Jvm guest, List<String> cells) {
@@ -88,9 +92,7 @@ class HeapPolicyTest {
   /** Takes direct buffers, then fills both the heap and the room for tensors. */
   static final class FillBoth {
     private static final int STEP_MIB = 4;
-
-    /** About the most that a concurrent collector can keep, on one processor. */
-    private static final double HEAP_SHARE = 0.75;
+    private static final double HEAP_SHARE = Double.parseDouble(System.getProperty("kept"));
 
     public static void main(String[] args) {
       int directMib = Integer.getInteger("direct");
