@@ -1,18 +1,17 @@
 //! Raw memory from the system: fallible, 64-byte aligned, and not yet anyone's charge.
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::ops::Range;
 use std::ptr::NonNull;
 
-use crate::system::{Denial, FileMapping, Pages};
+use crate::system::{Denial, FileMapping, Pages, allocator};
 
 const ALIGNMENT: usize = 64;
 const PAGE: usize = 4 << 10;
 /// From this size, a block is whole pages from the system, so freeing it really returns them, and
 /// it is worth caching. The C allocator has the smaller ones.
 pub(super) const LARGE: usize = 32 << 10;
-/// What `malloc` aligns to. Aligning by hand on top of it is far quicker than `posix_memalign`.
-const MALLOC_ALIGNMENT: usize = 16;
+/// Aligning by hand on top of `malloc` is far quicker than `posix_memalign`.
+const PADDING: usize = ALIGNMENT - allocator::ALIGNMENT;
 
 /// The bytes that a request for `len` is charged. It saturates, at a size that no limit admits.
 #[inline]
@@ -43,9 +42,7 @@ impl Block {
     /// Allocates a [`footprint`] of under [`LARGE`] bytes.
     #[inline(always)]
     pub fn small(len: usize) -> Option<Self> {
-        // `System` bypasses the global allocator, which thus sees only what is not charged.
-        // SAFETY: the layout is never empty.
-        let base = NonNull::new(unsafe { System.alloc(malloc_layout(len)) })?;
+        let base = allocator::allocate(len + PADDING)?;
         // Leftovers are handed out as slices, and to Rust these bytes are uninitialised. Assembly
         // that could have written them makes them mere unknown values, at no cost. Miri goes
         // without, and so finds any op that reads what it has not written.
@@ -54,7 +51,7 @@ impl Block {
         unsafe {
             std::arch::asm!("/* {} */", in(reg) base.as_ptr(), options(nostack, preserves_flags));
         }
-        // SAFETY: the layout has room for the padding.
+        // SAFETY: the allocation has room for the padding.
         let start = unsafe { base.add(base.addr().get().wrapping_neg() % ALIGNMENT) };
         Some(Self { start, len, source: Source::Malloc(base) })
     }
@@ -115,18 +112,12 @@ impl Block {
     }
 }
 
-#[inline]
-fn malloc_layout(len: usize) -> Layout {
-    Layout::from_size_align(len + ALIGNMENT - MALLOC_ALIGNMENT, MALLOC_ALIGNMENT)
-        .expect("blocks from malloc are small")
-}
-
 impl Drop for Block {
     #[inline]
     fn drop(&mut self) {
         if let Source::Malloc(base) = self.source {
-            // SAFETY: `small` allocated `base` with this layout.
-            unsafe { System.dealloc(base.as_ptr(), malloc_layout(self.len)) }
+            // SAFETY: `small` allocated `base` with this length.
+            unsafe { allocator::free(base, self.len + PADDING) }
         }
     }
 }

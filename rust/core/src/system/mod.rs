@@ -4,6 +4,7 @@
 //! pages. So the budget asks here first. A probe for each system takes the readings, and
 //! [`policy`] decides what they allow.
 
+pub(crate) mod allocator;
 pub mod disk;
 mod heap;
 mod mapping;
@@ -116,15 +117,6 @@ impl System {
             gauge.remember(resident, others(snapshot.anonymous));
             snapshot.admit(&given(resident))
         })
-    }
-}
-
-/// Returns to the system the freed memory that the C allocator still holds, where it can.
-pub fn trim_allocator() {
-    #[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
-    // SAFETY: `malloc_trim` takes the allocator's own locks and releases only free pages.
-    unsafe {
-        libc::malloc_trim(0);
     }
 }
 

@@ -9,7 +9,7 @@ use tensorscope_base::{LimitKind, Refusal};
 use super::{Budget, Ledger, Locked, refusal};
 use crate::memory::block::{Block, LARGE};
 use crate::memory::lock;
-use crate::system::{self, Denial};
+use crate::system::{Denial, allocator};
 
 /// How often to look whether other threads have unmapped what they took out of the cache. With
 /// steady traffic there may always be some.
@@ -25,7 +25,7 @@ impl Budget {
         for _ in (0..RELEASE_LOOKS).take_while(|_| lock(&self.ledger).releasing > 0) {
             thread::sleep(Duration::from_micros(100));
         }
-        system::trim_allocator();
+        allocator::trim();
     }
 
     /// Charges `bytes` and returns a block of `len`, which a reservation may have paid for.

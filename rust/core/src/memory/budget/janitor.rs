@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::Budget;
 use crate::memory::lock;
-use crate::system::{self, Demand};
+use crate::system::{Demand, allocator};
 
 const TICK: Duration = Duration::from_millis(500);
 /// What the allocator may keep for reuse while the library is busy.
@@ -66,6 +66,8 @@ impl Budget {
     /// `least` is the lowest that [`Self::unexplained`] has been since the last trim.
     fn tidy_until(&self, is_dismissed: &AtomicBool, mut least: i64) {
         let (mut next_tick, mut was_busy) = (Instant::now() + TICK, false);
+        // A reading among busy threads is off by the pages that they are touching.
+        let mut least_when_idle = least;
         while !is_dismissed.load(Relaxed) {
             thread::park_timeout(next_tick.saturating_duration_since(Instant::now()));
             let is_tick = Instant::now() >= next_tick;
@@ -76,9 +78,11 @@ impl Budget {
                 next_tick = Instant::now() + TICK;
             }
             let is_busy = self.freed_to_allocator.swap(0, Relaxed) != 0 || !is_tick;
-            if is_busy || was_busy {
-                let allowed = if is_busy { MAX_RETAINED } else { MAX_RETAINED_IDLE };
-                least = self.trim_allocator_if_grown(least, allowed);
+            if is_busy {
+                least = self.trim_allocator_if_grown(least, MAX_RETAINED);
+            } else if was_busy {
+                least = self.trim_allocator_if_grown(least.min(least_when_idle), MAX_RETAINED_IDLE);
+                least_when_idle = least;
             }
             was_busy = is_busy;
         }
@@ -91,7 +95,7 @@ impl Budget {
             return least.min(unexplained);
         }
         let start = Instant::now();
-        system::trim_allocator();
+        allocator::trim();
         let (rest, left) = (start.elapsed() * REST, self.unexplained());
         // What was freed meanwhile may have been missed, and must not pass for untrimmable.
         let missed = self.freed_to_allocator.load(Relaxed).max(0);

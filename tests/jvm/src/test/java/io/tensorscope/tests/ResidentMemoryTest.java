@@ -15,6 +15,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
@@ -25,6 +28,7 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The process has little from the system that the library's figures do not show. */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "the figures come from /proc")
@@ -49,6 +53,16 @@ class ResidentMemoryTest {
     String output = jvm().run(ThreadsInTurn.class, sizeKib, reservedMib);
 
     assertThat(figure(output, "uncounted")).isLessThan(UNCOUNTED_MIB);
+  }
+
+  /** glibc raises its threshold that far by itself, once anyone frees a buffer of 32 MiB. */
+  @ParameterizedTest
+  @ValueSource(ints = {64, 256, 24 << 10})
+  void norIsItIfNothingOutlivesARequestAndGlibcKeepsTheEndsOfItsPools(int bytes) {
+    Jvm jvm = jvm().environment("MALLOC_TRIM_THRESHOLD_", 64 << 20);
+    String output = jvm.run(NothingKept.class, String.valueOf(bytes));
+
+    assertThat(figure(output, "grew by")).isLessThan(UNCOUNTED_MIB);
   }
 
   @Test
@@ -120,6 +134,31 @@ class ResidentMemoryTest {
         excess = Math.min(excess, Resident.bytes() - before - TensorMemory.cachedBytes());
       }
       uncounted = Math.max(uncounted, excess);
+    }
+  }
+
+  static final class NothingKept {
+    private static final int THREADS = 8;
+
+    public static void main(String[] args) {
+      int bytes = Integer.parseInt(args[0]);
+      TensorMemory.trim();
+      long before = Resident.bytes();
+      ExecutorService pool = Executors.newFixedThreadPool(THREADS);
+      for (int i = 0; i < THREADS; i++) {
+        CompletableFuture.runAsync(() -> request(bytes), pool).join();
+      }
+      TensorMemory.trim();
+      System.out.println("grew by " + (Resident.bytes() - before >> 20) + " MiB");
+      pool.shutdown();
+    }
+
+    private static void request(int bytes) {
+      try (TensorScope request = TensorScope.open()) {
+        for (int i = 0; i < (40 << 20) / (bytes + 512); i++) {
+          Tensor.ones(UINT8, bytes);
+        }
+      }
     }
   }
 
