@@ -15,12 +15,13 @@ use crate::system::{Demand, allocator};
 
 const TICK: Duration = Duration::from_millis(500);
 /// What the allocator may keep for reuse while the library is busy.
-const MAX_RETAINED: u64 = 16 << 20;
+const MAX_RETAINED: u64 = 8 << 20;
 /// How much may be freed to it between two looks.
-const LOOK_INTERVAL: i64 = 8 << 20;
+const LOOK_INTERVAL: i64 = 4 << 20;
 /// What it may keep after a quiet tick.
 const MAX_RETAINED_IDLE: u64 = 1 << 20;
 /// A trim stalls other users of the allocator, so it is followed by a rest this many times as long.
+/// Its wait for a core does not count: a crowded machine is where the most builds up.
 const REST: u32 = 4;
 
 pub(super) struct Janitor {
@@ -94,9 +95,7 @@ impl Budget {
         if unexplained - least <= allowed as i64 {
             return least.min(unexplained);
         }
-        let start = Instant::now();
-        allocator::trim();
-        let (rest, left) = (start.elapsed() * REST, self.unexplained());
+        let (rest, left) = (allocator::trim() * REST, self.unexplained());
         // What was freed meanwhile may have been missed, and must not pass for untrimmable.
         let missed = self.freed_to_allocator.load(Relaxed).max(0);
         thread::sleep(rest.min(TICK));

@@ -8,6 +8,7 @@
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicPtr, Ordering::AcqRel, Ordering::Relaxed};
+use std::time::Duration;
 
 /// A pool is made of regions of this size and alignment.
 const REGION: usize = 64 << 20;
@@ -35,8 +36,9 @@ pub unsafe fn free(block: NonNull<u8>, _len: usize) {
     unsafe { libc::free(former.unwrap_or(block)) }
 }
 
-/// Returns freed memory to the system.
-pub fn trim() {
+/// Returns freed memory to the system. The result is the processor time that it took.
+pub fn trim() -> Duration {
+    let start = processor_time();
     // Taken first, so that what is freed during the trim gets plugs of its own.
     let plugs = PLUGS.each_ref().map(|plug| plug.swap(ptr::null_mut(), AcqRel));
     // SAFETY: it takes the allocator's own locks and releases only free pages.
@@ -48,4 +50,12 @@ pub fn trim() {
             libc::free(if resized.is_null() { plug } else { resized });
         }
     }
+    processor_time().saturating_sub(start)
+}
+
+fn processor_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it writes only `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }

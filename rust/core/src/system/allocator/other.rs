@@ -2,6 +2,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::NonNull;
+use std::time::Duration;
 
 /// Allocates `len` bytes, and at least one.
 #[inline(always)]
@@ -18,8 +19,10 @@ pub unsafe fn free(block: NonNull<u8>, len: usize) {
     unsafe { System.dealloc(block.as_ptr(), layout(len)) }
 }
 
-/// There is no way to ask.
-pub fn trim() {}
+/// There is no way to ask, so it takes no time.
+pub fn trim() -> Duration {
+    Duration::ZERO
+}
 
 #[inline]
 fn layout(len: usize) -> Layout {
