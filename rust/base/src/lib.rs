@@ -13,7 +13,7 @@ pub use dtype::{DType, Kind};
 pub use element::{Bool, Element, round_to_odd};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
-pub use isa::Isa;
+pub use isa::{ByteInstructions, Isa};
 pub use progress::{Progress, Stoppable};
 pub use refusal::{ByteSize, LimitKind, PAGE_TABLES, Refusal};
 pub use scalar::Scalar;

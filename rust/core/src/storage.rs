@@ -96,6 +96,11 @@ impl Storage {
         (footprint(len) as u64).saturating_add(Self::OVERHEAD)
     }
 
+    /// Whether the bytes are a mapped file's or a caller's.
+    pub fn is_foreign(&self) -> bool {
+        matches!(self.memory, Memory::Foreign(..))
+    }
+
     /// The short way to [`Self::allocate`], if it applies.
     #[inline(always)]
     pub(crate) fn allocate_tiny(

@@ -54,6 +54,11 @@ impl Fixture {
     pub fn each_isa(&self) -> impl Iterator<Item = Context<'_>> {
         Isa::available().map(|isa| Context::new(&self.account, &self.pool, isa))
     }
+
+    /// The same, and one for each extension that products of bytes can use.
+    pub fn each_extended_isa(&self) -> impl Iterator<Item = Context<'_>> {
+        Isa::available_with_extensions().map(|isa| Context::new(&self.account, &self.pool, isa))
+    }
 }
 
 impl Default for Fixture {

@@ -47,10 +47,13 @@ impl Runtime {
     fn new(settings: &Settings) -> Result<Self> {
         let isa = match settings.isa {
             None => Isa::best(),
-            Some(name) => Isa::available().find(|isa| isa.name() == name).ok_or_else(|| {
-                let available: Vec<_> = Isa::available().map(Isa::name).collect();
-                error!("tensorscope.isa is {name:?}, but this processor has only {available:?}")
-            })?,
+            Some(name) => Isa::available_with_extensions()
+                .find(|isa| isa.name() == name)
+                .ok_or_else(|| {
+                    let available: Vec<_> =
+                        Isa::available_with_extensions().map(Isa::name).collect();
+                    error!("tensorscope.isa is {name:?}, but this processor has only {available:?}")
+                })?,
         };
         let process = &*Box::leak(Box::new(JavaProcess::detect(settings.max_heap)));
         let budget = Budget::new(0, String::new(), Box::new(process));

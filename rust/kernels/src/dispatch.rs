@@ -1,5 +1,15 @@
 //! One copy of a kernel for each instruction set.
 
+/// The token of what every processor of the target has.
+#[inline(always)]
+pub fn portable() -> impl fearless_simd::Simd {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE2 is part of x86-64.
+    return unsafe { fearless_simd::Sse2::assume_supported() };
+    #[cfg(not(target_arch = "x86_64"))]
+    fearless_simd::Fallback::new()
+}
+
 /// Compiles an expression once for each instruction set, and runs the copy for `$isa` with `$simd`
 /// bound to its token. What the expression calls must be `#[inline(always)]` to be compiled so.
 #[macro_export]
@@ -16,23 +26,16 @@ macro_rules! with_simd {
     };
     ($isa:expr, $simd:pat => $body:expr) => {
         match $isa {
-            #[cfg(target_arch = "x86_64")]
             $crate::Isa::Portable => {
-                // SAFETY: SSE2 is part of x86-64.
-                let token = unsafe { fearless_simd::Sse2::assume_supported() };
-                $crate::with_simd!(@run token, $simd => $body)
-            }
-            #[cfg(not(target_arch = "x86_64"))]
-            $crate::Isa::Portable => {
-                let token = fearless_simd::Fallback::new();
+                let token = $crate::portable();
                 $crate::with_simd!(@run token, $simd => $body)
             }
             #[cfg(target_arch = "x86_64")]
-            $crate::Isa::Avx2(token) => $crate::with_simd!(@run token, $simd => $body),
+            $crate::Isa::Avx2(token, _) => $crate::with_simd!(@run token, $simd => $body),
             #[cfg(target_arch = "x86_64")]
             $crate::Isa::Avx512(token) => $crate::with_simd!(@run token, $simd => $body),
             #[cfg(target_arch = "aarch64")]
-            $crate::Isa::Neon(token) => $crate::with_simd!(@run token, $simd => $body),
+            $crate::Isa::Neon(token, _) => $crate::with_simd!(@run token, $simd => $body),
         }
     };
 }

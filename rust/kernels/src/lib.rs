@@ -14,4 +14,5 @@ mod raw;
 pub mod reduce;
 pub mod spatial;
 
+pub use dispatch::portable;
 pub use tensorscope_base::Isa;

@@ -15,7 +15,7 @@ use tensorscope_base::{ByteSize, Result, bail, error};
 use tensorscope_core::testing::{Fixture, to_vec};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_io::{Access, npz};
-use tensorscope_onnx::{Given, Model, Port};
+use tensorscope_onnx::{Given, LoadOptions, Model, Port};
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -30,7 +30,7 @@ fn main() -> Result<()> {
     let ctx = fixture.ctx();
     ctx.account().budget().start_caching();
 
-    let model = Model::load(&ctx, Path::new(model))?;
+    let model = Model::load(&ctx, Path::new(model), LoadOptions::default())?;
     let (held, peak) = (ByteSize(ctx.account().used()), ByteSize(ctx.account().peak()));
     println!("the model holds {held}, and took {peak} to load");
 
@@ -43,7 +43,7 @@ fn main() -> Result<()> {
     let outputs =
         model.run(&Context::new(&account, ctx.pool(), ctx.isa()), &inputs, &|_| Ok(()))?;
     let shapes = inputs.iter().map(|it| Given::shape(it.dtype(), it.shape()));
-    match model.required_bytes(&ctx, &shapes.collect::<Result<Vec<_>>>()?) {
+    match model.required_bytes(&ctx, &shapes.collect::<Result<Vec<_>>>()?, None) {
         Ok(required) => println!("a run took {} bytes, of {required} foretold", account.peak()),
         Err(error) => println!("a run took {} bytes; no forecast: {error}", account.peak()),
     }

@@ -9,19 +9,23 @@
 //!
 //! # Adding an operator
 //!
-//! 1. Implement [`Operator`](operator::Operator) in its family's file in `operators`. `run` computes
-//!    the outputs; `plan` states their dtypes and shapes, and all else that `run` charges. Both can
-//!    read their inputs through [`Inputs`](operator::Inputs), so that shape rules exist once.
+//! 1. In its family's file in `operators`, implement [`Composite`](operator::Composite), which
+//!    applies other operators and so has its forecast free. If speed needs a kernel, implement
+//!    [`Operator`](operator::Operator): `run` computes the outputs, and `plan` states their dtypes
+//!    and shapes and all else that `run` charges. Both can read their inputs through
+//!    [`Inputs`](operator::Inputs), so that shape rules exist once.
 //! 2. Add a [`Definition`](operator::Definition) to the family's `DEFINITIONS`, and a new family to
 //!    `operators::FAMILIES`. Its builder reads the attributes, and reduces the forms of all opsets
 //!    to one.
-//! 3. `NODE_CASES=conv,pool cargo test -p tensorscope-onnx node_cases` runs the ONNX project's
-//!    cases whose names contain one of those words, and holds `plan` to what `run` really takes.
-//!    Forms that they lack get a case in `tests/make_cases.py`.
+//! 3. Give it a generator in the project's `tests/operators/families`. `./dev operators NAME` holds
+//!    every version to ONNX Runtime, and `plan` to what `run` really takes.
+//!    `NODE_CASES=conv,pool cargo test -p tensorscope-onnx node_cases` runs the ONNX project's cases
+//!    whose names contain one of those words.
+//! 4. List it in `docs/onnx.md`, as a test insists.
 //!
 //! # Adding a fusion
 //!
-//! A pass is a function that is shown each node in order, and is listed in `passes::PASSES`. It
+//! A pass is a function that is shown each node in order, and is listed in `passes::optimize`. It
 //! looks back from the last node of its pattern, and [replaces](graph::Graph::replace) that node.
 //! Nodes and constants that nothing uses any more are dropped at once. A pass knows no dtypes or
 //! shapes but those of constants, so the fused operator must take whatever the pattern did.
@@ -35,12 +39,18 @@ pub mod operator;
 pub mod operators;
 mod passes;
 mod port;
+mod profile;
 mod program;
 mod proto;
+mod table;
 pub mod testing;
 mod text;
+mod value;
 
-pub use model::Model;
-pub use port::{Axis, Port};
-pub use program::{Given, Watcher};
-pub use text::Text;
+pub use model::{LoadOptions, Model};
+pub use port::{Axis, Port, PortKind};
+pub use profile::{NodeProfile, Profiler};
+pub use program::{Given, Run, Watcher};
+pub use proto::Reopen;
+pub use text::{Text, Texts};
+pub use value::{Map, Sequence, Value, ValueKind, Vocabulary};

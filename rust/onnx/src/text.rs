@@ -1,6 +1,7 @@
-//! Names from a file.
+//! Names and other strings from a file.
 
 use std::fmt;
+use std::ops::Index;
 
 use tensorscope_base::Result;
 use tensorscope_core::{Context, List};
@@ -31,5 +32,45 @@ impl Text {
 impl fmt::Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Quoted(&self.0).fmt(f)
+    }
+}
+
+/// A list of strings from a file or a caller, which need not be UTF-8.
+pub struct Texts {
+    bytes: List<u8>,
+    ends: List<usize>,
+}
+
+impl Texts {
+    pub(crate) fn new(ctx: &Context) -> Result<Self> {
+        Ok(Self { bytes: List::with_capacity(ctx, 0)?, ends: List::with_capacity(ctx, 0)? })
+    }
+
+    pub(crate) fn push(&mut self, text: &[u8]) -> Result<()> {
+        self.unfinished().extend_from_slice(text)?;
+        self.finish()
+    }
+
+    /// What is appended to this becomes the next string at [`Self::finish`].
+    pub(crate) fn unfinished(&mut self) -> &mut List<u8> {
+        &mut self.bytes
+    }
+
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        self.ends.push(self.bytes.len())
+    }
+
+    /// The strings, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+        (0..self.ends.len()).map(|index| &self[index])
+    }
+}
+
+impl Index<usize> for Texts {
+    type Output = [u8];
+
+    fn index(&self, index: usize) -> &[u8] {
+        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        &self.bytes[start..self.ends[index]]
     }
 }

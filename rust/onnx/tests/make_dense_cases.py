@@ -62,7 +62,9 @@ def case(name: str, left: str, text: str, opset: int = 18, **values: np.ndarray)
         [onnx.ValueInfoProto(name=it) for it in outputs],
         [numpy_helper.from_array(value, key) for key, value in values.items() if key not in inputs],
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10)
+    opsets = {"": opset} | {node.domain: 1 for node in nodes if node.domain}
+    imports = [helper.make_opsetid(*it) for it in opsets.items()]
+    model = helper.make_model(graph, opset_imports=imports, ir_version=10)
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     try:

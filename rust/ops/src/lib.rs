@@ -1,5 +1,6 @@
 //! Array operations: each checks its arguments, charges its memory and splits its work.
 
+mod charges;
 pub mod creation;
 pub mod display;
 pub mod elementwise;
@@ -8,11 +9,16 @@ pub mod joining;
 pub mod linalg;
 pub mod movement;
 pub mod nn;
+mod operand;
 pub mod order;
 pub mod padding;
+pub mod product;
 pub mod random;
 pub mod reduce;
 pub mod repeating;
+mod source;
 pub mod spatial;
 pub mod transfer;
 pub mod views;
+
+pub use operand::Operand;

@@ -72,6 +72,11 @@ pub fn get(x: &Tensor, index: &[i64]) -> Result<Scalar> {
     Ok(with_element!(x.dtype(), T => x.data::<T>()[position].to_scalar()))
 }
 
+/// The value of a tensor that has one element, converted as by `astype`.
+pub fn only<T: Element>(x: &Tensor) -> Result<T> {
+    get(x, &[]).map(T::from_scalar)
+}
+
 /// Sets the element at `index`.
 pub fn set(ctx: &Context, x: &Tensor, index: &[i64], value: Scalar) -> Result<()> {
     let distance = position(x, index)? as isize - x.offset() as isize;

@@ -12,11 +12,14 @@ use tensorscope_ops::elementwise::{self, BinaryOp};
 use tensorscope_ops::indexing::{self, Combine, Index};
 use tensorscope_ops::linalg::{self, MatrixNorm};
 use tensorscope_ops::nn::{
-    self, Activation, Attention, Epilogue, Norm, PackedWeights, QuantizedInput, Softmax,
+    self, Activation, Attention, Causality, Epilogue, IntegerMatmul, Linear, Norm, Quantized,
+    Softmax, Weight,
 };
+use tensorscope_ops::product::{BlockFormat, PackedWeight};
 use tensorscope_ops::reduce::{self, Axes, Cumulative};
 use tensorscope_ops::spatial::{
-    self, Convolution, Filter, FilterShape, Fused, Pooling, ResizeMode, Sliding, Statistics,
+    self, ByteInput, Convolution, Filter, FilterShape, Fused, Pooling, ResizeMode, Sliding,
+    Statistics,
 };
 use tensorscope_ops::{movement, order, views};
 
@@ -49,7 +52,7 @@ fn convolve(
     back: bool,
 ) -> Result<Tensor> {
     let shape = FilterShape::new(ctx.isa(), x.dtype(), weight, groups, back)?;
-    let filter = Filter::pack(ctx, shape, &input(ctx, x.dtype(), weight)?, None)?;
+    let filter = Filter::pack(ctx, shape, &input(ctx, x.dtype(), weight)?)?;
     let sliding = vec![Sliding { stride: 1 + i64::from(back), ..Sliding::default() }; x.rank() - 2];
     let fused = Fused { clamp: Some([0.0, 1e4]), ..Fused::default() };
     Convolution::new(filter.shape(), x.shape(), &sliding)?.run(ctx, x, &filter, fused)
@@ -64,6 +67,43 @@ fn depthwise_convolution_of_part_of_a_panel() {
 fn direct_and_transposed_convolution() {
     check(Float32, &[1, 3, 4, 4], |ctx, x| convolve(ctx, x, &[5, 3, 2, 2], 1, false));
     check(Float16, &[1, 2, 3], |ctx, x| convolve(ctx, x, &[2, 3, 3], 1, true));
+}
+
+#[test]
+fn convolution_of_bytes() {
+    check(UInt8, &[1, 3, 3], |ctx, x| {
+        let (weight, zero) = (input(ctx, UInt8, &[5, 3, 2])?, ctx.tensor(&[3u8], &[])?);
+        let shape = FilterShape::of_bytes(ctx.isa(), Int32, weight.shape(), 1)?;
+        let packed =
+            Filter::pack_bytes(ctx, &shape, &weight, true)?.with_zero_points(ctx, Some(&zero))?;
+        let filter = Filter::of_bytes(shape, packed);
+        let sliding =
+            [Sliding { padding: spatial::Padding::Explicit([1, 0]), ..Sliding::default() }];
+        let input = ByteInput { values: x, zero_point: Some(&zero), scaling: None };
+        Convolution::new(filter.shape(), x.shape(), &sliding)?.run_bytes(ctx, input, &filter)
+    });
+}
+
+#[test]
+fn packed_weights_with_few_rows_and_more() {
+    for (rows, bits, quantizes) in
+        [(1, 0, false), (3, 0, false), (1, 4, false), (3, 8, false), (3, 4, true)]
+    {
+        check(Float16, &[rows, 24], |ctx, x| {
+            let (weight, bias) = (&input(ctx, Float16, &[3, 24])?, &input(ctx, Float16, &[3])?);
+            let weight = &match bits {
+                0 => PackedWeight::of_floats(ctx, weight)?,
+                _ => PackedWeight::quantize(
+                    ctx,
+                    weight,
+                    BlockFormat::new(bits, 16, true)?,
+                    quantizes,
+                )?,
+            };
+            let epilogue = Epilogue { bias: Some(bias.into()), ..Epilogue::default() };
+            Linear { x: x.into(), weight: Weight::Packed(weight), epilogue }.run(ctx)
+        });
+    }
 }
 
 #[test]
@@ -138,15 +178,18 @@ fn products() {
     }
     check(Float32, &[4, 3], |ctx, x| linalg::matrix_norm(ctx, x, MatrixNorm::Two, false));
     check(Float32, &[3, 5], |ctx, x| {
-        PackedWeights::new(ctx, &input(ctx, Float32, &[7, 5])?)?.linear(ctx, x, Epilogue::default())
+        let weight = &PackedWeight::of_floats(ctx, &input(ctx, Float32, &[7, 5])?)?;
+        Linear { x: x.into(), weight: Weight::Packed(weight), epilogue: Epilogue::default() }
+            .run(ctx)
     });
     check(UInt8, &[3, 5], |ctx, x| {
         let right = input(ctx, Int8, &[5, 7])?;
-        let [left, right] = [x, &right].map(|values| QuantizedInput { values, zero_point: None });
-        nn::integer_matmul(ctx, left, right)
+        let [left, right] = [x, &right].map(|it| Quantized { values: it.into(), zero_point: None });
+        IntegerMatmul { left, right }.run(ctx, None)
     });
+    check(Float32, &[9, 2], |ctx, x| Attention::default().apply(ctx, [x, x, x], None));
     check(Float32, &[2, 3, 5], |ctx, x| {
-        let attention = Attention { causal: true, ..Attention::default() };
+        let attention = Attention { causality: Causality::ToLastKey, ..Attention::default() };
         attention.apply(ctx, [x, x, x], Some(&input(ctx, Float32, &[3])?))
     });
 }

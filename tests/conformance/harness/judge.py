@@ -34,9 +34,12 @@ class Expectation:
     """NumPy's outcome of one case. Like Java, the oracle may write to the inputs."""
 
     def __init__(self, case: Case, request: Request) -> None:
-        self.method, self.request = case.call.method, request
+        target, method, self.request = case.call.target, case.call.method, request
         self.refusal = self.result = None
-        receiver = [] if isinstance(case.call.target, Class) else [case.call.target]
+        receiver, self.op_names = [target], [method]
+        if isinstance(target, Class):
+            # A factory such as `of` says little without its class.
+            receiver, self.op_names = [], [method, f"{target.name.rpartition('.')[2]}.{method}"]
         try:
             self.result = case.oracle(*for_numpy([*receiver, *case.call.arguments]))
         except NUMPY_REFUSALS as refusal:
@@ -66,7 +69,7 @@ class Expectation:
             yield f"NumPy accepts, but got {exception}: {message}"
         elif exception not in JAVA_REFUSALS or "a bug in TensorScope" in message:
             yield f"not an ordinary refusal: {exception}: {message}"
-        elif not message.startswith(f"{self.method}: "):
+        elif not any(message.startswith(f"{name}: ") for name in self.op_names):
             yield f"the message does not start with the op's name: {message}"
 
     def _input_faults(self, reply: Reply) -> Iterator[str]:

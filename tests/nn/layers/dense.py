@@ -218,14 +218,21 @@ def channel_norm(draw: Draw, name: str, function: Any) -> Cases:
     yield Case(method(draw.tensor(INT32, (2, 6, 5)), *groups(2), None, None, 1e-5), oracle)
 
 
+def only(seen: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    return mask & seen if mask.dtype == torch.bool else mask.where(seen, -math.inf)
+
+
 def attend(query: torch.Tensor, key: Any, value: Any, options: Any = None) -> torch.Tensor:
     options = dict(options or {})
+    if options.pop("after_cache", False):
+        # The mask of PyTorch's `causal_lower_right`.
+        sides = query.shape[-2], key.shape[-2]
+        seen = torch.ones(sides).tril(sides[1] - sides[0]).bool()
+        options["attn_mask"] = only(seen, options.get("attn_mask", seen))
     # PyTorch takes a mask or causality, so both become one mask.
     if "attn_mask" in options and options.pop("is_causal", False):
-        mask, seen = options["attn_mask"], torch.ones(query.shape[-2], key.shape[-2]).tril().bool()
-        options["attn_mask"] = (
-            mask & seen if mask.dtype == torch.bool else mask.where(seen, -math.inf)
-        )
+        seen = torch.ones(query.shape[-2], key.shape[-2]).tril().bool()
+        options["attn_mask"] = only(seen, options["attn_mask"])
     with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH):
         return F.scaled_dot_product_attention(query, key, value, **options)
 
@@ -241,6 +248,8 @@ def attention_options(draw: Draw, dtype: np.dtype, scores: Dims, grouped: bool) 
         java, python["attn_mask"] = java.mask(mask), mask.numpy
     if draw.random() < 0.4:
         java, python["is_causal"] = java.causal(), True
+    elif draw.random() < 0.5:
+        java, python["after_cache"] = java.causalAfterCache(), True
     if draw.random() < 0.3:
         python["scale"] = draw.choice([0.0, 0.25, -0.125])
         java = java.scale(python["scale"])
@@ -256,7 +265,9 @@ def attention(draw: Draw) -> Cases:
 
     oracle = pytorch(attend, 16, lambda *_: 1.0)
     for dtype in FLOATS * 40:
-        queries, keys = draw.choice([(1, 1), (1, 300), (5, 7), (13, 4), (64, 64), (200, 270)])
+        queries, keys = draw.choice(
+            [(1, 1), (1, 300), (5, 7), (13, 4), (64, 64), (200, 270), (2, 3000)]
+        )
         depth, width = draw.choices([1, 5, 32, 40], k=2)
         own, shared = draw.choice(
             [((), ()), ((3,), (3,)), ((2, 4), (2, 4)), ((2, 4), (1, 1)), ((2, 6), (2, 2))]

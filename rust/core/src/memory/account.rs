@@ -291,7 +291,8 @@ impl Account {
         }
     }
 
-    pub(super) fn forget_peak(&self) {
+    /// Starts [`Self::peak`] again from what is in use.
+    pub fn forget_peak(&self) {
         self.peak.store(self.used(), Relaxed);
     }
 }

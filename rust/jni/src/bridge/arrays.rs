@@ -7,6 +7,7 @@ use std::ops::Deref;
 use jni::sys::{JNIEnv, jarray};
 use tensorscope_base::{DType, Element, ErrorKind, Result};
 use tensorscope_core::Scratch;
+use tensorscope_core::memory::footprint;
 
 use super::{Argument, Call, JavaType, Wire};
 
@@ -119,6 +120,11 @@ pub enum Numbers<T> {
 }
 
 impl<T: Element> Numbers<T> {
+    /// What a copy of `len` numbers is charged.
+    pub fn charge_for(len: usize) -> usize {
+        Some(len * size_of::<T>()).filter(|&bytes| bytes > FREE_BYTES).map_or(0, footprint)
+    }
+
     /// # Safety
     /// `array` must be a reference to a Java array of `T`.
     #[inline]

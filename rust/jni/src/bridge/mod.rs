@@ -19,7 +19,7 @@ mod scope;
 mod stack;
 
 pub use argument::{Argument, Axes, Interruptible, OpName, ScopeHandle, TensorHandle};
-pub use arrays::PrimitiveArray;
+pub use arrays::{Numbers, PrimitiveArray};
 pub use buffer::DirectBuffer;
 pub use call::{Call, quieten_panics};
 pub use family::{Family, Function, JavaType, Role, Wire};

@@ -12,6 +12,7 @@ pub mod model_files;
 pub mod models;
 pub mod nn;
 pub mod ordering;
+pub mod packed;
 pub mod random;
 pub mod reduction;
 pub mod report;
@@ -33,6 +34,7 @@ pub static FAMILIES: &[&Family] = &[
     &model_files::FAMILY,
     &models::FAMILY,
     &ordering::FAMILY,
+    &packed::FAMILY,
     &random::FAMILY,
     &reduction::FAMILY,
     &report::FAMILY,

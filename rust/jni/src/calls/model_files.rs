@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use tensorscope_core::Context;
-use tensorscope_onnx::Model;
+use tensorscope_onnx::{LoadOptions, Model};
 
 use crate::bridge::OpName;
 
 bridge! {
     class ModelFileCalls throws IOException;
 
-    fn load_model(ctx: &Context, _op: OpName, path: &Path) -> Model {
-        Model::load(ctx, path)
+    fn load_model(ctx: &Context, _op: OpName, path: &Path, maps_weights: bool, freezes_initializers: bool) -> Model {
+        Model::load(ctx, path, LoadOptions { maps_weights, freezes_initializers })
     }
 }

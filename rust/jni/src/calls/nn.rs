@@ -2,13 +2,17 @@
 
 use tensorscope_base::Result;
 use tensorscope_core::{Context, Tensor, shape};
-use tensorscope_ops::nn::{self, Activation, Attention, Epilogue, Norm, Softmax};
+use tensorscope_ops::nn::{
+    self, Activation, Attention, Causality, Epilogue, Linear, Norm, Softmax, Weight,
+};
+
+bridge_enum!(Causality);
 
 bridge! {
     class NnCalls;
 
     fn linear(ctx: &Context, x: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Tensor {
-        nn::linear(ctx, x, weight, Epilogue { bias, ..Epilogue::default() })
+        apply_weight(ctx, x, Weight::Plain(weight.into()), bias)
     }
 
     fn embedding(ctx: &Context, indices: &Tensor, weight: &Tensor) -> Tensor {
@@ -18,10 +22,10 @@ bridge! {
     /// A `scale` of NaN stands for the default.
     fn attention(
         ctx: &Context, query: &Tensor, key: &Tensor, value: &Tensor, mask: Option<&Tensor>,
-        scale: f64, causal: bool, grouped: bool
+        scale: f64, causality: Causality, grouped: bool
     ) -> Tensor {
         let scale = Some(scale).filter(|scale| !scale.is_nan());
-        Attention { scale, causal, grouped, ..Attention::default() }
+        Attention { scale, causality, grouped, ..Attention::default() }
             .apply(ctx, [query, key, value], mask)
     }
 
@@ -95,6 +99,16 @@ bridge! {
     fn softplus(ctx: &Context, x: &Tensor) -> Tensor {
         nn::activate(ctx, Activation::Softplus, x)
     }
+}
+
+pub(super) fn apply_weight(
+    ctx: &Context,
+    x: &Tensor,
+    weight: Weight,
+    bias: Option<&Tensor>,
+) -> Result<Tensor> {
+    let epilogue = Epilogue { bias: bias.map(Into::into), ..Epilogue::default() };
+    Linear { x: x.into(), weight, epilogue }.run(ctx)
 }
 
 /// PyTorch lets a scalar count as having one axis.

@@ -36,7 +36,7 @@ bridge! {
             ensure!(tensor.dtype() == dtype, "the {name}, {tensor}, must be {dtype}; convert with astype");
         }
         let batch = if is_batch { x } else { &views::expand_dims(x, &[0])? };
-        let filter = Filter::pack(ctx, shape, weight, bias)?;
+        let filter = Filter::pack(ctx, shape, weight)?.with_bias(bias)?;
         let convolution = Convolution::new(filter.shape(), batch.shape(), &sliding)?;
         let result = convolution.run(ctx, batch, &filter, Fused::default())?;
         if is_batch { Ok(result) } else { views::pick(&result, 0, 0) }

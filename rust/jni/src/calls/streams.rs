@@ -3,13 +3,13 @@
 
 mod reading;
 
-use tensorscope_base::DType;
+use tensorscope_base::{DType, Result};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_io::Named;
-use tensorscope_onnx::Model;
+use tensorscope_onnx::{LoadOptions, Model};
 
 use self::reading::Loaded;
-pub use self::reading::{Reading, StreamFormat};
+pub use self::reading::{Product, Reading, StreamFormat};
 use crate::bridge::{OpName, PrimitiveArray, ScopeHandle, ScopeRef};
 use crate::runtime::Runtime;
 
@@ -26,9 +26,25 @@ bridge! {
         format: StreamFormat,
         name: &str,
     ) -> () {
-        let (payer, runtime) = (ScopeRef::new(payer.0)?, Runtime::get());
-        let (account, pool) = (payer.get().account.clone(), &runtime.pool);
-        Reading::new(account, pool, runtime.isa, format, name)?.keep_in(holder)
+        start(payer, holder, Product::Arrays(format), name)
+    }
+
+    /// The same for a model. If it `hasFolder`, ask for `nextFile` after each piece.
+    fn start_reading_model(
+        _op: OpName,
+        payer: ScopeHandle,
+        holder: ScopeHandle,
+        name: &str,
+        has_folder: bool,
+        freezes_initializers: bool,
+    ) -> () {
+        let options = LoadOptions { freezes_initializers, ..LoadOptions::default() };
+        start(payer, holder, Product::Model { options, has_folder }, name)
+    }
+
+    /// The file to feed from its start in place of the present stream, or null to go on with that.
+    fn next_file(_op: OpName, reading: &Reading) -> Option<String> {
+        Ok(reading.next_file())
     }
 
     /// Takes `count` bytes of a `byte[]`, where 0 is the stream's end and -1 is nothing yet. Returns
@@ -56,4 +72,10 @@ bridge! {
         let Loaded::Model(model) = reading.take() else { unreachable!("it read no model") };
         Ok(model)
     }
+}
+
+fn start(payer: ScopeHandle, holder: ScopeHandle, product: Product, name: &str) -> Result<()> {
+    let (payer, runtime) = (ScopeRef::new(payer.0)?, Runtime::get());
+    let (account, pool) = (payer.get().account.clone(), &runtime.pool);
+    Reading::new(account, pool, runtime.isa, product, name)?.keep_in(holder)
 }

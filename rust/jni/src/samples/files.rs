@@ -53,7 +53,7 @@ pub const SAMPLES: &[Sample] = &[
 
 /// Feeds a whole file to a new reading.
 fn fed<'a>(ctx: &Context<'a>, format: StreamFormat, path: &Path) -> Result<Reading<'a>> {
-    super::fed(ctx, format, File::open(path).unwrap())
+    super::fed(ctx, Product::Arrays(format), File::open(path).unwrap())
 }
 
 fn with_path<T>(work: impl FnOnce(&Path) -> Result<T>) -> Result<()> {

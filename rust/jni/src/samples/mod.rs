@@ -10,6 +10,7 @@ mod manipulation;
 mod models;
 mod nn;
 mod ordering;
+mod packed;
 mod random;
 mod reduction;
 #[cfg(debug_assertions)]
@@ -27,7 +28,7 @@ use tensorscope_core::{Context, Tensor};
 
 use crate::bridge::{DirectBuffer, Function, PrimitiveArray, Role, Wire};
 use crate::calls::FAMILIES;
-use crate::calls::streams::{Reading, StreamFormat};
+use crate::calls::streams::{Product, Reading};
 
 /// The name of a bridged function, and a call of it that succeeds. A function may have several.
 pub type Sample = (&'static str, fn(&Context, &Inputs) -> Result<()>);
@@ -43,6 +44,7 @@ const SAMPLES: &[&[Sample]] = &[
     nn::SAMPLES,
     models::SAMPLES,
     ordering::SAMPLES,
+    packed::SAMPLES,
     random::SAMPLES,
     reduction::SAMPLES,
     spatial::SAMPLES,
@@ -88,8 +90,8 @@ impl Inputs<'_> {
 }
 
 /// A reading that has been fed all that it asked of `stream`.
-fn fed<'a>(ctx: &Context<'a>, format: StreamFormat, mut stream: impl Read) -> Result<Reading<'a>> {
-    let reading = Reading::new(ctx.account().clone(), ctx.pool(), ctx.isa(), format, "it")?;
+fn fed<'a>(ctx: &Context<'a>, product: Product, mut stream: impl Read) -> Result<Reading<'a>> {
+    let reading = Reading::new(ctx.account().clone(), ctx.pool(), ctx.isa(), product, "it")?;
     while reading.feed(Some(|into: &mut [u8]| Ok(stream.read(into).unwrap())))? > 0 {}
     Ok(reading)
 }

@@ -8,6 +8,7 @@ use tensorscope_onnx::testing::Message;
 
 use super::Sample;
 use crate::bridge::{Interruptible, OpName};
+use crate::calls::files::Texts;
 use crate::calls::model_files::*;
 use crate::calls::models::*;
 use crate::calls::streams::*;
@@ -19,19 +20,24 @@ pub const SAMPLES: &[Sample] = &[
     ("load_model", |ctx, _| {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, bytes()).unwrap();
-        load_model(ctx, OpName, file.path()).map(drop)
+        load_model(ctx, OpName, file.path(), false, false).map(drop)
     }),
     ("take_model", |ctx, _| model(ctx).map(drop)),
     ("run_model", |ctx, x| {
-        run_model(Interruptible(*ctx), OpName, &model(ctx)?, &[x.matrix(DType::Float32)]).map(drop)
+        // With a profile, the one output, and a tensor.
+        let (outline, tensors) = (&[0, 0, 0, 1, 1, 1], &[x.matrix(DType::Float32)]);
+        run_model(Interruptible(*ctx), OpName, &model(ctx)?, outline, tensors, Texts(&[])).map(drop)
     }),
     ("required_bytes", |ctx, x| {
-        required_bytes(ctx, OpName, &model(ctx)?, &[2, x.rows as i64, x.columns as i64]).map(drop)
+        // The one output, and a shape.
+        let outline = &[0, 0, 0, 0, 1, 3, 2, x.rows as i64, x.columns as i64];
+        required_bytes(ctx, OpName, &model(ctx)?, outline, &[]).map(drop)
     }),
 ];
 
 fn model(ctx: &Context) -> Result<Model> {
-    take_model(ctx, OpName, &super::fed(ctx, StreamFormat::Model, bytes())?)
+    let product = Product::Model { options: Default::default(), has_folder: false };
+    take_model(ctx, OpName, &super::fed(ctx, product, bytes())?)
 }
 
 /// A model whose output is `x` times a long sum of its own maximum and weights.

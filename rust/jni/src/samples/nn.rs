@@ -1,5 +1,7 @@
 use tensorscope_base::DType::{Bool, Float16, Float32, Float64, Int32};
 
+use tensorscope_ops::nn::Causality;
+
 use super::Sample;
 use crate::calls::nn::*;
 
@@ -13,7 +15,8 @@ pub const SAMPLES: &[Sample] = &[
     }),
     ("attention", |ctx, it| {
         let [query, key] = [it.rows, it.columns].map(|len| it.tensor(Float32, &[len, 4]));
-        attention(ctx, &query, &key, &key, Some(&it.matrix(Bool)), f64::NAN, false, false).map(drop)
+        attention(ctx, &query, &key, &key, Some(&it.matrix(Bool)), f64::NAN, Causality::None, false)
+            .map(drop)
     }),
     ("softmax", |ctx, it| softmax(ctx, &it.matrix(Float32), 0).map(drop)),
     ("log_softmax", |ctx, it| log_softmax(ctx, &it.matrix(Float16), 1).map(drop)),

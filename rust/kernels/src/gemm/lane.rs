@@ -1,11 +1,10 @@
 //! Arithmetic on the accumulator types, so that each kernel is written once.
 
-use fearless_simd::i32x4;
 use fearless_simd::prelude::*;
 use tensorscope_base::Element;
 
 /// An accumulator type and its vectors.
-pub(super) trait Lane: Element {
+pub(crate) trait Lane: Element {
     /// The widest vector of an instruction set.
     type Vector<S: Simd>: SimdBase<S, Element = Self>;
 
@@ -33,8 +32,8 @@ pub(super) trait Lane: Element {
     }
 }
 
-pub(super) type Vector<T, S> = <T as Lane>::Vector<S>;
-pub(super) type Narrow<T, S> = <Vector<T, S> as SimdBase<S>>::Block;
+pub(crate) type Vector<T, S> = <T as Lane>::Vector<S>;
+pub(crate) type Narrow<T, S> = <Vector<T, S> as SimdBase<S>>::Block;
 
 macro_rules! lanes {
     ($($type:ty, $vector:ident, |$a:ident, $b:ident, $sum:ident| $wide:expr, $scalar:expr;)*) => {$(
@@ -71,37 +70,6 @@ lanes! {
     u64, u64s, |a, b, sum| a * b + sum, a.wrapping_mul(b).wrapping_add(sum);
 }
 
-/// The lane of [`Gemm::of_groups`](super::Gemm::of_groups): a factor is a group, a sum one `i32`.
-impl Lane for i32 {
-    type Vector<S: Simd> = S::i32s;
-
-    #[inline(always)]
-    fn fma<S: Simd>(a: S::i32s, b: S::i32s, sum: S::i32s) -> S::i32s {
-        #[cfg(target_arch = "x86_64")]
-        if const { size_of::<S::i32s>() == 64 } {
-            use std::mem::transmute_copy as bits;
-            // SAFETY: only the token of AVX-512, which includes VNNI, has vectors of this size.
-            return unsafe {
-                bits(&std::arch::x86_64::_mm512_dpbusd_epi32(bits(&sum), bits(&a), bits(&b)))
-            };
-        }
-        sum + a.bitcast::<S::i16s>().pairwise_dot_product(b.bitcast::<S::i16s>())
-    }
-
-    fn fma_narrow<S: Simd>(_: i32x4<S>, _: i32x4<S>, _: i32x4<S>) -> i32x4<S> {
-        unreachable!("groups have only the tiled product")
-    }
-
-    fn plus_product(self, _: Self, _: Self) -> Self {
-        unreachable!("groups have only the tiled product")
-    }
-
-    #[inline(always)]
-    fn plus(self, other: Self) -> Self {
-        self.wrapping_add(other)
-    }
-}
-
 /// Evaluates an expression with a type alias bound to the [`Lane`] of an accumulator dtype.
 macro_rules! with_lane {
     ($dtype:expr, $alias:ident => $body:expr) => {
@@ -118,4 +86,4 @@ macro_rules! with_lane {
         }
     }};
 }
-pub(super) use with_lane;
+pub(crate) use with_lane;

@@ -1,40 +1,91 @@
-//! The pieces of a matrix product. A driver cuts the product into blocks that fit the caches,
-//! supplies the workspace, and calls these on each block.
+//! The kernels of the product engine. Its planner, in `tensorscope-ops`, cuts a product into
+//! blocks, supplies the workspace, and calls these on each block.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `panels` | how a right operand is laid out, and packing a strided one |
+//! | `strips` | takes rows of the left operand past panels, a tile at a time |
+//! | `tile` | the register tile, which is the one-row kernel too |
+//! | `multipliers` | the inner loop for each [`Encoding`] of the right operand |
+//! | `epilogue`, `writer` | what happens to sums on their way to memory |
+//! | `bytes`, `blocks` | the formats of quantised operands |
+//! | `vector`, `small` | products that read a strided right operand where it lies |
 //!
 //! Arithmetic is done in one of four *accumulator* dtypes. Operands of any other dtype, or with
 //! awkward strides, are converted block by block with [`Gemm::copy`] or [`Gemm::pack`].
 //!
 //! # Safety
-//! A [`Matrix`] is a raw description. Every `unsafe` method here asks the same of its caller: the
-//! elements of each matrix are aligned and readable, and those of the one that is written are
-//! writable, distinct from each other and from the inputs', and not in use by another thread.
+//! A [`Matrix`] is a raw description, as are [`Left`], [`Panels`] and [`Epilogue`]. Every `unsafe`
+//! method here asks the same of its caller: the elements that they describe are aligned and
+//! readable, and those that are written are writable, distinct from each other and from the
+//! operands', and not in use by another thread.
 
+mod blocks;
+mod bytes;
 mod copy;
+mod epilogue;
 mod lane;
 mod matrix;
+mod multipliers;
+mod panels;
 mod small;
+mod strips;
 mod tile;
 mod vector;
+mod writer;
 
 use std::ops::Range;
 
 use tensorscope_base::DType;
 
-pub use matrix::Matrix;
-pub use small::{Batch, Unpacked};
-pub use tile::Panels;
-
+pub use self::blocks::{Block, BlockFormat};
+pub use self::bytes::ByteProduct;
+pub use self::epilogue::{Epilogue, Integers, Strided};
+pub(crate) use self::lane::{Lane, Vector, with_lane};
+pub use self::matrix::Matrix;
+pub(crate) use self::panels::PANEL_VECTORS;
+pub use self::panels::Panels;
+pub use self::small::{Batch, Unpacked};
+pub use self::strips::{Left, Row, Rows, Run};
+pub(crate) use self::strips::{multiply_singles, strips};
+pub(crate) use self::writer::Writer;
 use crate::Isa;
 
-/// The kernels of one instruction set and accumulator dtype.
+/// How panels store the right operand.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Encoding {
+    /// In the accumulator dtype.
+    Plain,
+    /// Likewise, but as the columns of a row-major matrix whose rows are so many bytes apart.
+    Unpacked(isize),
+    /// As half floats of this dtype.
+    Half(DType),
+    /// As signed bytes, whose products with bytes on the left are summed exactly.
+    Bytes(ByteProduct),
+    /// As blocks of small integers, each with a scale, for floats on the left.
+    Blocks(BlockFormat),
+    /// The same blocks, for a left operand that is quantised in blocks too.
+    BlocksByBytes(BlockFormat, ByteProduct),
+}
+
+/// The kernels of one instruction set, accumulator dtype and encoding.
 #[derive(Clone, Copy, Debug)]
 pub struct Gemm {
     isa: Isa,
     accumulator: DType,
+    encoding: Encoding,
 }
 
 impl Gemm {
+    /// The most rows of a tile.
+    pub const TILE_ROWS: usize = 6;
+
+    /// The most rows that count as one: they pass over the weights together, and decode blocks in
+    /// registers.
+    pub const FEW_ROWS: usize = 2;
+
     /// The kernels for a product whose result has this dtype.
+    #[inline]
     pub fn new(isa: Isa, result: DType) -> Self {
         let accumulator = match result {
             // A float sum of zeros and ones, unlike an integer one, never wraps back to zero.
@@ -44,24 +95,48 @@ impl Gemm {
             DType::Int64 | DType::UInt64 => DType::UInt64,
             _ => DType::UInt32,
         };
-        Self { isa, accumulator }
+        Self { isa, accumulator, encoding: Encoding::Plain }
     }
 
-    /// Kernels that take each `int32` of an operand as a group of neighbours in depth, and give
-    /// `int32` sums, which wrap but never saturate. They have only the tiled product.
-    pub fn of_groups(isa: Isa) -> Self {
-        Self { isa, accumulator: DType::Int32 }
+    /// The kernels for float weights that keep their dtype in panels.
+    pub fn of_floats(isa: Isa, dtype: DType) -> Self {
+        assert!(dtype.is_float());
+        let encoding = if dtype.size() == 2 { Encoding::Half(dtype) } else { Encoding::Plain };
+        Self { encoding, ..Self::new(isa, dtype) }
     }
 
-    /// The elements of a group: two `int16`, or with AVX-512 four bytes, which are unsigned on the
-    /// left and signed on the right.
+    /// The kernels for 8-bit operands, whose sums wrap at 32 bits but never saturate. Some are
+    /// quicker if the weights are all from -64 to 64.
+    pub fn of_bytes(isa: Isa, weights_are_small: bool) -> Self {
+        let encoding = Encoding::Bytes(ByteProduct::best(isa, weights_are_small));
+        Self { isa, accumulator: DType::UInt32, encoding }
+    }
+
+    /// The kernels for weights in blocks, whose sums are `float32`.
+    pub fn of_blocks(isa: Isa, format: BlockFormat, quantizes_left: bool) -> Self {
+        let encoding = match quantizes_left {
+            true => Encoding::BlocksByBytes(format, ByteProduct::best(isa, format.bits() == 4)),
+            false => Encoding::Blocks(format),
+        };
+        Self { isa, accumulator: DType::Float32, encoding }
+    }
+
+    /// The kernels for panels of the accumulator dtype.
     #[inline]
-    pub fn group_len(self) -> usize {
-        match self.isa {
-            #[cfg(target_arch = "x86_64")]
-            Isa::Avx512(_) => 4,
-            _ => 2,
-        }
+    pub fn plain(self) -> Self {
+        Self { encoding: Encoding::Plain, ..self }
+    }
+
+    /// The instruction set.
+    #[inline]
+    pub fn isa(self) -> Isa {
+        self.isa
+    }
+
+    /// How panels store the right operand.
+    #[inline]
+    pub fn encoding(self) -> Encoding {
+        self.encoding
     }
 
     /// The dtype in which products are summed.

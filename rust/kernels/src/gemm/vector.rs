@@ -5,11 +5,8 @@ use fearless_simd::prelude::*;
 use super::lane::{Lane, Vector, with_lane};
 use super::{Gemm, Matrix};
 use crate::dispatch::unrolled;
-use crate::raw::{load, prefetch, store};
+use crate::raw::{fetch_soon, load, store};
 use crate::with_simd;
-
-/// How far ahead a column is fetched. The processor's own fetching stops at each page.
-const AHEAD_BYTES: usize = 512;
 
 impl Gemm {
     /// Adds the product of a matrix and a column to the column `out`.
@@ -143,7 +140,8 @@ unsafe fn add_column_group<S: Simd, T: Lane, const COLS: usize>(
             let mut sum = zero;
             unrolled!(col in COLS => {
                 let values = matrix.at::<T>(row, first + col);
-                prefetch(values.wrapping_byte_add(AHEAD_BYTES));
+                // The processor's own fetching stops at each page, and at the end of a column.
+                fetch_soon(matrix.at::<T>(row, first + col + COLS));
                 sum = T::fma::<S>(load(simd, values), factors[col], sum);
             });
             store(sum + load::<S, Vector<T, S>>(simd, out.add(row)), out.add(row));

@@ -20,7 +20,7 @@ const REBIAS: u32 = (127 - 15) << 23;
 const LEAST_NORMAL: f32 = 1.0 / 16384.0;
 
 #[inline(always)]
-fn from_float16(bits: u16) -> f32 {
+pub(crate) fn from_float16(bits: u16) -> f32 {
     let bits = u32::from(bits);
     let shifted = (bits & 0x7fff) << 13;
     let subnormal = f32::from_bits(shifted + LEAST_NORMAL.to_bits()) - LEAST_NORMAL;
@@ -47,7 +47,7 @@ pub(super) unsafe fn widen_float16(isa: Isa, source: *const u8, target: *mut u8,
     unsafe {
         let done = match isa {
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx2(_) | Isa::Avx512(_) => f16c::widen(source, target, len),
+            Isa::Avx2(..) | Isa::Avx512(_) => f16c::widen(source, target, len),
             _ => 0,
         };
         map(isa, source.add(2 * done), target.add(4 * done), len - done, from_float16);
@@ -59,7 +59,7 @@ pub(super) unsafe fn narrow_to_float16(isa: Isa, source: *const u8, target: *mut
     unsafe {
         let done = match isa {
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx2(_) | Isa::Avx512(_) => f16c::narrow(source, target, len),
+            Isa::Avx2(..) | Isa::Avx512(_) => f16c::narrow(source, target, len),
             _ => 0,
         };
         map(isa, source.add(4 * done), target.add(2 * done), len - done, to_float16);

@@ -15,6 +15,7 @@ use std::mem::MaybeUninit;
 use tensorscope_base::{DType, Element};
 
 pub use cast::{cast, convert};
+pub(crate) use halves::from_float16;
 pub use stream::{finish_streaming, stream};
 pub use strided::{Plane, copy_plane, copy_run};
 

@@ -1,4 +1,4 @@
-//! Activation functions, and the sums that surround them.
+//! Activation functions.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 use std::iter::zip;
@@ -103,24 +103,6 @@ fn hard_sigmoid<S: Simd, V: Lanes<S>>(x: V, slope: f64, offset: f64) -> V {
     // Unfused, the line is exactly zero where `slope * x` rounds to `-offset`.
     let (line, one) = (x * x.constant(slope) + x.constant(offset), x.constant(1.0));
     where_negative(line.simd_gt(one).select(one, line), x.constant(0.0))
-}
-
-/// Adds `first` and then `second` to `sums`.
-pub fn add<T: Real>(isa: Isa, sums: &mut [T], first: Option<&[T]>, second: Option<&[T]>) {
-    let zero = T::default();
-    match (first, second) {
-        (None, None) => {}
-        (Some(terms), None) | (None, Some(terms)) => with_simd!(isa, simd => {
-            Run::in_place(sums).map(simd, zero, #[inline(always)] |sum, place| {
-                sum + place.load(simd, terms, zero)
-            })
-        }),
-        (Some(first), Some(second)) => with_simd!(isa, simd => {
-            Run::in_place(sums).map(simd, zero, #[inline(always)] |sum, place| {
-                sum + place.load(simd, first, zero) + place.load(simd, second, zero)
-            })
-        }),
-    }
 }
 
 /// The kernel of `x`, times a second operand where it is negative, if a dtype has one.

@@ -9,12 +9,9 @@ mod softmax;
 use fearless_simd::SimdFloatElement;
 use tensorscope_base::Element;
 
-pub use activation::{Activation, add, prelu};
+pub use activation::{Activation, prelu};
 pub use normalize::{Affine, Moments};
-pub use quantize::{
-    Quantizer, range_with_zero, scale_sums, subtract_multiple, to_unsigned, unsigned_sum,
-    widen_pairs, widen_row,
-};
+pub use quantize::{Quantizer, range_with_zero};
 pub use run::Run;
 pub use softmax::{COLUMN_GRANULE, RunningSoftmax, Softmax, scale};
 

@@ -1,4 +1,4 @@
-//! Conversions between floats and 8-bit integers, and to the operands of an 8-bit product.
+//! Conversions between floats and 8-bit integers.
 
 use std::iter::zip;
 
@@ -59,69 +59,4 @@ pub fn range_with_zero(isa: Isa, values: &[f32]) -> [f32; 2] {
             #[inline(always)] |a, b| a.max(b));
         [least.reduce_min(), greatest.reduce_max()]
     })
-}
-
-/// Writes each byte less the zero point.
-pub fn widen_row(isa: Isa, bytes: &[u8], signed: bool, zero_point: i16, wide: &mut [i16]) {
-    let (flip, zero_point) = as_unsigned(signed, zero_point);
-    with_simd!(isa, _ => for (wide, &byte) in zip(wide, bytes) {
-        *wide = i16::from(byte ^ flip) - zero_point;
-    });
-}
-
-/// Writes each signed byte of a panel less its zero point. `zero_points` are those of one row.
-pub fn widen_pairs(isa: Isa, panel: &[u8], zero_points: &[i16], wide: &mut [i16]) {
-    with_simd!(isa, simd => widen_pairs_with(simd, panel, zero_points, wide));
-}
-
-#[inline(always)]
-fn widen_pairs_with<S: Simd>(simd: S, panel: &[u8], zero_points: &[i16], wide: &mut [i16]) {
-    let (width, lanes, half) = (zero_points.len(), S::u8s::LEN, S::i16s::LEN);
-    let (flip, shift) = as_unsigned(true, 0);
-    for (bytes, wide) in zip(panel.chunks_exact(width), wide.chunks_exact_mut(width)) {
-        let targets = zip(wide.chunks_exact_mut(lanes), zero_points.chunks_exact(lanes));
-        for (bytes, (wide, zero_points)) in zip(bytes.chunks_exact(lanes), targets) {
-            let (low, high) = (S::u8s::from_slice(simd, bytes) ^ flip).widen();
-            let (wide, (first, second)) = (wide.split_at_mut(half), zero_points.split_at(half));
-            (low.cast_signed() - shift - S::i16s::from_slice(simd, first)).store_slice(wide.0);
-            (high.cast_signed() - shift - S::i16s::from_slice(simd, second)).store_slice(wide.1);
-        }
-    }
-}
-
-/// Writes each byte as unsigned, which raises a signed one by 128.
-pub fn to_unsigned(isa: Isa, bytes: &[u8], signed: bool, unsigned: &mut [u8]) {
-    let (flip, _) = as_unsigned(signed, 0);
-    with_simd!(isa, _ => for (slot, &byte) in zip(unsigned, bytes) {
-        *slot = byte ^ flip;
-    });
-}
-
-/// The wrapping sum of what [`to_unsigned`] would write.
-pub fn unsigned_sum(isa: Isa, bytes: &[u8], signed: bool) -> i32 {
-    let ((flip, _), mut sum) = (as_unsigned(signed, 0), 0i32);
-    with_simd!(isa, _ => for &byte in bytes {
-        sum = sum.wrapping_add((byte ^ flip).into());
-    });
-    sum
-}
-
-/// Takes `factor` times the `value` of its term from each sum, wrapping.
-pub fn subtract_multiple<T: Copy>(
-    isa: Isa,
-    sums: &mut [i32],
-    factor: i32,
-    terms: &[T],
-    value: impl Fn(T) -> i32,
-) {
-    with_simd!(isa, _ => for (sum, &term) in zip(sums, terms) {
-        *sum = sum.wrapping_sub(factor.wrapping_mul(value(term)));
-    });
-}
-
-/// Replaces the bits of `i32` sums by each sum times the product of `scale` and its own scale.
-pub fn scale_sums(isa: Isa, sums: &mut [f32], scale: f32, scales: &[f32]) {
-    with_simd!(isa, _ => for (sum, &own) in zip(sums, scales) {
-        *sum = sum.to_bits() as i32 as f32 * (scale * own);
-    });
 }

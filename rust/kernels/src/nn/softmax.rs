@@ -103,7 +103,8 @@ impl Softmax {
 /// and the sum of all weights relative to that score's.
 #[derive(Clone, Copy, Debug)]
 pub struct RunningSoftmax<T> {
-    peak: T,
+    /// The largest score.
+    pub peak: T,
     /// Zero as long as every score has been minus infinity.
     pub total: T,
 }
@@ -118,6 +119,16 @@ impl<T: Real> RunningSoftmax<T> {
     /// by which the weights of earlier pieces must shrink.
     pub fn absorb(&mut self, isa: Isa, scores: &mut [T], factor: T, mask: Option<&[T]>) -> T {
         with_simd!(isa, simd => self.absorb_with(simd, scores, factor, mask))
+    }
+
+    /// Takes in the state of other pieces of the row. Returns the factors by which this state's
+    /// weights and the other's must shrink.
+    pub fn merge(&mut self, other: Self) -> [T; 2] {
+        let peak = if other.peak > self.peak { other.peak } else { self.peak };
+        let shift = if peak == lowest() { T::default() } else { peak };
+        let decays = [self.peak, other.peak].map(|own| libm::exp((own - shift).cast()).cast());
+        *self = Self { peak, total: self.total * decays[0] + other.total * decays[1] };
+        decays
     }
 
     #[inline(always)]

@@ -8,17 +8,15 @@
 //! An output's rounding error is proportional to the largest products of its patch, where direct
 //! convolution's is to those of its own window.
 
-use std::array;
-
 use fearless_simd::prelude::*;
 use tensorscope_base::DType;
 
-use super::VECTORS;
-use super::epilogue::Epilogue;
-use super::tile::{Convolver, Pixel, Strips, Tap, Tile};
 use crate::dispatch::unrolled;
 use crate::elementwise::math::Lanes;
-use crate::gemm::pieces;
+use crate::gemm::{
+    Epilogue, Gemm, Left, Matrix, PANEL_VECTORS as VECTORS, Panels, Row, Writer, multiply_singles,
+    pieces,
+};
 use crate::raw::{load, store};
 use crate::{Isa, with_simd};
 
@@ -41,7 +39,7 @@ const B: f64 = 1.5;
 /// Where a patch's outputs go.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Patch {
-    /// From [`Epilogue::out`] to its top left pixel, in elements.
+    /// The number of its top left pixel's row in the [`Epilogue`].
     pub output: isize,
     /// How many of its rows and columns the result has.
     pub extent: [usize; 2],
@@ -49,7 +47,7 @@ pub struct Patch {
 
 /// One thread's transformed inputs, weights and sums.
 pub struct Workspace<'a> {
-    convolver: Convolver,
+    gemm: Gemm,
     patches: &'a [Patch],
     depth: usize,
     /// `[chunk][point][patch][channel]`.
@@ -61,8 +59,8 @@ pub struct Workspace<'a> {
 }
 
 impl<'a> Workspace<'a> {
-    fn lengths(convolver: Convolver, patches: usize, depth: usize) -> [usize; 3] {
-        let width = convolver.panel_width();
+    fn lengths(gemm: Gemm, patches: usize, depth: usize) -> [usize; 3] {
+        let width = gemm.panel_width();
         [
             depth.div_ceil(CHUNK) * POINTS * (patches * CHUNK + GAP),
             SPAN * (CHUNK * width + GAP),
@@ -71,23 +69,18 @@ impl<'a> Workspace<'a> {
     }
 
     /// The elements needed for so many patches and input channels.
-    pub fn len(convolver: Convolver, patches: usize, depth: usize) -> usize {
-        Self::lengths(convolver, patches, depth).iter().sum()
+    pub fn len(gemm: Gemm, patches: usize, depth: usize) -> usize {
+        Self::lengths(gemm, patches, depth).iter().sum()
     }
 
     /// A workspace over `memory`. Inputs that an equal workspace left there are still good.
-    pub fn new(
-        convolver: Convolver,
-        patches: &'a [Patch],
-        depth: usize,
-        memory: &'a mut [f32],
-    ) -> Self {
-        assert!(convolver.accumulator() == DType::Float32 && patches.len() <= MOST_PATCHES);
-        let [inputs, weights, sums] = Self::lengths(convolver, patches.len(), depth);
+    pub fn new(gemm: Gemm, patches: &'a [Patch], depth: usize, memory: &'a mut [f32]) -> Self {
+        assert!(gemm.accumulator() == DType::Float32 && patches.len() <= MOST_PATCHES);
+        let [inputs, weights, sums] = Self::lengths(gemm, patches.len(), depth);
         let (inputs, rest) = memory.split_at_mut(inputs);
         let (weights, rest) = rest.split_at_mut(weights);
         let [inputs, weights, sums] = [inputs, weights, &mut rest[..sums]].map(<[_]>::as_mut_ptr);
-        Self { convolver, patches, depth, inputs, weights, sums }
+        Self { gemm, patches, depth, inputs, weights, sums }
     }
 
     /// Transforms a chunk of one patch's input channels, given its top left pixel and the strides
@@ -104,7 +97,7 @@ impl<'a> Workspace<'a> {
     ) {
         assert!(chunk * CHUNK < self.depth && patch < self.patches.len());
         // SAFETY: the caller's promise.
-        with_simd!(self.convolver.isa, simd => unsafe {
+        with_simd!(self.gemm.isa(), simd => unsafe {
             self.load_with(simd, [chunk, patch], input, strides)
         });
     }
@@ -116,7 +109,7 @@ impl<'a> Workspace<'a> {
     /// outputs whose windows do not hold it.
     ///
     /// # Safety
-    /// As for [`Convolver::multiply`].
+    /// As for [`Gemm::multiply`].
     pub unsafe fn convolve(
         &mut self,
         [panel, ahead]: [*const f32; 2],
@@ -124,11 +117,11 @@ impl<'a> Workspace<'a> {
         epilogue: &Epilogue,
         strides: [isize; 2],
     ) -> bool {
-        let isa = self.convolver.isa;
+        let isa = self.gemm.isa();
         // SAFETY: the caller's promise.
         with_simd!(isa, simd => unsafe {
             self.multiply((isa, simd), panel, ahead);
-            self.store((isa, simd), channels, epilogue, strides)
+            self.store(simd, channels, epilogue, strides)
         })
     }
 
@@ -178,11 +171,6 @@ impl<'a> Workspace<'a> {
     #[inline(always)]
     unsafe fn multiply<S: Simd>(&self, on: (Isa, S), panel: *const f32, ahead: *const f32) {
         let width = VECTORS * S::f32s::LEN;
-        let pixels: [Pixel; MOST_PATCHES] = array::from_fn(|patch| Pixel {
-            input: (patch * CHUNK) as isize,
-            output: (patch * width) as isize,
-        });
-        let strips = Strips::new(&pixels[..self.patches.len()]);
         for (chunk, channels) in pieces(self.depth, CHUNK).enumerate() {
             let is_last = channels.end == self.depth;
             let next = if is_last { ahead } else { panel.wrapping_add(channels.end * width) };
@@ -222,32 +210,18 @@ impl<'a> Workspace<'a> {
                 // Each point fetches a quarter of the next chunk's weights for one tap.
                 let ahead =
                     next.wrapping_add((point / 4 * self.depth + point % 4 * CHUNK / 4) * width);
-                let out = self.sums_at::<S>(point).cast::<u8>();
-                let residual = (chunk > 0).then_some(out.cast_const());
-                let mut tile = Tile {
-                    input: self.inputs_at(chunk, point).cast(),
-                    pixels: &[],
-                    taps: &[Tap { input: 0, filter: 0 }],
-                    depth: Some(channels.len()),
-                    filter: self.weights.wrapping_add(weights_of::<S>(point % SPAN)).cast(),
-                    panel_bytes: 0,
-                    channels: width,
-                    ahead: (ahead.cast(), width * size_of::<f32>()),
-                    epilogue: Epilogue {
-                        out,
-                        dtype: DType::Float32,
-                        bias: None,
-                        residual,
-                        clamp: None,
-                        activation: None,
-                    },
+                let patches = self.patches.len();
+                let inputs = self.inputs_at(chunk, point).cast();
+                let left = Left::even(inputs, patches, 4 * CHUNK as isize, channels.len());
+                let weights = self.weights.wrapping_add(weights_of::<S>(point % SPAN));
+                let upcoming = (ahead.cast(), CHUNK * width);
+                let right = Panels { upcoming, ..Panels::at(weights.cast(), 0, width) };
+                let sums = self.sums_at::<S>(point).cast();
+                let sums = Matrix::row_major(sums, DType::Float32, patches, width);
+                // SAFETY: all three lie within the workspace.
+                unsafe {
+                    multiply_singles(on, &left, &right, &Epilogue::accumulating(sums, chunk > 0))
                 };
-                for strip in 0..strips.count {
-                    tile.pixels = strips.get(strip);
-                    // SAFETY: the tile lies within the workspace.
-                    unsafe { tile.run::<S, S::f32s>(on) };
-                    tile.ahead.1 = 0;
-                }
             }
         }
     }
@@ -296,14 +270,13 @@ impl<'a> Workspace<'a> {
     #[inline(always)]
     unsafe fn store<S: Simd>(
         &self,
-        (isa, simd): (Isa, S),
+        simd: S,
         channels: usize,
         epilogue: &Epilogue,
         [down, along]: [isize; 2],
     ) -> bool {
         let (lanes, zero) = (S::f32s::LEN, S::f32s::splat(simd, 0.0));
-        // SAFETY: the caller's promise.
-        let biases = unsafe { epilogue.biases::<S, S::f32s>(simd) };
+        let writer = Writer::new(self.gemm, epilogue);
         let (mut line, mut half_done) = ([zero; SPAN], [[[zero; SIDE]; SPAN]; VECTORS]);
         let mut total = zero;
         let point_step = self.patches.len() * VECTORS * lanes + GAP;
@@ -316,17 +289,24 @@ impl<'a> Workspace<'a> {
             }));
             #[expect(clippy::needless_range_loop, reason = "`row` is the last of three indices")]
             for row in 0..patch.extent[0].min(SIDE) {
-                let (mut sums, mut offsets) =
-                    ([biases; SIDE], [patch.output + row as isize * down; SIDE]);
+                let first = Row { input: 0, output: patch.output + row as isize * down };
+                let (mut sums, mut pixels) = ([[zero; VECTORS]; SIDE], [first; SIDE]);
                 unrolled!(vector in VECTORS => {
                     unrolled!(column in SPAN => line[column] = half_done[vector][column][row]);
                     let values = transform_sums(line);
                     total += (values[0] + values[1]) + (values[2] + values[3]);
-                    unrolled!(column in SIDE => sums[column][vector] += values[column]);
+                    unrolled!(column in SIDE => sums[column][vector] = values[column]);
                 });
-                unrolled!(column in SIDE => offsets[column] += column as isize * along);
+                unrolled!(column in SIDE => pixels[column].output += column as isize * along);
                 // SAFETY: the caller's promise, for the pixels within the extent.
-                unsafe { epilogue.write((isa, simd), sums, &offsets[..patch.extent[1]], channels) };
+                unsafe {
+                    writer.write::<S, f32, SIDE, VECTORS>(
+                        simd,
+                        sums,
+                        &pixels[..patch.extent[1]],
+                        &(0..channels),
+                    )
+                };
             }
         }
         total.as_slice().iter().all(|lane| lane.is_finite())

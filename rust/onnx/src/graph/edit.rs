@@ -1,10 +1,13 @@
 //! Rewriting a graph. Whatever an edit leaves unused is dropped at once, so that no weight is held
 //! in two forms for longer than it takes to convert it.
 
+use std::rc::Rc;
+
 use tensorscope_base::Result;
 use tensorscope_core::{Context, List, Tensor};
 
-use super::{Edge, Graph, Node, NodeId, Value, ValueId};
+use super::constant::Constant;
+use super::{Constants, Edge, Graph, Node, NodeId, Value, ValueId};
 use crate::operator::{Action, Operator};
 
 impl Graph {
@@ -29,6 +32,20 @@ impl Graph {
         let output = self.add_value()?;
         self.add_node(action, inputs, List::collect(ctx, [Ok(Some(output))].into_iter())?)?;
         Ok(output)
+    }
+
+    /// Puts a new node, named as by [`Self::add`], between a value and all that read it.
+    pub fn interpose(
+        &mut self,
+        ctx: &Context,
+        like: NodeId,
+        kind: &'static str,
+        operator: impl Operator,
+        value: ValueId,
+    ) -> Result<()> {
+        let output = self.add(ctx, like, kind, operator, &[])?;
+        self.move_readers(value, output);
+        self.set_inputs(ctx, NodeId(self.nodes.len() - 1), &[Some(value)])
     }
 
     /// Gives a node another operator and other inputs. It keeps its name and its outputs.
@@ -58,10 +75,7 @@ impl Graph {
 
     /// Makes all that read `old` read `new`, which must not depend on `old`.
     pub fn redirect(&mut self, ctx: &Context, old: ValueId, new: ValueId) -> Result<()> {
-        while let Some(edge) = self.values[old.0].first_use.filter(|_| old != new) {
-            self.unlink(edge);
-            self.link(edge, new);
-        }
+        self.move_readers(old, new);
         let edges = self.drop_if_unused(old);
         self.cut(ctx, edges)
     }
@@ -84,17 +98,29 @@ impl Graph {
     /// Lets a node's operator take over its constants, and takes the operator out of the graph.
     pub(crate) fn take_prepared(&mut self, ctx: &Context, node: NodeId) -> Result<Action> {
         let mut action = self.nodes[node.0].action.take().expect("the node is in the graph");
-        let outcome = action.operator.prepare(ctx, &mut Constants { graph: self, node });
+        let outcome = action.operator.prepare(ctx, &mut Constants::new(self, node));
         outcome.map_err(|error| action.blame_file(error))?;
         Ok(action)
     }
 
     pub(crate) fn set_constant(&mut self, value: ValueId, tensor: Tensor) -> Result<()> {
         debug_assert!(tensor.is_contiguous());
-        self.pay_for(tensor.layout_overhead())?;
+        self.values.pay_for(Constant::BYTES)?;
+        self.share_constant(value, Constant::new(tensor))
+    }
+
+    pub(super) fn share_constant(&mut self, value: ValueId, constant: Rc<Constant>) -> Result<()> {
+        self.pay_for(constant.tensor.layout_overhead())?;
         let value = &mut self.values[value.0];
-        (value.producer, value.constant) = (None, Some(tensor));
+        (value.producer, value.constant) = (None, Some(constant));
         Ok(())
+    }
+
+    /// Leaves out an input that is a constant.
+    pub(super) fn drop_input(&mut self, node: NodeId, index: usize) {
+        if let Some(value) = self.unlink(self.nodes[node.0].inputs.start + index) {
+            self.drop_if_unused(value);
+        }
     }
 
     pub(super) fn add_value(&mut self) -> Result<ValueId> {
@@ -134,6 +160,13 @@ impl Graph {
             }
         }
         Ok(first..self.edges.len())
+    }
+
+    fn move_readers(&mut self, old: ValueId, new: ValueId) {
+        while let Some(edge) = self.values[old.0].first_use.filter(|_| old != new) {
+            self.unlink(edge);
+            self.link(edge, new);
+        }
     }
 
     fn link(&mut self, edge: usize, value: ValueId) {
@@ -195,34 +228,3 @@ impl Graph {
 }
 
 type Edges = std::ops::Range<usize>;
-
-/// The constant inputs of a node, for [`Operator::prepare`].
-pub struct Constants<'a> {
-    graph: &'a mut Graph,
-    node: NodeId,
-}
-
-impl Constants<'_> {
-    /// Whether the node has an input, constant or not.
-    pub fn has(&self, index: usize) -> bool {
-        self.graph.input(self.node, index).is_some()
-    }
-
-    /// An input, if it is a constant. It stays an input.
-    pub fn get(&self, index: usize) -> Option<&Tensor> {
-        self.graph.constant(self.graph.input(self.node, index)?)
-    }
-
-    /// Takes an input away, if it is a constant that no other node reads, or is a small one.
-    /// Dropping the tensor frees it. A large one that is shared stays, so that it is held once.
-    pub fn take(&mut self, index: usize) -> Option<Tensor> {
-        const SMALL_BYTES: usize = 16 << 10;
-        let value = self.graph.input(self.node, index)?;
-        let is_own = self.graph.sole_consumer(value).is_some();
-        let is_small = |tensor: &&Tensor| tensor.size() * tensor.dtype().size() <= SMALL_BYTES;
-        let tensor = self.graph.constant(value).filter(|it| is_own || is_small(it))?.clone();
-        self.graph.unlink(self.graph.nodes[self.node.0].inputs.start + index);
-        self.graph.drop_if_unused(value);
-        Some(tensor)
-    }
-}

@@ -1,128 +1,287 @@
 //! From the nodes of a file, which refer to values by name, to a program.
 
 use std::any::Any;
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::rc::Rc;
 
-use tensorscope_base::{Result, ensure, error};
-use tensorscope_core::memory::allocation_failed;
-use tensorscope_core::{Charge, Context, List};
+use tensorscope_base::{Result, bail, ensure, error};
+use tensorscope_core::{Context, List, Tensor};
 
-use super::{Graph, ValueId};
-use crate::operator::{Action, Definition, Spec, blame_file};
-use crate::operators::{self, Constant, Output};
+use super::expansion::Expansion;
+use super::scope::{Key, Scope};
+use super::{Functions, Graph, ValueId, constant};
+use crate::operator::{Action, Definition, Operator, Spec, Takes, blame_file};
+use crate::operators::views::Identity;
+use crate::operators::{self, Constant, Nibbles, Output, StringConstant};
 use crate::passes::Budget;
 use crate::program::Program;
-use crate::proto::{GraphProto, NodeProto, ValueInfo};
-use crate::{Text, passes};
+use crate::proto::{
+    Attribute, Contents, FunctionProto, GraphProto, MAX_DEPTH, ModelProto, NodeProto, TensorProto,
+    ValueInfo,
+};
+use crate::table::Table;
+use crate::{Text, Vocabulary, passes};
 
-/// A graph that is ready to run. Its program takes the inputs and then the captures.
+/// What the linkers of all the graphs of a model share.
+pub struct Linkage<'p> {
+    ctx: Context<'p>,
+    functions: Functions<'p>,
+    budget: Budget,
+    pub vocabulary: RefCell<Vocabulary>,
+    pub expansion: Expansion,
+    pub step_count: RefCell<usize>,
+}
+
+/// A graph that is ready to run. Its program takes the inputs, the overridable initializers and
+/// then the captures.
 pub struct Linked<'p> {
     pub program: Program,
     pub inputs: List<&'p ValueInfo>,
-    /// The names that the graph uses and does not define.
-    pub captures: List<&'p str>,
+    pub overridable: List<(&'p ValueInfo, Tensor)>,
+    /// The names that the graph uses and does not define, but for constants of outer graphs.
+    pub captures: List<Key<'p>>,
 }
 
-/// Builds, optimises and schedules a graph whose operators are all supported.
-pub fn link<'p>(
-    ctx: &Context<'p>,
-    proto: &'p GraphProto,
-    opset: i64,
-    budget: &'p Budget,
-) -> Result<Linked<'p>> {
-    let mut linker = Linker::new(ctx, opset, budget)?;
-    for tensor in proto.initializers.iter() {
-        let value = linker.define(&tensor.name)?;
-        linker.graph.set_constant(value, tensor.take()?)?;
-    }
-    let mut inputs = List::with_capacity(ctx, 0)?;
-    for info in proto.inputs.iter() {
-        // Old files list their weights among their inputs.
-        let value = linker.value(info.name.as_str())?;
-        if linker.graph.constant(value).is_none() {
-            linker.define(&info.name)?;
-            linker.graph.inputs.push(value)?;
-            inputs.push(info)?;
-        }
-    }
-    proto.nodes.iter().try_for_each(|node| linker.node(node))?;
-    proto.outputs.iter().try_for_each(|info| linker.output(&info.name))?;
-
-    let Linker { mut graph, names, .. } = linker;
-    let mut captures = List::with_capacity(ctx, 0)?;
-    for name in names.iter().filter(|name| !name.is_defined) {
-        graph.inputs.push(name.value)?;
-        captures.push(name.text)?;
-    }
-    passes::optimize(ctx, &mut graph, budget)?;
-    Ok(Linked { program: Program::new(ctx, graph)?, inputs, captures })
-}
-
-pub struct Linker<'p> {
-    pub ctx: Context<'p>,
-    pub opset: i64,
-    pub budget: &'p Budget,
-    pub graph: Graph,
-    /// In the order of their first mention.
-    names: List<Name<'p>>,
-    positions: HashMap<&'p str, usize>,
-    positions_charge: Charge,
-}
-
-struct Name<'p> {
-    text: &'p str,
-    value: ValueId,
-    is_defined: bool,
-}
-
-impl<'p> Linker<'p> {
-    fn new(ctx: &Context<'p>, opset: i64, budget: &'p Budget) -> Result<Self> {
+impl<'p> Linkage<'p> {
+    pub fn new(ctx: &Context<'p>, functions: Functions<'p>) -> Result<Self> {
         Ok(Self {
             ctx: *ctx,
-            opset,
-            budget,
-            graph: Graph::new(ctx)?,
-            names: List::with_capacity(ctx, 0)?,
-            positions: HashMap::new(),
-            positions_charge: ctx.charge(0)?,
+            functions,
+            budget: Budget::default(),
+            vocabulary: Vocabulary::new(ctx, None)?.into(),
+            expansion: Expansion::default(),
+            step_count: RefCell::new(0),
         })
     }
 
-    /// The value with this name, which may be defined later or in an outer graph.
-    pub fn value(&mut self, name: &'p str) -> Result<ValueId> {
-        Ok(self.name(name)?.value)
+    /// Builds, optimises and schedules a model whose operators are all supported. If
+    /// `allows_overrides`, an initializer that is listed as an input is not a constant.
+    pub fn link(&self, model: &'p ModelProto, allows_overrides: bool) -> Result<Linked<'p>> {
+        let scope = Scope::of_model(&model.opsets);
+        Linker::new(self, scope, 0)?.link(&model.graph, allows_overrides)
+    }
+}
+
+/// Links one graph.
+pub struct Linker<'l, 'p> {
+    pub ctx: Context<'p>,
+    pub linkage: &'l Linkage<'p>,
+    pub graph: Graph,
+    pub scope: Rc<Scope<'p>>,
+    /// How many graphs this one is within.
+    depth: usize,
+    /// In the order of their first mention.
+    names: List<Name<'p>>,
+    positions: Table<Key<'p>, usize>,
+}
+
+struct Name<'p> {
+    key: Key<'p>,
+    value: ValueId,
+    is_defined: bool,
+    /// The constant of an outer graph that it names, unless this one defines it.
+    outer: Option<Outer>,
+}
+
+#[derive(Clone)]
+enum Outer {
+    Constant(Rc<constant::Constant>),
+    /// As a captured value, it would be widened and look like bytes.
+    Nibbles(Rc<Nibbles>),
+}
+
+impl<'l, 'p> Linker<'l, 'p> {
+    fn new(linkage: &'l Linkage<'p>, scope: Rc<Scope<'p>>, depth: usize) -> Result<Self> {
+        ensure!(depth <= MAX_DEPTH, Format, "its graphs are nested more than {MAX_DEPTH} deep");
+        let ctx = linkage.ctx;
+        let (names, positions) = (List::with_capacity(&ctx, 0)?, Table::new(&ctx)?);
+        Ok(Self { ctx, linkage, graph: Graph::new(&ctx)?, scope, depth, names, positions })
     }
 
-    fn define(&mut self, text: &'p Text) -> Result<ValueId> {
-        let name = self.name(text.as_str())?;
+    fn link(mut self, proto: &'p GraphProto, allows_overrides: bool) -> Result<Linked<'p>> {
+        let ctx = &{ self.ctx };
+        // Of two initializers with one name the later counts, as in ONNX Runtime.
+        for tensor in proto.initializers.iter().rev() {
+            if !self.is_defined(&tensor.name) {
+                let (value, operator) = (self.define(&tensor.name)?, self.literal(tensor)?);
+                self.add_node("Constant", &tensor.name, Takes::Numbers, operator, &[], [value])?;
+            }
+        }
+        let (mut inputs, mut listed) = (List::with_capacity(ctx, 0)?, List::with_capacity(ctx, 0)?);
+        for info in proto.inputs.iter() {
+            match self.is_defined(&info.name) {
+                true => listed.push(info)?,
+                false => {
+                    let value = self.define(&info.name)?;
+                    self.graph.inputs.extend_from_slice(value.as_slice())?;
+                    inputs.push(info)?;
+                }
+            }
+        }
+        ensure!(inputs.len() == self.graph.inputs.len(), Format, "an input has no name");
+        let mut overridable = List::with_capacity(ctx, 0)?;
+        for &info in listed.iter().filter(|_| allows_overrides) {
+            let value = self.value(self.scope.key(&info.name).expect("it is defined"))?;
+            if let Some(default) = self.graph.values[value.0].constant.take() {
+                self.graph.inputs.push(value)?;
+                overridable.push((info, default.tensor.clone()))?;
+            }
+        }
+        proto.nodes.iter().try_for_each(|node| self.node(node))?;
+        proto.outputs.iter().try_for_each(|info| self.output(&info.name))?;
+        let (program, captures) = self.finish()?;
+        Ok(Linked { program, inputs, overridable, captures })
+    }
+
+    fn finish(self) -> Result<(Program, List<Key<'p>>)> {
+        let Self { ctx, linkage, mut graph, mut names, .. } = self;
+        let mut captures = List::with_capacity(&ctx, 0)?;
+        for name in names.drain().filter(|name| !name.is_defined) {
+            match name.outer {
+                Some(Outer::Constant(constant)) => graph.share_constant(name.value, constant)?,
+                Some(Outer::Nibbles(nibbles)) => {
+                    let operator = Box::new(Nibbles::clone(&nibbles));
+                    let outputs = List::collect(&ctx, [Ok(Some(name.value))].into_iter())?;
+                    graph.add_node(Action::new(&ctx, "Constant", "", operator)?, &[], outputs)?;
+                }
+                None => {
+                    graph.inputs.push(name.value)?;
+                    captures.push(name.key)?;
+                }
+            }
+        }
+        passes::optimize(&ctx, &mut graph, &linkage.budget)?;
+        Ok((Program::new(&ctx, graph, &mut linkage.step_count.borrow_mut())?, captures))
+    }
+
+    /// The value with this name, which may be defined later or in an outer graph.
+    pub fn value(&mut self, key: Key<'p>) -> Result<ValueId> {
+        Ok(self.name(key)?.value)
+    }
+
+    /// Links a graph within this one. It shares this one's constants, so that its passes see them
+    /// and a weight is packed once for all branches.
+    pub fn link_subgraph(&self, graph: &'p GraphProto, scope: Rc<Scope<'p>>) -> Result<Linked<'p>> {
+        let scope = scope.of_subgraph(&self.ctx, graph)?;
+        let mut inner = Self::new(self.linkage, scope, self.depth + 1)?;
+        self.lend_constants(graph, &mut inner)?;
+        inner.link(graph, false)
+    }
+
+    /// The operator that gives a tensor of the file.
+    pub fn literal(&self, proto: &TensorProto) -> Result<Box<dyn Operator>> {
+        Ok(match proto.contents(&self.ctx, self.linkage.expansion.is_in_call())? {
+            Contents::Numbers(tensor) => Box::new(Constant(tensor)),
+            Contents::Nibbles { bytes, is_signed } => {
+                Box::new(Nibbles { bytes, shape: proto.shape.clone(), is_signed })
+            }
+            Contents::Strings(texts) => {
+                let mut vocabulary = self.linkage.vocabulary.borrow_mut();
+                let ids = vocabulary.ids(&self.ctx, texts.iter(), &proto.shape);
+                let blame = |error| blame_file(format_args!("tensor {}", proto.name), error);
+                Box::new(StringConstant(ids.map_err(blame)?))
+            }
+        })
+    }
+
+    fn lend_constants(&self, graph: &'p GraphProto, inner: &mut Self) -> Result<()> {
+        let scope = inner.scope.clone();
+        for node in graph.nodes.iter() {
+            for key in node.inputs.iter().filter_map(|name| scope.key(name)) {
+                let Some(name) = self.positions.get(&key).map(|&it| &self.names[it]) else {
+                    continue;
+                };
+                let outer = match (name.is_defined, self.graph.produced_by::<Nibbles>(name.value)) {
+                    (false, _) => name.outer.clone(),
+                    (_, None) => {
+                        self.graph.shared_constant(name.value).cloned().map(Outer::Constant)
+                    }
+                    (_, Some((_, nibbles))) => {
+                        inner.names.pay_for(size_of::<(Nibbles, [usize; 2])>() as u64)?;
+                        Some(Outer::Nibbles(nibbles.clone().into()))
+                    }
+                };
+                if outer.is_some() {
+                    inner.name(key)?.outer = outer;
+                }
+            }
+            for (_, attribute) in node.attributes.iter() {
+                if let Attribute::Graph(nested) = attribute {
+                    self.lend_constants(nested, inner)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn is_defined(&self, name: &'p Text) -> bool {
+        let position = self.scope.key(name).and_then(|key| self.positions.get(&key));
+        position.is_some_and(|&it| self.names[it].is_defined)
+    }
+
+    /// The value that a name stands for from now on, unless the name is empty.
+    fn define(&mut self, text: &'p Text) -> Result<Option<ValueId>> {
+        let Some(key) = self.scope.key(text) else { return Ok(None) };
+        let name = self.name(key)?;
         ensure!(!name.is_defined, Format, "the value {text} is defined twice");
         name.is_defined = true;
-        Ok(name.value)
+        Ok(Some(name.value))
     }
 
-    fn name(&mut self, text: &'p str) -> Result<&mut Name<'p>> {
-        if let Some(&position) = self.positions.get(text) {
+    fn name(&mut self, key: Key<'p>) -> Result<&mut Name<'p>> {
+        if let Some(&position) = self.positions.get(&key) {
             return Ok(&mut self.names[position]);
         }
-        let len = self.names.len();
-        if len == self.positions.capacity() {
-            // The table doubles, and keeps some of its places empty.
-            let bytes = (3 * (len + 8) * size_of::<(&str, usize)>()) as u64;
-            self.positions_charge.grow(bytes)?;
-            self.positions.try_reserve(len.max(7)).map_err(|_| allocation_failed(bytes))?;
-        }
-        self.names.push(Name { text, value: self.graph.add_value()?, is_defined: false })?;
-        self.positions.insert(text, len);
-        Ok(&mut self.names[len])
+        let (position, value) = (self.names.len(), self.graph.add_value()?);
+        self.names.push(Name { key, value, is_defined: false, outer: None })?;
+        self.positions.insert(key, position)?;
+        Ok(&mut self.names[position])
     }
 
     fn node(&mut self, node: &'p NodeProto) -> Result<()> {
-        let definition = operators::find(node.op_type.as_str()).expect("support was checked");
+        self.ctx.check_stop()?;
+        let number = self.linkage.expansion.count_node()?;
         let is_named = |name: &&Text| !name.as_str().is_empty();
         let name = [&node.name].into_iter().chain(node.outputs.iter()).find(is_named);
         let name = name.unwrap_or(&node.name);
-        self.defined_node(node, definition, name)
-            .map_err(|error| blame_file(format_args!("node {name} ({})", definition.name), error))
+        let linked = match (operators::find(node), self.linkage.functions.find(node)) {
+            (Some(definition), _) => self.defined_node(node, definition, name),
+            (None, function) => self.call(number, node, function.expect("support was checked")),
+        };
+        let kind = node.op_type.as_str();
+        linked.map_err(|error| blame_file(format_args!("node {name} ({kind:.100})"), error))
+    }
+
+    fn call(
+        &mut self,
+        number: usize,
+        node: &'p NodeProto,
+        function: &'p FunctionProto,
+    ) -> Result<()> {
+        let inner = self.scope.of_call(&self.ctx, number, node, function)?;
+        self.linkage.expansion.begin_call(function)?;
+        let caller = std::mem::replace(&mut self.scope, inner.clone());
+        function.nodes.iter().try_for_each(|node| self.node(node))?;
+        self.scope = caller;
+        self.linkage.expansion.end_call();
+        // A result that is a parameter, or is listed twice, has no node of its own.
+        for (result, name) in function.outputs.iter().zip(node.outputs.iter()) {
+            if self.scope.key(name).is_some_and(|key| Some(key) != inner.key(result)) {
+                let Some(source) = inner.key(result) else {
+                    bail!("its result {result} is missing")
+                };
+                let (source, value) = (Some(self.value(source)?), self.define(name)?);
+                self.add_node(
+                    "Identity",
+                    name,
+                    Takes::Anything,
+                    Box::new(Identity),
+                    &[source],
+                    [value],
+                )?;
+            }
+        }
+        Ok(())
     }
 
     fn defined_node(
@@ -131,31 +290,44 @@ impl<'p> Linker<'p> {
         definition: &Definition,
         name: &Text,
     ) -> Result<()> {
-        let (ctx, present) = (self.ctx, |name: &'p Text| Some(name).filter(|it| it.as_str() != ""));
-        let input = |name| present(name).map(|name| self.value(name.as_str())).transpose();
+        let ctx = self.ctx;
+        let input = |name| self.scope.key(name).map(|key| self.value(key)).transpose();
         let inputs = List::collect(&ctx, node.inputs.iter().map(input))?;
-        let output = |name| present(name).map(|name| self.define(name)).transpose();
-        let outputs = List::collect(&ctx, node.outputs.iter().map(output))?;
+        let outputs = List::collect(&ctx, node.outputs.iter().map(|name| self.define(name)))?;
         check_arity(definition, &inputs, &outputs)?;
 
-        let mut spec = Spec { linker: self, node, inputs };
+        let opset = self.scope.opset(definition.domain).unwrap_or(1);
+        let mut spec = Spec { linker: self, node, opset, inputs };
         let operator = (definition.build)(&mut spec)?;
-        let inputs = spec.inputs;
-        if let (Some(Constant(tensor)), Some(output)) =
-            ((&*operator as &dyn Any).downcast_ref(), outputs[0])
-        {
-            return self.graph.set_constant(output, tensor.clone());
+        let (inputs, takes) = (spec.inputs, operators::takes(definition));
+        self.add_node(definition.name, name, takes, operator, &inputs, outputs.iter().copied())
+    }
+
+    fn add_node(
+        &mut self,
+        kind: &'static str,
+        name: &Text,
+        takes: Takes,
+        operator: Box<dyn Operator>,
+        inputs: &[Option<ValueId>],
+        outputs: impl IntoIterator<Item = Option<ValueId>>,
+    ) -> Result<()> {
+        let mut outputs = outputs.into_iter();
+        if let Some(Constant(tensor)) = (&*operator as &dyn Any).downcast_ref() {
+            let output = outputs.next().flatten();
+            return output.map_or(Ok(()), |it| self.graph.set_constant(it, tensor.clone()));
         }
-        let action = Action::new(&ctx, definition.name, name.as_str(), operator)?;
-        self.graph.add_node(action, &inputs, outputs).map(drop)
+        let mut action = Action::new(&self.ctx, kind, name.as_str(), operator)?;
+        action.takes = takes;
+        self.graph.add_node(action, inputs, List::collect(&self.ctx, outputs.map(Ok))?).map(drop)
     }
 
     fn output(&mut self, name: &'p Text) -> Result<()> {
-        let (source, result) = (self.value(name.as_str())?, self.graph.add_value()?);
-        let action = Action::new(&self.ctx, "Output", name.as_str(), Box::new(Output))?;
-        let outputs = List::collect(&self.ctx, [Ok(Some(result))].into_iter())?;
-        let node = self.graph.add_node(action, &[Some(source)], outputs)?;
-        self.graph.nodes[node.0].is_pinned = true;
+        let Some(key) = self.scope.key(name) else { bail!(Format, "an output has no name") };
+        let (source, result) = (self.value(key)?, self.graph.add_value()?);
+        let operator = Box::new(Output);
+        self.add_node("Output", name, Takes::Anything, operator, &[Some(source)], [Some(result)])?;
+        self.graph.nodes.last_mut().expect("it was just added").is_pinned = true;
         self.graph.outputs.push(result)
     }
 }

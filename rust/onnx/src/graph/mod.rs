@@ -1,22 +1,28 @@
 //! The nodes of a model and the values between them, in a form that passes can search and rewrite.
 
+mod constant;
 mod edit;
+mod expansion;
 mod link;
 mod order;
+mod scope;
 mod support;
 
 use std::any::Any;
 use std::iter;
 use std::ops::Range;
+use std::rc::Rc;
 
 use tensorscope_base::{Element, Result};
 use tensorscope_core::{Charge, Context, List, Tensor};
 use tensorscope_ops::transfer;
 
-pub use self::edit::Constants;
-pub(crate) use self::link::{Linker, link};
-pub use self::support::MAX_OPSET;
-pub(crate) use self::support::check_support;
+use self::constant::Constant;
+pub use self::constant::Constants;
+pub(crate) use self::link::{Linkage, Linker};
+pub(crate) use self::scope::Scope;
+pub(crate) use self::support::{Functions, check_support};
+pub use self::support::{MAX_ML_OPSET, MAX_OPSET};
 use crate::operator::{Action, Ints, Operator, read_ints};
 
 /// Names a node of a [`Graph`].
@@ -52,7 +58,7 @@ struct Node {
 #[derive(Default)]
 struct Value {
     producer: Option<NodeId>,
-    constant: Option<Tensor>,
+    constant: Option<Rc<Constant>>,
     /// The head of the list of edges that read it.
     first_use: Option<usize>,
 }
@@ -137,6 +143,20 @@ impl Graph {
 
     /// A value's elements, if they are known.
     pub fn constant(&self, value: ValueId) -> Option<&Tensor> {
+        self.shared_constant(value).map(|it| &it.tensor)
+    }
+
+    /// The same, unless it belongs to an outer graph.
+    pub fn local_constant(&self, value: ValueId) -> Option<&Tensor> {
+        self.shared_constant(value).filter(|it| Rc::strong_count(it) == 1).map(|it| &it.tensor)
+    }
+
+    /// The same, if it is also read just once, so that replacing it frees it.
+    pub fn own_constant(&self, value: ValueId) -> Option<&Tensor> {
+        self.sole_consumer(value).and(self.local_constant(value))
+    }
+
+    fn shared_constant(&self, value: ValueId) -> Option<&Rc<Constant>> {
         self.values[value.0].constant.as_ref()
     }
 

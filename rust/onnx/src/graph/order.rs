@@ -17,7 +17,12 @@ impl Graph {
         let mut order = List::with_capacity(ctx, self.nodes.len())?;
         // Each open node, with its next edge. A chain may be far longer than the stack is deep.
         let mut path = List::with_capacity(ctx, 0)?;
-        for root in (0..self.nodes.len()).filter(|&node| self.nodes[node].action.is_some()) {
+        let nodes = (0..self.nodes.len()).filter(|&node| self.nodes[node].action.is_some());
+        // A quantiser lists first the nodes that dequantise its weights. Each waits for its reader.
+        let can_wait = |&node: &usize| {
+            self.inputs(NodeId(node)).flatten().all(|value| self.constant(value).is_some())
+        };
+        for root in nodes.clone().filter(|node| !can_wait(node)).chain(nodes) {
             if marks[root] == UNSEEN {
                 marks[root] = OPEN;
                 path.push((root, self.nodes[root].inputs.clone()))?;

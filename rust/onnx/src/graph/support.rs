@@ -1,29 +1,68 @@
 //! Finds all that a model uses and that cannot be run, so that one message can list it.
 
 use std::collections::BTreeSet;
+use std::ptr;
 
-use tensorscope_base::{Result, bail, ensure};
+use tensorscope_base::{Result, ensure};
+use tensorscope_core::{Context, List};
 
+use crate::operator::ML;
 use crate::operators;
 use crate::proto::{
-    Attribute, GraphProto, ModelProto, NodeProto, ValueKind, dtype_of, is_default_domain, type_name,
+    Attribute, FunctionProto, GraphProto, ModelProto, NodeProto, Opsets, STRING, TensorProto,
+    domain_of, dtype_of, is_nibbles, type_name,
 };
+use crate::table::Table;
 
 /// The latest opset whose definitions are implemented.
-pub const MAX_OPSET: i64 = 27;
+pub const MAX_OPSET: i64 = 29;
+/// The same for `ai.onnx.ml`.
+pub const MAX_ML_OPSET: i64 = 5;
 /// More than the standard has operators. It bounds the message, whose memory is not charged.
 const MAX_LISTED: usize = 500;
 /// The attributes that hold the code of a dtype.
 const DTYPE_ATTRIBUTES: [&str; 3] = ["to", "output_dtype", "precision"];
 
-/// Returns the opset of a model that can be run.
-pub fn check_support(model: &ModelProto) -> Result<i64> {
-    let mut survey = Survey { opset: model.opset, ..Survey::default() };
-    survey.graph(&model.graph);
-    let mut faults = Vec::new();
-    if let Some(opset) = model.opset.filter(|&opset| opset > MAX_OPSET) {
-        faults.push(format!("opset {opset}, where the latest supported is {MAX_OPSET}"));
+/// A model's own functions, by domain, name and overload.
+pub struct Functions<'p>(Table<[&'p str; 3], &'p FunctionProto>);
+
+impl<'p> Functions<'p> {
+    pub fn new(ctx: &Context, model: &'p ModelProto) -> Result<Self> {
+        let mut table = Table::new(ctx)?;
+        for it in model.functions.iter() {
+            table.insert([domain_of(&it.domain), it.name.as_str(), it.overload.as_str()], it)?;
+        }
+        Ok(Self(table))
     }
+
+    /// The function that a node calls.
+    pub fn find(&self, node: &'p NodeProto) -> Option<&'p FunctionProto> {
+        let key = [domain_of(&node.domain), node.op_type.as_str(), node.overload.as_str()];
+        self.0.get(&key).copied()
+    }
+}
+
+/// Fails unless a model can be run.
+pub fn check_support(ctx: &Context, model: &ModelProto) -> Result<()> {
+    let mut survey = Survey {
+        functions: &Functions::new(ctx, model)?,
+        called: Table::new(ctx)?,
+        unread: List::with_capacity(ctx, 0)?,
+        opsets: [&model.opsets; 2],
+        later_opsets: BTreeSet::new(),
+        operators: BTreeSet::new(),
+        dtypes: BTreeSet::new(),
+        lacks_opset: model.opsets.is_empty(),
+    };
+    survey.versions();
+    survey.graph(&model.graph)?;
+    while let Some(function) = survey.unread.pop() {
+        survey.opsets[0] = &function.opsets;
+        survey.versions();
+        function.nodes.iter().try_for_each(|node| survey.node(node))?;
+        function.defaults.iter().try_for_each(|(_, value)| survey.attribute(value))?;
+    }
+    let mut faults = Vec::from_iter(survey.later_opsets);
     for (what, names) in [("operators", survey.operators), ("dtypes", survey.dtypes)] {
         if !names.is_empty() {
             let more = if names.len() == MAX_LISTED { " and perhaps more" } else { "" };
@@ -31,58 +70,95 @@ pub fn check_support(model: &ModelProto) -> Result<i64> {
         }
     }
     ensure!(faults.is_empty(), Format, "it uses {}", faults.join("; and "));
-    let Some(opset) = model.opset else { bail!(Format, "it names no opset; is it cut off?") };
-    Ok(opset)
+    ensure!(!survey.lacks_opset, Format, "it names no opset; is it cut off?");
+    Ok(())
 }
 
-#[derive(Default)]
-struct Survey {
-    opset: Option<i64>,
+struct Survey<'f, 'p> {
+    functions: &'f Functions<'p>,
+    /// The functions that are called, and those of them that have yet to be surveyed.
+    called: Table<usize, ()>,
+    unread: List<&'p FunctionProto>,
+    /// Those of the function at hand, and the model's.
+    opsets: [&'p Opsets; 2],
+    later_opsets: BTreeSet<String>,
     operators: BTreeSet<String>,
     dtypes: BTreeSet<String>,
+    lacks_opset: bool,
 }
 
-impl Survey {
-    fn graph(&mut self, graph: &GraphProto) {
-        graph.initializers.iter().for_each(|tensor| self.dtype(tensor.code));
-        for info in graph.inputs.iter().chain(graph.outputs.iter()) {
-            match info.kind {
-                ValueKind::Tensor(code) => self.dtype(code),
-                ValueKind::Other(kind) => note(&mut self.dtypes, kind.into()),
-                ValueKind::Unstated => {}
+impl<'p> Survey<'_, 'p> {
+    fn versions(&mut self) {
+        for (domain, title, latest) in [("", "", MAX_OPSET), (ML, "ai.onnx.ml ", MAX_ML_OPSET)] {
+            if let Some(opset) = self.opsets[0].version(domain).filter(|&opset| opset > latest) {
+                let fault = format!("{title}opset {opset}, where the latest supported is {latest}");
+                note(&mut self.later_opsets, fault);
             }
         }
-        graph.nodes.iter().for_each(|node| self.node(node));
     }
 
-    fn node(&mut self, node: &NodeProto) {
-        let (domain, name) = (node.domain.as_str(), node.op_type.as_str());
-        let is_standard = is_default_domain(&node.domain);
-        match (operators::find(name), self.opset) {
-            _ if !is_standard => note(&mut self.operators, format!("{domain:.100}.{name:.100}")),
-            (None, _) => note(&mut self.operators, format!("{name:.100}")),
-            (Some(known), Some(opset)) if opset < known.since => {
-                note(&mut self.operators, format!("{name} before opset {}", known.since));
+    fn graph(&mut self, graph: &'p GraphProto) -> Result<()> {
+        graph.initializers.iter().for_each(|tensor| self.tensor(tensor));
+        for info in graph.inputs.iter().chain(graph.outputs.iter()) {
+            match info.unsupported {
+                Some(kind) => note(&mut self.dtypes, kind.into()),
+                // Old files list their weights among their inputs.
+                None if is_nibbles(info.code) && !graph.initializers.is_empty() => {}
+                None if info.code != 0 => self.dtype(info.code),
+                None => {}
             }
+        }
+        graph.nodes.iter().try_for_each(|node| self.node(node))
+    }
+
+    fn node(&mut self, node: &'p NodeProto) -> Result<()> {
+        let (domain, name) = (domain_of(&node.domain), node.op_type.as_str());
+        let opset = self.opsets.iter().find_map(|opsets| opsets.version(domain));
+        let dot = if domain.is_empty() { "" } else { "." };
+        match (operators::find(node), self.functions.find(node), opset) {
+            (Some(known), _, Some(opset)) if opset < known.since => {
+                note(
+                    &mut self.operators,
+                    format!("{domain}{dot}{name} before opset {}", known.since),
+                );
+            }
+            (Some(_), ..) => self.lacks_opset |= domain.is_empty() && opset.is_none(),
+            (None, Some(function), _) => {
+                if self.called.insert(ptr::from_ref(function).addr(), ())?.is_none() {
+                    self.unread.push(function)?;
+                }
+            }
+            (None, None, _) => note(&mut self.operators, format!("{domain:.100}{dot}{name:.100}")),
+        }
+        node.attributes.iter().try_for_each(|(key, value)| match value {
+            Attribute::Int(code) if name == "QuantizeLinear" && is_nibbles(*code) => Ok(()),
+            &Attribute::Int(code @ 1..)
+                if domain.is_empty() && DTYPE_ATTRIBUTES.contains(&key.as_str()) =>
+            {
+                self.dtype(code);
+                Ok(())
+            }
+            _ => self.attribute(value),
+        })
+    }
+
+    fn attribute(&mut self, attribute: &'p Attribute) -> Result<()> {
+        match attribute {
+            Attribute::Graph(graph) => self.graph(graph)?,
+            Attribute::Tensor(tensor) => self.tensor(tensor),
             _ => {}
         }
-        for (key, value) in node.attributes.iter() {
-            match (key.as_str(), value) {
-                (_, Attribute::Graph(graph)) => self.graph(graph),
-                (_, Attribute::Tensor(tensor)) => self.dtype(tensor.code),
-                (key, &Attribute::Int(code @ 1..))
-                    if is_standard && DTYPE_ATTRIBUTES.contains(&key) =>
-                {
-                    self.dtype(code);
-                }
-                ("value_string" | "value_strings", _) => note(&mut self.dtypes, "string".into()),
-                _ => {}
-            }
+        Ok(())
+    }
+
+    fn tensor(&mut self, tensor: &TensorProto) {
+        if !is_nibbles(tensor.code) {
+            self.dtype(tensor.code);
         }
     }
 
     fn dtype(&mut self, code: i64) {
-        if dtype_of(code).is_none() {
+        if dtype_of(code).is_none() && code != STRING {
             note(&mut self.dtypes, type_name(code).into_owned());
         }
     }

@@ -1,27 +1,61 @@
 //! One node of a run.
 
-use tensorscope_base::{DType, Result};
+use std::cell::RefMut;
+
+use tensorscope_base::{DType, Result, error};
 use tensorscope_core::{Layout, Tensor};
 
 use super::{Inputs, missing};
-use crate::program::{Frame, Operand, Watcher, Wiring};
+use crate::program::{Frame, Operand, Run, Wiring};
+use crate::{Value, ValueKind, Vocabulary};
 
 /// The inputs of a node that is running, and the place for its outputs.
 pub struct Call<'a> {
     pub(crate) frame: &'a mut Frame,
-    pub(crate) wiring: &'a Wiring,
-    pub(crate) watch: Watcher<'a>,
+    pub(crate) wiring: Wiring<'a>,
+    pub(crate) run: &'a Run<'a>,
     pub(crate) produced: usize,
 }
 
 impl Call<'_> {
     /// Sets the next output. One that nothing uses is dropped, and trailing ones may be skipped.
-    pub fn output(&mut self, tensor: Tensor) -> Result<()> {
+    pub fn output(&mut self, value: impl Into<Value>) -> Result<()> {
         self.produced += 1;
-        match self.wiring.outputs.get(self.produced - 1) {
-            Some(&Some(slot)) => self.frame.store(slot, tensor),
-            _ => Ok(()),
+        let slot = self.wiring.output_slot(self.produced - 1);
+        slot.map_or(Ok(()), |slot| self.frame.store(slot, value.into()))
+    }
+
+    /// An input of any kind.
+    pub fn value(&self, index: usize) -> Result<&Value> {
+        self.frame.value(self.wiring, index).ok_or_else(|| missing(index))
+    }
+
+    /// An input of any kind to keep, with any right that it has to grow. The node may not ask for
+    /// it again. [`Plan::pass`](super::Plan::pass) foretells an output that is such an input.
+    pub fn take(&mut self, index: usize) -> Result<Value> {
+        self.frame.take(self.wiring, index).ok_or_else(|| missing(index))
+    }
+
+    /// A clone of an input that takes over any right that it has to grow.
+    pub(crate) fn lend(&mut self, index: usize) -> Result<Value> {
+        match self.wiring.inputs.get(index) {
+            Some(&Operand::Slot { slot, .. }) => {
+                self.frame.slots[slot].as_mut().map(Value::hand_over)
+            }
+            _ => self.frame.value(self.wiring, index).cloned(),
         }
+        .ok_or_else(|| missing(index))
+    }
+
+    /// The strings that ids stand for.
+    pub fn vocabulary(&self) -> RefMut<'_, Vocabulary> {
+        self.run.vocabulary.borrow_mut()
+    }
+
+    /// A seed for this call of a random operator. The run's seed decides it, or else the one that
+    /// the node states, or else chance.
+    pub fn seed(&self, stated: Option<f32>) -> u64 {
+        self.run.next_seed(stated)
     }
 
     /// Passes over an output that nothing [wants](Inputs::wants).
@@ -34,7 +68,8 @@ impl Call<'_> {
     pub fn reuse(&mut self, index: usize) -> Option<Tensor> {
         match *self.wiring.inputs.get(index)? {
             Operand::Slot { slot, is_disposable: true, .. } => {
-                self.frame.slots[slot].take_if(|tensor| tensor.is_exclusive())
+                let is_exclusive = |it: &mut Value| it.tensor().is_some_and(Tensor::is_exclusive);
+                self.frame.slots[slot].take_if(is_exclusive)?.into_tensor()
             }
             _ => None,
         }
@@ -50,6 +85,10 @@ impl Inputs for Call<'_> {
         self.wiring.has(index)
     }
 
+    fn kind(&self, index: usize) -> Result<ValueKind> {
+        self.value(index).map(Value::kind)
+    }
+
     fn dtype(&self, index: usize) -> Result<DType> {
         self.input(index).map(Tensor::dtype)
     }
@@ -60,7 +99,12 @@ impl Inputs for Call<'_> {
 
     #[inline]
     fn input(&self, index: usize) -> Result<&Tensor> {
-        self.frame.get(self.wiring, index).ok_or_else(|| missing(index))
+        let value = self.value(index)?;
+        value.tensor().ok_or_else(|| error!("input {index} must be a tensor, not {value}"))
+    }
+
+    fn operand(&self, index: usize) -> Result<tensorscope_ops::Operand<'_>> {
+        self.input(index).map(Into::into)
     }
 
     fn wants(&self, index: usize) -> bool {

@@ -1,23 +1,30 @@
 //! What an operator implements, and what it is given.
 
 mod call;
+mod composite;
 mod plan;
 mod spec;
+mod subgraph;
+mod term;
 
 use std::any::Any;
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tensorscope_base::{DType, Element, Error, ErrorKind, Result, Scalar, ensure, with_element};
 use tensorscope_core::{Charge, Context, Layout, MAX_RANK, Tensor};
-use tensorscope_ops::transfer;
+use tensorscope_ops::{Operand, transfer};
 
 pub use self::call::Call;
+pub use self::composite::{Composed, Composite, Steps, composed};
 pub use self::plan::Plan;
 pub use self::spec::Spec;
-use crate::Text;
+pub(crate) use self::subgraph::Subgraph;
+pub use self::term::{Factor, Term};
 pub use crate::graph::Constants;
+use crate::{Text, ValueKind};
 
 /// A short list of integers, such as axes, lengths or margins.
 pub type Ints = SmallVec<[i64; 8]>;
@@ -48,14 +55,34 @@ pub trait Operator: Any + Send + Sync {
 /// Makes a node's operator from its attributes. Its `Argument` errors become format errors.
 pub type Builder = fn(&mut Spec) -> Result<Box<dyn Operator>>;
 
-/// An operator of the standard, in all its supported versions.
+/// The domain of ONNX Runtime's own operators.
+pub const MICROSOFT: &str = "com.microsoft";
+/// The domain of the standard's classical machine learning.
+pub const ML: &str = "ai.onnx.ml";
+
+/// What an operator takes beside tensors of numbers.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Takes {
+    Numbers,
+    /// Strings as their ids, of which it gives a selection or an arrangement.
+    StringsToMove,
+    /// Strings as their ids, about which it gives numbers.
+    StringsToInspect,
+    /// Any value, whose kind it checks itself.
+    Anything,
+}
+
+/// An operator, in all its supported versions.
 pub struct Definition {
+    /// Its `domain`, which is empty for the standard's.
+    pub domain: &'static str,
     /// Its `op_type`.
     pub name: &'static str,
-    /// The first opset whose definition is implemented: that of the version in force at opset 9.
+    /// The first opset whose definition is implemented: at most that in force at opset 7.
     pub since: i64,
     pub(crate) inputs: RangeInclusive<usize>,
     pub(crate) most_outputs: usize,
+    pub(crate) takes: Takes,
     pub(crate) build: Builder,
 }
 
@@ -68,7 +95,19 @@ impl Definition {
         inputs: RangeInclusive<usize>,
         build: Builder,
     ) -> Self {
-        Self { name, since, inputs, most_outputs: 1, build }
+        Self { domain: "", name, since, inputs, most_outputs: 1, takes: Takes::Numbers, build }
+    }
+
+    /// The same outside the standard.
+    pub const fn in_domain(mut self, domain: &'static str) -> Self {
+        self.domain = domain;
+        self
+    }
+
+    /// The same for an operator that checks the [kind](Inputs::kind) of each input itself.
+    pub const fn takes_anything(mut self) -> Self {
+        self.takes = Takes::Anything;
+        self
     }
 
     /// The same with up to `most` outputs.
@@ -92,6 +131,9 @@ pub trait Inputs {
     /// Whether an input is there: not left out, and not taken by [`Operator::prepare`].
     fn has(&self, index: usize) -> bool;
 
+    /// Which sort of value an input is. Strings answer the other questions as their ids do.
+    fn kind(&self, index: usize) -> Result<ValueKind>;
+
     /// An input's dtype.
     fn dtype(&self, index: usize) -> Result<DType>;
 
@@ -113,6 +155,16 @@ pub trait Inputs {
     /// [`Self::input`], unless it is left out.
     fn optional(&self, index: usize) -> Result<Option<&Tensor>> {
         self.has(index).then(|| self.input(index)).transpose()
+    }
+
+    /// An input as an op takes it, for a run or for a forecast.
+    fn operand(&self, index: usize) -> Result<Operand<'_>> {
+        Ok(Operand::described(self.dtype(index)?, self.layout(index)?))
+    }
+
+    /// [`Self::operand`], unless the input is left out.
+    fn optional_operand(&self, index: usize) -> Result<Option<Operand<'_>>> {
+        self.has(index).then(|| self.operand(index)).transpose()
     }
 
     /// The elements of a short integer input.
@@ -155,7 +207,10 @@ pub struct Action {
     /// The `op_type`, or the name of a fusion.
     pub kind: &'static str,
     /// The node's name, or else that of its first output.
-    pub name: Text,
+    pub name: Arc<Text>,
+    /// Its place among [all the model's nodes](crate::Model::node_count).
+    pub number: usize,
+    pub(crate) takes: Takes,
     pub(crate) operator: Box<dyn Operator>,
     _charge: Charge,
 }
@@ -167,8 +222,10 @@ impl Action {
         name: &str,
         operator: Box<dyn Operator>,
     ) -> Result<Self> {
-        let _charge = ctx.charge(size_of_val(&*operator) as u64)?;
-        Ok(Self { kind, name: Text::new(ctx, name)?, operator, _charge })
+        let shared_name = size_of::<Text>() + 2 * size_of::<usize>();
+        let _charge = ctx.charge((size_of_val(&*operator) + shared_name) as u64)?;
+        let name = Arc::new(Text::new(ctx, name)?);
+        Ok(Self { kind, name, number: 0, takes: Takes::Numbers, operator, _charge })
     }
 
     /// Names this node in an error.

@@ -1,35 +1,48 @@
 //! A node as its file describes it.
 
-use tensorscope_base::{DType, Error, Result, ensure, error};
+use std::rc::Rc;
+
+use tensorscope_base::{DType, Error, Result, bail, ensure, error};
 use tensorscope_core::{Context, Dims, List, Tensor};
 
-use super::{Ints, MAX_INTS};
-use crate::graph::{Linker, ValueId};
-use crate::program::Program;
-use crate::proto::{Attribute, NodeProto, dtype_of, type_name};
+use super::{Ints, MAX_INTS, Operator, Subgraph};
+use crate::graph::{Linker, Scope, ValueId};
+use crate::proto::{Attribute, Contents, NodeProto, dtype_of, type_name};
+use crate::{Port, Texts};
 
 /// What a [`Builder`](super::Builder) makes an operator from. Each getter gives `None` for an
 /// attribute that is not there, and fails for one of another kind.
-pub struct Spec<'a, 'p> {
-    pub(crate) linker: &'a mut Linker<'p>,
+pub struct Spec<'a, 'l, 'p> {
+    pub(crate) linker: &'a mut Linker<'l, 'p>,
+    pub(crate) opset: i64,
     pub(crate) node: &'p NodeProto,
     pub(crate) inputs: List<Option<ValueId>>,
 }
 
-impl<'p> Spec<'_, 'p> {
+impl<'p> Spec<'_, '_, 'p> {
     /// The context that pays for the model.
     pub fn ctx(&self) -> Context<'p> {
         self.linker.ctx
     }
 
-    /// The model's opset, which decides the operator's version.
+    /// The opset of the node's domain, which decides the operator's version.
     pub fn opset(&self) -> i64 {
-        self.linker.opset
+        self.opset
     }
 
     /// Whether the node has an input.
     pub fn has_input(&self, index: usize) -> bool {
         matches!(self.inputs.get(index), Some(Some(_)))
+    }
+
+    /// How many inputs the node lists, counting those that are left out.
+    pub fn input_count(&self) -> usize {
+        self.inputs.len()
+    }
+
+    /// Whether the node has an attribute, of any kind.
+    pub fn has(&self, name: &str) -> bool {
+        self.attribute(name).is_some()
     }
 
     /// Whether the node names an output.
@@ -76,9 +89,54 @@ impl<'p> Spec<'_, 'p> {
     /// A string.
     pub fn text(&self, name: &str) -> Result<Option<&'p str>> {
         self.read(name, "a string", |it| match it {
-            Attribute::Text(text) => Some(text.as_str()),
+            Attribute::Bytes(bytes) => str::from_utf8(bytes).ok(),
             _ => None,
         })
+    }
+
+    /// A list of strings.
+    pub fn texts(&self, name: &str) -> Result<Option<&'p Texts>> {
+        self.read(name, "a list of strings", |it| match it {
+            Attribute::Texts(texts) => Some(texts),
+            _ => None,
+        })
+    }
+
+    /// Whether an attribute is a string, or a list or tensor of strings.
+    pub fn has_strings(&self, name: &str) -> bool {
+        self.attribute(name).is_some_and(|(attribute, _)| match attribute {
+            Attribute::Tensor(tensor) => tensor.code == crate::proto::STRING,
+            other => matches!(other, Attribute::Bytes(_) | Attribute::Texts(_)),
+        })
+    }
+
+    /// A string, or a list or tensor of strings, as a tensor of their [ids](crate::Value::Strings).
+    pub fn string_ids(&self, name: &str) -> Result<Option<Tensor>> {
+        let (ctx, mut vocabulary) = (self.ctx(), self.linker.linkage.vocabulary.borrow_mut());
+        let ids = self.read(name, "strings", |it| match it {
+            Attribute::Bytes(text) => Some(vocabulary.ids(&ctx, [&**text].into_iter(), &[])),
+            Attribute::Texts(it) => Some(vocabulary.ids(&ctx, it.iter(), &[it.iter().len()])),
+            Attribute::Tensor(tensor) => match tensor.contents(&ctx, true) {
+                Ok(Contents::Strings(it)) => Some(vocabulary.ids(&ctx, it.iter(), &tensor.shape)),
+                _ => None,
+            },
+            _ => None,
+        });
+        ids?.transpose()
+    }
+
+    /// The [id](crate::Value::Strings) of a string that is no attribute, such as a default.
+    pub fn string_id(&self, text: &str) -> Result<i64> {
+        self.linker.linkage.vocabulary.borrow_mut().id(text.as_bytes())
+    }
+
+    /// The operator that gives a tensor of any element type.
+    pub(crate) fn literal(&self, name: &str) -> Result<Option<Box<dyn Operator>>> {
+        let literal = self.read(name, "a tensor", |it| match it {
+            Attribute::Tensor(tensor) => Some(self.linker.literal(tensor)),
+            _ => None,
+        });
+        literal?.transpose()
     }
 
     /// The value that a string names among `choices`, of which the first is the default.
@@ -110,7 +168,9 @@ impl<'p> Spec<'_, 'p> {
     pub fn tensor(&self, name: &str) -> Result<Option<Tensor>> {
         let ctx = self.ctx();
         let tensor = self.read(name, "a tensor or numbers", |it| match it {
-            Attribute::Tensor(tensor) => Some(tensor.take()),
+            Attribute::Tensor(tensor) => {
+                Some(tensor.numbers(&ctx, self.linker.linkage.expansion.is_in_call()))
+            }
             Attribute::Int(int) => Some(ctx.tensor(&[*int], &[])),
             Attribute::Float(float) => Some(ctx.tensor(&[*float], &[])),
             Attribute::Ints(ints) => Some(ctx.tensor(ints, &[ints.len()])),
@@ -139,28 +199,45 @@ impl<'p> Spec<'_, 'p> {
         Ok(())
     }
 
+    /// Gives the node these of its inputs, in this order.
+    pub fn rearrange_inputs(&mut self, sources: &[Option<usize>]) -> Result<()> {
+        let input = |source: &Option<usize>| Ok(source.and_then(|index| *self.inputs.get(index)?));
+        self.inputs = List::collect(&self.ctx(), sources.iter().map(input))?;
+        Ok(())
+    }
+
     /// The error for an attribute that must be there.
     pub fn lacks(&self, name: &str) -> Error {
         error!("attribute {name} is missing")
     }
 
-    /// A graph that takes no inputs of its own. The outer values that it uses are appended to the
-    /// node's inputs, and the index of the first is returned too.
-    pub(crate) fn subgraph(&mut self, name: &str) -> Result<(Program, usize)> {
-        let graph = self.read(name, "a graph", |it| match it {
-            Attribute::Graph(graph) => Some(graph),
-            _ => None,
-        })?;
-        let graph = graph.ok_or_else(|| self.lacks(name))?;
-        let linked = crate::graph::link(&self.linker.ctx, graph, self.opset(), self.linker.budget)?;
-        ensure!(linked.inputs.is_empty(), "its {name} takes inputs");
-        let (found, needed) = (graph.outputs.len(), self.output_count());
-        ensure!(found == needed, "its {name} has {found} outputs, not {needed}");
-        let first = self.inputs.len();
-        for name in linked.captures.iter() {
-            self.inputs.push(Some(self.linker.value(name)?))?;
+    /// A graph that must have so many inputs and outputs. The outer values that it uses, but for
+    /// constants, are appended to the node's inputs.
+    pub(crate) fn subgraph(
+        &mut self,
+        name: &str,
+        inputs: usize,
+        outputs: usize,
+    ) -> Result<Subgraph> {
+        let (attribute, scope) = self.attribute(name).ok_or_else(|| self.lacks(name))?;
+        let Attribute::Graph(graph) = attribute else { bail!("attribute {name} is not a graph") };
+        let linked = self.linker.link_subgraph(graph, scope)?;
+        let counts =
+            [("inputs", linked.inputs.len(), inputs), ("outputs", graph.outputs.len(), outputs)];
+        for (what, found, needed) in counts {
+            ensure!(found == needed, "its {name} has {found} {what}, not {needed}");
         }
-        Ok((linked.program, first))
+        let (ctx, first_capture) = (self.ctx(), self.inputs.len());
+        for &key in linked.captures.iter() {
+            self.inputs.push(Some(self.linker.value(key)?))?;
+        }
+        let outputs = List::collect(&ctx, graph.outputs.iter().map(|it| Port::new(&ctx, it)))?;
+        let inputs = List::collect(&ctx, linked.inputs.iter().map(|it| Port::new(&ctx, it)))?;
+        Ok(Subgraph { program: linked.program, first_capture, inputs, outputs })
+    }
+
+    fn attribute(&self, name: &str) -> Option<(&'p Attribute, Rc<Scope<'p>>)> {
+        self.linker.scope.attribute(self.node, name)
     }
 
     fn read<T>(
@@ -169,9 +246,7 @@ impl<'p> Spec<'_, 'p> {
         kind: &str,
         get: impl FnOnce(&'p Attribute) -> Option<T>,
     ) -> Result<Option<T>> {
-        let found = self.node.attributes.iter().find(|(key, _)| key.as_str() == name);
-        found
-            .map(|(_, value)| get(value).ok_or_else(|| error!("attribute {name} is not {kind}")))
-            .transpose()
+        let read = |(value, _)| get(value).ok_or_else(|| error!("attribute {name} is not {kind}"));
+        self.attribute(name).map(read).transpose()
     }
 }

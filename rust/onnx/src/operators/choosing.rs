@@ -7,12 +7,16 @@ use tensorscope_ops::random::{self, Stream};
 use tensorscope_ops::{creation, movement};
 
 use super::elementwise::common;
+use super::spelling::{self, Spell};
 use super::views::Identity;
+use crate::ValueKind;
 use crate::operator::{Call, Definition, Inputs, Operator, Plan, Spec, built};
+use crate::proto::STRING;
 
 pub(super) const DEFINITIONS: &[Definition] = &[
-    Definition::new("Cast", 6, 1..=1, |spec| {
-        built(Cast { to: Some(spec.dtype("to")?.ok_or_else(|| spec.lacks("to"))?) })
+    Definition::new("Cast", 6, 1..=1, |spec| match spec.int("to")? {
+        Some(STRING) => built(Spell),
+        _ => built(Cast { to: Some(spec.dtype("to")?.ok_or_else(|| spec.lacks("to"))?) }),
     }),
     Definition::new("CastLike", 15, 2..=2, |_| built(Cast { to: None })),
     Definition::new("Clip", 6, 1..=3, clip),
@@ -30,17 +34,32 @@ impl Cast {
     fn target(&self, inputs: &dyn Inputs) -> Result<DType> {
         self.to.map_or_else(|| inputs.dtype(1), Ok)
     }
+
+    fn is_like_strings(&self, inputs: &dyn Inputs) -> Result<bool> {
+        Ok(self.to.is_none() && inputs.kind(1)? == ValueKind::Strings)
+    }
 }
 
 impl Operator for Cast {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+        if self.is_like_strings(call)? {
+            return Spell.run(ctx, call);
+        }
         let (x, dtype) = (call.input(0)?, self.target(call)?);
-        call.output(if x.dtype() == dtype { x.clone() } else { movement::astype(ctx, x, dtype)? })
+        let y = match call.kind(0)? {
+            ValueKind::Strings => spelling::parse(ctx, x, &call.vocabulary(), dtype)?,
+            _ if x.dtype() == dtype => x.clone(),
+            _ => movement::astype(ctx, x, dtype)?,
+        };
+        call.output(y)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+        if self.is_like_strings(plan)? {
+            return Spell.plan(ctx, plan);
+        }
         let (layout, dtype) = (plan.layout(0)?.clone(), self.target(plan)?);
-        if plan.dtype(0)? == dtype {
+        if plan.dtype(0)? == dtype && plan.kind(0)?.is_numbers() {
             plan.view(0, layout)
         } else {
             plan.output(dtype, &layout.shape)
@@ -54,6 +73,20 @@ impl Operator for Cast {
 
 /// Input 0, kept between the optional scalars in inputs 1 and 2.
 pub struct Clip;
+
+impl Clip {
+    /// What stands for bounds that are left out: the extreme finite floats.
+    pub fn default_bounds(dtype: DType) -> Option<[f64; 2]> {
+        let most = match dtype {
+            DType::Float16 => 65504.0,
+            DType::BFloat16 => f32::from_bits(0x7f7f_0000).into(),
+            DType::Float32 => f32::MAX.into(),
+            DType::Float64 => f64::MAX,
+            _ => return None,
+        };
+        Some([-most, most])
+    }
+}
 
 fn clip(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     for (name, index, default) in [("min", 1, f32::MIN), ("max", 2, f32::MAX)] {
@@ -69,7 +102,10 @@ impl Operator for Clip {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
         let x = call.input(0)?;
         let bound = |index: usize| -> Result<Option<Operand>> {
-            let Some(bound) = call.optional(index)? else { return Ok(None) };
+            let Some(bound) = call.optional(index)? else {
+                let limits = Self::default_bounds(x.dtype());
+                return Ok(limits.map(|limits| Scalar::Float(limits[index - 1]).into()));
+            };
             // The bounds of the oldest version are `float32` whatever the input is.
             let fits = bound.dtype() == x.dtype() || x.dtype().is_float();
             ensure!(fits, "the bound {bound} does not suit {x}");

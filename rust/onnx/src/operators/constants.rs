@@ -4,6 +4,7 @@ use tensorscope_base::{DType, Element, Result, Scalar, bail, ensure, with_elemen
 use tensorscope_core::{Context, Tensor, shape};
 use tensorscope_ops::{creation, transfer};
 
+use super::StringConstant;
 use crate::operator::{Call, Definition, Inputs, Ints, Operator, Plan, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
@@ -23,9 +24,15 @@ pub(super) const DEFINITIONS: &[Definition] = &[
 pub(crate) struct Constant(pub Tensor);
 
 fn constant(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    let forms = ["value", "sparse_value", "value_float", "value_floats", "value_int", "value_ints"];
-    let tensor = forms.into_iter().find_map(|name| spec.tensor(name).transpose());
-    built(Constant(tensor.ok_or_else(|| spec.lacks("value"))??))
+    let literal = ["value", "sparse_value"].into_iter().find_map(|it| spec.literal(it).transpose());
+    let strings = ["value_string", "value_strings"].into_iter().filter_map(|name| {
+        Some(spec.string_ids(name).transpose()?.and_then(|ids| built(StringConstant(ids))))
+    });
+    let numbers =
+        ["value_float", "value_floats", "value_int", "value_ints"].into_iter().filter_map(|name| {
+            Some(spec.tensor(name).transpose()?.and_then(|tensor| built(Constant(tensor))))
+        });
+    literal.into_iter().chain(strings).chain(numbers).next().ok_or_else(|| spec.lacks("value"))?
 }
 
 impl Operator for Constant {
@@ -86,8 +93,8 @@ impl Range {
             }
             _ => {
                 let [start, limit, delta] = [start, limit, delta].map(f64::from_scalar);
-                let distance = self.round(dtype, limit - start);
-                let steps = self.round(dtype, distance / delta);
+                // ONNX Runtime counts in `float64` whatever the dtype is.
+                let steps = (limit - start) / delta;
                 ensure!(steps.is_finite(), "cannot count from {start} to {limit} by {delta}");
                 steps.ceil() as usize
             }

@@ -1,10 +1,11 @@
 //! Operators that join, cut, repeat or pad their inputs.
 
 use tensorscope_base::{DType, Result, Scalar, ensure, error};
-use tensorscope_core::{Context, Dims, Layout, shape};
+use tensorscope_core::{Context, Layout, shape};
 use tensorscope_ops::padding::{self, Padding};
-use tensorscope_ops::{creation, movement, repeating};
+use tensorscope_ops::{creation, repeating};
 
+pub use super::joining::Concat;
 use crate::operator::{Call, Definition, Inputs, Ints, Operator, Plan, Spec, built};
 use crate::program::tensor_bytes;
 
@@ -17,59 +18,6 @@ pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Tile", 6, 2..=2, |_| built(Tile)),
     Definition::new("Trilu", 14, 1..=2, |spec| built(Trilu { upper: spec.flag("upper", true)? })),
 ];
-
-/// The inputs, end to end.
-pub struct Concat {
-    /// The axis along which they are joined.
-    pub axis: i64,
-}
-
-impl Concat {
-    /// The axis, and the shape of the output.
-    fn shape(&self, inputs: &dyn Inputs) -> Result<(usize, Dims)> {
-        let (dtype, first) = (inputs.dtype(0)?, inputs.shape(0)?);
-        let (axis, mut shape) = (shape::axis(self.axis, first.len())?, Dims::from_slice(first));
-        for index in 1..inputs.count() {
-            let (other, part) = (inputs.dtype(index)?, inputs.shape(index)?);
-            ensure!(other == dtype, "its inputs differ in dtype: {dtype} and {other}");
-            let agrees = |it: usize| it == axis || part[it] == first[it];
-            let fits = part.len() == first.len() && (0..first.len()).all(agrees);
-            ensure!(fits, "{first:?} and {part:?} (input {index}) differ outside axis {axis}");
-            shape[axis] = shape[axis].saturating_add(part[axis]);
-        }
-        Ok((axis, shape))
-    }
-}
-
-impl Operator for Concat {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
-        /// Up to this size, setting up a general copy would take longer than the copy.
-        const SMALL_BYTES: usize = 4096;
-        let (axis, shape) = self.shape(call)?;
-        let (mut result, mut start) = (ctx.uninit(call.dtype(0)?, &shape)?, 0);
-        for index in 0..call.count() {
-            let part = call.input(index)?;
-            let len = part.shape()[axis];
-            match part.as_bytes() {
-                Some(bytes @ [_, ..]) if axis == 0 && bytes.len() <= SMALL_BYTES => {
-                    let offset = start * (bytes.len() / len);
-                    result.fresh_bytes()[offset..][..bytes.len()].copy_from_slice(bytes);
-                }
-                _ => movement::assign(ctx, &result.narrow(axis, start, len)?, part)?,
-            }
-            start += len;
-        }
-        call.output(result)
-    }
-
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
-        plan.output(plan.dtype(0)?, &self.shape(plan)?.1)
-    }
-
-    fn takes_view(&self, _: usize) -> bool {
-        true
-    }
-}
 
 /// Views of consecutive parts of input 0, whose lengths are in input 1 or else as equal as can be.
 pub struct Split {
@@ -98,7 +46,7 @@ impl Split {
         let (total, left) = (layout.shape[axis], layout.shape[axis] - *start);
         let misfit =
             || error!("axis {axis} of {:?} does not split into these {count} parts", layout.shape);
-        let len = match inputs.optional(1)? {
+        let len = match inputs.optional(1)?.filter(|lengths| lengths.size() > 0) {
             Some(lengths) if lengths.dtype() == DType::Int64 && lengths.size() == count => {
                 lengths.data::<i64>()[lengths.layout().offsets_from(index).next().unwrap_or(0)]
                     as usize

@@ -1,12 +1,12 @@
 //! Functions of each element. They overwrite an input that is not needed again.
 
-use tensorscope_base::{DType, Element, Kind, Result, Scalar, ensure, with_element};
+use tensorscope_base::{DType, Element, Result, Scalar, ensure, with_element};
 use tensorscope_core::{Context, Dims, Tensor, shape};
 use tensorscope_ops::elementwise::{self, BinaryOp, UnaryOp};
 use tensorscope_ops::movement;
 
+pub use super::power::Pow;
 use crate::operator::{Call, Definition, Inputs, Operator, Plan, built};
-use crate::program::tensor_bytes;
 
 macro_rules! unary {
     ($name:literal, $since:literal, $op:ident) => {
@@ -28,23 +28,38 @@ macro_rules! variadic {
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     unary!("Abs", 6, Abs),
+    unary!("Acos", 7, Acos),
+    unary!("Acosh", 9, Acosh),
+    unary!("Asin", 7, Asin),
+    unary!("Asinh", 9, Asinh),
+    unary!("Atan", 7, Atan),
+    unary!("Atanh", 9, Atanh),
+    unary!("BitwiseNot", 18, BitwiseInvert),
     unary!("Ceil", 6, Ceil),
     unary!("Cos", 7, Cos),
+    unary!("Cosh", 9, Cosh),
     unary!("Erf", 9, Erf),
     unary!("Exp", 6, Exp),
+    unary!("Expm1", 29, Expm1),
     unary!("Floor", 6, Floor),
     unary!("IsNaN", 9, IsNan),
     unary!("Log", 6, Log),
+    unary!("Log1p", 29, Log1p),
     unary!("Neg", 6, Negative),
     unary!("Not", 1, LogicalNot),
     unary!("Reciprocal", 6, Reciprocal),
     unary!("Round", 11, Round),
     unary!("Sign", 9, Sign),
     unary!("Sin", 7, Sin),
+    unary!("Sinh", 9, Sinh),
     unary!("Sqrt", 6, Sqrt),
+    unary!("Tan", 7, Tan),
     unary!("Tanh", 6, Tanh),
     binary!("Add", 7, Add),
     binary!("And", 7, LogicalAnd),
+    binary!("BitwiseAnd", 18, BitwiseAnd),
+    binary!("BitwiseOr", 18, BitwiseOr),
+    binary!("BitwiseXor", 18, BitwiseXor),
     binary!("Div", 7, Divide),
     binary!("Equal", 7, Equal),
     binary!("Greater", 7, Greater),
@@ -58,6 +73,12 @@ pub(super) const DEFINITIONS: &[Definition] = &[
     variadic!("Max", 6, Maximum),
     variadic!("Min", 6, Minimum),
     variadic!("Sum", 6, Add),
+    Definition::new("Mean", 6, 1..=usize::MAX, |_| built(Mean)),
+    Definition::new("BitShift", 11, 2..=2, |spec| {
+        spec.text("direction")?.ok_or_else(|| spec.lacks("direction"))?;
+        let ways = [("LEFT", BinaryOp::BitwiseLeftShift), ("RIGHT", BinaryOp::BitwiseRightShift)];
+        built(Binary(spec.choice("direction", &ways)?))
+    }),
     Definition::new("Pow", 7, 2..=2, |_| built(Pow)),
     Definition::new("Mod", 10, 2..=2, |spec| match spec.flag("fmod", false)? {
         true => built(Fmod),
@@ -114,7 +135,12 @@ impl Operator for Unary {
 }
 
 /// A result is made in one dtype, and then copied if the output has another.
-fn plan_converted(plan: &mut Plan, computed: DType, dtype: DType, shape: &[usize]) -> Result<()> {
+pub(super) fn plan_converted(
+    plan: &mut Plan,
+    computed: DType,
+    dtype: DType,
+    shape: &[usize],
+) -> Result<()> {
     if computed != dtype {
         plan.temporary(computed, shape)?;
     }
@@ -203,8 +229,35 @@ impl Operator for Binary {
     }
 }
 
+/// The mean of any number of floats. Half floats are summed as `float32`, so as not to overflow.
+struct Mean;
+
+impl Operator for Mean {
+    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+        let (dtype, shape) = common(call, 0)?;
+        ensure!(dtype.is_float(), "it needs floats, not {dtype}");
+        let sum = movement::astype(ctx, &call.input(0)?.broadcast_to(&shape)?, dtype.widened())?;
+        for index in 1..call.count() {
+            elementwise::binary_in_place(ctx, BinaryOp::Add, &sum, call.input(index)?)?;
+        }
+        let count = Scalar::Float(call.count() as f64);
+        elementwise::binary_in_place(ctx, BinaryOp::Divide, &sum, count)?;
+        call.output(movement::contiguous(ctx, &sum, dtype)?)
+    }
+
+    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+        let (dtype, shape) = common(plan, 0)?;
+        plan.terms(plan.count());
+        plan_converted(plan, dtype.widened(), dtype, &shape)
+    }
+
+    fn takes_view(&self, _: usize) -> bool {
+        true
+    }
+}
+
 /// The elements in a task of a function that takes one at a time.
-const CHUNK: usize = 1 << 14;
+pub(super) const CHUNK: usize = 1 << 14;
 
 /// Applies a function that NumPy lacks to the first two inputs, giving the dtype of the first.
 fn combine(
@@ -258,85 +311,6 @@ impl Operator for Fmod {
     fn takes_view(&self, _: usize) -> bool {
         true
     }
-}
-
-/// Input 0 to the power of input 1, whose dtype may differ and does not count.
-pub struct Pow;
-
-impl Pow {
-    /// Whether the exponent is one number for floats, for which there are short cuts.
-    fn is_by_scalar(inputs: &dyn Inputs) -> Result<bool> {
-        let (base, exponent) = (inputs.shape(0)?, inputs.layout(1)?);
-        Ok(inputs.dtype(0)?.is_float()
-            && exponent.size() == 1
-            && exponent.shape.len() <= base.len())
-    }
-
-    /// Whether both are integers, which are raised exactly.
-    fn is_exact(inputs: &dyn Inputs) -> Result<bool> {
-        Ok(!inputs.dtype(0)?.is_float() && !inputs.dtype(1)?.is_float())
-    }
-}
-
-impl Operator for Pow {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
-        if Self::is_by_scalar(call)? {
-            let exponent = Scalar::Float(f64::from_scalar(call.scalar(1)?));
-            return match call.reuse(0) {
-                Some(x) => {
-                    elementwise::binary_in_place(ctx, BinaryOp::Pow, &x, exponent)?;
-                    call.output(x)
-                }
-                None => {
-                    call.output(elementwise::binary(ctx, BinaryOp::Pow, call.input(0)?, exponent)?)
-                }
-            };
-        }
-        let (base, exponent) = (call.input(0)?, call.input(1)?);
-        let power = match Self::is_exact(call)? {
-            true => integer_powers(ctx, base, exponent)?,
-            false => elementwise::binary(ctx, BinaryOp::Pow, base, exponent)?,
-        };
-        call.output(movement::contiguous(ctx, &power, base.dtype())?)
-    }
-
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
-        if Self::is_by_scalar(plan)? {
-            return plan.reuse(0);
-        }
-        let (dtype, shape) = (plan.dtype(0)?, shape::broadcast(plan.shape(0)?, plan.shape(1)?)?);
-        if Self::is_exact(plan)? {
-            // The exponents are gone before the powers are converted.
-            let output = tensor_bytes(shape::byte_size(dtype, &shape)?);
-            plan.charge(tensor_bytes(shape::byte_size(DType::Int64, &shape)?) - output);
-            plan.temporary(DType::Int64, &shape)?;
-            return plan.output(dtype, &shape);
-        }
-        plan_converted(plan, dtype.promote(plan.dtype(1)?), dtype, &shape)
-    }
-
-    fn takes_view(&self, _: usize) -> bool {
-        true
-    }
-}
-
-/// Powers as `int64`. They wrap, and a negative one rounds towards zero.
-fn integer_powers(ctx: &Context, base: &Tensor, exponent: &Tensor) -> Result<Tensor> {
-    let shape = shape::broadcast(base.shape(), exponent.shape())?;
-    let widen = |x: &Tensor| movement::astype(ctx, &x.broadcast_to(&shape)?, DType::Int64);
-    let (mut powers, exponents) = (widen(base)?, widen(exponent)?);
-    let is_signed = exponent.dtype().kind() == Kind::Signed;
-    ctx.for_each_chunk(powers.fresh::<i64>(), CHUNK, |start, powers| {
-        for (power, &exponent) in powers.iter_mut().zip(&exponents.data::<i64>()[start..]) {
-            let (mut factor, mut bits) = (*power, exponent as u64);
-            *power = i64::from(!is_signed || exponent >= 0 || factor.unsigned_abs() == 1);
-            while bits > 0 {
-                *power = power.wrapping_mul(if bits & 1 == 1 { factor } else { 1 });
-                (factor, bits) = (factor.wrapping_mul(factor), bits >> 1);
-            }
-        }
-    })?;
-    Ok(powers)
 }
 
 /// Whether each element is this one.

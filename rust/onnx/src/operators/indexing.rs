@@ -1,8 +1,6 @@
-//! Operators that read or write at the positions in a tensor, or find such positions.
+//! Operators that read at the positions in a tensor, or find such positions.
 
-use tensorscope_base::{
-    DType, Element, Progress, Result, Scalar, bail, ensure, with_element, with_width,
-};
+use tensorscope_base::{DType, Progress, Result, bail, ensure, with_width};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use tensorscope_ops::{indexing, movement, views};
 
@@ -16,16 +14,10 @@ pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("GatherND", 11, 2..=2, |spec| {
         built(Collect(Addressing::Tuples { batch_axes: spec.int("batch_dims")?.unwrap_or(0) }))
     }),
-    Definition::new("ScatterElements", 11, 3..=3, |spec| {
-        scatter(spec, Addressing::Elements { axis: axis(spec)? })
-    }),
-    Definition::new("ScatterND", 11, 3..=3, |spec| {
-        scatter(spec, Addressing::Tuples { batch_axes: 0 })
-    }),
     Definition::new("NonZero", 9, 1..=1, |_| built(NonZero)),
 ];
 
-fn axis(spec: &Spec) -> Result<i64> {
+pub(super) fn axis(spec: &Spec) -> Result<i64> {
     Ok(spec.int("axis")?.unwrap_or(0))
 }
 
@@ -75,7 +67,7 @@ impl Operator for Gather {
 
 /// How the indices in input 1 point into input 0.
 #[derive(Clone, Copy)]
-enum Addressing {
+pub(super) enum Addressing {
     /// Each index is one coordinate of an element, and its own place gives the others.
     Elements { axis: i64 },
     /// Each row of indices is the leading coordinates of a block, after those of the batch.
@@ -84,7 +76,7 @@ enum Addressing {
 
 impl Addressing {
     /// The shape of all that is pointed at.
-    fn shape(self, inputs: &dyn Inputs) -> Result<Dims> {
+    pub(super) fn shape(self, inputs: &dyn Inputs) -> Result<Dims> {
         check_indices(inputs)?;
         let (data, indices) = (inputs.shape(0)?, inputs.shape(1)?);
         let shape = match self {
@@ -106,7 +98,7 @@ impl Addressing {
 
     /// Calls `visit` in order with the start and length of each block that is pointed at, or of
     /// each step of a long one. The shapes have been checked, and there is something to point at.
-    fn visit(
+    pub(super) fn visit(
         self,
         progress: &Progress,
         data: &[usize],
@@ -178,80 +170,17 @@ impl Operator for Collect {
     }
 }
 
-/// `ScatterElements` and `ScatterND`. One thread does it all, so the last of equal indices wins.
-struct Scatter {
-    addressing: Addressing,
-    reduction: Option<Reduction>,
-}
-
-#[derive(Clone, Copy)]
-enum Reduction {
-    Add,
-    Multiply,
-    Max,
-    Min,
-}
-
-fn scatter(spec: &Spec, addressing: Addressing) -> Result<Box<dyn Operator>> {
-    let reductions = [
-        ("none", None),
-        ("add", Some(Reduction::Add)),
-        ("mul", Some(Reduction::Multiply)),
-        ("max", Some(Reduction::Max)),
-        ("min", Some(Reduction::Min)),
-    ];
-    built(Scatter { addressing, reduction: spec.choice("reduction", &reductions)? })
-}
-
-impl Reduction {
-    /// Integers wrap, and NaN wins a comparison.
-    fn apply<T: Element>(self, old: T, new: T) -> T {
-        let is_nan = new.partial_cmp(&new).is_none();
-        T::from_scalar(match (self, T::DTYPE.is_float()) {
-            (Self::Max, _) => return if new > old || is_nan { new } else { old },
-            (Self::Min, _) => return if new < old || is_nan { new } else { old },
-            (Self::Add, true) => Scalar::Float(old.cast::<f64>() + new.cast::<f64>()),
-            (Self::Add, false) => Scalar::Int(old.cast::<i64>().wrapping_add(new.cast())),
-            (Self::Multiply, true) => Scalar::Float(old.cast::<f64>() * new.cast::<f64>()),
-            (Self::Multiply, false) => Scalar::Int(old.cast::<i64>().wrapping_mul(new.cast())),
-        })
-    }
-}
-
-impl Operator for Scatter {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
-        let (dtype, shape, updates) =
-            (call.dtype(0)?, self.addressing.shape(call)?, call.input(2)?);
-        let fits = updates.dtype() == dtype && *updates.shape() == *shape;
-        ensure!(fits, "the updates must be {dtype}{shape:?}, not {updates}");
-        let mut result = call.reuse(0).map_or_else(|| movement::copy(ctx, call.input(0)?), Ok)?;
-        let (data, indices, updates) = (Dims::from(result.shape()), call.input(1)?, call.input(2)?);
-        if updates.size() > 0 {
-            with_element!(dtype, T => {
-                let (target, mut rest) = (result.fresh::<T>(), &updates.data::<T>()[updates.offset()..]);
-                self.addressing.visit(&ctx.progress(), &data, indices, |start, len| {
-                    let values = rest.split_off(..len).expect("there is an update for each element");
-                    for (old, &new) in target[start..].iter_mut().zip(values) {
-                        *old = self.reduction.map_or(new, |reduction| reduction.apply(*old, new));
-                    }
-                })?;
-            });
-        }
-        call.output(result)
-    }
-
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
-        plan.reuse(0)
-    }
-}
-
 /// A row for each axis, of the coordinates of the elements that are not zero.
-struct NonZero;
+pub struct NonZero;
 
 impl NonZero {
     /// A private copy, so that a racing write cannot change the count, and the count.
     fn flags(ctx: &Context, x: &Tensor) -> Result<(Tensor, usize)> {
-        let flags = movement::astype(ctx, x, DType::Bool)?;
+        let mut flags = movement::astype(ctx, x, DType::Bool)?;
+        if flags.rank() == 0 {
+            // To ONNX Runtime, a scalar is a vector of one element.
+            flags = flags.with_layout(Layout::row_major(&[1]))?;
+        }
         let mut count = 0;
         for step in ctx.progress().steps(flags.size()) {
             count += flags.data::<u8>()[step?].iter().filter(|&&flag| flag != 0).count();

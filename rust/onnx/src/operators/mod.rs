@@ -1,32 +1,78 @@
-//! The operators of the standard, a file for each family.
+//! The operators, a file for each family.
 
+mod activations;
 pub mod choosing;
 pub mod constants;
 mod control;
 pub mod copying;
+mod cumulative;
 pub mod dense;
+mod determinant;
+mod einsum;
 pub mod elementwise;
+mod experimental;
+mod formula;
 pub mod indexing;
+mod joining;
+mod masks;
+mod ml;
+mod nibbles;
+mod normalizing;
 mod output;
+mod power;
+pub mod quantized;
+mod random;
+mod rearranging;
+mod recurrent;
 pub mod reductions;
+mod sampling;
+mod scattering;
+mod signal;
 pub mod spatial;
+mod spelling;
+mod strings;
+pub mod transformer;
+mod unique;
 pub mod views;
 
 use crate::operator::Definition;
+use crate::proto::{NodeProto, domain_of};
 pub(crate) use constants::Constant;
-pub(crate) use output::Output;
+pub use nibbles::Nibbles;
+pub(crate) use output::{Output, unshared};
+pub(crate) use strings::{StringConstant, takes};
 
 #[rustfmt::skip]
 const FAMILIES: &[&[Definition]] = &[
+    activations::DEFINITIONS,
     choosing::DEFINITIONS,
     constants::DEFINITIONS,
     control::DEFINITIONS,
     copying::DEFINITIONS,
+    cumulative::DEFINITIONS,
     dense::DEFINITIONS,
+    determinant::DEFINITIONS,
+    einsum::DEFINITIONS,
     elementwise::DEFINITIONS,
+    experimental::DEFINITIONS,
     indexing::DEFINITIONS,
+    masks::DEFINITIONS,
+    ml::DEFINITIONS,
+    normalizing::DEFINITIONS,
+    quantized::DEFINITIONS,
+    random::DEFINITIONS,
+    rearranging::DEFINITIONS,
+    recurrent::DEFINITIONS,
     reductions::DEFINITIONS,
+    sampling::DEFINITIONS,
+    signal::DEFINITIONS,
+    scattering::DEFINITIONS,
     spatial::DEFINITIONS,
+    spatial::deformed::DEFINITIONS,
+    spatial::local_norms::DEFINITIONS,
+    spatial::spreading::DEFINITIONS,
+    transformer::DEFINITIONS,
+    unique::DEFINITIONS,
     views::DEFINITIONS,
 ];
 
@@ -35,7 +81,8 @@ pub fn all() -> impl Iterator<Item = &'static Definition> {
     FAMILIES.iter().copied().flatten()
 }
 
-/// The operator with this `op_type`.
-pub fn find(name: &str) -> Option<&'static Definition> {
-    all().find(|definition| definition.name == name)
+/// The operator of a node.
+pub(crate) fn find(node: &NodeProto) -> Option<&'static Definition> {
+    let domain = domain_of(&node.domain);
+    all().find(|definition| definition.name == node.op_type.as_str() && definition.domain == domain)
 }

@@ -1,51 +1,51 @@
-//! Operators that work along axes: reductions, running sums, selection and `Einsum`.
-
-use std::sync::Arc;
+//! Operators that work along axes: reductions and selection.
 
 use tensorscope_base::{DType, Result, Scalar, ensure};
-use tensorscope_core::{Context, Dims, List, Tensor, shape};
-use tensorscope_ops::elementwise::{self, UnaryOp};
-use tensorscope_ops::reduce::{self, Axes, Cumulative};
-use tensorscope_ops::{creation, linalg, movement, order, views};
+use tensorscope_core::memory::footprint;
+use tensorscope_core::{Context, Dims, Tensor, shape};
+use tensorscope_ops::elementwise::{self, BinaryOp, UnaryOp};
+use tensorscope_ops::reduce::{self, Axes};
+use tensorscope_ops::{creation, movement, order, views};
 
-use crate::Text;
+use super::views::set_of_axes;
 use crate::operator::{Call, Definition, Inputs, Ints, Operator, Plan, Spec, built};
+use crate::program::tensor_bytes;
 
 pub(super) const DEFINITIONS: &[Definition] = &[
+    Definition::new("ReduceL1", 1, 1..=2, |spec| reduction(spec, Statistic::L1)),
     Definition::new("ReduceL2", 1, 1..=2, |spec| reduction(spec, Statistic::L2)),
+    Definition::new("ReduceLogSum", 1, 1..=2, |spec| reduction(spec, Statistic::LogSum)),
+    Definition::new("ReduceLogSumExp", 1, 1..=2, |spec| reduction(spec, Statistic::LogSumExp)),
     Definition::new("ReduceMax", 1, 1..=2, |spec| reduction(spec, Statistic::Max)),
     Definition::new("ReduceMean", 1, 1..=2, |spec| reduction(spec, Statistic::Mean)),
     Definition::new("ReduceMin", 1, 1..=2, |spec| reduction(spec, Statistic::Min)),
     Definition::new("ReduceProd", 1, 1..=2, |spec| reduction(spec, Statistic::Product)),
     Definition::new("ReduceSum", 1, 1..=2, |spec| reduction(spec, Statistic::Sum)),
+    Definition::new("ReduceSumSquare", 1, 1..=2, |spec| reduction(spec, Statistic::SumSquare)),
     Definition::new("ArgMax", 1, 1..=1, |spec| position(spec, reduce::argmax)),
     Definition::new("ArgMin", 1, 1..=1, |spec| position(spec, reduce::argmin)),
-    Definition::new("CumSum", 11, 2..=2, |spec| {
-        let (exclusive, reverse) = (spec.flag("exclusive", false)?, spec.flag("reverse", false)?);
-        built(CumSum { exclusive, reverse })
-    }),
     Definition::new("TopK", 1, 1..=2, |spec| {
         spec.attribute_as_input("k", 1)?;
         ensure!(spec.has_input(1), "it has no k");
         built(TopK { axis: spec.int("axis")?.unwrap_or(-1), largest: spec.flag("largest", true)? })
     })
     .outputs(2),
-    Definition::new("Einsum", 12, 1..=usize::MAX, |spec| {
-        let equation = spec.text("equation")?.ok_or_else(|| spec.lacks("equation"))?;
-        built(Einsum(Text::new(&spec.ctx(), equation)?))
-    }),
 ];
 
 /// What a [`Reduce`] computes.
 #[derive(Clone, Copy, PartialEq)]
 #[expect(missing_docs, reason = "the names are the operators'")]
 pub enum Statistic {
+    L1,
     L2,
+    LogSum,
+    LogSumExp,
     Max,
     Mean,
     Min,
     Product,
     Sum,
+    SumSquare,
 }
 
 /// A statistic of input 0, in its dtype, over the axes in input 1.
@@ -72,26 +72,36 @@ fn reduced(shape: &[usize], axes: &[i64], keep_dims: bool) -> Result<Dims> {
     Ok((0..shape.len()).filter_map(len).collect())
 }
 
+/// ONNX Runtime, like PyTorch, lets a scalar be reduced along an axis that it does not have.
+fn is_scalars_axis(axes: &[i64], rank: usize) -> bool {
+    rank == 0 && matches!(axes, [0 | -1])
+}
+
 impl Reduce {
     fn axes(&self, inputs: &dyn Inputs) -> Result<Ints> {
-        let axes = inputs.optional_ints(1)?.unwrap_or_default();
-        let means_all = axes.is_empty() && !self.noop_with_empty_axes;
-        Ok(if means_all { (0..inputs.shape(0)?.len() as i64).collect() } else { axes })
+        let (axes, rank) = (inputs.optional_ints(1)?.unwrap_or_default(), inputs.shape(0)?.len());
+        let means_all =
+            (axes.is_empty() && !self.noop_with_empty_axes) || is_scalars_axis(&axes, rank);
+        let axes = if means_all { (0..rank).collect() } else { set_of_axes(&axes, rank)? };
+        Ok(axes.into_iter().map(|axis| axis as i64).collect())
     }
 
     /// The dtype in which the statistic is first had.
     fn working_dtype(&self, input: DType) -> DType {
+        use Statistic::*;
         match self.statistic {
-            Statistic::L2 | Statistic::Mean if !input.is_float() => DType::Float64,
-            Statistic::L2 => input.widened(),
-            _ => input,
+            L2 | LogSum | LogSumExp | Mean if !input.is_float() => DType::Float64,
+            L1 | L2 | LogSum | LogSumExp | SumSquare => input.widened(),
+            Max | Mean | Min | Product | Sum => input,
         }
     }
 
-    /// The extreme of no elements, which any element would beat.
-    fn identity(&self, dtype: DType) -> Scalar {
+    /// The extreme of no elements, which any element would beat; or their mean, which the standard
+    /// leaves open and ONNX Runtime makes zero.
+    fn of_nothing(&self, dtype: DType) -> Scalar {
         let is_max = self.statistic == Statistic::Max;
         match dtype.integer_range() {
+            _ if self.statistic == Statistic::Mean => Scalar::Int(0),
             Some((least, _)) if is_max => Scalar::Int(least as i64),
             Some((_, greatest)) => Scalar::UInt(greatest as u64),
             None => Scalar::Float(if is_max { f64::NEG_INFINITY } else { f64::INFINITY }),
@@ -103,23 +113,24 @@ impl Operator for Reduce {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
         let (x, list) = (call.input(0)?, self.axes(call)?);
         let (dtype, axes) = (x.dtype(), Axes { axes: Some(&list), keep_dims: self.keep_dims });
+        let working = self.working_dtype(dtype);
+        let sum = |terms: &Tensor| reduce::sum(ctx, terms, axes, Some(working));
+        let sum_of = |function| sum(&applied(ctx, function, movement::astype(ctx, x, working)?)?);
         let result = match self.statistic {
-            Statistic::Max | Statistic::Min if x.size() == 0 => {
+            Statistic::Max | Statistic::Mean | Statistic::Min if x.size() == 0 => {
                 let shape = reduced(x.shape(), &list, self.keep_dims)?;
-                creation::full(ctx, self.identity(dtype), dtype, &shape)?
+                creation::full(ctx, self.of_nothing(dtype), dtype, &shape)?
             }
             Statistic::Max => reduce::max(ctx, x, axes)?,
             Statistic::Min => reduce::min(ctx, x, axes)?,
             Statistic::Mean => reduce::mean(ctx, x, axes)?,
             Statistic::Product => reduce::prod(ctx, x, axes, Some(dtype))?,
-            Statistic::Sum => reduce::sum(ctx, x, axes, Some(dtype))?,
-            Statistic::L2 => {
-                let squares = movement::astype(ctx, x, self.working_dtype(dtype))?;
-                elementwise::unary_in_place(ctx, UnaryOp::Square, &squares)?;
-                let norms = reduce::sum(ctx, &squares, axes, None)?;
-                elementwise::unary_in_place(ctx, UnaryOp::Sqrt, &norms)?;
-                movement::contiguous(ctx, &norms, dtype)?
-            }
+            Statistic::Sum => sum(x)?,
+            Statistic::L1 => sum_of(UnaryOp::Abs)?,
+            Statistic::L2 => applied(ctx, UnaryOp::Sqrt, sum_of(UnaryOp::Square)?)?,
+            Statistic::SumSquare => sum_of(UnaryOp::Square)?,
+            Statistic::LogSumExp if x.size() > 0 => log_sum_exp(ctx, x, working, axes)?,
+            Statistic::LogSum | Statistic::LogSumExp => applied(ctx, UnaryOp::Log, sum(x)?)?,
         };
         call.output(movement::contiguous(ctx, &result, dtype)?)
     }
@@ -128,13 +139,22 @@ impl Operator for Reduce {
         let (dtype, input) = (plan.dtype(0)?, Dims::from_slice(plan.shape(0)?));
         let (working, shape) =
             (self.working_dtype(dtype), reduced(&input, &self.axes(plan)?, self.keep_dims)?);
-        if self.statistic == Statistic::L2 {
-            plan.temporary(working, &input)?;
-        }
-        if working != dtype {
+        let size = |shape: &[usize]| shape::byte_size(working, shape).map(tensor_bytes);
+        let terms = match self.statistic {
+            Statistic::L1 | Statistic::L2 | Statistic::SumSquare => size(&input)?,
+            Statistic::LogSumExp if !input.contains(&0) => {
+                size(&input)?.saturating_add(size(&shape)?)
+            }
+            _ => 0,
+        };
+        let mut passing =
+            terms.saturating_add(footprint(reduce::most_scratch(&input, &shape)) as u64);
+        if working != dtype && !(self.statistic == Statistic::Mean && input.contains(&0)) {
             plan.temporary(working, &shape)?;
+            // The terms are gone before the result is converted.
+            passing = passing.saturating_sub(tensor_bytes(shape::byte_size(dtype, &shape)?));
         }
-        plan.scratch(reduce::most_scratch(&input, &shape));
+        plan.charge(passing);
         plan.output(dtype, &shape)
     }
 
@@ -143,10 +163,30 @@ impl Operator for Reduce {
     }
 }
 
+/// Overwrites a tensor with a function of it.
+fn applied(ctx: &Context, function: UnaryOp, x: Tensor) -> Result<Tensor> {
+    elementwise::unary_in_place(ctx, function, &x).map(|()| x)
+}
+
+/// The largest term of each sum is taken out first, so that no exponential overflows.
+fn log_sum_exp(ctx: &Context, x: &Tensor, working: DType, axes: Axes) -> Result<Tensor> {
+    let terms = movement::astype(ctx, x, working)?;
+    let largest = reduce::max(ctx, &terms, axes.keep_dims())?;
+    // An infinity, taken from itself, would leave NaN.
+    let most = if working == DType::Float64 { f64::MAX } else { f32::MAX.into() };
+    elementwise::binary_in_place(ctx, BinaryOp::Minimum, &largest, Scalar::Float(most))?;
+    elementwise::binary_in_place(ctx, BinaryOp::Maximum, &largest, Scalar::Float(-most))?;
+    elementwise::binary_in_place(ctx, BinaryOp::Subtract, &terms, &largest)?;
+    let sums = reduce::sum(ctx, &applied(ctx, UnaryOp::Exp, terms.clone())?, axes, None)?;
+    let logarithms = applied(ctx, UnaryOp::Log, sums)?;
+    let largest = views::reshape_to(ctx, &largest, logarithms.shape())?;
+    elementwise::binary_in_place(ctx, BinaryOp::Add, &logarithms, &largest).map(|()| logarithms)
+}
+
 type Search = fn(&Context, &Tensor, Axes) -> Result<Tensor>;
 
 /// `ArgMax` and `ArgMin`.
-struct Position {
+pub struct Position {
     search: Search,
     axis: i64,
     keep_dims: bool,
@@ -164,10 +204,20 @@ fn position(spec: &Spec, search: Search) -> Result<Box<dyn Operator>> {
     })
 }
 
+impl Position {
+    /// The index of the first largest element along an axis, which stays with length 1.
+    pub fn of_first_largest(axis: i64) -> Self {
+        Self { search: reduce::argmax, axis, keep_dims: true, prefers_last: false }
+    }
+}
+
 impl Operator for Position {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
         let (x, axes) =
             (call.input(0)?, Axes { axes: Some(&[self.axis]), keep_dims: self.keep_dims });
+        if is_scalars_axis(&[self.axis], x.rank()) {
+            return call.output(ctx.zeros(DType::Int64, &[])?);
+        }
         if !self.prefers_last {
             return call.output((self.search)(ctx, x, axes)?);
         }
@@ -183,6 +233,9 @@ impl Operator for Position {
     }
 
     fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+        if is_scalars_axis(&[self.axis], plan.shape(0)?.len()) {
+            return plan.output(DType::Int64, &[]);
+        }
         let shape = reduced(plan.shape(0)?, &[self.axis], self.keep_dims)?;
         plan.scratch(reduce::most_scratch(plan.shape(0)?, &shape));
         plan.output(DType::Int64, &shape)
@@ -193,42 +246,10 @@ impl Operator for Position {
     }
 }
 
-/// The running sum of input 0 along the axis in input 1.
-struct CumSum {
-    exclusive: bool,
-    reverse: bool,
-}
-
-impl Operator for CumSum {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
-        let x = call.input(0)?;
-        let axis = shape::axis(call.int(1)?, x.rank())?;
-        let (len, flipped) = (x.shape()[axis], &[axis as i32][..usize::from(self.reverse)]);
-        let include_initial = self.exclusive && len > 0;
-        let terms =
-            views::flip(x, Some(flipped))?.narrow(axis, 0, len - usize::from(include_initial))?;
-        let options =
-            Cumulative { axis: Some(axis as i64), dtype: Some(x.dtype()), include_initial };
-        let sums = views::flip(&reduce::cumulative_sum(ctx, &terms, options)?, Some(flipped))?;
-        call.output(if self.reverse { movement::copy(ctx, &sums)? } else { sums })
-    }
-
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
-        if self.reverse {
-            plan.temporary(plan.dtype(0)?, &Dims::from_slice(plan.shape(0)?))?;
-        }
-        plan.output_like(0)
-    }
-
-    fn takes_view(&self, _: usize) -> bool {
-        true
-    }
-}
-
 /// The best few along an axis and their indices, always in order.
-struct TopK {
-    axis: i64,
-    largest: bool,
+pub(super) struct TopK {
+    pub axis: i64,
+    pub largest: bool,
 }
 
 impl Operator for TopK {
@@ -250,32 +271,5 @@ impl Operator for TopK {
 
     fn takes_view(&self, _: usize) -> bool {
         true
-    }
-}
-
-/// It holds the equation.
-struct Einsum(Text);
-
-impl Operator for Einsum {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
-        let operands = List::collect(ctx, (0..call.count()).map(|it| call.input(it).cloned()))?;
-        let dtype = operands[0].dtype();
-        ensure!(operands.iter().all(|it| it.dtype() == dtype), "its inputs differ in dtype");
-        let result = linalg::einsum(ctx, self.0.as_str(), &operands)?;
-        let is_own =
-            result.is_contiguous() && !Arc::ptr_eq(result.storage(), operands[0].storage());
-        call.output(if is_own { result } else { movement::copy(ctx, &result)? })
-    }
-
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
-        let (dtype, element) = (plan.dtype(0)?, ctx.zeros(plan.dtype(0)?, &[])?);
-        let operand = |index| element.broadcast_to(plan.shape(index)?);
-        let operands = List::collect(ctx, (0..plan.count()).map(operand))?;
-        let (shape, overhead) = linalg::einsum_overhead(ctx, self.0.as_str(), &operands)?;
-        // At worst, every element of each operand meets every element of the others.
-        let meetings = operands.iter().map(|it| it.size().max(1)).fold(1, usize::saturating_mul);
-        plan.terms(meetings / shape.iter().product::<usize>().max(1));
-        plan.charge(overhead.saturating_add(size_of_val(&*operands) as u64));
-        plan.output(dtype, &shape)
     }
 }

@@ -7,7 +7,7 @@ use tensorscope_ops::views;
 use crate::operator::{Call, Definition, Inputs, Ints, Operator, Plan, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
-    Definition::new("Identity", 1, 1..=1, |_| built(Identity)),
+    Definition::new("Identity", 1, 1..=1, |_| built(Identity)).takes_anything(),
     Definition::new("Transpose", 1, 1..=1, |spec| built(Transpose { perm: spec.ints("perm")? })),
     Definition::new("Expand", 8, 2..=2, |_| built(Expand)),
     Definition::new("Slice", 1, 1..=5, slice),
@@ -50,14 +50,23 @@ macro_rules! view_operators {
         }
     )*};
 }
-view_operators!(Identity, Transpose, Expand, Slice);
+view_operators!(Transpose, Expand, Slice);
 
 /// Its input.
 pub struct Identity;
 
-impl View for Identity {
-    fn layout(&self, inputs: &dyn Inputs) -> Result<Layout> {
-        inputs.layout(0).cloned()
+impl Operator for Identity {
+    fn run(&self, _: &Context, call: &mut Call) -> Result<()> {
+        let value = call.take(0)?;
+        call.output(value)
+    }
+
+    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+        plan.pass(0)
+    }
+
+    fn takes_view(&self, _: usize) -> bool {
+        true
     }
 }
 
@@ -100,6 +109,8 @@ fn slice(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     built(Slice)
 }
 
+const INT32_MAX: i64 = i32::MAX as i64;
+
 impl View for Slice {
     fn layout(&self, inputs: &dyn Inputs) -> Result<Layout> {
         let (mut layout, starts, ends) =
@@ -118,7 +129,17 @@ impl View for Slice {
             // Unlike Python, going backwards from before the axis starts at its first element.
             let (lowest, highest) = if step > 0 { (0, len) } else { (-1, len - 1) };
             let start = place(starts[index]).max(0).min(highest);
-            let end = place(ends[index]).clamp(lowest, highest);
+            let end = match ends[index] {
+                // To ONNX Runtime these mean "all the way", in either direction.
+                INT32_MAX | i64::MAX => {
+                    if step > 0 {
+                        highest
+                    } else {
+                        lowest
+                    }
+                }
+                end => place(end).clamp(lowest, highest),
+            };
             let distance = ((end - start) * step.signum()).max(0) as u64;
             let count = distance.div_ceil(step.unsigned_abs()) as usize;
             layout = layout.stepped(axis, start.max(0) as usize, count, step as isize);
@@ -158,7 +179,7 @@ impl Reshape {
             }
             Self::Squeeze => {
                 let removed = match inputs.optional_ints(1)?.filter(|axes| !axes.is_empty()) {
-                    Some(axes) => shape::axes(&axes, rank)?,
+                    Some(axes) => set_of_axes(&axes, rank)?,
                     None => (0..rank).filter(|&axis| old[axis] == 1).collect(),
                 };
                 if let Some(axis) = removed.iter().find(|&&axis| old[axis] != 1) {
@@ -175,6 +196,14 @@ impl Reshape {
             }
         }
     }
+}
+
+/// The axes that a list names, in order. As in ONNX Runtime, it may name one more than once.
+pub(super) fn set_of_axes(axes: &[i64], rank: usize) -> Result<Dims> {
+    let mut set = axes.iter().map(|&axis| shape::axis(axis, rank)).collect::<Result<Dims>>()?;
+    set.sort_unstable();
+    set.dedup();
+    Ok(set)
 }
 
 /// The shape that `Reshape`'s `lengths` give to the elements of `old`.
@@ -204,12 +233,7 @@ impl Operator for Reshape {
     }
 
     fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
-        let (dtype, shape) = (plan.dtype(0)?, self.shape(plan)?);
-        shape::byte_size(dtype, &shape)?;
-        match plan.layout(0)?.reshaped(&shape) {
-            Some(layout) => plan.view(0, layout),
-            None => plan.output(dtype, &shape),
-        }
+        plan.reshaped(0, &self.shape(plan)?)
     }
 
     fn takes_view(&self, _: usize) -> bool {

@@ -5,12 +5,16 @@ use tensorscope_base::{DType, Element, Result, with_element};
 use tensorscope_core::{Context, Layout, Tensor};
 use tensorscope_ops::elementwise::{BinaryOp, binary};
 use tensorscope_ops::nn::Activation;
+use tensorscope_ops::reduce::{self, Axes};
 
 use crate::graph::{Graph, NodeId, ValueId};
 use crate::operators::choosing::Clip;
 use crate::operators::dense::Activate;
 use crate::operators::elementwise::Binary;
 use crate::operators::spatial::{BatchNorm, Conv};
+
+/// Scaled by more, the terms of a sum could overflow with both signs where the scaled sum does not.
+const LARGEST_SCALE: f64 = (1 << 24) as f64;
 
 /// A convolution that is being extended.
 struct Fusion {
@@ -58,16 +62,18 @@ impl Fusion {
     }
 
     fn take_function(&mut self, graph: &Graph, node: NodeId) -> bool {
-        let bound = |index, default| match graph.input(node, index) {
+        let weight = self.inputs[Conv::WEIGHT].and_then(|value| graph.constant(value));
+        let defaults = weight.and_then(|it| Clip::default_bounds(it.dtype()));
+        let bound = |index| match graph.input(node, index) {
             Some(value) => graph.scalar(value).filter(|bound| !bound.is_nan()),
-            None => Some(default),
+            None => Some(defaults?[index - 1]),
         };
         match (graph.operator::<Activate>(node), graph.operator::<Clip>(node), self.conv.clamp) {
             (Some(Activate(Activation::Relu)), _, None) => {
                 self.conv.clamp = Some([0.0, f64::INFINITY])
             }
             (Some(&Activate(function)), ..) => self.conv.activation = Some(function),
-            (_, Some(Clip), None) => match (bound(1, f64::NEG_INFINITY), bound(2, f64::INFINITY)) {
+            (_, Some(Clip), None) => match (bound(1), bound(2)) {
                 (Some(lowest), Some(highest)) => self.conv.clamp = Some([lowest, highest]),
                 _ => return false,
             },
@@ -92,16 +98,18 @@ impl Fusion {
                 let pair = |channel| {
                     if op == BinaryOp::Add { [1.0, value(channel)] } else { [value(channel), 0.0] }
                 };
-                self.fold(ctx, graph, &filter, &pair)?;
+                self.fold(ctx, graph, &filter, &pair)
             }
-            (BinaryOp::Add, None) if self.is_bare() => self.inputs[Conv::RESIDUAL] = Some(other),
-            _ => return Ok(false),
+            (BinaryOp::Add, None) if self.is_bare() => {
+                self.inputs[Conv::RESIDUAL] = Some(other);
+                Ok(true)
+            }
+            _ => Ok(false),
         }
-        Ok(true)
     }
 
     fn take_batch_norm(&mut self, ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<bool> {
-        let norm = graph.operator::<BatchNorm>(node).filter(|it| !it.is_training()).copied();
+        let norm = graph.operator::<BatchNorm>(node).filter(|it| it.is_affine()).copied();
         let constants =
             [1, 2, 3, 4].map(|index| graph.constant(graph.input(node, index)?).cloned());
         let (Some(norm), Some(filter), [Some(a), Some(b), Some(c), Some(d)]) =
@@ -111,16 +119,14 @@ impl Fusion {
         };
         let statistics = norm.statistics([a, b, c, d]);
         statistics.check(filter.channels)?;
-        self.fold(ctx, graph, &filter, &|channel| statistics.scale_and_shift(channel))?;
-        Ok(true)
+        self.fold(ctx, graph, &filter, &|channel| statistics.scale_and_shift(channel))
     }
 
     /// The weight and the bias, if they can be scaled. Half floats would be rounded again.
     fn own_filter(&self, graph: &Graph) -> Option<OwnFilter> {
-        let value = self.inputs[Conv::WEIGHT]
-            .filter(|&value| self.is_bare() && graph.sole_consumer(value).is_some())?;
+        let value = self.inputs[Conv::WEIGHT].filter(|_| self.is_bare())?;
         let weight = graph
-            .constant(value)
+            .own_constant(value)
             .filter(|it| matches!(it.dtype(), DType::Float32 | DType::Float64))?;
         let axis = usize::from(self.conv.transposed);
         let channels = *weight.shape().get(axis).filter(|_| axis == 0 || self.conv.groups == 1)?;
@@ -133,15 +139,19 @@ impl Fusion {
         Some(OwnFilter { weight: weight.clone(), bias, axis, channels })
     }
 
-    /// Changes the filter so that each channel's result is multiplied and then added to.
+    /// Changes the filter so that each channel's result is multiplied and then added to, unless
+    /// that could change whether a result is finite, infinite or NaN.
     fn fold(
         &mut self,
         ctx: &Context,
         graph: &mut Graph,
         filter: &OwnFilter,
         scale_and_shift: &dyn Fn(usize) -> [f64; 2],
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let OwnFilter { weight, bias, axis, channels } = filter;
+        if !(0..*channels).all(|channel| scale_and_shift(channel)[0].abs() <= LARGEST_SCALE) {
+            return Ok(false);
+        }
         let vector = |value: &dyn Fn(usize) -> f64| -> Result<Tensor> {
             let mut vector = ctx.uninit(weight.dtype(), &[*channels])?;
             with_element!(weight.dtype(), T => for (channel, slot) in vector.fresh::<T>().iter_mut().enumerate() {
@@ -156,10 +166,15 @@ impl Fusion {
             let [scale, shift] = scale_and_shift(channel);
             bias.as_ref().map_or(0.0, |bias| element(bias, channel)) * scale + shift
         })?;
-        self.inputs[Conv::WEIGHT] =
-            Some(graph.add_constant(binary(ctx, BinaryOp::Multiply, weight, &scales)?)?);
+        let scaled = binary(ctx, BinaryOp::Multiply, weight, &scales)?;
+        // An overflow anywhere makes the sum infinite or NaN.
+        let total = reduce::sum(ctx, &scaled, Axes { axes: None, keep_dims: false }, None)?;
+        if !element(&total, 0).is_finite() {
+            return Ok(false);
+        }
+        self.inputs[Conv::WEIGHT] = Some(graph.add_constant(scaled)?);
         self.inputs[Conv::BIAS] = Some(graph.add_constant(biases)?);
-        Ok(())
+        Ok(true)
     }
 }
 

@@ -6,10 +6,11 @@ use tensorscope_base::{ErrorKind, Result};
 use tensorscope_core::{Context, List, Tensor};
 use tensorscope_ops::movement;
 
+use crate::Value;
 use crate::graph::{Graph, NodeId, ValueId};
 use crate::operator::Operator;
 use crate::operators::Output;
-use crate::program::{Frame, Operand, Rehearsal, Wiring};
+use crate::program::{Frame, Operand, Rehearsal, Run, Wiring};
 
 /// A node is folded if its outputs take no more than this, beyond twice the constants that they
 /// replace. So half floats are widened once, but a shared weight is not copied, and a large mask is
@@ -38,7 +39,7 @@ impl Default for Budget {
 impl Budget {
     /// Lets the constants that a graph comes with double once.
     pub(super) fn allow_for(&self, graph: &Graph) {
-        let constants = (0..graph.value_count()).filter_map(|it| graph.constant(ValueId(it)));
+        let constants = (0..graph.value_count()).filter_map(|it| graph.local_constant(ValueId(it)));
         self.growth.set(constants.map(bytes).fold(self.growth.get(), usize::saturating_add));
     }
 
@@ -77,8 +78,10 @@ pub fn fold_constants(
         }
         Err(error) => return Err(error),
     };
-    for (index, tensor) in frame.slots.drain().enumerate() {
-        if let (Some(value), Some(tensor)) = (graph.output(node, index), tensor) {
+    for (index, result) in frame.slots.drain().enumerate() {
+        if let Some((value, tensor)) =
+            graph.output(node, index).zip(result.and_then(Value::into_tensor))
+        {
             graph.set_constant(value, movement::contiguous(ctx, &tensor, tensor.dtype())?)?;
         }
     }
@@ -93,22 +96,25 @@ fn evaluate(
     operator: &dyn Operator,
     budget: &Budget,
 ) -> Result<Option<Frame>> {
-    let constant = |value: Option<_>| graph.constant(value?).cloned();
+    let constant = |value: Option<_>| graph.constant(value?).cloned().map(Value::from);
     let operand = |value| Ok(constant(value).map_or(Operand::Absent, Operand::Constant));
     let count = graph.outputs(node).len();
     let slot = |it| Ok(graph.output(node, it).filter(|&value| graph.is_used(value)).map(|_| it));
-    let wiring = Wiring {
-        inputs: List::collect(ctx, graph.inputs(node).map(operand))?,
-        outputs: List::collect(ctx, (0..count).map(slot))?,
-    };
+    let inputs = &List::collect(ctx, graph.inputs(node).map(operand))?;
+    let wiring = Wiring { inputs, outputs: &List::collect(ctx, (0..count).map(slot))? };
 
     let mut rehearsal = Rehearsal::new(ctx, count)?;
-    let work = match rehearsal.plan(ctx, operator, &wiring) {
+    rehearsal.computes = false;
+    let work = match rehearsal.plan(ctx, operator, wiring) {
         Err(error) if matches!(error.kind(), ErrorKind::State(_)) => return Ok(None),
-        outcome => outcome?,
+        outcome => outcome?.work,
     };
-    let own = graph.inputs(node).flatten().filter(|&value| graph.sole_consumer(value).is_some());
-    let freed: usize = own.filter_map(|value| graph.constant(value)).map(bytes).sum();
+    if rehearsal.needs_run || rehearsal.facts.iter().flatten().any(|it| !it.kind.is_numbers()) {
+        return Ok(None);
+    }
+    let own = graph.inputs(node).flatten().filter_map(|it| graph.own_constant(it));
+    // A mapped weight takes no memory, so replacing it frees none.
+    let freed: usize = own.filter(|it| !it.storage().is_foreign()).map(bytes).sum();
     let sizes = rehearsal.facts.iter().flatten().map(|it| it.layout.size() * it.dtype.size());
     let size = sizes.fold(0, usize::saturating_add);
     let is_small =
@@ -118,6 +124,6 @@ fn evaluate(
         return Ok(None);
     }
     let mut frame = Frame::new(ctx, count)?;
-    frame.step(ctx, operator, &wiring, &|_| Ok(()))?;
+    frame.step(ctx, operator, wiring, &Run::new(ctx, None)?)?;
     Ok(Some(frame))
 }

@@ -3,6 +3,8 @@
 mod convolution;
 mod dense;
 mod fold;
+mod halves;
+mod quantized;
 
 use tensorscope_base::Result;
 use tensorscope_core::Context;
@@ -19,12 +21,17 @@ pub fn optimize(ctx: &Context, graph: &mut Graph, budget: &Budget) -> Result<()>
     // Each is shown every node, in an order in which they could run, before the next begins.
     let passes: &[Pass] = &[
         &bypass_identity,
+        &quantized::read_nibbles,
         &|ctx, graph, node| fold::fold_constants(ctx, graph, node, budget),
+        &quantized::pack_blocks,
         &dense::fuse_activation,
         &dense::fuse_norm,
         &dense::fuse_attention,
         &dense::fuse_linear,
         &convolution::fuse_convolution,
+        &halves::widen_halves,
+        // Once more, for the constants that have just been widened.
+        &|ctx, graph, node| fold::fold_constants(ctx, graph, node, budget),
     ];
     // Even a cycle that no output depends on is refused.
     graph.order(ctx)?;

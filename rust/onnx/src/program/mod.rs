@@ -1,19 +1,26 @@
 //! A graph as a list of steps over numbered slots, each of which is emptied at its last use.
 
 mod frame;
+mod given;
 mod rehearsal;
+mod run;
+mod selection;
+mod wiring;
 
-use tensorscope_base::Result;
-use tensorscope_core::{Charge, Context, List, Tensor};
+use tensorscope_base::{DType, Result, bail, ensure};
+use tensorscope_core::{Charge, Context, List};
 
-pub(crate) use self::frame::Frame;
-pub use self::rehearsal::Given;
+pub(crate) use self::frame::{Frame, SPARE_SLOTS};
+pub use self::given::Given;
 pub(crate) use self::rehearsal::{Fact, Forecast, Rehearsal, tensor_bytes};
-use crate::graph::{Graph, NodeId, ValueId};
-use crate::operator::Action;
-
-/// Is shown each node before it runs. An error stops the run.
-pub type Watcher<'a> = &'a dyn Fn(&Action) -> Result<()>;
+pub use self::run::{Run, Watcher};
+use self::selection::Selection;
+pub(crate) use self::selection::Wanted;
+use self::wiring::Slots;
+pub(crate) use self::wiring::{Operand, Wiring};
+use crate::graph::{Graph, ValueId};
+use crate::operator::{Action, Takes};
+use crate::{Value, ValueKind};
 
 pub(crate) struct Program {
     steps: List<Step>,
@@ -26,84 +33,60 @@ pub(crate) struct Program {
 
 struct Step {
     action: Action,
-    wiring: Wiring,
-}
-
-/// Where a node finds its inputs, and the slot of each output that is used.
-pub(crate) struct Wiring {
-    pub inputs: List<Operand>,
-    pub outputs: List<Option<usize>>,
-}
-
-pub(crate) enum Operand {
-    Absent,
-    Constant(Tensor),
-    Slot {
-        slot: usize,
-        /// Whether the slot is emptied after this node.
-        is_last: bool,
-        /// Whether it is also the node's only input from that slot.
-        is_disposable: bool,
-    },
-}
-
-impl Wiring {
-    pub fn has(&self, index: usize) -> bool {
-        !matches!(self.inputs.get(index), None | Some(Operand::Absent))
-    }
-
-    pub fn wants(&self, index: usize) -> bool {
-        matches!(self.outputs.get(index), Some(Some(_)))
-    }
-
-    /// The index and slot of each input that is in one.
-    fn slots(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.inputs.iter().enumerate().filter_map(|(index, operand)| match operand {
-            Operand::Slot { slot, .. } => Some((index, *slot)),
-            _ => None,
-        })
-    }
-
-    fn dying_slots(&self) -> impl Iterator<Item = usize> {
-        self.inputs.iter().filter_map(|operand| match operand {
-            Operand::Slot { slot, is_last: true, .. } => Some(*slot),
-            _ => None,
-        })
-    }
+    inputs: List<Operand>,
+    outputs: List<Option<usize>>,
 }
 
 impl Program {
-    pub fn new(ctx: &Context, mut graph: Graph) -> Result<Self> {
+    /// `step_count` numbers the steps of all the programs of a model.
+    pub fn new(ctx: &Context, mut graph: Graph, step_count: &mut usize) -> Result<Self> {
         let order = graph.order(ctx)?;
         let mut actions = List::collect(ctx, order.iter().map(|&it| graph.take_prepared(ctx, it)))?;
         let mut slots = Slots::new(ctx, &graph)?;
         let inputs = List::collect(ctx, graph.inputs.iter().map(|&it| Ok(slots.assign(it))))?;
-        let step = |(&node, action)| Ok(Step { action, wiring: slots.wire(ctx, &graph, node)? });
-        let steps = List::collect(ctx, order.iter().zip(actions.drain()).map(step))?;
-        let slot = |value: &ValueId| Ok(slots.values[value.0].slot);
-        let outputs = List::collect(ctx, graph.outputs.iter().map(slot))?;
+        let mut steps = List::with_capacity(ctx, order.len())?;
+        for (&node, mut action) in order.iter().zip(actions.drain()) {
+            let output = |value: &Option<ValueId>| Ok(value.and_then(|it| slots.assign(it)));
+            let outputs = List::collect(ctx, graph.outputs(node).iter().map(output))?;
+            action.number = *step_count;
+            *step_count += 1;
+            steps.push(Step { action, inputs: slots.operands(ctx, &graph, node)?, outputs })?;
+        }
+        let outputs = List::collect(ctx, graph.outputs.iter().map(|&it| Ok(slots.of(it))))?;
         Ok(Self { steps, inputs, outputs, slot_count: slots.count, _charge: graph.charge })
     }
 
-    /// Runs the steps on `input(0)`, `input(1)` and so on.
-    pub fn run<'t>(
+    /// Whether any step reads an input.
+    pub fn reads(&self, input: usize) -> bool {
+        self.inputs[input].is_some()
+    }
+
+    /// Runs the steps that the wanted outputs need, and asks for each input that those read. The
+    /// other outputs are nothing.
+    pub fn run(
         &self,
         ctx: &Context,
-        input: &dyn Fn(usize) -> Result<&'t Tensor>,
-        watch: Watcher,
-    ) -> Result<List<Tensor>> {
+        input: &mut dyn FnMut(usize) -> Result<Value>,
+        wanted: Wanted,
+        run: &Run,
+    ) -> Result<List<Value>> {
+        let selection = Selection::new(ctx, self, wanted)?;
         let mut frame = Frame::new(ctx, self.slot_count)?;
         let mut outputs = List::with_capacity(ctx, self.outputs.len())?;
-        for (index, slot) in self.used_inputs() {
-            frame.store(slot, input(index)?.clone())?;
+        for (index, slot) in selection.inputs(self) {
+            frame.store(slot, input(index)?)?;
         }
-        for Step { action, wiring } in self.steps.iter() {
-            watch(action)?;
+        for (step, wiring) in selection.steps(self) {
+            if wiring.outputs.iter().all(Option::is_none) {
+                frame.clear_dying(wiring);
+                continue;
+            }
+            (run.watch)(&step.action)?;
             ctx.check_stop()?;
-            frame.step(ctx, &*action.operator, wiring, watch).map_err(|it| action.blame(it))?;
+            step.run(ctx, &mut frame, wiring, run).map_err(|it| step.action.blame(it))?;
         }
         for &slot in self.outputs.iter() {
-            outputs.push(frame.slots[slot].take().expect("its step has run"))?;
+            outputs.push(frame.slots[slot].take().unwrap_or(Value::Nothing))?;
         }
         Ok(outputs)
     }
@@ -113,81 +96,74 @@ impl Program {
         &self,
         ctx: &Context,
         input: &dyn Fn(usize) -> Result<Given>,
+        wanted: Wanted,
     ) -> Result<Forecast> {
+        self.rehearse(ctx, input, wanted, true)
+    }
+
+    /// The same, with a choice of whether it [computes](Rehearsal::computes) small values.
+    pub fn rehearse(
+        &self,
+        ctx: &Context,
+        input: &dyn Fn(usize) -> Result<Given>,
+        wanted: Wanted,
+        computes: bool,
+    ) -> Result<Forecast> {
+        let selection = Selection::new(ctx, self, wanted)?;
         let mut rehearsal = Rehearsal::new(ctx, self.slot_count)?;
-        rehearsal.spend((self.outputs.len() * size_of::<Tensor>()) as u64);
-        for (index, slot) in self.used_inputs() {
+        rehearsal.computes = computes;
+        rehearsal.spend((self.outputs.len() * size_of::<Value>()) as u64 + selection.bytes());
+        for (index, slot) in selection.inputs(self) {
             rehearsal.give(slot, input(index)?)?;
         }
-        for Step { action, wiring } in self.steps.iter() {
+        for (step, wiring) in selection.steps(self) {
+            if wiring.outputs.iter().all(Option::is_none) {
+                rehearsal.clear_dying(wiring);
+                continue;
+            }
             ctx.check_stop()?;
-            rehearsal.step(ctx, &*action.operator, wiring).map_err(|it| action.blame(it))?;
+            step.rehearse(ctx, &mut rehearsal, wiring).map_err(|it| step.action.blame(it))?;
         }
         rehearsal.finish(ctx, &self.outputs)
     }
-
-    fn used_inputs(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.inputs.iter().enumerate().filter_map(|(index, slot)| Some((index, (*slot)?)))
-    }
 }
 
-/// Hands out slots to values, as few as it can.
-struct Slots {
-    values: List<Lifetime>,
-    free: List<usize>,
-    count: usize,
-}
-
-struct Lifetime {
-    slot: usize,
-    uses_left: usize,
-    last_reader: Option<NodeId>,
-}
-
-impl Slots {
-    fn new(ctx: &Context, graph: &Graph) -> Result<Self> {
-        let lifetime = |value| {
-            let uses_left = graph.consumers(ValueId(value)).count();
-            Ok(Lifetime { slot: 0, uses_left, last_reader: None })
-        };
-        let mut values = List::collect(ctx, (0..graph.value_count()).map(lifetime))?;
-        graph.outputs.iter().for_each(|value| values[value.0].uses_left += 1);
-        Ok(Self { values, free: List::with_capacity(ctx, 0)?, count: 0 })
+impl Step {
+    fn wiring(&self) -> Wiring<'_> {
+        Wiring { inputs: &self.inputs, outputs: &self.outputs }
     }
 
-    fn assign(&mut self, value: ValueId) -> Option<usize> {
-        let lifetime = Some(&mut self.values[value.0]).filter(|it| it.uses_left > 0)?;
-        lifetime.slot = self.free.pop().unwrap_or(self.count);
-        self.count = self.count.max(lifetime.slot + 1);
-        Some(lifetime.slot)
+    fn run(&self, ctx: &Context, frame: &mut Frame, wiring: Wiring, run: &Run) -> Result<()> {
+        let gives_strings = self.admit(|slot| frame.slots[slot].as_ref().map(Value::kind))?;
+        frame.step(ctx, &*self.action.operator, wiring, run)?;
+        let mut strings = wiring.outputs.iter().flatten().filter(|_| gives_strings);
+        strings.try_for_each(|&slot| frame.mark_strings(slot))
     }
 
-    fn wire(&mut self, ctx: &Context, graph: &Graph, node: NodeId) -> Result<Wiring> {
-        let output = |value: &Option<ValueId>| Ok(value.and_then(|it| self.assign(it)));
-        let outputs = List::collect(ctx, graph.outputs(node).iter().map(output))?;
-        let mut inputs = List::with_capacity(ctx, graph.inputs(node).len())?;
-        for value in graph.inputs(node) {
-            let operand = match value.map(|it| (it, graph.constant(it))) {
-                None => Operand::Absent,
-                Some((_, Some(tensor))) => {
-                    inputs.pay_for(tensor.layout_overhead())?;
-                    Operand::Constant(tensor.clone())
-                }
-                Some((value, None)) => self.read(value, node)?,
-            };
-            inputs.push(operand)?;
+    fn rehearse(&self, ctx: &Context, rehearsal: &mut Rehearsal, wiring: Wiring) -> Result<()> {
+        let gives_strings = self.admit(|slot| rehearsal.facts[slot].as_ref().map(|it| it.kind))?;
+        rehearsal.step(ctx, &*self.action.operator, wiring)?;
+        let mut strings = wiring.outputs.iter().flatten().filter(|_| gives_strings);
+        strings.try_for_each(|&slot| rehearsal.mark_strings(slot))
+    }
+
+    /// Refuses the values that the operator does not take. Returns whether it moves strings.
+    #[inline]
+    fn admit(&self, kind_in: impl Fn(usize) -> Option<ValueKind>) -> Result<bool> {
+        let mut moves_strings = false;
+        for (index, slot) in self.wiring().slots() {
+            let Some(kind) = kind_in(slot).filter(|kind| !kind.is_numbers()) else { continue };
+            match (self.action.takes, kind) {
+                (Takes::Anything, _) | (Takes::StringsToInspect, ValueKind::Strings) => {}
+                (Takes::StringsToMove, ValueKind::Strings) => moves_strings = true,
+                _ => bail!("input {index} cannot be {kind}"),
+            }
         }
-        Ok(Wiring { inputs, outputs })
+        Ok(moves_strings)
     }
+}
 
-    fn read(&mut self, value: ValueId, node: NodeId) -> Result<Operand> {
-        let lifetime = &mut self.values[value.0];
-        lifetime.uses_left -= 1;
-        let (slot, is_last) = (lifetime.slot, lifetime.uses_left == 0);
-        let is_repeated = lifetime.last_reader.replace(node) == Some(node);
-        if is_last {
-            self.free.push(slot)?;
-        }
-        Ok(Operand::Slot { slot, is_last, is_disposable: is_last && !is_repeated })
-    }
+fn check_ids(dtype: Option<DType>) -> Result<()> {
+    ensure!(dtype == Some(DType::Int64), "it mixes strings with numbers");
+    Ok(())
 }

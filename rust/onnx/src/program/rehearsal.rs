@@ -4,36 +4,16 @@
 //! later nodes take their sizes from.
 
 use tensorscope_base::{DType, Result, ensure};
-use tensorscope_core::{Context, Layout, List, Storage, Tensor, shape};
+use tensorscope_core::{Context, Layout, List, Storage, shape};
 
-use super::{Frame, Wiring};
+use super::{Frame, Given, Operand, Run, SPARE_SLOTS, Wiring};
 use crate::operator::{Operator, Plan};
+use crate::{Value, ValueKind};
 
 /// The most elements in a value that is computed.
 const SMALL: usize = 1 << 14;
 /// The most operations that are spent on computing one.
 const QUICK: usize = 1 << 24;
-
-/// What is known of a tensor ahead of a run.
-#[derive(Clone)]
-pub struct Given {
-    pub(crate) dtype: DType,
-    pub(crate) layout: Layout,
-    pub(crate) value: Option<Tensor>,
-}
-
-impl Given {
-    /// A row-major tensor whose elements are not known.
-    pub fn shape(dtype: DType, shape: &[usize]) -> Result<Self> {
-        shape::byte_size(dtype, shape)?;
-        Ok(Self { dtype, layout: Layout::row_major(shape), value: None })
-    }
-
-    /// This very tensor.
-    pub fn value(tensor: &Tensor) -> Self {
-        Self { dtype: tensor.dtype(), layout: tensor.layout().clone(), value: Some(tensor.clone()) }
-    }
-}
 
 /// The most bytes that a run charges at once, and its outputs, which are among them.
 pub struct Forecast {
@@ -42,6 +22,8 @@ pub struct Forecast {
     pub largest: usize,
     /// Roughly the most operations that it takes.
     pub work: usize,
+    /// Whether it has a node that [cannot be computed ahead](Plan::never_ahead).
+    pub needs_run: bool,
     pub outputs: List<Given>,
 }
 
@@ -53,6 +35,7 @@ pub fn tensor_bytes(len: usize) -> u64 {
 /// Stands for a tensor.
 #[derive(Clone)]
 pub struct Fact {
+    pub kind: ValueKind,
     pub dtype: DType,
     pub layout: Layout,
     /// Its storage, if the run allocated that.
@@ -63,7 +46,8 @@ pub struct Fact {
 impl Fact {
     /// A weight or an input.
     pub fn outside(dtype: DType, layout: &Layout) -> Self {
-        Self { dtype, layout: layout.clone(), block: None, is_writable: false }
+        let (kind, layout) = (ValueKind::Tensor, layout.clone());
+        Self { kind, dtype, layout, block: None, is_writable: false }
     }
 }
 
@@ -73,23 +57,35 @@ struct Block {
     users: usize,
 }
 
+/// What planning a node has shown, beside its outputs.
+pub struct Planned {
+    pub work: usize,
+    may_compute: bool,
+}
+
 pub struct Rehearsal {
     pub facts: List<Option<Fact>>,
     pub known: Frame,
+    /// Whether small values are computed.
+    pub computes: bool,
+    /// See [`Forecast::needs_run`].
+    pub needs_run: bool,
     blocks: List<Block>,
     /// It is wide enough that no sum of sizes overflows.
     used: u128,
     peak: u128,
     largest: usize,
-    work: usize,
+    pub work: usize,
 }
 
 impl Rehearsal {
     pub fn new(ctx: &Context, slot_count: usize) -> Result<Self> {
         let used = Frame::bytes(slot_count).into();
         Ok(Self {
-            facts: List::collect(ctx, (0..slot_count).map(|_| Ok(None)))?,
+            facts: List::collect(ctx, (0..slot_count + SPARE_SLOTS).map(|_| Ok(None)))?,
             known: Frame::new(ctx, slot_count)?,
+            computes: true,
+            needs_run: false,
             work: 0,
             blocks: List::with_capacity(ctx, 0)?,
             used,
@@ -108,15 +104,24 @@ impl Rehearsal {
     }
 
     pub fn give(&mut self, slot: usize, given: Given) -> Result<()> {
-        self.store(slot, Fact::outside(given.dtype, &given.layout))?;
-        given.value.map_or(Ok(()), |tensor| self.known.store(slot, tensor))
+        let Given { kind, dtype, layout, value, stored_len } = given;
+        let fact = match stored_len {
+            0 => Fact::outside(dtype, &layout),
+            _ => self.allocate_bytes(stored_len, dtype, layout)?,
+        };
+        self.store_known(slot, Fact { kind, is_writable: false, ..fact }, value.map(Value::from))
     }
 
     pub fn allocate(&mut self, dtype: DType, layout: Layout) -> Result<Fact> {
         let len = shape::byte_size(dtype, &layout.shape)?;
+        self.allocate_bytes(len, dtype, layout)
+    }
+
+    pub fn allocate_bytes(&mut self, len: usize, dtype: DType, layout: Layout) -> Result<Fact> {
         self.blocks.push(Block { len, users: 1 })?;
         self.spend(tensor_bytes(len));
-        Ok(Fact { dtype, layout, block: Some(self.blocks.len() - 1), is_writable: true })
+        let block = Some(self.blocks.len() - 1);
+        Ok(Fact { kind: ValueKind::Tensor, dtype, layout, block, is_writable: true })
     }
 
     pub fn store(&mut self, slot: usize, fact: Fact) -> Result<()> {
@@ -128,6 +133,11 @@ impl Rehearsal {
         self.largest = self.largest.max(fact.layout.size());
         self.facts[slot] = Some(fact);
         Ok(())
+    }
+
+    pub fn store_known(&mut self, slot: usize, fact: Fact, known: Option<Value>) -> Result<()> {
+        self.store(slot, fact)?;
+        known.map_or(Ok(()), |value| self.known.store(slot, value))
     }
 
     pub fn retain(&mut self, fact: &Fact) {
@@ -145,89 +155,122 @@ impl Rehearsal {
         freed
     }
 
-    /// Mirrors [`Tensor::is_exclusive`].
+    /// Mirrors [`Frame::take`], for an input in a slot.
+    pub fn take(&mut self, operand: &Operand) -> Option<(Fact, Option<Value>)> {
+        let &Operand::Slot { slot, is_disposable, .. } = operand else { return None };
+        if is_disposable {
+            return Some((self.facts[slot].take()?, self.known.slots[slot].take()));
+        }
+        let source = self.facts[slot].as_mut()?;
+        let fact = source.clone();
+        source.kind = fact.kind.shared();
+        self.retain(&fact);
+        Some((fact, self.known.slots[slot].clone()))
+    }
+
+    /// Mirrors [`Frame::mark_strings`].
+    pub fn mark_strings(&mut self, slot: usize) -> Result<()> {
+        self.known.slots[slot] = None;
+        self.facts[slot].iter_mut().for_each(|fact| fact.kind = ValueKind::Strings);
+        super::check_ids(self.facts[slot].as_ref().map(|it| it.dtype))
+    }
+
+    pub fn clear(&mut self, slot: usize) {
+        self.known.slots[slot] = None;
+        if let Some(fact) = self.facts[slot].take() {
+            self.release(&fact);
+        }
+    }
+
+    pub(super) fn clear_dying(&mut self, wiring: Wiring) {
+        wiring.dying_slots().for_each(|slot| self.clear(slot));
+    }
+
+    /// Mirrors [`tensorscope_core::Tensor::is_exclusive`].
     pub fn is_exclusive(&self, slot: usize) -> bool {
-        self.facts[slot].as_ref().is_some_and(|fact| {
-            let len = fact.layout.size() * fact.dtype.size();
-            let block = fact.block.map(|block| &self.blocks[block]);
-            fact.is_writable && block.is_some_and(|block| block.users == 1 && block.len == len)
-        })
+        let own_len = |fact: &Fact| fact.layout.size() * fact.dtype.size();
+        self.sole_len(slot).is_some_and(|len| self.facts[slot].as_ref().map(own_len) == Some(len))
+    }
+
+    /// The bytes of a value's storage, if it is writable and nothing else uses that.
+    pub fn sole_len(&self, slot: usize) -> Option<usize> {
+        let fact = self.facts[slot].as_ref().filter(|fact| fact.is_writable)?;
+        Some(&self.blocks[fact.block?]).filter(|block| block.users == 1).map(|block| block.len)
     }
 
     /// Mirrors [`Frame::step`].
-    pub fn step(&mut self, ctx: &Context, operator: &dyn Operator, wiring: &Wiring) -> Result<()> {
-        if self.plan(ctx, operator, wiring)? <= QUICK && self.can_compute(wiring) {
-            self.known.step(ctx, operator, wiring, &|_| Ok(()))?;
+    pub fn step(&mut self, ctx: &Context, operator: &dyn Operator, wiring: Wiring) -> Result<()> {
+        let Planned { work, may_compute } = self.plan(ctx, operator, wiring)?;
+        if self.computes && may_compute && work <= QUICK && self.can_compute(wiring) {
+            self.known.step(ctx, operator, wiring, &Run::new(ctx, None)?)?;
             debug_assert!(wiring.outputs.iter().flatten().all(|&slot| self.agrees(slot)));
         }
-        self.known.clear_dying(wiring);
-        for slot in wiring.dying_slots() {
-            if let Some(fact) = self.facts[slot].take() {
-                self.release(&fact);
-            }
-        }
+        self.clear_dying(wiring);
         Ok(())
     }
 
-    /// Finds the facts of a node's outputs, and counts what it charges. Returns its work.
+    /// Finds the facts of a node's outputs, and counts what it charges.
     pub fn plan(
         &mut self,
         ctx: &Context,
         operator: &dyn Operator,
-        wiring: &Wiring,
-    ) -> Result<usize> {
+        wiring: Wiring,
+    ) -> Result<Planned> {
         for (index, slot) in wiring.slots() {
             let is_refused =
                 |it: &mut Fact| !it.layout.is_contiguous() && !operator.takes_view(index);
             if let Some(view) = self.facts[slot].take_if(is_refused) {
                 let layout = Layout::row_major(&view.layout.shape);
-                self.facts[slot] = Some(self.allocate(view.dtype, layout)?);
+                self.facts[slot] =
+                    Some(Fact { kind: view.kind, ..self.allocate(view.dtype, layout)? });
                 self.release(&view);
             }
         }
-        let mut plan = Plan {
-            rehearsal: self,
-            wiring,
-            produced: 0,
-            transient: 0,
-            terms: 1,
-            elements: 0,
-            nested_work: 0,
-        };
+        let mut plan = Plan::new(self, wiring);
         operator.plan(ctx, &mut plan)?;
         let (transient, work) = (u128::from(plan.transient), plan.work());
+        let may_compute = plan.may_compute;
         self.work = self.work.saturating_add(work);
         self.peak = self.peak.max(self.used + transient);
         for (index, slot) in wiring.outputs.iter().enumerate() {
             let is_set = slot.is_none_or(|slot| self.facts[slot].is_some());
             ensure!(is_set, "it gives no output {index}");
         }
-        Ok(work)
+        Ok(Planned { work, may_compute })
     }
 
     pub fn finish(mut self, ctx: &Context, outputs: &[usize]) -> Result<Forecast> {
         let (peak, largest, work) = (self.peak(), self.largest, self.work);
         let output = |&slot: &usize| {
-            let Fact { dtype, layout, .. } = self.facts[slot].take().expect("its step is planned");
-            Ok(Given { dtype, layout, value: self.known.slots[slot].take() })
+            let value = self.known.slots[slot].take().and_then(Value::into_tensor);
+            let given = |Fact { kind, dtype, layout, block, .. }| {
+                let stored_len = block.map_or(0, |block| self.blocks[block].len);
+                Given { kind, dtype, layout, value, stored_len }
+            };
+            Ok(self.facts[slot].take().map_or_else(Given::nothing, given))
         };
         Ok(Forecast {
             peak,
             largest,
             work,
+            needs_run: self.needs_run,
             outputs: List::collect(ctx, outputs.iter().map(output))?,
         })
     }
 
-    fn can_compute(&self, wiring: &Wiring) -> bool {
-        let is_small =
-            |slot: usize| self.facts[slot].as_ref().is_some_and(|it| it.layout.size() <= SMALL);
+    fn can_compute(&self, wiring: Wiring) -> bool {
+        let is_small = |slot: usize| {
+            self.facts[slot]
+                .as_ref()
+                .is_some_and(|it| it.kind.is_numbers() && it.layout.size() <= SMALL)
+        };
         wiring.slots().all(|(_, slot)| self.known.slots[slot].is_some() && is_small(slot))
             && wiring.outputs.iter().flatten().all(|&slot| is_small(slot))
     }
 
     fn agrees(&self, slot: usize) -> bool {
-        let (Some(fact), Some(tensor)) = (&self.facts[slot], &self.known.slots[slot]) else {
+        let known = self.known.slots[slot].as_ref().and_then(Value::tensor);
+        let (Some(fact), Some(tensor)) = (&self.facts[slot], known) else {
             return false;
         };
         fact.dtype == tensor.dtype() && *fact.layout.shape == *tensor.shape()

@@ -3,12 +3,17 @@
 use std::path::{self, Component, Path, PathBuf};
 
 use tensorscope_base::{DType, Result, bail, ensure, error};
-use tensorscope_core::{Context, Description, Tensor, shape};
-use tensorscope_io::parsing::{Input, io_error};
-use tensorscope_io::{Stream, at_once};
+use tensorscope_core::{Context, Description, Dims, List, Tensor, shape};
+use tensorscope_io::parsing::{Input, at, io_error};
+use tensorscope_io::{Access, Stream, at_once};
 
+use super::ModelProto;
+use super::tensor::{TensorProto, blame};
 use super::wire::{Field, Reader};
 use crate::Text;
+
+/// Makes a stream give the file at a relative path from its start, in place of what it gave.
+pub type Reopen<'a> = &'a (dyn Fn(&str) + Sync);
 
 /// A tensor's `external_data`.
 #[derive(Default)]
@@ -16,6 +21,15 @@ pub struct Location {
     file: Option<Text>,
     offset: u64,
     len: Option<u64>,
+}
+
+/// Elements that have yet to be read.
+pub struct External {
+    file: Text,
+    offset: u64,
+    len: usize,
+    dtype: DType,
+    shape: Dims,
 }
 
 impl Location {
@@ -43,47 +57,140 @@ impl Location {
         Ok(())
     }
 
-    pub fn load(
-        &self,
-        ctx: &Context,
-        model: Option<&Path>,
-        dtype: DType,
-        shape: &[usize],
-    ) -> Result<Tensor> {
-        let Some(file) = &self.file else { bail!("its external data has no location") };
-        let Some(model) = model else {
-            bail!("its data is in the file {file}, so the model must be loaded from a path");
-        };
-        let (needed, what) = (shape::byte_size(dtype, shape)? as u64, Description(dtype, shape));
-        let len = self.len.unwrap_or(needed);
-        ensure!(len == needed, "{what} needs {needed} bytes, but its external data has {len}");
-        Input::with(ctx, &confine(model, file)?, |input| {
-            let data: &mut dyn Stream =
-                &mut input.section(self.offset..self.offset.saturating_add(len));
-            data.require(len, &what)?;
-            let mut tensor = ctx.uninit(dtype, shape)?;
-            at_once(data.exact(tensor.fresh_bytes(), &what))?;
-            Ok(tensor)
-        })
+    /// The elements of a tensor that lies here.
+    pub fn holding(self, dtype: DType, shape: &[usize]) -> Result<External> {
+        let Some(file) = self.file else { bail!("its external data has no location") };
+        let descends = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        ensure!(Path::new(file.as_str()).components().all(descends), "{}", leaves(&file));
+        let (len, what) = (shape::byte_size(dtype, shape)?, Description(dtype, shape));
+        let stated = self.len.unwrap_or(len as u64);
+        ensure!(
+            stated == len as u64,
+            "{what} needs {len} bytes, but its external data has {stated}"
+        );
+        Ok(External { file, offset: self.offset, len, dtype, shape: shape.into() })
     }
+}
+
+impl External {
+    /// The elements, which are next in `data`.
+    async fn read(
+        &self,
+        ctx: &Context<'_>,
+        data: &mut dyn Stream,
+        access: Access,
+    ) -> Result<Tensor> {
+        let what = Description(self.dtype, &self.shape);
+        data.require(self.len as u64, &what)?;
+        if access == Access::Map
+            && let Some(memory) = data.map(self.len, self.dtype.size())?
+        {
+            return Tensor::over(ctx, memory, self.dtype, &self.shape);
+        }
+        let mut tensor = match ctx.uninit(self.dtype, &self.shape) {
+            Ok(tensor) => tensor,
+            Err(refusal) => {
+                return data.require_by_reading(self.len, &what).await.and(Err(refusal));
+            }
+        };
+        data.exact(tensor.fresh_bytes(), &what).await.map(|()| tensor)
+    }
+}
+
+impl ModelProto {
+    /// Reads or maps the external data, which lies beside the file at `path`.
+    pub fn load_external(&mut self, ctx: &Context, path: &Path, access: Access) -> Result<()> {
+        let mut tensors = self.external_tensors(ctx)?;
+        // A file is opened, and so mapped, once for all its tensors.
+        for group in tensors.chunk_by_mut(|a, b| place(a).0 == place(b).0) {
+            let file =
+                confine(path, &external(group[0]).file).map_err(|it| blame(&group[0].name, it))?;
+            Input::with(ctx, &file, |input| {
+                group.iter_mut().try_for_each(|tensor| {
+                    let it @ &External { offset, len, .. } = external(tensor);
+                    let data = &mut input.section(offset..offset.saturating_add(len as u64));
+                    let elements = at_once(it.read(ctx, data, access));
+                    tensor.resolve(elements)
+                })
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Reads the external data through a stream that can be turned to other files, if it can.
+    pub async fn read_external(
+        &mut self,
+        ctx: &Context<'_>,
+        stream: &mut dyn Stream,
+        reopen: Option<Reopen<'_>>,
+    ) -> Result<()> {
+        let mut tensors = self.external_tensors(ctx)?;
+        let mut skipped = ctx.scratch::<u8>(if tensors.is_empty() { 0 } else { 16 << 10 })?;
+        for group in tensors.chunk_by_mut(|a, b| place(a).0 == place(b).0) {
+            let mut position = u64::MAX;
+            for tensor in group {
+                let TensorProto { name, elements, .. } = &mut **tensor;
+                let it = elements.external().expect("it is external");
+                let Some(reopen) = reopen else {
+                    let file = &it.file;
+                    let cause = error!(
+                        "its data is in the file {file}, so the model must be loaded from a path"
+                    );
+                    return Err(blame(name, cause));
+                };
+                // Tensors may share bytes, and a stream cannot go back.
+                if it.offset < position {
+                    reopen(it.file.as_str());
+                    position = 0;
+                }
+                let read = async {
+                    while position < it.offset {
+                        let len = (it.offset - position).min(skipped.len() as u64);
+                        stream.exact(&mut skipped[..len as usize], "the bytes before it").await?;
+                        position += len;
+                    }
+                    it.read(ctx, stream, Access::Copy).await
+                };
+                let elements = read.await.map_err(|error| at(&it.file, error));
+                position = position.saturating_add(it.len as u64);
+                tensor.resolve(elements)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// In the order of their files and offsets.
+    fn external_tensors(&mut self, ctx: &Context) -> Result<List<&mut TensorProto>> {
+        let mut tensors = List::with_capacity(ctx, 0)?;
+        self.visit_tensors(&mut |tensor| match tensor.elements.external() {
+            Some(_) => tensors.push(tensor),
+            None => Ok(()),
+        })?;
+        tensors.sort_unstable_by(|a, b| place(a).cmp(&place(b)));
+        Ok(tensors)
+    }
+}
+
+fn external(tensor: &TensorProto) -> &External {
+    tensor.elements.external().expect("it is external")
+}
+
+fn place(tensor: &TensorProto) -> (&str, u64) {
+    (external(tensor).file.as_str(), external(tensor).offset)
+}
+
+fn leaves(file: &Text) -> String {
+    format!("its data, {file}, is outside the model's folder")
 }
 
 /// The real path of `file`, if that lies in the model's folder.
 fn confine(model: &Path, file: &Text) -> Result<PathBuf> {
-    let relative = Path::new(file.as_str());
-    let descends = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-    let leaves = || error!("its data, {file}, is outside the model's folder");
-    if !relative.components().all(descends) {
-        return Err(leaves());
-    }
     let real = |path: &Path| path.canonicalize().map_err(|error| io_error(path, error));
     let mut folder = path::absolute(model).map_err(|error| io_error(model, error))?;
     folder.pop();
-    let data = real(&folder.join(relative))?;
+    let data = real(&folder.join(file.as_str()))?;
     // A download cache links both the model and its data into one folder elsewhere.
-    if data.starts_with(real(&folder)?) || data.parent() == real(model)?.parent() {
-        Ok(data)
-    } else {
-        Err(leaves())
-    }
+    let is_inside = data.starts_with(real(&folder)?) || data.parent() == real(model)?.parent();
+    ensure!(is_inside, "{}", leaves(file));
+    Ok(data)
 }

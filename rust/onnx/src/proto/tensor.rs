@@ -2,31 +2,124 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::path::Path;
+use std::mem;
 
 use tensorscope_base::{DType, Error, ErrorKind, Result, bail, ensure, error};
 use tensorscope_core::{Context, Description, Dims, List, MAX_RANK, Tensor, shape};
 use tensorscope_ops::indexing::{self, Combine, Index};
 use tensorscope_ops::{joining, views};
 
-use super::external::Location;
+use super::Visitor;
+use super::external::{External, Location};
 use super::wire::{Field, Fields, Payload, Reader};
-use crate::Text;
+use crate::{Text, Texts};
+
+/// The code of strings in `TensorProto.DataType`.
+pub const STRING: i64 = 8;
+pub const UINT4: i64 = 21;
+pub const INT4: i64 = 22;
 
 pub struct TensorProto {
     pub name: Text,
     /// The code of its element type.
     pub code: i64,
-    /// Its elements, if that type is supported, until they are taken.
-    tensor: Cell<Option<Tensor>>,
+    pub shape: Dims,
+    pub(super) elements: Elements,
+}
+
+pub(super) enum Elements {
+    /// Until they are taken, and if their type is supported.
+    Held(Cell<Option<Tensor>>),
+    External(External),
+    /// The values that are not zero, and their indices.
+    Sparse(List<TensorProto>),
+    Strings(Texts),
+}
+
+/// A tensor's elements.
+pub enum Contents<'p> {
+    Numbers(Tensor),
+    /// 4-bit integers, two in each byte of a vector.
+    Nibbles {
+        bytes: Tensor,
+        is_signed: bool,
+    },
+    Strings(&'p Texts),
+}
+
+impl Elements {
+    pub fn external(&self) -> Option<&External> {
+        if let Self::External(external) = self { Some(external) } else { None }
+    }
 }
 
 impl TensorProto {
-    /// Hands over the elements, so that they are freed as soon as their new owner is done.
-    pub fn take(&self) -> Result<Tensor> {
-        let unsupported = || error!(Format, "dtype {} is not supported", type_name(self.code));
-        self.tensor.take().ok_or_else(unsupported)
+    /// A `SparseTensorProto`.
+    pub fn sparse(
+        ctx: &Context,
+        values: Option<Self>,
+        indices: Option<Self>,
+        shape: Dims,
+    ) -> Result<Self> {
+        let (Some(values), Some(indices)) = (values, indices) else {
+            bail!(Format, "a sparse tensor lacks its values or its indices");
+        };
+        let (name, code) = (Text::new(ctx, values.name.as_str())?, values.code);
+        let elements = Elements::Sparse(List::collect(ctx, [values, indices].map(Ok).into_iter())?);
+        Ok(Self { name, code, shape, elements })
     }
+
+    /// Hands over the elements, so that they are freed as soon as their new owner is done, unless
+    /// they `are_needed_again`.
+    pub fn contents(&self, ctx: &Context, are_needed_again: bool) -> Result<Contents<'_>> {
+        let tensor = match &self.elements {
+            Elements::Strings(texts) => return Ok(Contents::Strings(texts)),
+            Elements::External(_) => None,
+            Elements::Held(held) => {
+                held.take().inspect(|it| held.set(are_needed_again.then(|| it.clone())))
+            }
+            Elements::Sparse(parts) => {
+                let [values, indices] = [0, 1].map(|it| parts[it].numbers(ctx, are_needed_again));
+                let dense = densify(ctx, &values?, indices?, &self.shape);
+                Some(dense.map_err(|error| blame(&self.name, error))?)
+            }
+        };
+        match (tensor.ok_or_else(|| self.unsupported())?, self.code) {
+            (bytes, UINT4 | INT4) => Ok(Contents::Nibbles { bytes, is_signed: self.code == INT4 }),
+            (numbers, _) => Ok(Contents::Numbers(numbers)),
+        }
+    }
+
+    /// [`Self::contents`], which must have a dtype.
+    pub fn numbers(&self, ctx: &Context, are_needed_again: bool) -> Result<Tensor> {
+        match self.contents(ctx, are_needed_again)? {
+            Contents::Numbers(tensor) => Ok(tensor),
+            _ => Err(self.unsupported()),
+        }
+    }
+
+    /// Takes what reading its external data has given.
+    pub(super) fn resolve(&mut self, read: Result<Tensor>) -> Result<()> {
+        self.elements = Elements::Held(Some(read.map_err(|it| blame(&self.name, it))?).into());
+        Ok(())
+    }
+
+    /// Shows `visit` this, or the parts of a sparse one.
+    pub(super) fn visit<'p>(&'p mut self, visit: Visitor<'_, 'p>) -> Result<()> {
+        match self {
+            Self { elements: Elements::Sparse(parts), .. } => parts.iter_mut().try_for_each(visit),
+            _ => visit(self),
+        }
+    }
+
+    fn unsupported(&self) -> Error {
+        error!(Format, "dtype {} is not supported", type_name(self.code))
+    }
+}
+
+/// Whether a code of `TensorProto.DataType` is that of 4-bit integers.
+pub fn is_nibbles(code: i64) -> bool {
+    code == UINT4 || code == INT4
 }
 
 /// The dtype that a code of `TensorProto.DataType` stands for, if it is one of ours.
@@ -79,6 +172,7 @@ pub struct Parts {
     bytes: Option<Tensor>,
     more_bytes: List<u8>,
     ints: List<i64>,
+    texts: Texts,
     location: Location,
     is_external: bool,
 }
@@ -92,6 +186,7 @@ impl Parts {
             bytes: None,
             more_bytes: List::with_capacity(ctx, 0)?,
             ints: List::with_capacity(ctx, 0)?,
+            texts: Texts::new(ctx)?,
             location: Location::default(),
             is_external: false,
         })
@@ -116,6 +211,7 @@ impl Parts {
             }
             (4 | 9 | 10, _) => reader.append(field, &mut self.more_bytes).await?,
             (5 | 7 | 11, _) => reader.ints(field, |int| self.ints.push(int)).await?,
+            (6, _) => reader.append_text(field, &mut self.texts).await?,
             (8, _) => self.name = reader.text(field).await?,
             (13, _) => self.location.read_entry(reader, field).await?,
             (14, _) => self.is_external = field.int()? == 1,
@@ -124,19 +220,32 @@ impl Parts {
         Ok(())
     }
 
-    /// External data is looked for beside `model`.
-    pub fn assemble(mut self, ctx: &Context, model: Option<&Path>) -> Result<TensorProto> {
-        let tensor = dtype_of(self.code).map(|dtype| self.elements(ctx, dtype, model)).transpose();
-        let tensor = tensor.map_err(|error| blame(&self.name, error))?;
-        Ok(TensorProto { name: self.name, code: self.code, tensor: tensor.into() })
+    pub fn assemble(mut self, ctx: &Context) -> Result<TensorProto> {
+        let elements = self.elements(ctx).map_err(|error| blame(&self.name, error))?;
+        Ok(TensorProto { name: self.name, code: self.code, shape: self.shape, elements })
     }
 
-    fn elements(&mut self, ctx: &Context, dtype: DType, model: Option<&Path>) -> Result<Tensor> {
-        let (shape, width) = (&self.shape, dtype.size());
-        let (needed, description) = (shape::byte_size(dtype, shape)?, Description(dtype, shape));
-        if self.is_external {
-            return self.location.load(ctx, model, dtype, shape);
+    fn elements(&mut self, ctx: &Context) -> Result<Elements> {
+        let (dtype, shape) = match (dtype_of(self.code), self.code) {
+            (Some(dtype), _) => (dtype, self.shape.clone()),
+            (_, UINT4 | INT4) => {
+                let count = shape::byte_size(DType::UInt8, &self.shape)?;
+                (DType::UInt8, Dims::from_slice(&[count.div_ceil(2)]))
+            }
+            (_, STRING) => {
+                return Ok(Elements::Strings(mem::replace(&mut self.texts, Texts::new(ctx)?)));
+            }
+            _ => return Ok(Elements::Held(None.into())),
+        };
+        match self.is_external {
+            true => mem::take(&mut self.location).holding(dtype, &shape).map(Elements::External),
+            false => Ok(Elements::Held(Some(self.numbers(ctx, dtype, &shape)?).into())),
         }
+    }
+
+    fn numbers(&self, ctx: &Context, dtype: DType, shape: &[usize]) -> Result<Tensor> {
+        let width = dtype.size();
+        let (needed, description) = (shape::byte_size(dtype, shape)?, Description(dtype, shape));
         let first = self.bytes.as_ref().and_then(Tensor::as_bytes).unwrap_or_default();
         let found = first.len() + self.more_bytes.len() + self.ints.len() * width;
         ensure!(found == needed, "{description} needs {needed} bytes, but has {found}");
@@ -169,36 +278,21 @@ pub async fn read_lengths(reader: &mut Reader<'_>, field: Field, shape: &mut Dim
 }
 
 /// The tensor that a `SparseTensorProto` stands for.
-pub fn densify(
-    ctx: &Context,
-    values: Option<TensorProto>,
-    indices: Option<TensorProto>,
-    shape: &[usize],
-) -> Result<TensorProto> {
-    let (Some(proto), Some(indices)) = (values, indices) else {
-        bail!(Format, "a sparse tensor lacks its values or its indices");
+fn densify(ctx: &Context, values: &Tensor, indices: Tensor, shape: &[usize]) -> Result<Tensor> {
+    let dense = ctx.zeros(values.dtype(), shape)?;
+    ensure!(indices.dtype() == DType::Int64, "its indices, {indices}, are not int64");
+    let (target, columns) = match *indices.shape() {
+        [_, rank] if rank == shape.len() => (dense.clone(), joining::unstack(ctx, &indices, 1)?),
+        [_] => (views::flatten(ctx, &dense)?, List::collect(ctx, [Ok(indices)].into_iter())?),
+        _ => bail!("its indices, {indices}, do not fit the shape {shape:?}"),
     };
-    let Some(values) = proto.tensor.take() else { return Ok(proto) };
-    let scatter = || {
-        let (dense, indices) = (ctx.zeros(values.dtype(), shape)?, indices.take()?);
-        ensure!(indices.dtype() == DType::Int64, "its indices, {indices}, are not int64");
-        let (target, columns) = match *indices.shape() {
-            [_, rank] if rank == shape.len() => {
-                (dense.clone(), joining::unstack(ctx, &indices, 1)?)
-            }
-            [_] => (views::flatten(ctx, &dense)?, List::collect(ctx, [Ok(indices)].into_iter())?),
-            _ => bail!("its indices, {indices}, do not fit the shape {shape:?}"),
-        };
-        let terms: Vec<_> = columns.iter().map(Index::Tensor).collect();
-        indexing::scatter(ctx, &target, &terms, &values, Combine::Replace)?;
-        Ok(dense)
-    };
-    proto.tensor.set(Some(scatter().map_err(|error| blame(&proto.name, error))?));
-    Ok(proto)
+    let terms: Vec<_> = columns.iter().map(Index::Tensor).collect();
+    indexing::scatter(ctx, &target, &terms, values, Combine::Replace)?;
+    Ok(dense)
 }
 
 /// What is wrong with a tensor is wrong with the file.
-fn blame(name: &Text, error: Error) -> Error {
+pub fn blame(name: &Text, error: Error) -> Error {
     match error.kind() {
         ErrorKind::Argument(cause) | ErrorKind::Index(cause) | ErrorKind::Format(cause) => {
             error!(Format, "tensor {name}: {cause}")

@@ -7,10 +7,10 @@ use tensorscope_core::{Context, List, Scratch, Tensor};
 use tensorscope_io::Stream;
 use tensorscope_io::parsing::{PREFIX, cut_off, mistaken_for};
 
-use crate::Text;
+use crate::{Text, Texts};
 
 const BUFFER: usize = 16 << 10;
-/// The most bytes in a name or a string attribute.
+/// The most bytes in a name.
 pub const MAX_TEXT: u64 = 1 << 16;
 /// The end of a stream whose length is not known.
 const UNKNOWN: u64 = u64::MAX;
@@ -46,7 +46,7 @@ impl Field {
         }
     }
 
-    fn len(self) -> Result<u64> {
+    pub(super) fn len(self) -> Result<u64> {
         match self.payload {
             Payload::Bytes(len) => Ok(len),
             _ => Err(self.mistyped("a string or a message")),
@@ -137,6 +137,12 @@ impl<'a> Reader<'a> {
         let mut bytes = List::with_capacity(&self.ctx, len as usize)?;
         self.append(field, &mut bytes).await?;
         Text::from_utf8(bytes).ok_or_else(|| error!(Format, "it is corrupt: a string is not UTF-8"))
+    }
+
+    /// Adds a string of any length, which need not be text, to a list.
+    pub async fn append_text(&mut self, field: Field, to: &mut Texts) -> Result<()> {
+        self.append(field, to.unfinished()).await?;
+        to.finish()
     }
 
     /// Shows `visit` each integer of a repeated field, packed or not.

@@ -27,6 +27,36 @@ impl Message {
         self.bytes(1, Self::call(op_type, inputs, outputs))
     }
 
+    /// Adds an integer attribute to a node.
+    pub fn with_int(self, name: &str, value: i64) -> Self {
+        self.bytes(5, Self::default().bytes(1, name).int(3, value).int(20, 2))
+    }
+
+    /// Adds a float attribute to a node.
+    pub fn with_float(self, name: &str, value: f32) -> Self {
+        let mut attribute = Self::default().bytes(1, name).int(20, 1).varint(2 << 3 | 5);
+        attribute.0.extend(value.to_le_bytes());
+        self.bytes(5, attribute)
+    }
+
+    /// Adds a list of integers to a node.
+    pub fn with_ints(self, name: &str, values: &[i64]) -> Self {
+        let attribute = Self::default().bytes(1, name).int(20, 7);
+        self.bytes(5, values.iter().fold(attribute, |it, &value| it.int(8, value)))
+    }
+
+    /// Adds a list of floats to a node.
+    pub fn with_floats(self, name: &str, values: &[f32]) -> Self {
+        let attribute = Self::default().bytes(1, name).int(20, 6);
+        self.bytes(5, attribute.bytes(7, bytemuck::cast_slice::<_, u8>(values)))
+    }
+
+    /// Adds a list of strings to a node.
+    pub fn with_texts(self, name: &str, values: &[&str]) -> Self {
+        let attribute = Self::default().bytes(1, name).int(20, 8);
+        self.bytes(5, values.iter().fold(attribute, |it, value| it.bytes(9, value)))
+    }
+
     /// Adds a vector to a graph.
     pub fn weight(self, name: &str, values: &[f32]) -> Self {
         let tensor = Self::tensor(name, 1, &[values.len() as i64]);

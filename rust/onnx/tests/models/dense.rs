@@ -1,4 +1,5 @@
-//! The cases that `make_dense_cases.py` and `make_spatial_cases.py` write.
+//! The cases that `make_dense_cases.py`, `make_quantized_cases.py` and `make_spatial_cases.py`
+//! write.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -11,8 +12,8 @@ use crate::cases::{Case, check_all, read_archive};
 
 fn cases() -> BTreeMap<String, Case> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
-    let archives =
-        ["dense-cases.tar.gz", "spatial-cases.tar.gz"].map(|it| read_archive(&folder.join(it)));
+    let archives = ["dense", "quantized", "spatial"]
+        .map(|it| read_archive(&folder.join(format!("{it}-cases.tar.gz"))));
     assert!(archives.iter().all(|cases| !cases.is_empty()));
     archives.into_iter().flatten().collect()
 }

@@ -63,6 +63,19 @@ fn a_convolution_of_no_channels_gives_its_bias_whatever_its_window() {
     }
 }
 
+/// What a forecast computes is outside the budget, so a branch of many nodes could take any time.
+#[test]
+fn weighing_a_branch_computes_nothing() {
+    for (is_small, len) in [(true, 4), (false, 1 << 20)] {
+        // A long `row` is not folded, so only computing `one` would tell the shape of `b`.
+        let branch = Message::graph(&[], &["b"]).bytes(5, integers("len", &[len]));
+        let branch = branch.weight("item", &[1.0]).node("Expand", &["item", "len"], &["row"]);
+        let branch = branch.node("Shape", &["row"], &["n"]).node("Div", &["n", "n"], &["one"]);
+        let branch = branch.node("ConstantOfShape", &["one"], &["b"]);
+        assert_eq!(is_folded(choice(graph(), &branch, "y")), is_small);
+    }
+}
+
 #[test]
 fn only_quick_nodes_are_folded() {
     for (is_quick, side) in [(true, 8), (false, 512)] {

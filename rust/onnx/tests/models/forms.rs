@@ -1,6 +1,6 @@
 //! The forms of the array operators that the ONNX project's cases lack, from `make_cases.py`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -52,13 +52,15 @@ fn mutants_do_no_harm() {
 
 #[test]
 fn the_manual_lists_every_operator() {
-    let mut by_opset = BTreeMap::<_, Vec<_>>::new();
-    operators::all().for_each(|it| by_opset.entry(it.since).or_default().push(it.name));
-    let mut table = String::from("| From opset | Operators |\n|---|---|\n");
-    for (opset, mut names) in by_opset {
+    let mut table = String::from("| Domain | Operators |\n|---|---|\n");
+    for domain in BTreeSet::from_iter(operators::all().map(|it| it.domain)) {
+        let members = operators::all().filter(|it| it.domain == domain);
+        let mut names: Vec<_> = members.map(|it| it.name).collect();
         names.sort_unstable();
-        table += &format!("| {opset} | {} |\n", names.join(", "));
+        assert!(names.is_sorted_by(|a, b| a < b), "an operator of {domain:?} is defined twice");
+        let title = if domain.is_empty() { "ai.onnx" } else { domain };
+        table += &format!("| `{title}` | {} |\n", names.join(", "));
     }
-    let page = fs::read_to_string(Path::new(CRATE).join("../../docs/models.md")).unwrap();
-    assert!(page.contains(&format!("\n{table}\n")), "docs/models.md should have:\n{table}");
+    let page = fs::read_to_string(Path::new(CRATE).join("../../docs/onnx.md")).unwrap();
+    assert!(page.contains(&format!("\n{table}\n")), "docs/onnx.md should have:\n{table}");
 }

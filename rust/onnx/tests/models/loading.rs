@@ -11,12 +11,16 @@ use tensorscope_io::testing::haltingly;
 use tensorscope_onnx::Model;
 use tensorscope_onnx::testing::Message;
 
-fn read(ctx: &Context, mut bytes: &[u8]) -> Result<Model> {
-    haltingly(ctx, &mut bytes, Model::read_stream(ctx, "it", &mut Supplied))
+pub fn read(ctx: &Context, mut bytes: &[u8]) -> Result<Model> {
+    haltingly(
+        ctx,
+        &mut bytes,
+        Model::read_stream(ctx, "it", &mut Supplied, None, Default::default()),
+    )
 }
 
 #[track_caller]
-fn assert_refused(outcome: Result<Model>, words: &str) {
+pub fn assert_refused(outcome: Result<Model>, words: &str) {
     let error = outcome.err().expect("it loaded");
     let is_format = matches!(error.kind(), ErrorKind::Format(_));
     assert!(is_format && error.to_string().contains(words), "{error:?}");
@@ -70,7 +74,7 @@ fn faults_are_named() {
         (graph().node("Add", &["x"], &["y"]).model(13), "(Add): it cannot take 1 inputs"),
         (graph().node("Add", &["x", ""], &["y"]).model(13), "input 1 is missing"),
         (graph().node("Neg", &["x"], &["y", "z"]).model(13), "it cannot give 2 outputs"),
-        (graph().node("Neg", &["x"], &["y"]).model(28), "opset 28"),
+        (graph().node("Neg", &["x"], &["y"]).model(30), "opset 30"),
         (graph().node("Add", &["x", "x"], &["y"]).model(6), "Add before opset 7"),
         (graph().bytes(1, cast.clone()).model(13), "attribute to is missing"),
         (
@@ -89,21 +93,39 @@ fn faults_are_named() {
 
 #[test]
 fn all_that_is_unsupported_is_listed() {
-    let branch = Message::graph(&[], &["b"]).node("LSTM", &["x"], &["b"]);
-    let bytes = (graph().port(11, "text", 8).bytes(5, Message::tensor("w", 22, &[])))
-        .node("Loop", &["x"], &["a"])
+    let branch = Message::graph(&[], &["b"]).node("ImageDecoder", &["x"], &["b"]);
+    let bytes = (graph().port(11, "wave", 14).bytes(5, Message::tensor("w", 23, &[])))
+        .node("StringSplit", &["x"], &["a"])
         .bytes(
             1,
             Message::call("If", &["x"], &["c"]).bytes(5, attribute("then_branch").bytes(6, branch)),
         )
-        .bytes(1, Message::call("Gelu", &["x"], &["d"]).bytes(7, "com.microsoft"))
+        .bytes(1, Message::call("Tokenizer", &["x"], &["d"]).bytes(7, "com.microsoft"))
         .bytes(1, Message::call("Cast", &["x"], &["y"]).bytes(5, attribute("to").int(3, 17)))
         .model(21);
     assert_refused(
         read(&Fixture::new().ctx(), &bytes),
-        "unsupported operators: LSTM, Loop, com.microsoft.Gelu; \
-         and unsupported dtypes: float8e4m3fn, int4, string",
+        "unsupported operators: ImageDecoder, StringSplit, com.microsoft.Tokenizer; \
+         and unsupported dtypes: complex64, float4e2m1, float8e4m3fn",
     );
+}
+
+#[test]
+fn an_unknown_operator_is_named_whatever_its_attributes() {
+    for value in [vec![0xff, 0xfe, 0], vec![b'a'; 200_000]] {
+        let node =
+            Message::call("Engine", &["x"], &["y"]).bytes(5, attribute("blob").bytes(4, value));
+        let bytes = graph().bytes(1, node).model(13);
+        assert_refused(read(&Fixture::new().ctx(), &bytes), "unsupported operators: Engine");
+    }
+}
+
+#[test]
+fn the_later_of_two_initializers_counts() {
+    let fixture = Fixture::new();
+    let graph = graph().weight("w", &[1.0]).weight("w", &[2.0]).node("Add", &["x", "w"], &["y"]);
+    let model = read(&fixture.ctx(), &graph.model(28)).unwrap();
+    assert_eq!(run(&fixture.ctx(), &model, &[10.0]), [12.0]);
 }
 
 #[test]
@@ -114,7 +136,7 @@ fn a_file_cut_off_anywhere_is_refused() {
     for len in 0..bytes.len() {
         fs::write(&path, &bytes[..len]).unwrap();
         assert_refused(read(&fixture.ctx(), &bytes[..len]), "it: ");
-        assert_refused(Model::load(&fixture.ctx(), &path), "model.onnx: ");
+        assert_refused(Model::load(&fixture.ctx(), &path, Default::default()), "model.onnx: ");
     }
 }
 
@@ -133,8 +155,8 @@ fn deep_and_long_graphs_fit_a_small_stack() {
         let ctx = fixture.ctx();
         let model = read(&ctx, &nested(16)).unwrap();
         let x = [ctx.tensor(&[2f32], &[1]).unwrap()];
-        let measured = tensorscope_onnx::testing::run_within_forecast(&ctx, &model, &x).unwrap();
-        assert_eq!(to_vec::<f32>(&measured.outputs[0]), [-2.0]);
+        let (y, _) = crate::forecasts::run_foretold(&ctx, &model, &x);
+        assert_eq!(to_vec::<f32>(&y), [-2.0]);
 
         // Listed from the output back, so that finding the order must follow the whole chain.
         let link = |graph: Message, it: usize| {
@@ -204,7 +226,7 @@ fn external_data_stays_in_the_models_folder() {
     }
     let load = |entries: &[(&str, &str)]| {
         fs::write(folder.join("m.onnx"), external(entries)).unwrap();
-        Model::load(&ctx, &folder.join("m.onnx"))
+        Model::load(&ctx, &folder.join("m.onnx"), Default::default())
     };
     let inside = ("location", "./data/w");
     let model = load(&[inside, ("offset", "4"), ("length", "8")]).unwrap();
@@ -233,7 +255,26 @@ fn external_data_stays_in_the_models_folder() {
         // As in a download cache, where the model is a link into the same folder as its data.
         fs::write(root.path().join("blob"), external(&[("location", "file")])).unwrap();
         link(&root.path().join("blob"), "cached.onnx");
-        let model = Model::load(&ctx, &folder.join("cached.onnx")).unwrap();
+        let model = Model::load(&ctx, &folder.join("cached.onnx"), Default::default()).unwrap();
         assert_eq!(run(&ctx, &model, &[10.0]), [11.0, 12.0]);
+    }
+}
+
+#[test]
+fn strings_that_do_not_fill_their_shape_are_the_files_fault() {
+    let bytes = adding(Message::tensor("w", 8, &[2]).bytes(6, "one"));
+    assert_refused(read(&Fixture::new().ctx(), &bytes), "tensor \"w\": string[2] needs 2 strings");
+}
+
+#[test]
+fn a_port_knows_the_keys_of_its_map() {
+    let fixture = Fixture::new();
+    for (code, are_strings) in [(7, false), (8, true)] {
+        let floats = Message::default().bytes(1, Message::default().int(1, 1));
+        let map = Message::default().bytes(5, Message::default().int(1, code).bytes(2, floats));
+        let port = Message::default().bytes(1, "x").bytes(2, map);
+        let bytes = Message::default().bytes(11, &port).bytes(12, &port).model(13);
+        let model = read(&fixture.ctx(), &bytes).unwrap();
+        assert_eq!(model.inputs()[0].has_string_keys, are_strings);
     }
 }

@@ -13,6 +13,11 @@ use tensorscope_ops::creation;
 /// Interrupts a run at its twentieth check within a node of this kind, which must make so many.
 fn assert_stops_in(kind: &str, ctx: &Context, graph: Message, inputs: &[Tensor]) {
     let model = Model::read(ctx, "the model", &mut &graph.model(13)[..]).unwrap();
+    assert_model_stops_in(kind, ctx, &model, inputs);
+}
+
+/// The same for a model that is loaded.
+pub fn assert_model_stops_in(kind: &str, ctx: &Context, model: &Model, inputs: &[Tensor]) {
     let (before, checks_left) = (ctx.account().used(), AtomicUsize::new(usize::MAX));
     let is_interrupted =
         || checks_left.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)).is_err();
@@ -45,4 +50,14 @@ fn a_node_that_overwrites_its_input_stops() {
     let x = creation::full(&ctx, Scalar::Float(1.0), DType::Float32, &[1 << 21]).unwrap();
     let graph = Message::graph(&["x"], &["z"]).node("Neg", &["x"], &["y"]);
     assert_stops_in("Exp", &ctx, graph.node("Exp", &["y"], &["z"]), &[x]);
+}
+
+#[test]
+fn a_recurrent_layer_stops_between_steps() {
+    let fixture = Fixture::new();
+    let ctx = fixture.ctx();
+    let inputs = [[2000, 1, 1], [1, 400, 1], [1, 400, 400]];
+    let inputs = inputs.map(|shape| ctx.zeros(DType::Float32, &shape).unwrap());
+    let graph = Message::graph(&["x", "w", "r"], &["h"]).node("RNN", &["x", "w", "r"], &["", "h"]);
+    assert_stops_in("RNN", &ctx, graph, &inputs);
 }

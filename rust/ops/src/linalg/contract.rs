@@ -5,9 +5,9 @@ use std::iter::zip;
 use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 
-use super::product::{Axis, Product};
 use super::steps::multiply;
 use crate::movement::copy;
+use crate::product::{Axis, Product};
 
 /// Sums over the last `count` axes of `left` and the first `count` of `right`.
 pub fn tensordot(ctx: &Context, left: &Tensor, right: &Tensor, count: i64) -> Result<Tensor> {
@@ -96,9 +96,10 @@ pub fn contract(ctx: &Context, left: &Side, right: &Side, dtype: DType) -> Resul
     let depth = Axis::new(a.next_back(), b.next_back());
     let (rows, cols) = (Axis::new(a.next_back(), None), Axis::new(None, b.next_back()));
     let batch = zip(a, b).map(|(a, b)| Axis::new(Some(a), Some(b))).collect();
-    let product = Product { left: &left, right: &right, batch, rows, depth, cols };
+    let product =
+        Product::strided([(&left).into(), (&right).into()], dtype, batch, [rows, depth, cols]);
     // SAFETY: the axes are those of layouts that rearrange each tensor's own elements.
-    unsafe { product.compute(ctx, dtype, &shape) }
+    unsafe { product.compute(ctx, &shape) }
 }
 
 fn reshaped(ctx: &Context, tensor: &Tensor, shape: &[usize]) -> Result<Tensor> {

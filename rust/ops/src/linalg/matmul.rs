@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use tensorscope_base::{DType, Result, ensure, error};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 
-use super::product::{Axis, Product};
+use crate::product::{Axis, Origin, Product};
 
 /// The matrix product over the last two axes, as `numpy.matmul`. A vector counts as a row on the
 /// left and as a column on the right.
@@ -16,7 +16,10 @@ pub fn matmul(ctx: &Context, left: &Tensor, right: &Tensor) -> Result<Tensor> {
 pub fn matmul_as(ctx: &Context, left: &Tensor, right: &Tensor, dtype: DType) -> Result<Tensor> {
     let shape = matmul_shape(left.shape(), right.shape())?;
     // SAFETY: the axes come from the tensors' own layouts, whose depths are equal.
-    unsafe { product([left, right], left.layout(), right.layout()).compute(ctx, dtype, &shape) }
+    unsafe {
+        product([left.into(), right.into()], dtype, left.layout(), right.layout())
+            .compute(ctx, &shape)
+    }
 }
 
 /// The bytes that [`matmul_as`] is charged beyond its result, for operands of these dtypes and
@@ -30,7 +33,7 @@ pub fn matmul_scratch(
     if shape::byte_size(dtype, &shape)? == 0 || left.1.size() == 0 {
         return Ok(0);
     }
-    Ok(product([&left.0, &right.0], left.1, right.1).workspace_bytes(ctx, dtype) as u64)
+    Ok(product([left.0, right.0].map(Origin::unknown), dtype, left.1, right.1).scratch_bytes(ctx))
 }
 
 /// The shape of a [`matmul`].
@@ -46,16 +49,12 @@ pub fn matmul_shape(a: &[usize], b: &[usize]) -> Result<Dims> {
 }
 
 /// Pairs the axes of layouts that [`matmul_shape`] accepts.
-fn product<'a, Operand>(
-    [left, right]: [&'a Operand; 2],
-    a: &Layout,
-    b: &Layout,
-) -> Product<'a, Operand> {
+fn product(origins: [Origin; 2], dtype: DType, a: &Layout, b: &Layout) -> Product<'static> {
     let (mut left_axes, mut right_axes) = (a.axes(), b.axes());
     let cols = if b.shape.len() > 1 { right_axes.next_back() } else { None };
     let depth = Axis::new(left_axes.next_back(), right_axes.next_back());
     let (rows, cols) = (Axis::new(left_axes.next_back(), None), Axis::new(None, cols));
-    Product { left, right, batch: broadcast_axes(left_axes, right_axes), rows, depth, cols }
+    Product::strided(origins, dtype, broadcast_axes(left_axes, right_axes), [rows, depth, cols])
 }
 
 /// The dot product along one axis of each operand, as `numpy.vecdot`.
@@ -72,9 +71,14 @@ pub fn vecdot(ctx: &Context, left: &Tensor, right: &Tensor, axis: i64) -> Result
 
     let batch = broadcast_axes(left_rest.axes(), right_rest.axes());
     let depth = Axis::new(Some(left_depth), Some(right_depth));
-    let product = Product { left, right, batch, rows: Axis::UNIT, depth, cols: Axis::UNIT };
+    let product = Product::strided(
+        [left.into(), right.into()],
+        result_dtype(left, right),
+        batch,
+        [Axis::UNIT, depth, Axis::UNIT],
+    );
     // SAFETY: the batch and the depth are each tensor's own axes, and the depths are equal.
-    unsafe { product.compute(ctx, result_dtype(left, right), &shape) }
+    unsafe { product.compute(ctx, &shape) }
 }
 
 /// ml_dtypes defines neither function for `bfloat16`, so NumPy takes the `float32` one.

@@ -4,7 +4,6 @@ mod contract;
 mod einsum;
 mod matmul;
 mod norms;
-mod product;
 mod singular;
 mod steps;
 #[cfg(test)]

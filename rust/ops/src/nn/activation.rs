@@ -6,11 +6,11 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::movement::{read_run, write_run};
 use tensorscope_kernels::nn::{self as kernels, Run};
 
-use super::source::BLOCK;
 use super::{Activation, TASK_ELEMENTS, check_dtype, check_float, with_real};
 use crate::elementwise::driver::{Cost, Input, Job};
 use crate::elementwise::{BinaryOp, binary};
 use crate::movement;
+use crate::source::BLOCK;
 
 /// Applies a function to each element of a float tensor. ReLU also takes integers.
 pub fn activate(ctx: &Context, function: Activation, x: &Tensor) -> Result<Tensor> {

@@ -7,8 +7,8 @@ use tensorscope_core::{Context, Pool, SharedSlice, Tensor};
 use tensorscope_kernels::nn::{Affine, Moments, Real, Run};
 
 use super::lines::{Lines, RowKernel};
-use super::source::{Repeated, repeating};
 use super::{TASK_ELEMENTS, check_float, count, with_real};
+use crate::source::{Repeated, repeating};
 
 /// Layer or RMS normalisation over the last axes.
 #[derive(Clone, Copy)]

@@ -3,15 +3,15 @@
 use std::iter::zip;
 use std::sync::Mutex;
 
-use tensorscope_base::{DType, Element, Isa, Result, Scalar, bail, ensure};
+use tensorscope_base::{DType, Isa, Result, Scalar, bail, ensure};
 use tensorscope_core::memory::lock;
 use tensorscope_core::{Context, Tensor, shape};
 use tensorscope_kernels::movement::{read_run, write_run};
 use tensorscope_kernels::nn::{Quantizer, range_with_zero};
 
-use super::source::{BLOCK, Source};
 use super::{TASK_ELEMENTS, check_dtype, count};
-use crate::transfer;
+use crate::source::{BLOCK, Source};
+use crate::transfer::{self, only};
 
 /// The elements of a task that takes about a cycle for each.
 const QUICK_TASK: usize = 2 * TASK_ELEMENTS;
@@ -218,11 +218,6 @@ fn round_to(isa: Isa, dtype: DType, values: &mut [f64]) {
             read_run(isa, dtype, narrow, 1, values);
         }
     }
-}
-
-/// The value of a tensor that has one element.
-pub(super) fn only<T: Element>(tensor: &Tensor) -> Result<T> {
-    transfer::get(tensor, &[]).map(T::from_scalar)
 }
 
 fn fill_bytes(ctx: &Context, x: &Tensor, quantizer: Quantizer, result: &mut Tensor) -> Result<()> {

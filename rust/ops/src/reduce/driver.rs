@@ -15,7 +15,9 @@ use super::tiling::{Plan, Tile};
 const TASK_ELEMENTS: usize = 1 << 17;
 /// With fewer tiles of results than this, each result's elements are split between tasks too. It
 /// is a constant, so that rounding does not depend on the thread count.
-const ENOUGH_TASKS: usize = 32;
+const ENOUGH_TASKS: usize = 512;
+/// The most bytes in the states of those tasks, which one thread merges.
+const PARTS_BYTES: usize = 32 * BLOCK_BYTES;
 
 /// One reduction.
 pub(super) struct Reduction<'a> {
@@ -50,7 +52,10 @@ impl<'a> Reduction<'a> {
         let tasks = (self.input.size() / TASK_ELEMENTS).max(1);
         let parts = match traversal {
             Traversal::Sequential => 1,
-            _ => (tasks.min(ENOUGH_TASKS) / tiles).min(plan.reduced.tile_count()),
+            _ => {
+                let most = most_parts(plan.kept.tile_len() * state_size);
+                (tasks.min(most) / tiles).min(plan.reduced.tile_count())
+            }
         };
         let run = Run { reduction: self, plan, result: &result, isa: ctx.isa() };
         if parts > 1 {
@@ -74,8 +79,13 @@ pub fn most_scratch(input: &[usize], output: &[usize]) -> usize {
     let [elements, results] = [input, output].map(|shape| shape.iter().product::<usize>());
     match (elements / TASK_ELEMENTS).min(ENOUGH_TASKS) {
         0 | 1 => 0,
-        tasks => tasks * results.saturating_mul(STATE_BYTES).min(BLOCK_BYTES),
+        tasks => (tasks * results.saturating_mul(STATE_BYTES).min(BLOCK_BYTES)).min(PARTS_BYTES),
     }
+}
+
+/// The most tasks that may each have states of so many bytes.
+fn most_parts(state_bytes: usize) -> usize {
+    ENOUGH_TASKS.min(PARTS_BYTES / state_bytes.next_multiple_of(64))
 }
 
 /// Share number `part` of `0..total`, cut into `parts` nearly equal ranges.
@@ -125,11 +135,17 @@ impl Run<'_> {
         // Whole cache lines, so that threads do not contend for one.
         let slot = (kept.tile_len() * reducer.state_size).next_multiple_of(64);
         let mut slots = ctx.scratch::<u8>(kept.tile_count() * parts * slot)?;
-        ctx.try_for_each_chunk(&mut slots, slot, |start, states| {
-            let (results, part) = (kept.tile(start / slot / parts), start / slot % parts);
-            let states = &mut states[..results.len * reducer.state_size];
-            let tiles = share(reduced.tile_count(), part, parts);
-            self.accumulate(results, tiles, states, &mut Stage::new(self.isa), &ctx.progress())
+        // A task takes neighbouring parts, so that its thread reads long runs of memory.
+        let together = (slots.len() / slot).div_ceil(16 * ctx.pool().threads());
+        ctx.try_for_each_chunk(&mut slots, together * slot, |start, slots| {
+            let (mut stage, progress) = (Stage::new(self.isa), ctx.progress());
+            for (states, number) in slots.chunks_exact_mut(slot).zip(start / slot..) {
+                let results = kept.tile(number / parts);
+                let states = &mut states[..results.len * reducer.state_size];
+                let tiles = share(reduced.tile_count(), number % parts, parts);
+                self.accumulate(results, tiles, states, &mut stage, &progress)?;
+            }
+            Ok(())
         })?;
         for (number, slots) in slots.chunks_exact_mut(parts * slot).enumerate() {
             // SAFETY: the whole result is this thread's, as the tasks wrote only states.

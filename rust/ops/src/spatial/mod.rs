@@ -14,7 +14,7 @@ mod tests;
 mod window;
 
 pub use batch_norm::{Statistics, batch_norm, batch_norm_scratch_bytes};
-pub use convolution::{Convolution, Filter, FilterShape, Fused};
+pub use convolution::{ByteInput, Convolution, Filter, FilterShape, Fused};
 pub use layouts::{channels_last, result_layout};
 pub use pooling::{IndexOrder, Pooling, adaptive_average_pool, max_pool_with_indices};
 pub use resample::Resampling;

@@ -6,9 +6,10 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::elementwise::{self, BinaryOp};
 use tensorscope_ops::linalg::{self, MatrixNorm};
 use tensorscope_ops::nn::{
-    self, Attention, Epilogue, Norm, PackedWeights, QuantizedInput, Softmax,
+    self, Attention, Epilogue, IntegerMatmul, Linear, Norm, Quantized, Softmax, Weight,
 };
 use tensorscope_ops::padding::{Padding, pad};
+use tensorscope_ops::product::{BlockFormat, PackedWeight};
 use tensorscope_ops::random::{self, Stream};
 use tensorscope_ops::reduce::{self, Axes, Cumulative};
 use tensorscope_ops::spatial::{
@@ -81,13 +82,16 @@ pub const CASES: &[Case] = cases! { ctx;
         let keys = ones(ctx, Float32, &[ENDLESS, 64])?;
         Attention::default().apply(ctx, [&noise(ctx, &[4, 64])?, &keys, &keys], None)
     },
-    "packed linear" => PackedWeights::new(ctx, &ones(ctx, Float32, &[64, LONG / 64])?)?
-        .linear(ctx, &ones(ctx, Float32, &[256, LONG / 64])?, Epilogue::default()),
+    "packed linear" => linear(ctx, &PackedWeight::of_floats(ctx, &ones(ctx, Float32, &[64, LONG / 64])?)?),
+    "quantised linear" => {
+        let (weight, format) = (ones(ctx, Float32, &[64, LONG / 64])?, BlockFormat::new(4, 32, true)?);
+        linear(ctx, &PackedWeight::quantize(ctx, &weight, format, true)?)
+    },
     "integer product" => {
-        let input = |values| QuantizedInput { values, zero_point: None };
         let left = ones(ctx, UInt8, &[256, LONG / 32])?;
         let right = ones(ctx, Int8, &[LONG / 32, 64])?;
-        nn::integer_matmul(ctx, input(&left), input(&right))
+        let [left, right] = [&left, &right].map(|it| Quantized { values: it.into(), zero_point: None });
+        IntegerMatmul { left, right }.run(ctx, None)
     },
     "softmax of one row" => {
         nn::softmax(ctx, Softmax::Plain, &ones(ctx, Float16, &[2 * LONG])?, 0..1)
@@ -130,9 +134,14 @@ fn product(ctx: &Context, dtype: DType, [rows, depth, cols]: [usize; 3]) -> Resu
     linalg::matmul(ctx, &ones(ctx, dtype, &[rows, depth])?, &ones(ctx, dtype, &[depth, cols])?)
 }
 
+fn linear(ctx: &Context, weight: &PackedWeight) -> Result<Tensor> {
+    let x = &ones(ctx, Float32, &[256, weight.shape().sides()[1]])?;
+    Linear { x: x.into(), weight: Weight::Packed(weight), epilogue: Epilogue::default() }.run(ctx)
+}
+
 fn convolve(ctx: &Context, input: &[usize], weight: &[usize]) -> Result<Tensor> {
     let shape = FilterShape::new(ctx.isa(), Float32, weight, 1, false)?;
-    let filter = Filter::pack(ctx, shape, &ones(ctx, Float32, weight)?, None)?;
+    let filter = Filter::pack(ctx, shape, &ones(ctx, Float32, weight)?)?;
     let sliding = vec![Sliding::default(); input.len() - 2];
     let x = ones(ctx, Float32, input)?;
     Convolution::new(filter.shape(), input, &sliding)?.run(ctx, &x, &filter, Fused::default())

@@ -7,7 +7,9 @@ use tensorscope_base::testing::Seeded;
 use tensorscope_base::{Progress, Result};
 use tensorscope_core::testing::{Fixture, to_vec};
 use tensorscope_core::{Context, Tensor};
-use tensorscope_ops::nn::{self, Epilogue, Norm, QuantizedInput, Softmax};
+use tensorscope_ops::nn::{
+    self, Epilogue, IntegerMatmul, Linear, Norm, Quantized, Softmax, Weight,
+};
 use tensorscope_ops::reduce::{self, Cumulative};
 use tensorscope_ops::spatial::{Pooling, Sliding};
 use tensorscope_ops::{creation, indexing, linalg, movement, order, views};
@@ -125,15 +127,18 @@ fn products_and_windows() {
     let products = || [2.0, -3.0].into_iter().flat_map(|x| weight.iter().map(move |it| x * it));
     check(zip(products(), bias.iter().cycle()).map(|(it, bias)| it + bias), |ctx| {
         let (x, bias) = (ctx.tensor(&[2.0, -3.0], &[2, 1])?, ctx.tensor(&bias, &[LEN])?);
-        let epilogue = Epilogue { bias: Some(&bias), ..Epilogue::default() };
-        nn::linear(ctx, &x, &ctx.tensor(&weight, &[LEN, 1])?, epilogue)
+        let epilogue = Epilogue { bias: Some((&bias).into()), ..Epilogue::default() };
+        let weight = &ctx.tensor(&weight, &[LEN, 1])?;
+        Linear { x: (&x).into(), weight: Weight::Plain(weight.into()), epilogue }.run(ctx)
     });
     let shifted = |x: f64| zip(&weight, &bias).map(move |(it, zero)| x * (it - zero));
     check(shifted(2.0).chain(shifted(-3.0)), |ctx| {
         let bytes = |it: &[f64], shape| movement::astype(ctx, &ctx.tensor(it, shape)?, Int8);
-        let left = QuantizedInput { values: &bytes(&[2.0, -3.0], &[2, 1])?, zero_point: None };
+        let x = &bytes(&[2.0, -3.0], &[2, 1])?;
+        let left = Quantized { values: x.into(), zero_point: None };
         let (values, zero) = (&bytes(&weight, &[1, LEN])?, &bytes(&bias, &[LEN])?);
-        nn::integer_matmul(ctx, left, QuantizedInput { values, zero_point: Some(zero) })
+        let right = Quantized { values: values.into(), zero_point: Some(zero.into()) };
+        IntegerMatmul { left, right }.run(ctx, None)
     });
 
     // One small product that is longer than a task may be.

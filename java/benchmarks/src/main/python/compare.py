@@ -2,6 +2,7 @@
 
 With no filter, these groups run:
   main, quantised, vision   beside NumPy, PyTorch and ONNX Runtime, in Python
+  layers, weights           likewise: linear layers, decoding, and 8-bit and 4-bit products
   cliffs, files             beside NumPy
   alone                     two callers against one, and our start-up
 

@@ -8,10 +8,12 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import quantised_products
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 
@@ -55,6 +57,9 @@ JOBS: dict[str, dict[str, str]] = {
     "argmax_axis_1": job("a.argmax(1)", "a.argmax(1)", "y = ArgMax <axis = 1, keepdims = 0> (a)"),
     "transposed_copy": job("a.T.copy()", "a.T.contiguous()", "y = Transpose(a)"),
     "matmul": job("a @ b", "a @ b", "y = MatMul(a, b)"),
+    "linear": job(None, "F.linear(a, b, c)", None),
+    "packed_linear": job(None, "F.linear(a, b, c)", "y = Gemm <transB = 1> (a, B, C)"),
+    "decode": job(None, "F.scaled_dot_product_attention(a, b, c, enable_gqa=True)"),
     "top_10": job(
         "(i := np.argpartition(a, -10)[-10:])[np.argsort(-a[i])]",
         "a.topk(10).indices",
@@ -127,6 +132,21 @@ def matmul(m: int, k: int, n: int, dtype: str = "float32") -> Row:
     return Row(name, "matmul", [of(m, k, dtype=dtype), of(k, n, dtype=dtype)])
 
 
+def quantised_rows(m: int, k: int, n: int) -> list[Row]:
+    def nearly(ours: Array, theirs: Array) -> bool:
+        """An input near a tie may be rounded to either of its 8-bit steps."""
+        return bool(np.abs(ours - theirs).max() <= 1e-3 * np.abs(theirs).max())
+
+    size, of_bytes = f"{m}x{k}x{n}", partial(quantised_products.of_bytes, k, n)
+    rows = [Row(f"8-bit {size}", "model", [of(m, k, dtype="uint8", high=256)], of_bytes)]
+    for bits in (8, 4):
+        for level, inputs, agrees in [(4, "8-bit", nearly), (0, "float", None)]:
+            model = partial(quantised_products.of_blocks, k, n, bits, level)
+            name = f"{bits}-bit blocks {size}, {inputs} inputs"
+            rows.append(Row(name, "model", [of(m, k)], model, agrees=agrees))
+    return rows
+
+
 def resnet50() -> Path:
     root = Path(__file__).resolve().parents[5]
     subprocess.run([sys.executable, root / "tests/models/export.py", "resnet50"], check=True)
@@ -151,6 +171,7 @@ def minilm(batch: int, quantised: bool = False) -> Row:
 
 M = 1 << 20
 SQUARE = of(4096, 4096)
+LAYERS = [(m, k, n) for k, n in [(1024, 1024), (2048, 8192)] for m in (1, 8, 128)]
 RESNET = Row("ResNet-50 1x3x224x224", "model", [of(1, 3, 224, 224)], resnet50)
 
 GROUPS: dict[str, list[Row]] = {
@@ -186,6 +207,19 @@ GROUPS: dict[str, list[Row]] = {
     ],
     "quantised": [minilm(1, quantised=True)],
     "vision": [RESNET],
+    "layers": [
+        *(
+            Row(f"{name} {m}x{k}x{n}", name.replace(" ", "_"), [of(m, k), of(n, k), of(n)])
+            for name in ("linear", "packed linear")
+            for m, k, n in LAYERS
+        ),
+        Row(
+            "attention of 32 heads to 8x4096 keys",
+            "decode",
+            [of(1, 32, 1, 128), *[of(1, 8, 4096, 128)] * 2],
+        ),
+    ],
+    "weights": [row for size in LAYERS for row in quantised_rows(*size)],
     # Shapes, views and dtypes on which a library tuned for the rows above might fall down.
     "cliffs": [
         Row("add 1Mx3 and a row", "add", [of(M, 3), of(3)]),

@@ -1,4 +1,4 @@
-"""Writes the small models of OnnxModelTest into the test resources."""
+"""Writes the small models of the tests of io.tensorscope.onnx into the test resources."""
 
 from pathlib import Path
 
@@ -7,6 +7,48 @@ import onnx
 from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 FOLDER = Path(__file__).resolve().parents[1] / "resources/io/tensorscope/onnx"
+
+HEADER = '<ir_version: 10, opset_import: ["": 18, "ai.onnx.ml": 3]>'
+TEXTS = [
+    """decoder (float[1, 2, past, 64] past, float[1, 2, 1, 64] token, bool use_cache)
+        => (float[1, 2, ?, 64] present, float total) {
+      present = If (use_cache) <
+        then_branch = a () => (longer) { longer = Concat <axis = 2> (past, token) },
+        else_branch = b () => (first) { first = Identity (token) }>
+      total = ReduceSum <keepdims = 0> (token)
+    }""",
+    """lopsided (float[?] x, int64[1] size) => (float small, float[?] large, hidden) {
+      hidden = Neg (x)
+      small = ReduceSum <keepdims = 0> (hidden)
+      large = ConstantOfShape (size)
+    }""",
+    """defaulted (float[2] x, float[2] scale) => (float[2] y) <float[2] scale = {2, 3}> {
+      y = Mul (x, scale)
+    }""",
+    """labels (string[?, 1] city, float[?, 2] scores)
+        => (int64[?, 1] code, string[?, 1] echo, seq(map(string, float)) odds) {
+      code = ai.onnx.ml.LabelEncoder
+        <keys_strings = ["Oslo", "Lima"], values_int64s = [1, 2]> (city)
+      echo = Identity (city)
+      odds = ai.onnx.ml.ZipMap <classlabels_strings = ["no", "yes"]> (scores)
+    }""",
+    """containers (seq(float[?]) items, map(string, float) features, optional(float[?]) extra)
+        => (seq(float[?]) longer, float[1, 2] vector, bool has, optional(float[?]) same) {
+      first = Constant <value_int = 0> ()
+      head = SequenceAt (items, first)
+      longer = SequenceInsert (items, head)
+      vector = ai.onnx.ml.DictVectorizer <string_vocabulary = ["a", "b"]> (features)
+      has = OptionalHasElement (extra)
+      same = Identity (extra)
+    }""",
+    """endless (float[1] x) => (float[1] y) {
+      y = Loop ("", "", x) <body = pass (int64 i, bool on, float[1] a) => (bool again, float[1] b) {
+        again = Identity (on)
+        b = Neg (a)
+      }>
+    }""",
+    "noise (float[?] x) => (float[?] y) { y = RandomNormalLike (x) }",
+]
 
 
 def port(
@@ -63,8 +105,12 @@ def main() -> None:
     save(chain())
     x, places = port("x", [None]), port("y", [1, None], TensorProto.INT64)
     save(helper.make_graph([node("NonZero", "x", "y")], "nonzero", [x], [places]))
-    nodes = [node("Det", "x", "a"), node("Acos", "a", "y")]
-    save(helper.make_graph(nodes, "unsupported", [x], [port("y", [], TensorProto.STRING)]))
+    nodes = [node("ImageDecoder", "x", "a"), node("StringSplit", "a", "y")]
+    save(helper.make_graph(nodes, "unsupported", [x], [port("y", [], TensorProto.COMPLEX64)]))
+    for text in TEXTS:
+        model = onnx.parser.parse_model(HEADER + text)
+        helper.set_model_props(model, {"names": "{0: 'café'}", "empty": ""})
+        onnx.save(model, FOLDER / f"{model.graph.name}.onnx")
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ impl<'a> Argument<'a> for Option<&'a Path> {
 pub struct Texts<'a>(pub &'a [u8]);
 
 impl<'a> Texts<'a> {
-    pub(super) fn iter(self) -> impl Iterator<Item = &'a str> {
+    pub(crate) fn iter(self) -> impl Iterator<Item = &'a str> {
         let texts = self.0.split_inclusive(|&byte| byte == TERMINATOR);
         texts.map(|text| str::from_utf8(&text[..text.len() - 1]).expect("Java passes UTF-8"))
     }

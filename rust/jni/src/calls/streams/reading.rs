@@ -8,7 +8,7 @@ use tensorscope_base::{Isa, Result};
 use tensorscope_core::memory::lock;
 use tensorscope_core::{Account, Context, Pool, Tensor};
 use tensorscope_io::{Named, Resumable, Supplied, npy, npz, safetensors};
-use tensorscope_onnx::Model;
+use tensorscope_onnx::{LoadOptions, Model, Reopen};
 use tensorscope_ownership::{Handle, SCOPES};
 
 use crate::bridge::{Argument, Call, JavaType, ScopeHandle, Wire};
@@ -19,17 +19,28 @@ pub enum StreamFormat {
     Npy,
     Npz,
     SafeTensors,
-    Model,
+}
+
+/// What a reading makes.
+#[derive(Clone, Copy)]
+pub enum Product {
+    Arrays(StreamFormat),
+    Model {
+        options: LoadOptions,
+        /// Whether Java can open the files beside it.
+        has_folder: bool,
+    },
 }
 
 impl StreamFormat {
-    pub const ALL: [Self; 4] = [Self::Npy, Self::Npz, Self::SafeTensors, Self::Model];
+    pub const ALL: [Self; 3] = [Self::Npy, Self::Npz, Self::SafeTensors];
 
     pub fn name(self) -> &'static str {
-        ["npy", "npz", "safeTensors", "model"][self as usize]
+        ["npy", "npz", "safeTensors"][self as usize]
     }
 }
 
+#[allow(clippy::large_enum_variant, reason = "a reading has one, which it has paid for")]
 pub(super) enum Loaded {
     Tensor(Tensor),
     Tensors(Named<Tensor>),
@@ -37,7 +48,11 @@ pub(super) enum Loaded {
 }
 
 /// The lock is never contended: one Java thread feeds it, though perhaps on several carriers.
-pub struct Reading<'pool>(Mutex<State<'pool>>);
+pub struct Reading<'pool> {
+    state: Mutex<State<'pool>>,
+    /// The file that it wants to be fed from now on, until Java has asked.
+    next_file: Arc<Mutex<Option<String>>>,
+}
 
 #[allow(clippy::large_enum_variant, reason = "a reading has one, which it has paid for")]
 enum State<'pool> {
@@ -53,26 +68,35 @@ impl<'pool> Reading<'pool> {
         account: Arc<Account>,
         pool: &'pool Pool,
         isa: Isa,
-        format: StreamFormat,
+        product: Product,
         name: &str,
     ) -> Result<Self> {
         let payer = account.clone();
         let ctx = Context::new(&payer, pool, isa);
         let charge = ctx.charge((size_of::<Self>() + name.len()) as u64)?;
-        let name = name.to_owned();
+        let (name, next_file) = (name.to_owned(), Arc::<Mutex<_>>::default());
+        let wanted_file = next_file.clone();
         let reader = Resumable::new(&ctx, move || async move {
             let (ctx, stream, _charge) =
                 (&Context::new(&account, pool, isa), &mut Supplied, charge);
-            Ok(match format {
-                StreamFormat::Npy => Loaded::Tensor(npy::read_stream(ctx, &name, stream).await?),
-                StreamFormat::Npz => Loaded::Tensors(npz::read_stream(ctx, &name, stream).await?),
-                StreamFormat::SafeTensors => {
+            Ok(match product {
+                Product::Arrays(StreamFormat::Npy) => {
+                    Loaded::Tensor(npy::read_stream(ctx, &name, stream).await?)
+                }
+                Product::Arrays(StreamFormat::Npz) => {
+                    Loaded::Tensors(npz::read_stream(ctx, &name, stream).await?)
+                }
+                Product::Arrays(StreamFormat::SafeTensors) => {
                     Loaded::Tensors(safetensors::read_stream(ctx, &name, stream).await?)
                 }
-                StreamFormat::Model => Loaded::Model(Model::read_stream(ctx, &name, stream).await?),
+                Product::Model { options, has_folder } => {
+                    let reopen: Reopen = &|file| *lock(&wanted_file) = Some(file.to_owned());
+                    let reopen = has_folder.then_some(reopen);
+                    Loaded::Model(Model::read_stream(ctx, &name, stream, reopen, options).await?)
+                }
             })
         })?;
-        Ok(Self(Mutex::new(State::Unfinished(reader))))
+        Ok(Self { state: Mutex::new(State::Unfinished(reader)), next_file })
     }
 
     /// Answers the read that is pending with `piece`, and goes on to the next. Returns the length
@@ -100,6 +124,10 @@ impl<'pool> Reading<'pool> {
         Ok(wanted)
     }
 
+    pub(super) fn next_file(&self) -> Option<String> {
+        lock(&self.next_file).take()
+    }
+
     pub(super) fn take(&self) -> Loaded {
         let State::Finished(loaded) = self.replace(State::Over) else {
             unreachable!("it has no result")
@@ -108,7 +136,7 @@ impl<'pool> Reading<'pool> {
     }
 
     fn replace(&self, state: State<'pool>) -> State<'pool> {
-        mem::replace(&mut lock(&self.0), state)
+        mem::replace(&mut lock(&self.state), state)
     }
 }
 

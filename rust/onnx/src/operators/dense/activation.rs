@@ -1,7 +1,7 @@
 //! Activation functions.
 
 use tensorscope_base::Result;
-use tensorscope_core::Context;
+use tensorscope_core::{Context, Dims, shape};
 use tensorscope_ops::nn::{self, Activation};
 
 use crate::operator::{Call, Inputs, Operator, Plan};
@@ -33,13 +33,21 @@ impl Operator for Activate {
 /// Input 0, times input 1 where it is negative.
 pub struct PRelu;
 
+impl PRelu {
+    /// ONNX Runtime lets the slope widen the input, which the standard does not.
+    fn shape(inputs: &dyn Inputs) -> Result<Dims> {
+        shape::broadcast(inputs.shape(0)?, inputs.shape(1)?)
+    }
+}
+
 impl Operator for PRelu {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
-        call.output(nn::prelu(ctx, call.input(0)?, call.input(1)?)?)
+        let x = call.input(0)?.broadcast_to(&Self::shape(call)?)?;
+        call.output(nn::prelu(ctx, &x, call.input(1)?)?)
     }
 
     fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
-        plan.output_like(0)
+        plan.output(plan.dtype(0)?, &Self::shape(plan)?)
     }
 
     fn takes_view(&self, _: usize) -> bool {

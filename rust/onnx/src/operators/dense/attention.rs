@@ -79,8 +79,14 @@ impl FusedAttention {
                 .max(product(plan.layout(0)?, plan.layout(1)?)?)
                 .max(product(&Layout::row_major(&masked), plan.layout(2)?)?);
         plan.charge(scratch);
+        plan.terms(terms(plan.shape(1)?));
         plan.output(dtype, &matmul_shape(&masked, plan.shape(2)?)?)
     }
+}
+
+/// A bound on the terms behind each element of the result, from the shape of the keys.
+pub(crate) fn terms(key: &[usize]) -> usize {
+    key.iter().rev().take(2).map(|&len| len.max(1)).product()
 }
 
 /// The shape of the scores before and after the mask is added.
@@ -109,6 +115,7 @@ impl Operator for FusedAttention {
         let shapes = [plan.shape(0)?, &key.shape, plan.shape(2)?];
         let layout = attention.layout(dtype, shapes)?;
         plan.charge(attention.scratch(ctx, dtype, shapes)?);
+        plan.terms(terms(&key.shape));
         plan.output_laid_out(dtype, layout)
     }
 

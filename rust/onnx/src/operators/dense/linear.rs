@@ -2,10 +2,13 @@
 
 use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
+use tensorscope_ops::Operand;
 use tensorscope_ops::elementwise::{BinaryOp, binary};
-use tensorscope_ops::nn::{self, Activation, Epilogue, PackedWeights, QuantizedWeights};
+use tensorscope_ops::nn::{self, Activation, Epilogue, IntegerLinear, Weight};
+use tensorscope_ops::product::{ByteWeight, PackedWeight, Scaling, WeightShape};
 
-use super::product::{pack_quantized, quantized};
+use super::integers::{pack_constant, pack_input, quantized};
+use super::{Blocks, DynamicLinear};
 use crate::operator::{Call, Constants, Inputs, Operator, Plan};
 use crate::program::tensor_bytes;
 
@@ -17,20 +20,15 @@ pub struct Linear {
     /// What is applied after the bias.
     pub activation: Option<Activation>,
     form: Form,
-    packed: Option<Packed>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
-    MatMul,
-    Gemm { transposes_weight: bool },
-    Quantized,
-}
-
+/// The kind of weight, and the weight itself once it is no longer an input.
 #[derive(Clone)]
-enum Packed {
-    Floats(PackedWeights),
-    Bytes(Box<QuantizedWeights>),
+#[expect(clippy::large_enum_variant, reason = "a box would be an allocation to charge")]
+enum Form {
+    Floats { is_by_output: bool, packed: Option<PackedWeight> },
+    Bytes(Option<ByteWeight>),
+    Blocks(Blocks, Option<PackedWeight>),
 }
 
 impl Linear {
@@ -40,49 +38,55 @@ impl Linear {
     pub const BIAS: usize = 2;
     /// A term that broadcasts with the product.
     pub const RESIDUAL: usize = 3;
-    /// For 8-bit operands, the zero points of `x` and of the weight.
-    const ZERO_POINTS: [usize; 2] = [4, 5];
-    /// For 8-bit operands, the one scale of `x`, and the weight's one or one for each column.
-    const SCALES: [usize; 2] = [6, 7];
+    /// The zero points of `x` and of the weight, if they are quantised.
+    pub const ZERO_POINTS: [usize; 2] = [4, 5];
+    /// Likewise the one scale of `x`, and the weight's scales. If only the weight is bytes, `x` is
+    /// quantised over its own range.
+    pub const SCALES: [usize; 2] = [6, 7];
     /// How many inputs it can have.
     pub const INPUTS: usize = 8;
 
     /// In place of a `MatMul` of floats.
     pub fn of_matmul(outputs: usize) -> Self {
-        Self { outputs, activation: None, form: Form::MatMul, packed: None }
+        Self::new(outputs, Form::Floats { is_by_output: false, packed: None })
     }
 
     /// In place of a `Gemm` of floats.
     pub fn of_gemm(outputs: usize, transposes_weight: bool) -> Self {
-        Self { form: Form::Gemm { transposes_weight }, ..Self::of_matmul(outputs) }
+        Self::new(outputs, Form::Floats { is_by_output: transposes_weight, packed: None })
     }
 
     /// In place of a `MatMulInteger` whose sums are scaled to `float32`.
     pub fn of_bytes(outputs: usize) -> Self {
-        Self { form: Form::Quantized, ..Self::of_matmul(outputs) }
+        Self::new(outputs, Form::Bytes(None))
     }
 
-    /// A weight's layout as `[outputs, inputs]`.
+    /// In place of a `MatMulNBits`.
+    pub fn of_blocks(blocks: Blocks) -> Self {
+        Self::new(blocks.sides[0], Form::Blocks(blocks, None))
+    }
+
+    fn new(outputs: usize, form: Form) -> Self {
+        Self { outputs, activation: None, form }
+    }
+
+    /// The layout of a matrix of floats or bytes as `[outputs, inputs]`.
     fn by_output(&self, weight: &Layout) -> Layout {
-        weight.permuted(if self.form == (Form::Gemm { transposes_weight: true }) {
-            &[0, 1]
-        } else {
-            &[1, 0]
-        })
+        let is_so = matches!(self.form, Form::Floats { is_by_output: true, .. });
+        weight.permuted(if is_so { &[0, 1] } else { &[1, 0] })
     }
 
     /// The shape of the product, and that of the output if the residual makes it larger.
     fn shapes(&self, inputs: &dyn Inputs) -> Result<(Dims, Option<Dims>)> {
         let x = inputs.shape(0)?;
-        ensure!(
-            x.len() == 2 || !matches!(self.form, Form::Gemm { .. }),
-            "input 0 must be a matrix, not {x:?}"
-        );
-        let product = match &self.packed {
-            Some(Packed::Floats(weights)) => weights.result_shape(x)?,
-            Some(Packed::Bytes(weights)) => weights.result_shape(x)?,
-            None => nn::linear_shape(x, &self.by_output(inputs.layout(Self::WEIGHT)?).shape)?,
-        };
+        let product = match &self.form {
+            Form::Floats { packed: Some(weight), .. } => {
+                nn::linear_shape(x, &weight.shape().sides())
+            }
+            Form::Bytes(Some(weight)) => nn::linear_shape(x, &weight.shape().sides()),
+            Form::Blocks(blocks, _) => nn::linear_shape(x, &blocks.sides),
+            _ => nn::linear_shape(x, &self.by_output(inputs.layout(Self::WEIGHT)?).shape),
+        }?;
         if !inputs.has(Self::RESIDUAL) {
             return Ok((product, None));
         }
@@ -91,67 +95,94 @@ impl Linear {
         Ok((product, larger))
     }
 
+    /// A residual that makes the output larger is added apart.
+    fn epilogue<'a>(&self, inputs: &'a dyn Inputs, is_apart: bool) -> Result<Epilogue<'a>> {
+        let residual = inputs.optional_operand(Self::RESIDUAL)?.filter(|_| !is_apart);
+        Ok(Epilogue {
+            bias: inputs.optional_operand(Self::BIAS)?,
+            activation: self.activation,
+            residual,
+        })
+    }
+
     fn multiply(&self, ctx: &Context, call: &Call, epilogue: Epilogue) -> Result<Tensor> {
-        let of_bytes = |weights: &QuantizedWeights| {
-            let scales = [call.input(Self::SCALES[0])?, call.input(Self::SCALES[1])?];
-            weights.linear(ctx, quantized(call, [0, Self::ZERO_POINTS[0]])?, scales, epilogue)
+        let x = call.operand(0)?;
+        let floats = |weight: Weight| nn::Linear { x, weight, epilogue }.run(ctx);
+        let bytes = |weight: &ByteWeight| {
+            let scales = call.input(Self::SCALES[1])?;
+            let Some(input) = call.optional(Self::SCALES[0])? else {
+                return DynamicLinear { x, epilogue }.run(ctx, weight, scales);
+            };
+            let layer = IntegerLinear { x: quantized(call, [0, Self::ZERO_POINTS[0]])?, epilogue };
+            layer.run(ctx, weight, Some(Scaling { input, weight: scales, output: None }))
         };
-        match &self.packed {
-            Some(Packed::Floats(weights)) => weights.linear(ctx, call.input(0)?, epilogue),
-            Some(Packed::Bytes(weights)) => of_bytes(weights),
-            None if self.form == Form::Quantized => match self.shapes(call)?.0 {
-                // Packing for no result would take memory that is not foretold.
-                shape if shape.contains(&0) => ctx.zeros(DType::Float32, &shape),
-                _ => of_bytes(&QuantizedWeights::new(
-                    ctx,
-                    quantized(call, [Self::WEIGHT, Self::ZERO_POINTS[1]])?,
-                )?),
-            },
-            None => {
+        match &self.form {
+            Form::Floats { packed: Some(weight), .. } | Form::Blocks(_, Some(weight)) => {
+                floats(Weight::Packed(weight))
+            }
+            Form::Floats { .. } => {
                 let weight = call.input(Self::WEIGHT)?;
-                nn::linear(
-                    ctx,
-                    call.input(0)?,
-                    &weight.with_layout(self.by_output(weight.layout()))?,
-                    epilogue,
-                )
+                floats(Weight::Plain(
+                    (&weight.with_layout(self.by_output(weight.layout()))?).into(),
+                ))
+            }
+            Form::Blocks(blocks, None) => floats(Weight::Packed(&blocks.pack_inputs(ctx, call)?)),
+            Form::Bytes(Some(weight)) => bytes(weight),
+            Form::Bytes(None) => {
+                bytes(&pack_input(ctx, call, [Self::WEIGHT, Self::ZERO_POINTS[1]])?)
             }
         }
     }
 
-    fn scratch(&self, ctx: &Context, plan: &Plan) -> Result<u64> {
-        let x = plan.layout(0)?;
-        match &self.packed {
-            Some(Packed::Floats(_)) => Ok(0),
-            Some(Packed::Bytes(weights)) => Ok(weights.scratch(ctx, &x.shape)),
-            None if self.form == Form::Quantized => {
-                nn::integer_matmul_scratch(ctx, &x.shape, plan.shape(Self::WEIGHT)?)
+    fn scratch(&self, ctx: &Context, plan: &Plan, epilogue: Epilogue) -> Result<u64> {
+        let x = plan.operand(0)?;
+        let floats = |weight: Weight| nn::Linear { x, weight, epilogue }.scratch(ctx);
+        let bytes = |weight: &WeightShape| {
+            if !plan.has(Self::SCALES[0]) {
+                return DynamicLinear { x, epilogue }.scratch(ctx, weight);
             }
-            None => nn::linear_scratch(
-                ctx,
-                plan.dtype(0)?,
-                x,
-                &self.by_output(plan.layout(Self::WEIGHT)?),
-            ),
+            let layer = IntegerLinear { x: quantized(plan, [0, Self::ZERO_POINTS[0]])?, epilogue };
+            layer.scratch(ctx, weight, DType::Float32)
+        };
+        match &self.form {
+            Form::Floats { packed: Some(weight), .. } | Form::Blocks(_, Some(weight)) => {
+                floats(Weight::Packed(weight))
+            }
+            Form::Floats { .. } => {
+                let layout = self.by_output(plan.layout(Self::WEIGHT)?);
+                floats(Weight::Plain(Operand::described(plan.dtype(Self::WEIGHT)?, &layout)))
+            }
+            Form::Blocks(blocks, None) => {
+                let weight = blocks.shape(ctx);
+                Ok(weight.charge().saturating_add(floats(Weight::Described(&weight))?))
+            }
+            Form::Bytes(Some(weight)) => bytes(weight.shape()),
+            Form::Bytes(None) => {
+                let sides = plan.shape(Self::WEIGHT)?;
+                let weight = ByteWeight::shape_of(ctx.isa(), [sides[1], sides[0]]);
+                Ok(ByteWeight::charges(&weight)[0].saturating_add(bytes(&weight)?))
+            }
         }
     }
 }
 
 impl Operator for Linear {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
-        let (bias, residual) = (call.optional(Self::BIAS)?, call.optional(Self::RESIDUAL)?);
-        let epilogue = Epilogue { bias, activation: self.activation, residual };
-        let (Some(residual), (_, Some(_))) = (residual, self.shapes(call)?) else {
-            return call.output(self.multiply(ctx, call, epilogue)?);
-        };
-        let product = self.multiply(ctx, call, Epilogue { residual: None, ..epilogue })?;
+        let is_apart = self.shapes(call)?.1.is_some();
+        let product = self.multiply(ctx, call, self.epilogue(call, is_apart)?)?;
+        if !is_apart {
+            return call.output(product);
+        }
+        let residual = call.input(Self::RESIDUAL)?;
         ensure!(product.dtype() == residual.dtype(), "cannot add {product} and {residual}");
         call.output(binary(ctx, BinaryOp::Add, &product, residual)?)
     }
 
     fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
-        let dtype = if self.form == Form::Quantized { DType::Float32 } else { plan.dtype(0)? };
-        let ((product, larger), mut scratch) = (self.shapes(plan)?, self.scratch(ctx, plan)?);
+        let dtype =
+            if matches!(self.form, Form::Bytes(_)) { DType::Float32 } else { plan.dtype(0)? };
+        let (product, larger) = self.shapes(plan)?;
+        let mut scratch = self.scratch(ctx, plan, self.epilogue(plan, larger.is_some())?)?;
         if let Some(sum) = &larger {
             plan.temporary(dtype, &product)?;
             // The scratch is gone by the time that the sum exists.
@@ -167,16 +198,26 @@ impl Operator for Linear {
     }
 
     fn prepare(&mut self, ctx: &Context, constants: &mut Constants) -> Result<()> {
-        if self.form == Form::Quantized {
-            self.packed = pack_quantized(ctx, constants, [Self::WEIGHT, Self::ZERO_POINTS[1]])?
-                .map(|weights| Packed::Bytes(Box::new(weights)));
-        } else if constants
-            .get(Self::WEIGHT)
-            .is_some_and(|it| PackedWeights::suits(ctx, it.dtype(), self.outputs))
-            && let Some(weight) = constants.take(Self::WEIGHT)
-        {
-            let weight = weight.with_layout(self.by_output(weight.layout()))?;
-            self.packed = Some(Packed::Floats(PackedWeights::new(ctx, &weight)?));
+        let weight = constants.get(Self::WEIGHT).filter(|it| it.rank() == 2);
+        let weight = weight.map(|it| (it.dtype(), self.by_output(it.layout())));
+        match (&mut self.form, weight) {
+            (Form::Bytes(packed), _) => {
+                *packed =
+                    pack_constant(ctx, constants, [Self::WEIGHT, Self::ZERO_POINTS[1]], false)?;
+            }
+            (Form::Blocks(blocks, packed), _) => *packed = blocks.pack_constants(ctx, constants)?,
+            (Form::Floats { is_by_output, packed, .. }, Some((dtype, layout))) => {
+                let shape =
+                    WeightShape::of_floats(ctx.isa(), dtype, [layout.shape[0], layout.shape[1]])?;
+                let is_mapped =
+                    constants.get(Self::WEIGHT).is_some_and(|it| it.storage().is_foreign());
+                // A table that is also looked up would be held twice.
+                if !is_mapped && shape.is_compact() && constants.is_only_for::<Self>(Self::WEIGHT) {
+                    let pack = |it: &Tensor| PackedWeight::of_floats(ctx, &it.with_layout(layout)?);
+                    *packed = constants.pack(ctx, Self::WEIGHT, *is_by_output, pack)?;
+                }
+            }
+            (Form::Floats { .. }, None) => {}
         }
         Ok(())
     }

@@ -2,6 +2,9 @@
 
 mod activation;
 mod attention;
+mod blocks;
+mod dynamic;
+mod integers;
 mod linear;
 mod normalize;
 mod product;
@@ -12,34 +15,41 @@ use tensorscope_ops::nn::{Activation, Softmax as Kind};
 
 pub use self::activation::Activate;
 pub use self::attention::FusedAttention;
+pub(super) use self::attention::terms as attention_terms;
+pub use self::blocks::Blocks;
+pub use self::dynamic::DynamicLinear;
+pub use self::integers::{ByteInputs, MatMulInteger};
 pub use self::linear::Linear;
 pub use self::normalize::{LayerNorm, Softmax};
-pub use self::product::{Gemm, MatMul, MatMulInteger};
-pub use self::quantize::DynamicQuantize;
+pub use self::product::{Gemm, MatMul};
+pub use self::quantize::{Convert, DynamicQuantize};
+pub(super) use self::quantize::{dequantize, quantize};
 use crate::operator::{Definition, Inputs, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
-    Definition::new("MatMul", 9, 2..=2, |_| built(MatMul)),
-    Definition::new("Gemm", 9, 2..=3, |spec| {
+    Definition::new("MatMul", 1, 2..=2, |_| built(MatMul)),
+    Definition::new("Gemm", 7, 2..=3, |spec| {
         built(Gemm {
             transposes: [spec.flag("transA", false)?, spec.flag("transB", false)?],
             alpha: float(spec, "alpha", 1.0)?,
             beta: float(spec, "beta", 1.0)?,
         })
     }),
-    Definition::new("MatMulInteger", 10, 2..=4, |_| built(MatMulInteger::default())),
-    Definition::new("QuantizeLinear", 10, 2..=3, quantize::quantize),
-    Definition::new("DequantizeLinear", 10, 2..=3, quantize::dequantize),
+    Definition::new("MatMulInteger", 10, 2..=4, |_| built(MatMulInteger::new(ByteInputs::Integer))),
+    Definition::new("QLinearMatMul", 10, 8..=8, |_| built(MatMulInteger::new(ByteInputs::QLinear))),
+    Definition::new("QuantizeLinear", 10, 2..=3, quantize),
+    Definition::new("DequantizeLinear", 10, 2..=3, dequantize),
     Definition::new("DynamicQuantizeLinear", 11, 1..=1, |_| built(DynamicQuantize)).outputs(3),
     Definition::new("Softmax", 1, 1..=1, |spec| built(Softmax::new(spec, Kind::Plain)?)),
     Definition::new("LogSoftmax", 1, 1..=1, |spec| built(Softmax::new(spec, Kind::Log)?)),
-    Definition::new("LayerNormalization", 17, 2..=3, normalize::layer_norm).outputs(3),
+    // The standard has it from opset 17, and ONNX Runtime's optimiser writes it at any.
+    Definition::new("LayerNormalization", 1, 2..=3, normalize::layer_norm).outputs(3),
     Definition::new("InstanceNormalization", 6, 3..=3, normalize::instance_norm),
     Definition::new("Relu", 6, 1..=1, |_| built(Activate(Activation::Relu))),
     Definition::new("LeakyRelu", 6, 1..=1, |spec| {
         built(Activate(Activation::LeakyRelu(float(spec, "alpha", 0.01)?)))
     }),
-    Definition::new("PRelu", 9, 2..=2, |_| built(activation::PRelu)),
+    Definition::new("PRelu", 7, 2..=2, |_| built(activation::PRelu)),
     Definition::new("Elu", 6, 1..=1, |spec| {
         built(Activate(Activation::Elu(float(spec, "alpha", 1.0)?)))
     }),
@@ -56,12 +66,12 @@ pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Softplus", 1, 1..=1, |_| built(Activate(Activation::Softplus))),
 ];
 
-fn float(spec: &Spec, name: &str, default: f32) -> Result<f64> {
+pub(super) fn float(spec: &Spec, name: &str, default: f32) -> Result<f64> {
     Ok(spec.float(name)?.unwrap_or(default).into())
 }
 
 /// The dtype of input 0, which all the others that are there must share.
-fn shared_dtype(inputs: &dyn Inputs) -> Result<DType> {
+pub(super) fn shared_dtype(inputs: &dyn Inputs) -> Result<DType> {
     let dtype = inputs.dtype(0)?;
     for index in (1..inputs.count()).filter(|&index| inputs.has(index)) {
         let other = inputs.dtype(index)?;

@@ -9,7 +9,7 @@ use tensorscope_ops::movement;
 use tensorscope_ops::nn::{self, Norm};
 
 use super::{float, shared_dtype};
-use crate::operator::{Call, Inputs, Operator, Plan, Spec, built};
+use crate::operator::{Call, Composite, Inputs, Operator, Plan, Spec, Steps, built, composed};
 
 /// Softmax or its logarithm.
 #[derive(Clone, Copy)]
@@ -19,10 +19,13 @@ pub struct Softmax {
     /// The axis, which may count from the end.
     pub axis: i64,
     /// Whether all the later axes are taken with it, as they were before opset 13.
-    flattens: bool,
+    pub flattens: bool,
 }
 
 impl Softmax {
+    /// The plain one, along the last axis.
+    pub const LAST_AXIS: Self = Self { kind: nn::Softmax::Plain, axis: -1, flattens: false };
+
     pub(super) fn new(spec: &Spec, kind: nn::Softmax) -> Result<Self> {
         let flattens = spec.opset() < 13;
         Ok(Self {
@@ -75,7 +78,27 @@ pub(super) fn layer_norm(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let (axis, stash) =
         (spec.int("axis")?.unwrap_or(-1), spec.dtype("stash_type")?.unwrap_or(DType::Float32));
     ensure!(stash.is_float(), "attribute stash_type is {stash}, not a float");
-    built(LayerNorm { stash, ..LayerNorm::new(axis, true, float(spec, "epsilon", 1e-5)?) })
+    let norm = LayerNorm { stash, ..LayerNorm::new(axis, true, float(spec, "epsilon", 1e-5)?) };
+    if spec.opset() < 17 { composed(MixedLayerNorm(norm)) } else { built(norm) }
+}
+
+/// ONNX Runtime's own form, from before the standard had one. Its input may differ in dtype from
+/// its scale, which decides that of the output.
+struct MixedLayerNorm(LayerNorm);
+
+impl Composite for MixedLayerNorm {
+    fn compose(&self, steps: &Steps) -> Result<()> {
+        let (x, scale) = (steps.input(0)?, steps.input(1)?);
+        let (dtype, working) = (scale.dtype(), x.dtype().promote(scale.dtype()));
+        let bias = steps.optional(2)?.map(|it| it.cast(working)).transpose()?;
+        let inputs = [Some(x.cast(working)?), Some(scale.cast(working)?), bias];
+        let [y, mean, factor] =
+            steps.apply_for([true, steps.wants(1), steps.wants(2)], &self.0, inputs)?;
+        let outputs = [y.map(|it| it.cast(dtype)).transpose()?, mean, factor];
+        (0..)
+            .zip(outputs)
+            .try_for_each(|(index, it)| it.map_or(Ok(()), |it| steps.output(index, it)))
+    }
 }
 
 impl LayerNorm {

@@ -1,4 +1,4 @@
-//! The standard's matrix products. One with a constant weight becomes a [`Linear`](super::Linear).
+//! `MatMul` and `Gemm`. One with a constant weight becomes a [`Linear`](super::Linear).
 
 use tensorscope_base::{DType, Result, Scalar, ensure};
 use tensorscope_core::shape::byte_size;
@@ -6,10 +6,9 @@ use tensorscope_core::{Context, Layout};
 use tensorscope_ops::elementwise::{BinaryOp, binary_in_place};
 use tensorscope_ops::linalg::{matmul_as, matmul_scratch, matmul_shape};
 use tensorscope_ops::movement;
-use tensorscope_ops::nn::{self, QuantizedInput, QuantizedWeights};
 
 use super::shared_dtype;
-use crate::operator::{Call, Constants, Inputs, Operator, Plan};
+use crate::operator::{Call, Inputs, Operator, Plan};
 use crate::program::tensor_bytes;
 
 /// The product of two inputs, as NumPy's.
@@ -51,9 +50,15 @@ pub struct Gemm {
 
 impl Gemm {
     fn operand(&self, inputs: &dyn Inputs, index: usize) -> Result<Layout> {
-        let layout = inputs.layout(index)?;
-        ensure!(layout.shape.len() == 2, "input {index} must be a matrix, not {:?}", layout.shape);
-        Ok(layout.permuted(if self.transposes[index] { &[1, 0] } else { &[0, 1] }))
+        let mut layout = inputs.layout(index)?.clone();
+        let rank = layout.shape.len();
+        // From opset 29, `A` may be a vector or a stack of matrices.
+        ensure!(index == 0 || rank == 2, "input {index} must be a matrix, not {:?}", layout.shape);
+        if self.transposes[index] && rank >= 2 {
+            layout.shape.swap(rank - 2, rank - 1);
+            layout.strides.swap(rank - 2, rank - 1);
+        }
+        Ok(layout)
     }
 
     /// The dtype in which the terms are added.
@@ -105,72 +110,5 @@ impl Operator for Gemm {
 
     fn takes_view(&self, _: usize) -> bool {
         true
-    }
-}
-
-/// The exact product of two 8-bit inputs, less the zero points in inputs 2 and 3.
-#[derive(Default)]
-pub struct MatMulInteger {
-    packed: Option<QuantizedWeights>,
-}
-
-/// An 8-bit input with its zero point, given the index of each.
-pub(super) fn quantized(
-    inputs: &dyn Inputs,
-    [values, zero_point]: [usize; 2],
-) -> Result<QuantizedInput<'_>> {
-    Ok(QuantizedInput { values: inputs.input(values)?, zero_point: inputs.optional(zero_point)? })
-}
-
-/// Packs an 8-bit weight, if it and its zero point are constants and it is not shared.
-pub(super) fn pack_quantized(
-    ctx: &Context,
-    constants: &mut Constants,
-    [values, zero]: [usize; 2],
-) -> Result<Option<QuantizedWeights>> {
-    let zero_point = constants.get(zero).cloned();
-    let is_matrix = constants.get(values).is_some_and(|it| it.rank() == 2);
-    if !is_matrix || zero_point.is_some() != constants.has(zero) {
-        return Ok(None);
-    }
-    let pack = |values| {
-        QuantizedWeights::new(
-            ctx,
-            QuantizedInput { values: &values, zero_point: zero_point.as_ref() },
-        )
-    };
-    constants.take(values).map(pack).transpose()
-}
-
-impl Operator for MatMulInteger {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
-        let left = quantized(call, [0, 2])?;
-        call.output(match &self.packed {
-            Some(weights) => weights.matmul(ctx, left)?,
-            None => nn::integer_matmul(ctx, left, quantized(call, [1, 3])?)?,
-        })
-    }
-
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
-        let left = plan.shape(0)?;
-        let (shape, scratch) = match &self.packed {
-            Some(weights) => (weights.result_shape(left)?, weights.scratch(ctx, left)),
-            None => (
-                matmul_shape(left, plan.shape(1)?)?,
-                nn::integer_matmul_scratch(ctx, left, plan.shape(1)?)?,
-            ),
-        };
-        plan.terms(depth(left));
-        plan.charge(scratch);
-        plan.output(DType::Int32, &shape)
-    }
-
-    fn takes_view(&self, _: usize) -> bool {
-        true
-    }
-
-    fn prepare(&mut self, ctx: &Context, constants: &mut Constants) -> Result<()> {
-        self.packed = pack_quantized(ctx, constants, [1, 3])?;
-        Ok(())
     }
 }

@@ -5,20 +5,28 @@ use tensorscope_core::Context;
 use tensorscope_ops::nn::{self, Granularity, Quantization};
 
 use crate::operator::{Call, Inputs, Operator, Plan, Spec, built};
+use crate::proto::{INT4, UINT4};
 
 /// `QuantizeLinear` or `DequantizeLinear`, of input 0 by the scale and zero point in 1 and 2.
-struct Convert {
-    quantizes: bool,
-    granularity: Granularity,
-    output: Option<DType>,
-    precision: Option<DType>,
+#[derive(Clone, Copy)]
+pub struct Convert {
+    /// Which of the two.
+    pub quantizes: bool,
+    /// Which elements share a scale.
+    pub granularity: Granularity,
+    /// The result's dtype, unless the inputs decide it.
+    pub output: Option<DType>,
+    /// Whether the integers are of 4 bits. They still have a byte each.
+    pub gives_nibbles: bool,
+    /// The dtype of the division, unless it is the scale's.
+    pub precision: Option<DType>,
 }
 
-pub(super) fn quantize(spec: &mut Spec) -> Result<Box<dyn Operator>> {
+pub fn quantize(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     convert(spec, true)
 }
 
-pub(super) fn dequantize(spec: &mut Spec) -> Result<Box<dyn Operator>> {
+pub fn dequantize(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     convert(spec, false)
 }
 
@@ -30,11 +38,27 @@ fn convert(spec: &Spec, quantizes: bool) -> Result<Box<dyn Operator>> {
         0 => Granularity::Axis(axis),
         size => Granularity::Blocks { axis, size },
     };
-    let (output, precision) = (spec.dtype("output_dtype")?, spec.dtype("precision")?);
-    built(Convert { quantizes, granularity, output, precision })
+    let (output, gives_nibbles) = match spec.int("output_dtype")? {
+        Some(INT4) if quantizes => (Some(DType::Int8), true),
+        Some(UINT4) if quantizes => (Some(DType::UInt8), true),
+        _ => (spec.dtype("output_dtype")?, false),
+    };
+    let precision = spec.dtype("precision")?;
+    built(Convert { quantizes, granularity, output, gives_nibbles, precision })
 }
 
 impl Convert {
+    /// `QuantizeLinear` to a dtype, with no other attributes.
+    pub fn quantizing(dtype: DType) -> Self {
+        Self { quantizes: true, ..Self::dequantizing(dtype) }
+    }
+
+    /// Likewise `DequantizeLinear`.
+    pub fn dequantizing(dtype: DType) -> Self {
+        let (granularity, output) = (Granularity::Axis(1), Some(dtype));
+        Self { quantizes: false, granularity, output, gives_nibbles: false, precision: None }
+    }
+
     fn output_dtype(&self, inputs: &dyn Inputs) -> Result<DType> {
         match self.output {
             Some(dtype) => Ok(dtype),
@@ -50,12 +74,21 @@ impl Operator for Convert {
         let (x, scale, dtype) = (call.input(0)?, call.input(1)?, self.output_dtype(call)?);
         let quantization =
             Quantization { scale, zero_point: call.optional(2)?, granularity: self.granularity };
-        call.output(match self.quantizes {
-            true => {
-                quantization.quantize(ctx, x, dtype, self.precision.unwrap_or(scale.dtype()))?
-            }
-            false => quantization.dequantize(ctx, x, dtype)?,
-        })
+        if !self.quantizes {
+            return call.output(quantization.dequantize(ctx, x, dtype)?);
+        }
+        let precision = self.precision.unwrap_or(scale.dtype());
+        let mut integers = quantization.quantize(ctx, x, dtype, precision)?;
+        if self.gives_nibbles {
+            let saturate = |byte: u8| match dtype {
+                DType::Int8 => byte.cast_signed().clamp(-8, 7).cast_unsigned(),
+                _ => byte.min(15),
+            };
+            ctx.for_each_chunk(integers.fresh_bytes(), 1 << 16, |_, chunk| {
+                chunk.iter_mut().for_each(|byte| *byte = saturate(*byte));
+            })?;
+        }
+        call.output(integers)
     }
 
     fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {

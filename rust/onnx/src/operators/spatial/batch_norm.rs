@@ -1,6 +1,6 @@
 //! `BatchNormalization`.
 
-use tensorscope_base::{DType, Element, Result, ensure, with_element};
+use tensorscope_base::{DType, Element, Result, bail, with_element};
 use tensorscope_core::{Context, Layout, Tensor};
 use tensorscope_ops::spatial::{Statistics, batch_norm, batch_norm_scratch_bytes, result_layout};
 
@@ -15,6 +15,8 @@ pub struct BatchNorm {
     epsilon: f64,
     /// In training, the share of the given statistics that the running ones keep.
     momentum: Option<f64>,
+    /// Whether a channel shares its statistics. Before opset 9, each element could have its own.
+    is_spatial: bool,
 }
 
 impl BatchNorm {
@@ -25,12 +27,38 @@ impl BatchNorm {
         };
         let momentum = f64::from(spec.float("momentum")?.unwrap_or(0.9));
         let epsilon = spec.float("epsilon")?.unwrap_or(1e-5).into();
-        Ok(Self { epsilon, momentum: is_training.then_some(momentum) })
+        let is_spatial = spec.flag("spatial", true)?;
+        Ok(Self { epsilon, momentum: is_training.then_some(momentum), is_spatial })
     }
 
     /// Whether it takes its statistics from its input.
-    pub fn is_training(&self) -> bool {
+    fn is_training(&self) -> bool {
         self.momentum.is_some()
+    }
+
+    /// Whether it only scales and shifts each channel.
+    pub fn is_affine(&self) -> bool {
+        self.is_spatial && !self.is_training()
+    }
+
+    /// The input with its channels along axis 1. A vector counts as a batch with one channel.
+    fn with_channels(&self, layout: &Layout) -> Result<Layout> {
+        let Some((&batch, rest)) = layout.shape.split_first() else {
+            bail!("its input must have an axis")
+        };
+        if self.is_spatial && !rest.is_empty() {
+            return Ok(layout.clone());
+        }
+        Ok(flattened(layout, &[batch, rest.iter().product()]))
+    }
+
+    /// One of inputs 1 to 4, with an element for each channel.
+    fn parameter(&self, call: &Call, index: usize) -> Result<Tensor> {
+        let given = call.input(index)?;
+        match self.is_spatial {
+            true => Ok(given.clone()),
+            false => given.with_layout(flattened(given.layout(), &[given.size()])),
+        }
     }
 
     /// What inputs 1 to 4 mean.
@@ -42,11 +70,8 @@ impl BatchNorm {
     }
 }
 
-/// A vector counts as a batch with one channel.
-fn with_channels(layout: &Layout) -> Result<Layout> {
-    ensure!(!layout.shape.is_empty(), "its input must have an axis");
-    let channel = (layout.shape.len() == 1).then_some((1, 1));
-    Ok(Layout::from_axes(layout.axes().chain(channel), layout.offset))
+fn flattened(layout: &Layout, shape: &[usize]) -> Layout {
+    layout.reshaped(shape).expect("it is a vector, or else contiguous")
 }
 
 /// The mean and the population variance of each channel, as `float64`.
@@ -92,13 +117,11 @@ fn blend(ctx: &Context, given: &Tensor, current: &Tensor, momentum: f64) -> Resu
 impl Operator for BatchNorm {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
         let input = call.input(0)?.clone();
-        let x = input.with_layout(with_channels(input.layout())?)?;
-        let given = self.statistics([
-            call.input(1)?,
-            call.input(2)?,
-            call.input(MEAN)?,
-            call.input(VARIANCE)?,
-        ]);
+        let x = input.with_layout(self.with_channels(input.layout())?)?;
+        let [weight, bias, mean, variance] =
+            [1, 2, MEAN, VARIANCE].map(|it| self.parameter(call, it));
+        let parameters = [weight?, bias?, mean?, variance?];
+        let given = self.statistics(parameters.each_ref());
         given.check(x.shape()[1])?;
         let current = self.is_training().then(|| moments(ctx, &x)).transpose()?;
         let used = current.as_ref().map_or(given, |[mean, variance]| Statistics {
@@ -124,7 +147,7 @@ impl Operator for BatchNorm {
 
     fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
         let (dtype, layout) = (plan.dtype(0)?, plan.layout(0)?);
-        let channels = with_channels(layout)?.shape[1];
+        let channels = self.with_channels(layout)?.shape[1];
         plan.output_laid_out(dtype, result_layout(layout, &layout.shape))?;
         plan.charge(batch_norm_scratch_bytes(dtype, channels));
         if self.is_training() {
@@ -140,6 +163,6 @@ impl Operator for BatchNorm {
     }
 
     fn takes_view(&self, _: usize) -> bool {
-        true
+        self.is_spatial
     }
 }

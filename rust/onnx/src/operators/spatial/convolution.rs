@@ -1,12 +1,16 @@
 //! `Conv` and `ConvTranspose`, with what a pass may fuse into them.
 
+use smallvec::SmallVec;
 use tensorscope_base::{DType, Result, Scalar, ensure};
-use tensorscope_core::{Context, shape};
+use tensorscope_core::{Context, Layout, Tensor, shape};
 use tensorscope_ops::elementwise::{BinaryOp, binary, binary_in_place};
 use tensorscope_ops::nn::{Activation, activate_in_place};
-use tensorscope_ops::spatial::{Convolution, Filter, FilterShape, Fused, channels_last};
+use tensorscope_ops::spatial::{
+    Convolution, Filter, FilterShape, Fused, Padding, Sliding, channels_last,
+};
 
 use super::WindowAttributes;
+use super::many_axes::{KERNEL_RANK, ManyAxes};
 use crate::operator::{Call, Constants, Inputs, Operator, Plan, Spec};
 
 /// A convolution of input 0, to which the [residual](Self::RESIDUAL) is added, and which is then
@@ -34,26 +38,45 @@ impl Conv {
     /// An optional input that only a pass can give.
     pub const RESIDUAL: usize = 3;
 
-    pub(super) fn new(spec: &mut Spec, transposed: bool) -> Result<Self> {
-        let mut window = WindowAttributes { ceil: false, ..WindowAttributes::read(spec)? };
-        if !transposed {
-            window.output_shape.clear();
-        }
+    pub(crate) fn new(spec: &mut Spec, transposed: bool) -> Result<Self> {
+        let window = WindowAttributes::of_convolution(spec, transposed)?;
+        let window = if transposed { window } else { window.with_cuts() };
         let groups = spec.int("group")?.unwrap_or(1);
         Ok(Self { window, groups, transposed, clamp: None, activation: None, filter: None })
     }
 
+    /// One with no padding along one spatial axis.
+    pub(crate) fn dilated(groups: i64, dilation: i64) -> Self {
+        let window = WindowAttributes { dilations: [dilation][..].into(), ..Default::default() };
+        Self { window, groups, transposed: false, clamp: None, activation: None, filter: None }
+    }
+
     fn check_weight(&self, ctx: &Context, dtype: DType, shape: &[usize]) -> Result<FilterShape> {
         let filter = FilterShape::new(ctx.isa(), dtype, shape, self.groups, self.transposed)?;
-        let (given, window) = (&self.window.kernel_shape, filter.window());
-        let agrees =
-            given.is_empty() || given.iter().map(|&len| len as usize).eq(window.iter().copied());
-        ensure!(agrees, "attribute kernel_shape is {given:?}, but the weight has shape {shape:?}");
-        Ok(filter)
+        self.window.check_kernel_shape(shape).map(|()| filter)
     }
 
     fn given_weight(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<FilterShape> {
         self.check_weight(ctx, inputs.dtype(Self::WEIGHT)?, inputs.shape(Self::WEIGHT)?)
+    }
+
+    /// The part of input 0 that is read.
+    fn input(&self, inputs: &dyn Inputs, window: &[usize]) -> Result<Layout> {
+        let whole = inputs.layout(0)?;
+        if self.transposed { Ok(whole.clone()) } else { self.window.covered(whole, window) }
+    }
+
+    fn sliding(&self, window: &[usize]) -> Result<SmallVec<[Sliding; 3]>> {
+        let mut all = self.window.sliding(window.len())?;
+        for (sliding, &taps) in all.iter_mut().zip(window).filter(|_| self.transposed) {
+            let span = (taps as i128 - 1) * i128::from(sliding.dilation) + 1;
+            let is_short = span + i128::from(sliding.output_padding) < sliding.stride.into();
+            // ONNX Runtime never lengthens an output to make it a whole number of strides.
+            if is_short && matches!(sliding.padding, Padding::Same(_)) {
+                sliding.padding = Padding::Explicit([0, 0]);
+            }
+        }
+        Ok(all)
     }
 
     /// The convolution, and whether the residual is so large that it must be added apart.
@@ -62,55 +85,90 @@ impl Conv {
         filter: &'a FilterShape,
         inputs: &dyn Inputs,
     ) -> Result<(Convolution<'a>, bool)> {
-        for index in [0, Self::BIAS, Self::RESIDUAL].into_iter().filter(|&index| inputs.has(index))
-        {
-            let (dtype, own) = (filter.dtype(), inputs.dtype(index)?);
-            ensure!(own == dtype, "its inputs differ in dtype: {own} and {dtype}");
-        }
-        let convolution = Convolution::new(
-            filter,
-            inputs.shape(0)?,
-            &self.window.sliding(filter.window().len())?,
-        )?;
+        check_dtypes(inputs, filter.dtype())?;
+        let (x, sliding) = (self.input(inputs, filter.window())?, self.sliding(filter.window())?);
+        let convolution = Convolution::new(filter, &x.shape, &sliding)?;
         let shape = convolution.shape();
         let is_apart = inputs.has(Self::RESIDUAL)
             && *shape::broadcast(shape, inputs.shape(Self::RESIDUAL)?)? != *shape;
         Ok((convolution, is_apart))
     }
+
+    /// The convolution, if it has too many axes for the kernels.
+    fn many_axes(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<Option<ManyAxes>> {
+        if self.filter.is_some() || inputs.shape(Self::WEIGHT)?.len() <= KERNEL_RANK {
+            return Ok(None);
+        }
+        let (dtype, weight) = (inputs.dtype(Self::WEIGHT)?, inputs.shape(Self::WEIGHT)?);
+        check_dtypes(inputs, dtype)?;
+        self.window.check_kernel_shape(weight)?;
+        let (x, sliding) = (self.input(inputs, &weight[2..])?, self.sliding(&weight[2..])?);
+        ManyAxes::new(ctx.isa(), self, dtype, [&x.shape, weight], &sliding).map(Some)
+    }
+
+    /// Takes the fused steps one by one.
+    fn finish(&self, ctx: &Context, call: &mut Call, mut sums: Tensor) -> Result<()> {
+        if let Some(residual) = call.optional(Self::RESIDUAL)? {
+            sums = binary(ctx, BinaryOp::Add, &sums, residual)?;
+        }
+        if let Some([lowest, highest]) = self.clamp {
+            binary_in_place(ctx, BinaryOp::Maximum, &sums, Scalar::Float(lowest))?;
+            binary_in_place(ctx, BinaryOp::Minimum, &sums, Scalar::Float(highest))?;
+        }
+        if let Some(function) = self.activation {
+            activate_in_place(ctx, function, &mut sums)?;
+        }
+        call.output(sums)
+    }
+
+    fn plan_finish(plan: &mut Plan, shape: &[usize]) -> Result<()> {
+        let dtype = plan.dtype(0)?;
+        if !plan.has(Self::RESIDUAL) {
+            return plan.output(dtype, shape);
+        }
+        plan.temporary(dtype, shape)?;
+        plan.output(dtype, &shape::broadcast(shape, plan.shape(Self::RESIDUAL)?)?)
+    }
+}
+
+fn check_dtypes(inputs: &dyn Inputs, dtype: DType) -> Result<()> {
+    for index in [0, Conv::BIAS, Conv::RESIDUAL].into_iter().filter(|&index| inputs.has(index)) {
+        let own = inputs.dtype(index)?;
+        ensure!(own == dtype, "its inputs differ in dtype: {own} and {dtype}");
+    }
+    Ok(())
 }
 
 impl Operator for Conv {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+        let input = |window| call.input(0)?.with_layout(self.input(call, window)?);
+        if let Some(convolution) = self.many_axes(ctx, call)? {
+            let (weight, bias) = (call.input(Self::WEIGHT)?, call.optional(Self::BIAS)?);
+            let sums = convolution.run(ctx, &input(&weight.shape()[2..])?, weight, bias)?;
+            return self.finish(ctx, call, sums);
+        }
         let filter = match &self.filter {
             Some(filter) => filter,
             None => {
                 let (weight, bias) = (call.input(Self::WEIGHT)?, call.optional(Self::BIAS)?);
-                &Filter::pack(ctx, self.given_weight(ctx, call)?, weight, bias)?
+                &Filter::pack(ctx, self.given_weight(ctx, call)?, weight)?.with_bias(bias)?
             }
         };
         let (convolution, is_apart) = self.check(filter.shape(), call)?;
-        let (x, residual) = (call.input(0)?, call.optional(Self::RESIDUAL)?);
-        let Some(residual) = residual.filter(|_| is_apart) else {
-            let fused = Fused { residual, clamp: self.clamp, activation: self.activation };
-            return call.output(convolution.run(ctx, x, filter, fused)?);
-        };
-        let mut sum = binary(
-            ctx,
-            BinaryOp::Add,
-            &convolution.run(ctx, x, filter, Fused::default())?,
-            residual,
-        )?;
-        if let Some([lowest, highest]) = self.clamp {
-            binary_in_place(ctx, BinaryOp::Maximum, &sum, Scalar::Float(lowest))?;
-            binary_in_place(ctx, BinaryOp::Minimum, &sum, Scalar::Float(highest))?;
+        let x = input(filter.shape().window())?;
+        if is_apart {
+            return self.finish(ctx, call, convolution.run(ctx, &x, filter, Fused::default())?);
         }
-        if let Some(function) = self.activation {
-            activate_in_place(ctx, function, &mut sum)?;
-        }
-        call.output(sum)
+        let residual = call.optional(Self::RESIDUAL)?;
+        let fused = Fused { residual, clamp: self.clamp, activation: self.activation };
+        call.output(convolution.run(ctx, &x, filter, fused)?)
     }
 
     fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+        if let Some(convolution) = self.many_axes(ctx, plan)? {
+            convolution.plan(plan)?;
+            return Self::plan_finish(plan, &convolution.shape);
+        }
         let filter = match &self.filter {
             Some(filter) => filter.shape(),
             None => &self.given_weight(ctx, plan)?,
@@ -121,12 +179,10 @@ impl Operator for Conv {
         }
         plan.terms(convolution.terms());
         plan.charge(convolution.scratch_bytes(ctx.pool().threads()));
-        let (dtype, shape) = (filter.dtype(), convolution.shape());
-        if !is_apart {
-            return plan.output_laid_out(dtype, channels_last(shape));
+        match is_apart {
+            true => Self::plan_finish(plan, convolution.shape()),
+            false => plan.output_laid_out(filter.dtype(), channels_last(convolution.shape())),
         }
-        plan.temporary(dtype, shape)?;
-        plan.output(dtype, &shape::broadcast(shape, plan.shape(Self::RESIDUAL)?)?)
     }
 
     fn takes_view(&self, _: usize) -> bool {
@@ -134,14 +190,15 @@ impl Operator for Conv {
     }
 
     fn prepare(&mut self, ctx: &Context, constants: &mut Constants) -> Result<()> {
-        let bias = constants.get(Self::BIAS).cloned();
-        if bias.is_some() == constants.has(Self::BIAS)
-            && let Some(weight) = constants.take(Self::WEIGHT)
-        {
-            let shape = self.check_weight(ctx, weight.dtype(), weight.shape())?;
-            self.filter = Some(Filter::pack(ctx, shape, &weight, bias.as_ref())?);
-            constants.take(Self::BIAS);
-        }
+        let weight = constants.get(Self::WEIGHT).filter(|it| it.rank() <= KERNEL_RANK);
+        let Some(weight) = weight.filter(|_| constants.are_known(&[Self::BIAS])) else {
+            return Ok(());
+        };
+        let shape = self.check_weight(ctx, weight.dtype(), weight.shape())?;
+        let key = (self.groups, self.transposed);
+        let filter = constants.pack(ctx, Self::WEIGHT, key, |it| Filter::pack(ctx, shape, it))?;
+        self.filter =
+            filter.map(|it| it.with_bias(constants.take(Self::BIAS).as_ref())).transpose()?;
         Ok(())
     }
 }

@@ -1,12 +1,15 @@
-//! `Resize`.
+//! `Resize`, and `Upsample`, which it replaced.
 
 use smallvec::SmallVec;
-use tensorscope_base::{Element, Result, bail, ensure, with_element};
+use tensorscope_base::{DType, Element, Result, Scalar, bail, ensure, with_element};
 use tensorscope_core::{Context, Dims, shape};
+use tensorscope_ops::elementwise::{BinaryOp, binary_in_place};
+use tensorscope_ops::movement;
 use tensorscope_ops::spatial::{Filtering, Interpolation, Mapping, Resampling, Rounding};
 
 use super::plan_resampling;
 use crate::operator::{Call, Inputs, Ints, MAX_INTS, Operator, Plan, Spec};
+use crate::program::tensor_bytes;
 
 /// `coordinate_transformation_mode`.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,13 +63,21 @@ pub struct Resize {
     antialias: bool,
     policy: Policy,
     axes: Option<Ints>,
-    /// Whether it is of opset 10, in which the scales are input 1.
+    /// Whether it is from before opset 11, when the scales were input 1.
     is_original: bool,
 }
 
 impl Resize {
     pub fn new(spec: &mut Spec) -> Result<Self> {
-        let is_original = spec.opset() == 10;
+        Self::read(spec, spec.opset() == 10)
+    }
+
+    pub fn upsample(spec: &mut Spec) -> Result<Self> {
+        spec.attribute_as_input("scales", 1)?;
+        Self::read(spec, true)
+    }
+
+    fn read(spec: &mut Spec, is_original: bool) -> Result<Self> {
         let (rounding, coordinates) = match is_original {
             true => (Rounding::UpIfShrinking, Coordinates::Asymmetric),
             false => (
@@ -98,6 +109,17 @@ impl Resize {
         })
     }
 
+    /// The dtype of the weighted sums. ONNX Runtime drops the fractions of integers, unless it
+    /// antialiases, whereas a [`Resampling`] would round them.
+    fn working_dtype(&self, input: DType) -> DType {
+        let truncates = self.interpolation.filtering == Filtering::Linear && !self.antialias;
+        match (truncates && input.is_integer(), input.size()) {
+            (false, _) => input,
+            (true, 1) => DType::Float32,
+            (true, _) => DType::Float64,
+        }
+    }
+
     fn check(&self, inputs: &dyn Inputs) -> Result<Resampling> {
         let shape = inputs.shape(0)?;
         let axes = self
@@ -113,12 +135,16 @@ impl Resize {
         let is_valid = roi.is_empty()
             || (roi.len() == 2 * axes.len() && roi.iter().all(|end| end.is_finite()));
         ensure!(is_valid, "its roi must be {} finite numbers, not {roi:?}", 2 * axes.len());
-        self.interpolation.plan(inputs.dtype(0)?, shape, |axis| {
+        // ONNX Runtime and PyTorch copy an input whose shape stays, whatever the scales are. When
+        // they antialias, they do so axis by axis.
+        let keeps_shape = axes.iter().zip(&targets).all(|(&axis, target)| target.0 == shape[axis]);
+        self.interpolation.plan(self.working_dtype(inputs.dtype(0)?), shape, |axis| {
             let index = axes.iter().position(|&it| it == axis)?;
             let region =
                 if roi.is_empty() { [0.0, 1.0] } else { [roi[index], roi[axes.len() + index]] };
             let (length, step) = targets[index];
-            let changes = step[0] != step[1] || region != [0.0, 1.0];
+            let is_copied = keeps_shape || (self.antialias && length == shape[axis]);
+            let changes = (step[0] != step[1] && !is_copied) || region != [0.0, 1.0];
             changes.then(|| self.mapping(shape[axis] as f64, (length, step), region))
         })
     }
@@ -178,10 +204,6 @@ impl Resize {
             }
             Coordinates::TfHalfPixel => Mapping { origin: 0.0, ..centres },
             Coordinates::Asymmetric => Mapping { shift: 0.0, origin: 0.0, ..centres },
-            // The ONNX project's cases shrink by a scale to a length that keeps its fraction.
-            Coordinates::AlignCorners if step[1] < 1.0 => {
-                Mapping::from_start(length, [last, f64::from(unrounded as f32) - 1.0])
-            }
             Coordinates::AlignCorners => Mapping::from_start(length, [last, length as f64 - 1.0]),
             Coordinates::Crop => {
                 let step = [(end - start) * last, length as f64 - 1.0];
@@ -209,12 +231,32 @@ fn floats(inputs: &dyn Inputs, index: usize) -> Result<SmallVec<[f64; 8]>> {
 
 impl Operator for Resize {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
-        call.output(self.check(call)?.run(ctx, call.input(0)?)?)
+        let (x, resampling) = (call.input(0)?, self.check(call)?);
+        let working = self.working_dtype(x.dtype());
+        if working == x.dtype() {
+            return call.output(resampling.run(ctx, x)?);
+        }
+        let floats = movement::astype(ctx, x, working)?;
+        let sums = resampling.run(ctx, &floats)?;
+        // A sum that is whole but for rounding, as in a flat region, must not lose a step.
+        let margin = if working == DType::Float32 { 1e-6 } else { 1e-15 };
+        binary_in_place(ctx, BinaryOp::Multiply, &sums, Scalar::Float(1.0 + margin))?;
+        call.output(movement::astype(ctx, &sums, x.dtype())?)
     }
 
     fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
-        let resampling = self.check(plan)?;
-        plan_resampling(ctx, plan, &resampling)
+        let (dtype, resampling) = (plan.dtype(0)?, self.check(plan)?);
+        let working = self.working_dtype(dtype);
+        if working == dtype {
+            return plan_resampling(ctx, plan, &resampling);
+        }
+        plan.terms(resampling.terms());
+        plan.temporary(working, &Dims::from_slice(plan.shape(0)?))?;
+        plan.temporary(working, resampling.shape())?;
+        // The scratch is gone by the time that the output exists.
+        let output = tensor_bytes(shape::byte_size(dtype, resampling.shape())?);
+        plan.charge(resampling.scratch_bytes(ctx.pool().threads()).saturating_sub(output));
+        plan.output(dtype, resampling.shape())
     }
 
     fn takes_view(&self, _: usize) -> bool {

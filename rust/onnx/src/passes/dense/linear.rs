@@ -6,14 +6,26 @@ use tensorscope_ops::elementwise::{BinaryOp, UnaryOp};
 use tensorscope_ops::nn::Activation;
 
 use crate::graph::{Graph, NodeId, ValueId};
+use crate::operator::Composed;
 use crate::operators::choosing::Cast;
-use crate::operators::dense::{Activate, DynamicQuantize, Gemm, Linear, MatMul, MatMulInteger};
+use crate::operators::dense::{
+    Activate, ByteInputs, DynamicQuantize, Gemm, Linear, MatMul, MatMulInteger,
+};
+use crate::operators::quantized::ScaledProduct;
+use crate::operators::transformer::BiasedActivation;
 
 type Fused = (Linear, [Option<ValueId>; Linear::INPUTS]);
 
 pub fn fuse_linear(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> {
     let Some(value) = graph.output(node, 0) else { return Ok(()) };
-    let patterns = [of_floats, of_bytes, with_activation, with_term];
+    let patterns = [
+        of_floats,
+        of_bytes,
+        of_scaled_product,
+        with_activation,
+        with_biased_activation,
+        with_term,
+    ];
     match patterns.into_iter().find_map(|pattern| pattern(graph, value)) {
         Some((linear, inputs)) => graph.replace(ctx, node, "Linear", linear, &inputs),
         None => Ok(()),
@@ -48,19 +60,36 @@ fn of_bytes(graph: &Graph, value: ValueId) -> Option<Fused> {
     graph.either(value, BinaryOp::Multiply, |sums, scale| {
         let (cast, _) =
             graph.private::<Cast>(sums).filter(|(_, it)| it.to == Some(DType::Float32))?;
-        let (node, _) = graph.private::<MatMulInteger>(graph.input(cast, 0)?)?;
+        let (node, _) = graph
+            .private::<MatMulInteger>(graph.input(cast, 0)?)
+            .filter(|(_, it)| it.order == ByteInputs::Integer)?;
         let outputs = weight(graph, node)?.shape()[1];
         graph.either(scale, BinaryOp::Multiply, |x_scale, scales| {
-            let quantizer =
-                graph.producer(x_scale).filter(|&it| graph.output(it, 1) == Some(x_scale))?;
-            graph.operator::<DynamicQuantize>(quantizer)?;
-            let suits = is_per_column(graph, scales, outputs)
-                && graph.constant(scales)?.dtype() == DType::Float32;
+            let suits = is_dynamic_scale(graph, x_scale) && are_scales(graph, scales, outputs);
             let [x, weight, x_zero, weight_zero] = graph.first_inputs(node);
             let inputs = [x, weight, None, None, x_zero, weight_zero, Some(x_scale), Some(scales)];
             suits.then(|| (Linear::of_bytes(outputs), inputs))
         })
     })
+}
+
+fn of_scaled_product(graph: &Graph, value: ValueId) -> Option<Fused> {
+    let (node, _) = graph.produced_by::<Composed<ScaledProduct>>(value)?;
+    let (outputs, inputs) = (weight(graph, node)?.shape()[1], graph.first_inputs(node));
+    let is_single = |scale| is_dynamic_scale(graph, scale) || are_scales(graph, scale, 1);
+    let suits = inputs[Linear::SCALES[0]].is_none_or(is_single)
+        && are_scales(graph, inputs[Linear::SCALES[1]]?, outputs);
+    suits.then(|| (Linear::of_bytes(outputs), inputs))
+}
+
+fn is_dynamic_scale(graph: &Graph, value: ValueId) -> bool {
+    let quantizer = graph.producer(value).filter(|&it| graph.output(it, 1) == Some(value));
+    quantizer.is_some_and(|it| graph.operator::<DynamicQuantize>(it).is_some())
+}
+
+fn are_scales(graph: &Graph, value: ValueId, outputs: usize) -> bool {
+    is_per_column(graph, value, outputs)
+        && graph.constant(value).is_some_and(|it| it.dtype() == DType::Float32)
 }
 
 /// The linear layer whose output is read just once, and has no residual yet.
@@ -79,6 +108,15 @@ fn with_activation(graph: &Graph, value: ValueId) -> Option<Fused> {
     };
     let (mut linear, inputs) = unfinished(graph, input)?;
     linear.activation.replace(function).is_none().then_some((linear, inputs))
+}
+
+fn with_biased_activation(graph: &Graph, value: ValueId) -> Option<Fused> {
+    let (node, Composed(BiasedActivation(function))) = graph.produced_by(value)?;
+    let ((mut linear, mut inputs), bias) =
+        (unfinished(graph, graph.input(node, 0)?)?, graph.input(node, 1)?);
+    let is_bare = inputs[Linear::BIAS].replace(bias).is_none()
+        && linear.activation.replace(*function).is_none();
+    (is_bare && is_per_column(graph, bias, linear.outputs)).then_some((linear, inputs))
 }
 
 fn with_term(graph: &Graph, value: ValueId) -> Option<Fused> {

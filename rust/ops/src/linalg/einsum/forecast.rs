@@ -8,7 +8,7 @@ use tensorscope_core::{Context, Dims, Layout, Storage, Tensor, shape};
 
 use super::subscripts::{Label, Labels, Subscripts, set_of};
 use super::{MAX_OPERANDS, Term, label_lengths, order};
-use crate::linalg::product::{Axis, Product};
+use crate::product::{Axis, Origin, Product};
 
 /// The shape of an [`einsum`](super::einsum) of row-major operands of one dtype, and no less than
 /// what it and a row-major copy of its result charge at once beyond that. Only the operands' shapes
@@ -62,9 +62,9 @@ pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result
             let depth = Axis::new(a.next_back(), b.next_back());
             let (rows, cols) = (Axis::new(a.next_back(), None), Axis::new(None, b.next_back()));
             let batch = zip(a, b).map(|(a, b)| Axis::new(Some(a), Some(b))).collect();
-            let (left, right) = (&left.term.tensor.dtype(), &right.term.tensor.dtype());
-            let work = Product { left, right, batch, rows, depth, cols };
-            tally.touch(work.workspace_bytes(ctx, dtype));
+            let origins = [left, &right].map(|it| Origin::unknown(it.term.tensor.dtype()));
+            let work = Product::strided(origins, dtype, batch, [rows, depth, cols]);
+            tally.touch(work.scratch_bytes(ctx) as usize);
             product
         } else if a.promote(b) == dtype {
             new(&mut tally, labels, dtype)?

@@ -1,7 +1,8 @@
 use tensorscope_core::testing::Fixture;
 
 use super::*;
-use crate::nn::{Attention, UndefinedRows};
+use crate::nn::attention::plan::{Lengths, Plan};
+use crate::nn::{Attention, Causality, UndefinedRows};
 
 #[test]
 fn attention_with_every_option() {
@@ -12,6 +13,9 @@ fn attention_with_every_option() {
         [6, 2, 13, 40, 32, 33],
         [2, 1, 1, 600, 8, 8],
         [1, 1, 301, 290, 5, 4],
+        [6, 2, 1, 2100, 24, 17],
+        [4, 1, 5, 1300, 16, 16],
+        [3, 3, 30, 11, 4, 4],
         [2, 2, 3, 0, 4, 4],
         [2, 2, 3, 4, 0, 4],
     ];
@@ -27,7 +31,7 @@ fn attention_with_every_option() {
                 (seed.below(3) > 0).then(|| random(&ctx, mask_dtype, &mask_shape, 3.0, seed));
             let attention = Attention {
                 scale: seed.pick(&[None, Some(-0.3)]),
-                causal: seed.below(2) == 0,
+                causality: seed.pick(&Causality::ALL),
                 grouped: true,
                 interleaves_heads: seed.below(2) == 0,
                 undefined: UndefinedRows::ZeroIfMasked,
@@ -43,8 +47,13 @@ fn attention_with_every_option() {
                     let dot: f64 = (0..depth)
                         .map(|k| query[row * depth + k] * key[(head * keys + j) * depth + k])
                         .sum();
+                    let is_hidden = match attention.causality {
+                        Causality::None => false,
+                        Causality::FromFirstKey => j > row % queries,
+                        Causality::ToLastKey => j + queries > row % queries + keys,
+                    };
                     match terms.as_ref().map(|terms| terms[row * keys + j]) {
-                        _ if attention.causal && j > row % queries => f64::NEG_INFINITY,
+                        _ if is_hidden => f64::NEG_INFINITY,
                         Some(term) => {
                             dot * scale + if mask_dtype == DType::Bool { term.ln() } else { term }
                         }
@@ -65,6 +74,59 @@ fn attention_with_every_option() {
             assert_eq!(result.shape(), [2, heads, queries, width]);
             assert_near(&result, &expected, 64.0, &format!("{attention:?} with {mask:?}"));
         }
+    }
+}
+
+#[test]
+fn no_value_depends_on_the_number_of_threads() {
+    let (fixtures, seed) =
+        ([1, 2, 7].map(|threads| Fixture::with(threads, 1 << 30)), &mut Seeded(12));
+    for [heads, shared, queries, keys] in [[8, 2, 1, 5000], [2, 1, 9, 3000], [2, 2, 150, 600]] {
+        let shapes = [[heads, queries, 32], [shared, keys, 32], [shared, keys, 32]];
+        let operands = shapes.map(|it| random(&fixtures[0].ctx(), DType::Float32, &it, 2.0, seed));
+        let attention =
+            Attention { causality: Causality::ToLastKey, grouped: true, ..Attention::default() };
+        let [one, two, seven] = fixtures.each_ref().map(|it| {
+            to_vec::<f32>(&attention.apply(&it.ctx(), operands.each_ref(), None).unwrap())
+        });
+        assert!(one == two && one == seven, "{shapes:?}");
+    }
+}
+
+#[test]
+fn a_hidden_infinity_reaches_the_same_queries_on_any_number_of_threads() {
+    let mut values = vec![1f32; 384 * 64];
+    values[150 * 64] = f32::INFINITY;
+    let [one, five] = [1, 5].map(|threads| {
+        let fixture = Fixture::with(threads, 1 << 30);
+        let (ctx, causality) = (fixture.ctx(), Causality::FromFirstKey);
+        let (x, values) = (
+            ctx.zeros(DType::Float32, &[384, 64]).unwrap(),
+            ctx.tensor(&values, &[384, 64]).unwrap(),
+        );
+        let result =
+            Attention { causality, ..Attention::default() }.apply(&ctx, [&x, &x, &values], None);
+        to_vec::<f32>(&result.unwrap()).into_iter().filter(|it| it.is_nan()).count()
+    });
+    assert_eq!(one, five);
+}
+
+#[test]
+fn decoding_reads_a_long_cache_once_and_on_many_threads() {
+    let gemm = tensorscope_kernels::gemm::Gemm::new(tensorscope_base::Isa::best(), DType::Float32);
+    let lengths = Lengths {
+        heads: 32,
+        sharers: 4,
+        queries: 1,
+        keys: 8192,
+        depth: 128,
+        width: 128,
+        is_causal: true,
+    };
+    let plans = (1..=128).map(|threads| Plan::for_threads(gemm, lengths, threads));
+    for (plan, threads) in plans.zip(1..) {
+        assert_eq!((plan.stacked, plan.chunks, plan.packs), (4, 1, false));
+        assert_eq!((plan.split.tasks, plan.split.lanes), (128, threads));
     }
 }
 

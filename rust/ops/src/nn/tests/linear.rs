@@ -2,16 +2,18 @@ use tensorscope_core::testing::Fixture;
 
 use super::pointwise::naive;
 use super::*;
-use crate::elementwise::{BinaryOp, binary};
-use crate::linalg::{matmul, matmul_as, matmul_scratch};
-use crate::movement::astype;
-use crate::nn::{
-    Activation, Epilogue, PackedWeights, QuantizedInput, QuantizedWeights, integer_matmul,
-    integer_matmul_scratch, linear, linear_scratch,
-};
+use crate::Operand;
+use crate::linalg::{matmul_as, matmul_scratch};
+use crate::nn::{Activation, Epilogue, Linear, Weight};
+use crate::product::PackedWeight;
 
 /// The input's shape and the number of outputs.
-const SIZES: [(&[usize], usize); 8] = [
+pub const SIZES: [(&[usize], usize); 13] = [
+    (&[1, 2600], 131),
+    (&[2, 1720], 70),
+    (&[8, 96], 256),
+    (&[3, 4300], 9),
+    (&[200, 64], 64),
     (&[7], 5),
     (&[2, 3, 33], 17),
     (&[31, 801], 150),
@@ -23,21 +25,51 @@ const SIZES: [(&[usize], usize); 8] = [
 ];
 
 /// A bias and a residual for a result, each of which may be absent or broadcast.
-fn terms(ctx: &Context, dtype: DType, shape: &[usize], seed: &mut Seeded) -> [Option<Tensor>; 2] {
+pub fn terms(
+    ctx: &Context,
+    dtype: DType,
+    shape: &[usize],
+    seed: &mut Seeded,
+) -> [Option<Tensor>; 2] {
     [&shape[shape.len() - 1..], shape].map(|shape| {
         let shape: Vec<usize> = shape.iter().map(|&len| seed.pick(&[len, len, len, 1])).collect();
         (seed.below(4) > 0).then(|| random(ctx, dtype, &shape, 1.0, seed))
     })
 }
 
-fn finished(mut sums: Vec<f64>, shape: &[usize], epilogue: Epilogue) -> Vec<f64> {
-    let add = |sums: &mut [f64], term| {
-        sums.iter_mut().zip(spread(term, shape)).for_each(|(sum, it)| *sum += it)
+pub fn finished(mut sums: Vec<f64>, shape: &[usize], epilogue: Epilogue) -> Vec<f64> {
+    let add = |sums: &mut [f64], term: Operand| {
+        sums.iter_mut().zip(spread(term.tensor().unwrap(), shape)).for_each(|(sum, it)| *sum += it)
     };
-    epilogue.bias.inspect(|bias| add(&mut sums, bias));
+    epilogue.bias.inspect(|&bias| add(&mut sums, bias));
     epilogue.activation.inspect(|&function| sums.iter_mut().for_each(|x| *x = naive(function, *x)));
-    epilogue.residual.inspect(|residual| add(&mut sums, residual));
+    epilogue.residual.inspect(|&residual| add(&mut sums, residual));
     sums
+}
+
+pub fn epilogue(
+    [bias, residual]: &[Option<Tensor>; 2],
+    activation: Option<Activation>,
+) -> Epilogue<'_> {
+    Epilogue {
+        bias: bias.as_ref().map(Into::into),
+        activation,
+        residual: residual.as_ref().map(Into::into),
+    }
+}
+
+/// The rows of `x` times a weight of `[outputs, inputs]`, by the triple loop.
+pub fn naive_sums(x: &[f64], weight: &[f64], [rows, inputs, outputs]: [usize; 3]) -> Vec<f64> {
+    let dot = |at: usize| {
+        (0..inputs).map(|k| x[at / outputs * inputs + k] * weight[at % outputs * inputs + k]).sum()
+    };
+    (0..rows * outputs).map(dot).collect()
+}
+
+/// Runs a layer, which must take just the scratch that it foretells.
+#[track_caller]
+pub fn run(ctx: &Context, layer: Linear) -> Tensor {
+    taking(ctx, layer.scratch(ctx).unwrap(), |ctx| layer.run(ctx))
 }
 
 #[test]
@@ -45,39 +77,57 @@ fn plain_and_packed_weights() {
     let (fixture, seed) = (Fixture::new(), &mut Seeded(7));
     for (ctx, dtype) in fixture.each_isa().flat_map(|ctx| FLOATS.map(|dtype| (ctx, dtype))) {
         for (shape, outputs) in SIZES {
-            let (inputs, leading) = shape.split_last().unwrap();
-            let (x, weight) = (
-                random(&ctx, dtype, shape, 1.0, seed),
-                random(&ctx, dtype, &[outputs, *inputs], 0.2, seed),
-            );
+            let (&inputs, leading) = shape.split_last().unwrap();
+            let x = random(&ctx, dtype, shape, 1.0, seed);
+            let weight = random(&ctx, dtype, &[outputs, inputs], 0.2, seed);
             let shape = [leading, &[outputs]].concat();
-            let [bias, residual] = terms(&ctx, dtype, &shape, seed);
-            let activation = seed.pick(&[None, Some(Activation::Gelu), Some(Activation::Relu)]);
-            let epilogue =
-                Epilogue { bias: bias.as_ref(), activation, residual: residual.as_ref() };
-            let (left, right) = (to_vec::<f64>(&x), to_vec::<f64>(&weight));
-            let dot = |at: usize| {
-                (0..*inputs)
-                    .map(|k| left[at / outputs * inputs + k] * right[at % outputs * inputs + k])
-                    .sum()
-            };
-            let expected =
-                finished((0..shape.iter().product()).map(dot).collect(), &shape, epilogue);
+            let terms = terms(&ctx, dtype, &shape, seed);
+            let epilogue = epilogue(
+                &terms,
+                seed.pick(&[None, Some(Activation::Gelu), Some(Activation::Relu)]),
+            );
+            let sides = [leading.iter().product(), inputs, outputs];
+            let sums = naive_sums(&to_vec(&x), &to_vec(&weight), sides);
+            let expected = finished(sums.clone(), &shape, epilogue);
 
-            let scratch = linear_scratch(&ctx, dtype, x.layout(), weight.layout()).unwrap();
-            let result = taking(&ctx, scratch, |ctx| linear(ctx, &x, &weight, epilogue));
-            assert_eq!(result.shape(), shape);
-            assert_near(&result, &expected, 128.0, "plain");
-            if dtype == dtype.widened() {
-                let packed = PackedWeights::new(&ctx, &weight).unwrap();
-                assert_near(
-                    &taking(&ctx, 0, |ctx| packed.linear(ctx, &x, epilogue)),
-                    &expected,
-                    128.0,
-                    "packed",
-                );
+            let packed = PackedWeight::of_floats(&ctx, &weight).unwrap();
+            for (name, weight) in
+                [("plain", Weight::Plain((&weight).into())), ("packed", Weight::Packed(&packed))]
+            {
+                let result = run(&ctx, Linear { x: (&x).into(), weight, epilogue });
+                assert_eq!((result.dtype(), result.shape()), (dtype, &shape[..]));
+                assert_near(&result, &expected, 128.0, name);
             }
+            let wide = &crate::movement::astype(&ctx, &x, dtype.widened()).unwrap();
+            let layer = Linear {
+                x: wide.into(),
+                weight: Weight::Packed(&packed),
+                epilogue: Epilogue::default(),
+            };
+            assert_near(&run(&ctx, layer), &sums, 128.0, "with a wide input");
         }
+    }
+}
+
+#[test]
+fn half_floats_are_decoded_exactly_and_stay_two_bytes() {
+    let fixture = Fixture::new();
+    for (ctx, dtype) in
+        fixture.each_isa().flat_map(|ctx| [(ctx, DType::Float16), (ctx, DType::BFloat16)])
+    {
+        let every =
+            ctx.tensor(&Vec::from_iter(0..=u16::MAX), &[1 << 16, 1]).unwrap().reinterpret(dtype);
+        let packed = PackedWeight::of_floats(&ctx, &every).unwrap();
+        for rows in [1, 3] {
+            let ones = &ctx.tensor(&vec![1f32; rows], &[rows, 1]).unwrap();
+            let layer = Linear {
+                x: ones.into(),
+                weight: Weight::Packed(&packed),
+                epilogue: Epilogue::default(),
+            };
+            assert_near(&run(&ctx, layer), &to_vec::<f64>(&every).repeat(rows), 0.0, "every half");
+        }
+        assert_eq!(packed.into_tensor().as_bytes().unwrap().len(), 2 << 16);
     }
 }
 
@@ -92,101 +142,5 @@ fn matmul_states_its_scratch() {
             .map(|it| random(&ctx, dtype, &it, 1.0, seed));
         let scratch = matmul_scratch(&ctx, [(dtype, a.layout()), (dtype, b.layout())], dtype);
         taking(&ctx, scratch.unwrap(), |ctx| matmul_as(ctx, &a, &b, dtype));
-    }
-}
-
-/// The product by way of the general `int64` ops.
-fn wide_product(ctx: &Context, operands: [QuantizedInput; 2]) -> Tensor {
-    let [left, right] = operands.map(|it| {
-        let wide = astype(ctx, it.values, DType::Int64).unwrap();
-        it.zero_point
-            .map_or(wide.clone(), |zero| binary(ctx, BinaryOp::Subtract, &wide, zero).unwrap())
-    });
-    matmul(ctx, &left, &right).unwrap()
-}
-
-#[test]
-fn packed_bytes_are_multiplied_exactly() {
-    let (fixture, seed) = (Fixture::new(), &mut Seeded(9));
-    for (ctx, (shape, outputs)) in
-        fixture.each_isa().flat_map(|ctx| [SIZES; 2].concat().into_iter().map(move |it| (ctx, it)))
-    {
-        let [left, right] = [(); 2].map(|()| seed.pick(&[DType::Int8, DType::UInt8]));
-        let (inputs, leading) = shape.split_last().unwrap();
-        let (x, weight) = (
-            random(&ctx, left, shape, 0.0, seed),
-            random(&ctx, right, &[*inputs, outputs], 0.0, seed),
-        );
-        let each = [leading, &[1]].concat();
-        let x_zero = random(&ctx, left, seed.pick(&[&[][..], &each]), 0.0, seed);
-        let weight_zero = random(&ctx, right, seed.pick(&[&[][..], &[outputs]]), 0.0, seed);
-        let [x, weight] = [(&x, &x_zero), (&weight, &weight_zero)].map(|(values, zero)| {
-            QuantizedInput { values, zero_point: (seed.below(4) > 0).then_some(zero) }
-        });
-        let (packed, expected) =
-            (QuantizedWeights::new(&ctx, weight).unwrap(), wide_product(&ctx, [x, weight]));
-        let scratch = packed.scratch(&ctx, shape);
-        assert_eq!(
-            to_vec::<i64>(&taking(&ctx, scratch, |ctx| packed.matmul(ctx, x))),
-            to_vec::<i64>(&expected)
-        );
-
-        let shape = expected.shape();
-        let scales = [&[][..], seed.pick(&[&[][..], &[outputs]])]
-            .map(|it| random(&ctx, DType::Float32, it, 0.001, seed));
-        let [bias, residual] = terms(&ctx, DType::Float32, shape, seed);
-        let epilogue = Epilogue {
-            bias: bias.as_ref(),
-            activation: Some(Activation::Relu),
-            residual: residual.as_ref(),
-        };
-        let mut sums = to_vec::<f64>(&expected);
-        scales.iter().for_each(|it| {
-            sums.iter_mut().zip(spread(it, shape)).for_each(|(sum, scale)| *sum *= scale)
-        });
-        let result =
-            taking(&ctx, scratch, |ctx| packed.linear(ctx, x, scales.each_ref(), epilogue));
-        assert_near(&result, &finished(sums, shape, epilogue), 16.0, "quantised");
-    }
-}
-
-#[test]
-fn extreme_bytes_do_not_saturate() {
-    let fixture = Fixture::new();
-    for ctx in fixture.each_isa() {
-        let filled = |value: i8, shape: &[usize]| {
-            ctx.tensor(&[value], &[]).unwrap().broadcast_to(shape).unwrap()
-        };
-        let (a, b, low, high) = (
-            filled(127, &[1, 1000]),
-            filled(-128, &[1000, 1]),
-            filled(-128, &[]),
-            filled(127, &[]),
-        );
-        let [a, b] = [(&a, &low), (&b, &high)]
-            .map(|(values, zero)| QuantizedInput { values, zero_point: Some(zero) });
-        assert_eq!(to_vec::<i32>(&integer_matmul(&ctx, a, b).unwrap()), [-255 * 255 * 1000]);
-    }
-}
-
-#[test]
-fn batches_of_bytes_broadcast() {
-    let (fixture, seed) = (Fixture::new(), &mut Seeded(10));
-    let cases: [[&[usize]; 4]; 6] = [
-        [&[2, 1, 5, 9], &[2, 1, 5, 1], &[3, 9, 20], &[3, 1, 20]],
-        [&[2, 5, 9], &[], &[9, 4], &[4]],
-        [&[9], &[], &[3, 9, 4], &[]],
-        [&[2, 5, 9], &[5, 1], &[9], &[]],
-        [&[9], &[1], &[9], &[1]],
-        [&[2, 5, 0], &[], &[2, 0, 3], &[]],
-    ];
-    for (ctx, shapes) in fixture.each_isa().flat_map(|ctx| cases.map(|it| (ctx, it))) {
-        let [a, a_zero, b, b_zero] = shapes.map(|it| random(&ctx, DType::UInt8, it, 0.0, seed));
-        let operands = [(&a, &a_zero), (&b, &b_zero)]
-            .map(|(values, zero)| QuantizedInput { values, zero_point: Some(zero) });
-        let scratch = integer_matmul_scratch(&ctx, a.shape(), b.shape()).unwrap();
-        let result = taking(&ctx, scratch, |ctx| integer_matmul(ctx, operands[0], operands[1]));
-        let expected = wide_product(&ctx, operands);
-        assert_eq!((result.shape(), to_vec::<i64>(&result)), (expected.shape(), to_vec(&expected)));
     }
 }

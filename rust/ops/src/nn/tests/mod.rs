@@ -1,6 +1,8 @@
 //! Each op against a naive reference in `f64`, on every instruction set and kind of view.
 
 mod attention;
+mod blocks;
+mod integers;
 mod linear;
 mod pointwise;
 mod rows;

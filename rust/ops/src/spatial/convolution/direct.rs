@@ -1,15 +1,17 @@
-//! The algorithm for any convolution: every tap of every window is multiplied.
+//! The algorithm for any convolution: a product whose rows are the windows, read where they lie.
 
 use std::array;
 
 use tensorscope_base::{Progress, Result};
 use tensorscope_core::Context;
-use tensorscope_kernels::spatial::{Pixel, Product, Tap};
+use tensorscope_kernels::gemm::{Left, Panels, Row, Rows, Run, pieces};
+use tensorscope_kernels::spatial::convolve_depthwise;
 
 use super::filter::FilterShape;
 use super::geometry::{AXES, Axis, Extent, Grid, largest_extent, offset, volume, walk};
 use super::stage::{Windows, stage_bytes};
-use super::tasks::{Division, Job, LINE, Task, slab_channels, wanted_tasks};
+use super::tasks::{Division, Job, LINE, Task, cost, slab_channels};
+use crate::product::split::tasks_for;
 
 /// A block's inputs share the second-level cache with the panels that pass over them.
 const STAGE_BYTES: usize = 192 << 10;
@@ -17,6 +19,9 @@ const STAGE_BYTES: usize = 192 << 10;
 const SMALL_BLOCK: (usize, usize) = (64, 1 << 20);
 /// Blocks are not cut below the first figure to make tasks, and never exceed the second.
 const PIXELS: (usize, usize) = (96, 1024);
+/// The bytes of the panels that every pixel passes over before the next ones are begun. The next
+/// ones are fetched meanwhile, so the second-level cache holds twice this, and the pixels.
+const RESIDENT_BYTES: usize = 64 << 10;
 
 /// A plan, whose workspace is a table of pixels, a table of taps and a stage.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +33,8 @@ pub(super) struct Direct {
 
 impl Direct {
     pub fn new(filter: &FilterShape, axes: &[Axis; AXES], threads: usize) -> Self {
-        let (whole, wanted) = (axes.map(|axis| axis.output), wanted_tasks(filter, axes, threads));
+        let (whole, wanted) =
+            (axes.map(|axis| axis.output), tasks_for(cost(filter, axes), threads));
         let stage = |extent| stage_bytes(filter, axes, extent, slab_channels(filter)[0]);
         let most_pixels = (volume(whole) / wanted).clamp(PIXELS.0, PIXELS.1);
         let extent = largest_extent(whole, |extent| {
@@ -37,11 +43,11 @@ impl Direct {
         });
         let table =
             |entries: usize, size: usize| entries.div_ceil(LINE / size).saturating_mul(LINE);
-        let pixel_bytes = table(volume(extent), size_of::<Pixel>());
-        let tap_bytes = table(volume(axes.map(|axis| axis.taps)), size_of::<Tap>());
+        let pixel_bytes = table(volume(extent), size_of::<Row>());
+        let tap_bytes = table(volume(axes.map(|axis| axis.taps)), size_of::<Run>());
         let workspace = stage(extent).saturating_add(pixel_bytes).saturating_add(tap_bytes);
-        let cut = (Grid { whole, extent }, filter.convolver().panels_per_tile());
-        let division = Division::new(filter, cut, [wanted, threads], workspace);
+        let (grid, unit) = (Grid { whole, extent }, filter.gemm.tile_width());
+        let division = Division::new(filter, axes, grid, [unit, workspace, threads]);
         Self { division, pixel_bytes, tap_bytes }
     }
 
@@ -65,55 +71,78 @@ impl Direct {
     ) -> Result<()> {
         let (pixels, rest) = workspace.split_at_mut(self.pixel_bytes);
         let (taps, stage) = rest.split_at_mut(self.tap_bytes);
-        let (filter, block) = (job.filter, task.source.block);
+        let (filter, block) = (job.filter.shape(), task.source.block);
         let pixels = &mut bytemuck::cast_slice_mut(pixels)[..volume(block.extent)];
         if !task.is_prepared {
             // SAFETY: a valid job's axes are those of its input.
             unsafe { task.source.copy(stage, progress) }?;
         }
         let windows = task.source.windows(stage);
+        let (gemm, size) = (filter.gemm, filter.stage_dtype().size() as isize);
         let (start, mut slots) = (offset(block.first, job.output_steps), pixels.iter_mut());
         walk(block.extent, [windows.output_steps, job.output_steps], |[input, output]| {
-            *slots.next().expect("one for each pixel") = Pixel { input, output: start + output };
+            *slots.next().expect("one for each pixel") =
+                Row { input: input * size, output: start + output };
         });
-        let (taps, depth) = list_taps(job, &windows, bytemuck::cast_slice_mut(taps));
-        let product = Product {
-            input: windows.origin,
-            pixels,
-            taps,
-            depth: (!filter.shape().is_depthwise()).then_some(depth),
-            filter: filter.panel(task.panels.start),
-            panel_bytes: filter.panel_bytes(),
-            channels: task.channels,
-            ahead: filter.panel(task.next_panel),
-        };
+        let (left, all) =
+            (left_operand(job, &windows, pixels, bytemuck::cast_slice_mut(taps)), task.panels);
         // SAFETY: the source has every window of the block, the panels exist, and no other task
         // has these channels of these pixels.
-        unsafe { filter.shape().convolver().multiply(&product, &task.epilogue, progress) }
+        unsafe {
+            if filter.is_depthwise() {
+                return convolve_depthwise(gemm, &left, &all, &task.epilogue, progress);
+            }
+            let width = gemm.panel_width();
+            let resident = (RESIDENT_BYTES / all.stride.max(1)).max(1) * width;
+            for cols in pieces(all.cols, resident.next_multiple_of(gemm.tile_width())) {
+                let following = all.origin.wrapping_add(cols.end / width * all.stride);
+                let next = if cols.end < all.cols { following } else { task.next_panel };
+                let panels =
+                    Panels { upcoming: (next, all.stride), ..all.columns(cols.clone(), width) };
+                gemm.multiply(&left, &panels, &task.epilogue.starting_at(0, cols.start), progress)?;
+            }
+        }
+        Ok(())
     }
 }
 
-/// Lists the runs of a window, and returns them with their length.
-fn list_taps<'a>(job: &Job, windows: &Windows, table: &'a mut [Tap]) -> (&'a [Tap], usize) {
+/// The windows of some pixels as a left operand, whose runs are listed in `table`.
+fn left_operand<'a>(
+    job: &Job,
+    windows: &Windows,
+    pixels: &'a [Row],
+    table: &'a mut [Run],
+) -> Left<'a> {
     let filter = job.filter.shape();
     let mut window: Extent = [1; AXES];
     window[AXES - filter.window.len()..].copy_from_slice(&filter.window);
-    let tap_len = filter.inputs * filter.convolver().panel_width();
+    let tap_bytes = filter.packed().run_bytes();
     let strides =
-        array::from_fn(|axis| (volume(window[axis + 1..].iter().copied()) * tap_len) as isize);
+        array::from_fn(|axis| (volume(window[axis + 1..].iter().copied()) * tap_bytes) as isize);
     let start = offset(job.axes.map(|axis| axis.filter.0), strides);
     let steps: [isize; AXES] =
         array::from_fn(|axis| job.axes[axis].filter.1.wrapping_mul(strides[axis]));
-    let (mut counts, mut depth, last) = (job.axes.map(|axis| axis.taps), filter.inputs, AXES - 1);
+    let (mut counts, last) = (job.axes.map(|axis| axis.taps), AXES - 1);
+    let mut depth = filter.inputs.next_multiple_of(filter.gemm.depth_unit());
     // Taps that are adjacent in both operands make one run, which matters for the three of a photo.
-    let are_adjacent = windows.tap_steps[last] == depth as isize && steps[last] == tap_len as isize;
-    if are_adjacent && !filter.is_depthwise() {
+    // Whether they are depends on the block, and so on the number of threads. No value may.
+    let may_merge =
+        job.axes[last].dilation == 1 && steps[last] == tap_bytes as isize && !filter.is_depthwise();
+    let mut together = if may_merge { counts[last] } else { 1 };
+    if may_merge && windows.tap_steps[last] == filter.stage_channels() as isize {
         depth *= std::mem::replace(&mut counts[last], 1);
+        together = 1;
     }
-    let mut len = 0;
-    walk(counts, [windows.tap_steps, steps], |[input, filter]| {
-        table[len] = Tap { input, filter: start + filter };
+    let (mut len, size) = (0, filter.stage_dtype().size() as isize);
+    walk(counts, [windows.tap_steps, steps], |[input, weights]| {
+        table[len] = Run { input: input * size, weights: start + weights };
         len += 1;
     });
-    (&table[..len], depth)
+    Left {
+        origin: windows.origin,
+        rows: Rows::Listed(pixels),
+        runs: &table[..len],
+        depth,
+        together,
+    }
 }

@@ -1,19 +1,15 @@
-//! A convolution's weights and bias, packed for the kernels.
+//! A convolution's weights, packed as the right operand of a product, and its bias.
 
 use tensorscope_base::{DType, Isa, Result, ensure};
-use tensorscope_core::memory::footprint;
-use tensorscope_core::{Context, Dims, Layout, Storage, Tensor};
-use tensorscope_kernels::spatial::Convolver;
+use tensorscope_core::{Context, Dims, Layout, Tensor};
+use tensorscope_kernels::gemm::{Gemm, Panels};
 
-use crate::movement::assign;
-
-/// What one task sets to zero.
-const CLEARED_BYTES: usize = 1 << 20;
+use crate::product::{ByteWeight, PackedWeight, WeightShape};
 
 /// All that planning needs to know of a filter.
 #[derive(Clone, Debug)]
 pub struct FilterShape {
-    pub(super) isa: Isa,
+    pub(super) gemm: Gemm,
     pub(super) dtype: DType,
     pub(super) groups: usize,
     /// The input channels of each group.
@@ -25,8 +21,8 @@ pub struct FilterShape {
 }
 
 impl FilterShape {
-    /// Checks the shape of weights: `[outputs, inputs / groups, window...]`, or for a transposed
-    /// convolution `[inputs, outputs / groups, window...]`. `dtype` is that of the result.
+    /// Checks the shape of float weights: `[outputs, inputs / groups, window...]`, or for a
+    /// transposed convolution `[inputs, outputs / groups, window...]`. `dtype` is the result's.
     pub fn new(
         isa: Isa,
         dtype: DType,
@@ -35,6 +31,22 @@ impl FilterShape {
         transposed: bool,
     ) -> Result<Self> {
         ensure!(dtype.is_float(), "the dtype must be a float, not {dtype}");
+        Self::of(Gemm::new(isa, dtype), dtype, weight, groups, transposed)
+    }
+
+    /// The same for 8-bit weights and inputs. The result is `int32`, or of the dtype that its
+    /// [scaling](crate::product::Scaling::result_dtype) gives.
+    pub fn of_bytes(isa: Isa, dtype: DType, weight: &[usize], groups: i64) -> Result<Self> {
+        Self::of(Gemm::of_bytes(isa, false), dtype, weight, groups, false)
+    }
+
+    fn of(
+        gemm: Gemm,
+        dtype: DType,
+        weight: &[usize],
+        groups: i64,
+        transposed: bool,
+    ) -> Result<Self> {
         ensure!(
             (3..=5).contains(&weight.len()),
             "the weight must have two axes of channels and 1 to 3 more, not shape {weight:?}"
@@ -47,7 +59,14 @@ impl FilterShape {
         );
         let (inputs, outputs) =
             if transposed { (all / groups, each) } else { (each, all / groups) };
-        Ok(Self { isa, dtype, groups, inputs, outputs, window: weight[2..].into(), transposed })
+        Ok(Self { gemm, dtype, groups, inputs, outputs, window: weight[2..].into(), transposed })
+    }
+
+    /// This shape of bytes, with the kernels that packing its weights chose.
+    pub fn packed_as(self, weight: &ByteWeight) -> Self {
+        let sides = |it: &WeightShape| [it.groups, it.outputs, it.runs, it.inputs];
+        assert!(self.gemm.takes_bytes() && sides(weight.shape()) == sides(&self.packed()));
+        Self { gemm: weight.shape().gemm, ..self }
     }
 
     /// The dtype of the result.
@@ -65,97 +84,99 @@ impl FilterShape {
         self.groups.saturating_mul(self.outputs)
     }
 
-    /// What [`Filter::pack`] is charged.
+    /// No less than packing is charged, with any zero points.
     pub fn packed_bytes(&self) -> u64 {
-        let bytes = self.packed_len().saturating_mul(self.convolver().accumulator().size());
-        (footprint(bytes) as u64).saturating_add(Storage::OVERHEAD)
+        let packed = self.packed();
+        if self.gemm.takes_bytes() { ByteWeight::charges(&packed)[0] } else { packed.charge() }
     }
 
-    pub(super) fn convolver(&self) -> Convolver {
-        Convolver::new(self.isa, self.dtype)
-    }
-
-    /// Whether each channel is a group. They are then packed side by side, as one group.
+    /// Whether each channel of floats is a group. They are then packed side by side, as one group.
     pub(super) fn is_depthwise(&self) -> bool {
-        self.groups > 1 && self.inputs == 1 && self.outputs == 1
+        self.groups > 1 && self.inputs == 1 && self.outputs == 1 && !self.gemm.takes_bytes()
     }
 
-    pub(super) fn taps(&self) -> usize {
-        self.window.iter().product()
+    /// The dtype of the inputs that the kernels read. Bytes go by words, which only move.
+    pub(super) fn stage_dtype(&self) -> DType {
+        if self.gemm.takes_bytes() { DType::UInt64 } else { self.gemm.accumulator() }
     }
 
-    /// The groups as they are packed, and the output channels of each.
-    fn packed_groups(&self) -> [usize; 2] {
-        if self.is_depthwise() { [1, self.groups] } else { [self.groups, self.outputs] }
+    /// The elements of that dtype in one group of a pixel.
+    pub(super) fn stage_channels(&self) -> usize {
+        self.gemm.row_bytes(self.inputs) / self.stage_dtype().size()
     }
 
-    pub(super) fn panels(&self) -> usize {
-        let [groups, outputs] = self.packed_groups();
-        groups.saturating_mul(outputs.div_ceil(self.convolver().panel_width()))
+    pub(super) fn packed(&self) -> WeightShape {
+        let (groups, outputs) =
+            if self.is_depthwise() { (1, self.groups) } else { (self.groups, self.outputs) };
+        let runs = super::volume(self.window.iter().copied());
+        WeightShape { gemm: self.gemm, groups, outputs, runs, inputs: self.inputs }
     }
 
-    /// The elements of a panel.
-    pub(super) fn panel_len(&self) -> usize {
-        (self.taps() * self.inputs).saturating_mul(self.convolver().panel_width())
-    }
-
-    /// The panels, and after them a panel's width of biases for each.
-    fn packed_len(&self) -> usize {
-        self.panels()
-            .saturating_mul(self.panel_len().saturating_add(self.convolver().panel_width()))
-    }
-}
-
-/// Weights and a bias that are ready for any number of convolutions.
-#[derive(Clone)]
-pub struct Filter {
-    shape: FilterShape,
-    packed: Tensor,
-}
-
-impl Filter {
-    /// Packs the weights that `shape` was made from, and a bias for each output channel.
-    pub fn pack(
-        ctx: &Context,
-        shape: FilterShape,
-        weight: &Tensor,
-        bias: Option<&Tensor>,
-    ) -> Result<Self> {
-        assert_eq!(weight.shape()[2..], shape.window[..]);
-        let (ctx, channels) = (&ctx.for_temporaries(), shape.output_channels());
-        if let Some(bias) = bias {
-            ensure!(
-                bias.shape() == [channels],
-                "the bias must have shape [{channels}], not {:?}",
-                bias.shape()
-            );
-        }
-        let (convolver, [groups, outputs]) = (shape.convolver(), shape.packed_groups());
-        let mut packed = ctx.uninit(convolver.accumulator(), &[shape.packed_len()])?;
-        let biases_start = shape.panels() * shape.panel_len();
-        let is_padded = !outputs.is_multiple_of(convolver.panel_width());
-        let zeros_start = if is_padded { 0 } else { biases_start * convolver.accumulator().size() };
-        ctx.for_each_chunk(&mut packed.fresh_bytes()[zeros_start..], CLEARED_BYTES, |_, it| {
-            it.fill(0)
-        })?;
-
+    /// The weights that this was made from, as `[groups, outputs, window..., inputs]`.
+    fn by_output(&self, weight: &Tensor) -> Result<Tensor> {
+        assert_eq!(weight.shape()[2..], self.window[..]);
+        let WeightShape { groups, outputs, .. } = self.packed();
         let (first, second) = (weight.strides()[0], weight.strides()[1]);
-        let [group, output, input] = match (shape.is_depthwise(), shape.transposed) {
+        let [group, output, input] = match (self.is_depthwise(), self.transposed) {
             (true, _) => [0, first, 0],
-            (false, true) => [first * shape.inputs as isize, second, first],
+            (false, true) => [first * self.inputs as isize, second, first],
             (false, false) => [first * outputs as isize, first, second],
         };
         let axes = [(groups, group), (outputs, output)].into_iter();
-        let axes = axes.chain(weight.layout().axes().skip(2)).chain([(shape.inputs, input)]);
-        let weight = weight.with_layout(Layout::from_axes(axes, weight.offset()))?;
-        interleave(ctx, &weight, &packed, 0, convolver.panel_width())?;
-        if let Some(bias) = bias {
-            let stride = bias.strides()[0];
-            let axes = [(groups, stride * outputs as isize), (outputs, stride)];
-            let bias = bias.with_layout(Layout::from_axes(axes, bias.offset()))?;
-            interleave(ctx, &bias, &packed, biases_start, convolver.panel_width())?;
+        let axes = axes.chain(weight.layout().axes().skip(2)).chain([(self.inputs, input)]);
+        weight.with_layout(Layout::from_axes(axes, weight.offset()))
+    }
+}
+
+#[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "a box would be an allocation to charge")]
+pub(super) enum Weights {
+    Floats(PackedWeight),
+    Bytes(ByteWeight),
+}
+
+/// Weights and a bias that are ready for any number of convolutions. Clones share the memory.
+#[derive(Clone)]
+pub struct Filter {
+    shape: FilterShape,
+    pub(super) weights: Weights,
+    pub(super) bias: Option<Tensor>,
+}
+
+impl Filter {
+    /// Packs the float weights that `shape` was made from. Half floats are widened, as each
+    /// weight serves many pixels.
+    pub fn pack(ctx: &Context, shape: FilterShape, weight: &Tensor) -> Result<Self> {
+        assert!(!shape.gemm.takes_bytes());
+        let packed = PackedWeight::of_groups(ctx, shape.packed(), &shape.by_output(weight)?)?;
+        Ok(Self { shape, weights: Weights::Floats(packed), bias: None })
+    }
+
+    /// Packs the 8-bit weights that `shape` was made from, as [`ByteWeight::pack`] does.
+    pub fn pack_bytes(
+        ctx: &Context,
+        shape: &FilterShape,
+        weight: &Tensor,
+        is_kept: bool,
+    ) -> Result<ByteWeight> {
+        assert!(shape.gemm.takes_bytes());
+        ByteWeight::of_groups(ctx, shape.packed(), &shape.by_output(weight)?, is_kept)
+    }
+
+    /// The filter of weights that were [packed](Self::pack_bytes) for this shape, and have been
+    /// given their zero points.
+    pub fn of_bytes(shape: FilterShape, weight: ByteWeight) -> Self {
+        Self { shape: shape.packed_as(&weight), weights: Weights::Bytes(weight), bias: None }
+    }
+
+    /// The same weights, with a bias for each output channel. One of `int32` is added to the sums
+    /// of bytes before they are scaled.
+    pub fn with_bias(self, bias: Option<&Tensor>) -> Result<Self> {
+        let channels = self.shape.output_channels();
+        if let Some(shape) = bias.map(Tensor::shape) {
+            ensure!(shape == [channels], "the bias must have shape [{channels}], not {shape:?}");
         }
-        Ok(Self { shape, packed })
+        Ok(Self { bias: bias.cloned(), ..self })
     }
 
     /// What was packed.
@@ -163,45 +184,14 @@ impl Filter {
         &self.shape
     }
 
-    /// The address of a panel, which need not exist.
-    pub(super) fn panel(&self, index: usize) -> *const u8 {
-        self.packed.as_ptr().wrapping_add(index * self.panel_bytes())
+    /// The panels for the output channels from `first` to the end of its group. It must start a
+    /// panel, but need not exist.
+    pub(super) fn panels(&self, first: usize) -> Panels {
+        let outputs = self.shape.packed().outputs;
+        let group = match &self.weights {
+            Weights::Floats(weight) => weight.panels(first / outputs),
+            Weights::Bytes(weight) => weight.panels(first / outputs),
+        };
+        group.columns(first % outputs..outputs, self.shape.gemm.panel_width())
     }
-
-    pub(super) fn panel_bytes(&self) -> usize {
-        self.shape.panel_len() * self.packed.dtype().size()
-    }
-
-    pub(super) fn biases(&self) -> *const u8 {
-        self.panel(self.shape.panels())
-    }
-}
-
-/// Copies `[group, output, rest...]` to `[group, panel, rest..., output within the panel]`, from
-/// `start` in `packed`.
-fn interleave(
-    ctx: &Context,
-    source: &Tensor,
-    packed: &Tensor,
-    start: usize,
-    width: usize,
-) -> Result<()> {
-    if source.size() == 0 {
-        return Ok(());
-    }
-    let (shape, strides) = (source.shape(), source.strides());
-    let (outputs, whole) = (shape[1], shape[1] / width);
-    let lengths = [shape[0], outputs.div_ceil(width)].into_iter();
-    let lengths: Dims = lengths.chain(shape[2..].iter().copied()).chain([width]).collect();
-    let panels = Layout { offset: start, ..Layout::row_major(&lengths) };
-    for (first, count, lanes) in [(0, whole, width), (whole, 1, outputs % width)] {
-        if count * lanes > 0 {
-            let target =
-                panels.clone().stepped(1, first, count, 1).stepped(source.rank(), 0, lanes, 1);
-            let from = source.layout().clone().stepped(1, first * width, count, width as isize);
-            let from = Layout::from_axes(from.axes().chain([(lanes, strides[1])]), from.offset);
-            assign(ctx, &packed.with_layout(target)?, &source.with_layout(from)?)?;
-        }
-    }
-    Ok(())
 }

@@ -1,10 +1,12 @@
 //! Convolution and transposed convolution, over one to three spatial axes.
 //!
-//! The output is cut into blocks of pixels. Each thread copies one block's inputs at a time into
+//! It is a product of the engine: the rows are the windows, and the filter is a packed weight of
+//! floats or bytes. The output is cut into blocks of pixels. Each thread copies one block's inputs at a time into
 //! its own bounded scratch, so memory does not grow with the image. The result has the shape
 //! `[batch, channels, spatial...]` and a [channels-last](channels_last) layout, which the next
 //! convolution reads without a copy.
 
+mod bytes;
 mod direct;
 mod filter;
 mod geometry;
@@ -17,8 +19,9 @@ use std::array;
 use tensorscope_base::{Result, ensure};
 use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, Tensor, shape};
-use tensorscope_kernels::spatial::Epilogue;
+use tensorscope_kernels::gemm::{Epilogue, Integers, Strided};
 
+pub use bytes::ByteInput;
 pub use filter::{Filter, FilterShape};
 
 use self::direct::Direct;
@@ -30,6 +33,7 @@ use super::layouts::{channels_last, is_laid_out_as};
 use super::window::{Sliding, Window};
 use crate::movement::assign;
 use crate::nn::Activation;
+use crate::product::Quantizer;
 
 /// What is done to a convolution's result before it leaves the registers.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,6 +44,15 @@ pub struct Fused<'a> {
     pub clamp: Option<[f64; 2]>,
     /// Applied last.
     pub activation: Option<Activation>,
+}
+
+/// What a convolution of bytes has beyond one of floats.
+#[derive(Clone, Copy, Default)]
+struct ByteSteps<'a> {
+    /// One group of a pixel of padding.
+    padding: Option<&'a [u8]>,
+    integers: Option<Integers>,
+    quantizer: Option<Quantizer>,
 }
 
 /// A convolution whose shapes have been checked.
@@ -108,34 +121,61 @@ impl<'a> Convolution<'a> {
         (direct, winograd, bytes.max(direct.division.scratch_bytes()))
     }
 
-    /// Convolves an input of the planned shape, in any dtype and layout, with the planned filter.
+    /// Convolves an input of the planned shape, in any dtype and layout, with the planned filter
+    /// of floats.
     pub fn run(&self, ctx: &Context, x: &Tensor, filter: &Filter, fused: Fused) -> Result<Tensor> {
-        assert!(x.shape() == &self.input[..] && std::ptr::eq(filter.shape(), self.filter));
-        let dtype = self.filter.dtype;
-        let out = ctx.uninit(dtype, &self.shape)?.with_layout(channels_last(&self.shape))?;
-        if out.size() == 0 {
-            return Ok(out);
+        assert!(!self.filter.gemm.takes_bytes());
+        let out = self.allocate(ctx, x, filter)?;
+        if out.size() > 0 {
+            // SAFETY: the input and the filter are the planned ones, and the result is new.
+            unsafe { self.write(ctx, (x, filter), fused, ByteSteps::default(), &out) }?;
         }
+        Ok(out)
+    }
+
+    fn allocate(&self, ctx: &Context, x: &Tensor, filter: &Filter) -> Result<Tensor> {
+        assert!(x.shape() == &self.input[..] && std::ptr::eq(filter.shape(), self.filter));
+        ctx.uninit(self.filter.dtype, &self.shape)?.with_layout(channels_last(&self.shape))
+    }
+
+    /// # Safety
+    /// `x` must have the planned pixels, and the channels that the filter's kernels stage. `steps`
+    /// must be valid for every output channel, and `out` a new result that is not empty.
+    unsafe fn write(
+        &self,
+        ctx: &Context,
+        (x, filter): (&Tensor, &Filter),
+        fused: Fused,
+        steps: ByteSteps,
+        out: &Tensor,
+    ) -> Result<()> {
         let (direct, winograd, bytes) = self.plan(ctx.pool().threads());
         let mut scratch =
             ctx.scratch::<u8>(bytes).map_err(|it| it.allocating("a convolution's scratch"))?;
-        let (origin, strides) = (out.write_ptr(ctx)?, pixel_strides(&out));
+        let (origin, strides) = (out.write_ptr(ctx)?, pixel_strides(out));
         let job = |axes: [Axis; AXES], residual: Option<*const u8>| {
-            let bytes = offset(axes.map(|axis| axis.result.0), strides) * dtype.size() as isize;
+            let first = offset(axes.map(|axis| axis.result.0), strides);
+            let pixels = |origin| {
+                Strided { origin, dtype: out.dtype(), row_stride: 1, col_stride: 1 }.shifted(first)
+            };
             let epilogue = Epilogue {
-                out: origin.wrapping_offset(bytes),
-                dtype,
-                bias: Some(filter.biases()),
-                residual: residual.map(|residual| residual.wrapping_offset(bytes)),
+                integers: steps.integers,
+                bias: filter
+                    .bias
+                    .as_ref()
+                    .map(|it| Strided::by_column(it.as_ptr(), it.dtype(), it.strides()[0])),
+                residual: residual.map(|it| pixels(it.cast_mut())),
                 clamp: fused.clamp,
                 activation: fused.activation,
+                quantizer: steps.quantizer,
+                ..Epilogue::plain(pixels(origin))
             };
             let output_steps =
                 array::from_fn(|axis| strides[axis].wrapping_mul(axes[axis].result.1 as isize));
-            Job { x, filter, axes, epilogue, output_steps }
+            Job { x, padding: steps.padding, filter, axes, epilogue, output_steps }
         };
         let residual =
-            || fused.residual.map(|residual| residual_for(ctx, residual, &out)).transpose();
+            || fused.residual.map(|residual| residual_for(ctx, residual, out)).transpose();
         let axes = self.windows.each_ref().map(Axis::new);
         if self.filter.transposed {
             let (phases, residual) = (self.windows.map(|it| it.stride.min(it.output)), residual()?);
@@ -152,7 +192,7 @@ impl<'a> Convolution<'a> {
             // SAFETY: the axes are the planned ones, which span `x` and the new result.
             unsafe { direct.run(ctx, &job(axes, residual()?), &mut scratch) }?;
         }
-        Ok(out)
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Brings a block's inputs into the form that the kernels read: padded, of the accumulator dtype,
+//! Brings a block's inputs into the form that the kernels read: padded, of the stage's dtype,
 //! and with each pixel's channels adjacent. Inputs that have that form are read where they lie.
 
 use std::array;
@@ -7,7 +7,7 @@ use std::slice;
 
 use tensorscope_base::{DType, Progress, Result};
 use tensorscope_core::Tensor;
-use tensorscope_kernels::gemm::{Gemm, Matrix};
+use tensorscope_kernels::gemm::Matrix;
 use tensorscope_kernels::spatial::line::interleave;
 
 use super::filter::FilterShape;
@@ -42,14 +42,15 @@ pub(super) fn stage_bytes(
     channels: usize,
 ) -> usize {
     let pixels = volume(axes.iter().zip(extent).map(|(axis, len)| axis.staged_len(len)));
-    let convolver = filter.convolver();
-    let len = pixels.saturating_mul(channels).saturating_add(convolver.panel_width());
-    len.saturating_mul(convolver.accumulator().size())
+    let len = pixels.saturating_mul(channels).saturating_add(filter.gemm.panel_width());
+    len.saturating_mul(filter.stage_dtype().size())
 }
 
 /// The inputs of one block, in some channels.
 pub(super) struct Source<'a> {
     pub x: &'a Tensor,
+    /// Those channels of a pixel of padding, unless they are zeros.
+    pub padding: Option<&'a [u8]>,
     pub filter: &'a FilterShape,
     pub axes: &'a [Axis; AXES],
     pub block: Block,
@@ -100,7 +101,7 @@ impl Source<'_> {
         if self.is_in_place() || volume(lengths) * depth == 0 {
             return Ok(());
         }
-        let size = self.filter.convolver().accumulator().size();
+        let size = self.filter.stage_dtype().size();
         let (source_strides, strides) = (pixel_strides(self.x), self.staged_strides());
         let (last, row_bytes) = (AXES - 1, strides[AXES - 2] as usize * size);
         let rows = [lengths[0], lengths[1], lengths[2], 1];
@@ -108,7 +109,7 @@ impl Source<'_> {
         if self.whole_panels {
             // The kernels read on past the last pixel. They discard those lanes, but may not read
             // memory that was never written.
-            rest[..self.filter.convolver().panel_width() * size].fill(0);
+            rest[..self.filter.gemm.panel_width() * size].fill(0);
         }
         // A span is one run of pixels. Otherwise each tap has a run.
         let (run, step) = match self.is_span(last) {
@@ -133,8 +134,8 @@ impl Source<'_> {
                     if start.is_some() { run } else { 0 },
                     self.axes[last].input,
                 );
-                target[..real.start * pixel_bytes].fill(0);
-                target[real.end * pixel_bytes..].fill(0);
+                self.pad(&mut target[..real.start * pixel_bytes]);
+                self.pad(&mut target[real.end * pixel_bytes..]);
                 if let (Some(start), false) = (start, real.is_empty()) {
                     let column = first + (real.start * step) as isize;
                     let from = Matrix {
@@ -155,11 +156,20 @@ impl Source<'_> {
         Ok(())
     }
 
+    fn pad(&self, pixels: &mut [u8]) {
+        match self.padding {
+            None => pixels.fill(0),
+            Some(pixel) => {
+                pixels.chunks_exact_mut(pixel.len()).for_each(|it| it.copy_from_slice(pixel))
+            }
+        }
+    }
+
     /// # Safety
-    /// `from` must be readable, and fill `to` exactly in the accumulator dtype.
+    /// `from` must be readable, and fill `to` exactly in the stage's dtype.
     unsafe fn copy_pixels(&self, from: &Matrix, to: &mut [u8]) {
-        let gemm = Gemm::new(self.filter.isa, self.filter.dtype);
-        let are_singles = from.dtype == DType::Float32 && gemm.accumulator() == DType::Float32;
+        let (gemm, dtype) = (self.filter.gemm, self.filter.stage_dtype());
+        let are_singles = from.dtype == DType::Float32 && dtype == DType::Float32;
         // SAFETY: the caller's promise.
         unsafe {
             // A general transposition is slow for so few channels.
@@ -167,26 +177,23 @@ impl Source<'_> {
                 let plane = |channel| from.shifted(channel * from.col_stride).origin.cast();
                 let planes =
                     [0, 1, 2].map(|channel| slice::from_raw_parts(plane(channel), from.rows));
-                interleave(self.filter.isa, planes, bytemuck::cast_slice_mut(to));
+                interleave(gemm.isa(), planes, bytemuck::cast_slice_mut(to));
             } else {
-                gemm.copy(
-                    from,
-                    &Matrix::row_major(to.as_mut_ptr(), gemm.accumulator(), from.rows, from.cols),
-                );
+                gemm.copy(from, &Matrix::row_major(to.as_mut_ptr(), dtype, from.rows, from.cols));
             }
         }
     }
 
     fn is_in_place(&self) -> bool {
-        let convolver = self.filter.convolver();
         let is_inside = |(index, axis): (usize, &Axis)| {
             let start = self.start(index);
             start >= 0 && start as usize + axis.span(self.block.extent[index]) <= axis.input
         };
-        self.x.dtype() == convolver.accumulator()
+        self.x.dtype() == self.filter.stage_dtype()
             && self.first_channel().has_contiguous_rows()
             && self.axes.iter().enumerate().all(is_inside)
-            && (!self.whole_panels || self.channels.len().is_multiple_of(convolver.panel_width()))
+            && (!self.whole_panels
+                || self.channels.len().is_multiple_of(self.filter.gemm.panel_width()))
     }
 
     /// The channels of the input's first pixel, as a row.

@@ -1,31 +1,33 @@
-//! The division of a convolution among threads, which both algorithms share.
-
-use std::ops::Range;
+//! A convolution as work for the engine's split, which both algorithms share.
+//!
+//! An item is a *source*: one block of pixels in one *slab* of channels, all of whose outputs need
+//! the same inputs. A slab is a group, or some channels of a depthwise convolution. The columns are
+//! its output channels.
 
 use tensorscope_base::Result;
 use tensorscope_core::{Context, Tensor};
-use tensorscope_kernels::spatial::Epilogue;
+use tensorscope_kernels::gemm::{Epilogue, Panels};
 
 use super::filter::{Filter, FilterShape};
-use super::geometry::{AXES, Axis, Block, Grid, volume};
+use super::geometry::{AXES, Axis, Grid, volume};
 use super::stage::Source;
+use crate::product::split::{Side, Split, Work};
 
 /// The channels of a depthwise convolution that are staged together.
 const DEPTHWISE_CHANNELS: usize = 128;
-/// The multiplications that repay a task of its own.
-const LEAST_WORK: usize = 1 << 20;
-/// Enough that a thread which starts late or runs slowly delays the others little.
-const TASKS_PER_THREAD: usize = 6;
 /// Each region of a thread's scratch starts on a cache line.
 pub(super) const LINE: usize = 64;
 
 /// One convolution, or one phase of a transposed one. It is *valid* if the inputs of its axes are
 /// those of `x`, and its outputs lie in a result that no other job is writing.
 pub(super) struct Job<'a> {
+    /// For bytes, it has been prepared for the kernels.
     pub x: &'a Tensor,
+    /// One group of a pixel of padding, unless that is zeros.
+    pub padding: Option<&'a [u8]>,
     pub filter: &'a Filter,
     pub axes: [Axis; AXES],
-    /// For the first channel of the first output.
+    /// For the first output. A pixel's row number is its offset from that one, in elements.
     pub epilogue: Epilogue,
     /// From one output to the next, in elements.
     pub output_steps: [isize; AXES],
@@ -34,62 +36,50 @@ pub(super) struct Job<'a> {
 /// Some output channels of a block.
 pub(super) struct Task<'a> {
     pub source: Source<'a>,
-    pub panels: Range<usize>,
-    /// How many of the channels in those panels exist.
-    pub channels: usize,
+    pub panels: Panels,
     /// For the first of those channels.
     pub epilogue: Epilogue,
     /// The panel that this thread will probably start with next.
-    pub next_panel: usize,
+    pub next_panel: *const u8,
     /// Whether this thread's last task had the same source, and left its scratch ready.
     pub is_prepared: bool,
 }
 
-/// The input and output channels that make up a *slab*, all of whose outputs need the same inputs
-/// to be staged: a group, or some channels of a depthwise convolution.
+/// The staged input channels and the output channels of a slab.
 pub(super) fn slab_channels(filter: &FilterShape) -> [usize; 2] {
     match filter.is_depthwise() {
         true => [filter.groups.min(DEPTHWISE_CHANNELS); 2],
-        false => [filter.inputs, filter.outputs],
+        false => [filter.stage_channels(), filter.outputs],
     }
 }
 
-/// How many tasks are worth having.
-pub(super) fn wanted_tasks(filter: &FilterShape, axes: &[Axis; AXES], threads: usize) -> usize {
+/// What a convolution costs, as the split counts.
+pub(super) fn cost(filter: &FilterShape, axes: &[Axis; AXES]) -> usize {
     let pixel_taps = volume(axes.iter().flat_map(|axis| [axis.output, axis.taps]));
     // A depthwise tap, which needs a load of its own, takes about as long as eight others.
-    let work = volume([pixel_taps, filter.inputs.max(8), filter.output_channels()]);
-    if threads == 1 { 1 } else { (work / LEAST_WORK).clamp(1, threads * TASKS_PER_THREAD) }
+    let depth = (filter.gemm.row_bytes(filter.inputs) / 4).max(8);
+    volume([pixel_taps, depth, filter.output_channels()])
 }
 
-/// How a job is cut: into blocks, each into slabs, and each of those into shares of its panels.
+/// The blocks of a job, and the scratch for them.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Division {
     grid: Grid,
-    slabs: usize,
-    /// The panels of a slab, and of a share.
-    panels: [usize; 2],
-    lanes: usize,
+    /// The output channels that are computed together.
+    unit: usize,
+    pub split: Split,
     /// What each thread needs for its tasks, after a line that names the source it has prepared.
     workspace: usize,
 }
 
 impl Division {
-    /// A share is a multiple of `together` panels, but for the last.
     pub fn new(
         filter: &FilterShape,
-        (grid, together): (Grid, usize),
-        [wanted, threads]: [usize; 2],
-        workspace: usize,
+        axes: &[Axis; AXES],
+        grid: Grid,
+        [unit, workspace, threads]: [usize; 3],
     ) -> Self {
-        let outputs = slab_channels(filter)[1];
-        let slabs = filter.output_channels().div_ceil(outputs);
-        let panels = outputs.div_ceil(filter.convolver().panel_width());
-        let sources = volume([grid.len(), slabs]);
-        let shares = if filter.is_depthwise() { 1 } else { (wanted / sources).clamp(1, panels) };
-        let share = panels.div_ceil(shares).next_multiple_of(together);
-        let lanes = volume([sources, panels.div_ceil(share)]).min(wanted).min(threads);
-        Self { grid, slabs, panels: [panels, share], lanes, workspace }
+        Self { grid, unit, split: split(filter, axes, grid, unit, threads), workspace }
     }
 
     fn lane_bytes(&self) -> usize {
@@ -97,7 +87,7 @@ impl Division {
     }
 
     pub fn scratch_bytes(&self) -> usize {
-        self.lanes.saturating_mul(self.lane_bytes())
+        self.split.lanes.saturating_mul(self.lane_bytes())
     }
 
     /// Calls `work` for each task of a job that is no larger than the planned one, with the
@@ -109,45 +99,57 @@ impl Division {
         scratch: &mut [u8],
         work: &(dyn Fn(Task, &mut [u8]) -> Result<()> + Sync),
     ) -> Result<()> {
-        let grid = Grid { whole: job.axes.map(|axis| axis.output), ..self.grid };
-        let [panels, share] = self.panels;
-        let shares = panels.div_ceil(share);
-        let first_panel = |task: usize| task / shares % self.slabs * panels + task % shares * share;
-        let scratch = &mut scratch[..self.scratch_bytes()];
+        let (filter, grid) =
+            (job.filter.shape(), Grid { whole: job.axes.map(|axis| axis.output), ..self.grid });
+        let split = split(filter, &job.axes, grid, self.unit, self.split.lanes);
+        let ([inputs, outputs], all) = (slab_channels(filter), filter.output_channels());
+        let (slabs, width) = (all.div_ceil(outputs), filter.gemm.panel_width());
+        let scratch = &mut scratch[..split.lanes * self.lane_bytes()];
         scratch.chunks_exact_mut(self.lane_bytes()).for_each(|lane| lane[..LINE].fill(0xff));
-        let tasks = grid.len() * self.slabs * shares;
-        ctx.run_with(tasks, scratch, self.lane_bytes(), |number, lane| {
+        split.run(ctx, scratch, |part, lane| {
             let (prepared, workspace) = lane.split_at_mut(LINE);
-            let (source, first) = (number / shares, number % shares * share);
             let prepared = &mut bytemuck::cast_slice_mut::<u8, usize>(prepared)[0];
-            let block = grid.block(source / self.slabs);
-            let task = Task {
-                next_panel: first_panel(number + self.lanes),
-                is_prepared: std::mem::replace(prepared, source) == source,
-                ..self.task(job, block, source % self.slabs, first..panels.min(first + share))
-            };
-            work(task, workspace)
+            for source in part.items {
+                ctx.check_stop()?;
+                let (block, slab) = (grid.block(source / slabs), source % slabs);
+                let (first, end) =
+                    (slab * outputs + part.cols.start, all.min(slab * outputs + part.cols.end));
+                let channels = slab * inputs..job.x.shape()[1].min((slab + 1) * inputs);
+                let Job { x, padding, ref axes, .. } = *job;
+                let task = Task {
+                    source: Source {
+                        x,
+                        padding,
+                        filter,
+                        axes,
+                        block,
+                        channels,
+                        whole_panels: filter.is_depthwise(),
+                    },
+                    panels: job.filter.panels(first).columns(0..end - first, width),
+                    epilogue: job.epilogue.starting_at(0, first),
+                    next_panel: job.filter.panels(end % all).origin,
+                    is_prepared: std::mem::replace(prepared, source) == source,
+                };
+                work(task, workspace)?;
+            }
+            Ok(())
         })
     }
+}
 
-    fn task<'a>(&self, job: &'a Job, block: Block, slab: usize, panels: Range<usize>) -> Task<'a> {
-        let filter = job.filter.shape();
-        let ([inputs, outputs], convolver) = (slab_channels(filter), filter.convolver());
-        let width = convolver.panel_width();
-        let first = slab * outputs + panels.start * width;
-        let end = (slab * outputs + outputs.min(panels.end * width)).min(filter.output_channels());
-        let first_panel = slab * self.panels[0] + panels.start;
-        let channels = slab * inputs..job.x.shape()[1].min((slab + 1) * inputs);
-        let whole_panels = filter.is_depthwise();
-        Task {
-            source: Source { x: job.x, filter, axes: &job.axes, block, channels, whole_panels },
-            panels: first_panel..first_panel + panels.len(),
-            channels: end - first,
-            epilogue: job
-                .epilogue
-                .skip(first, first_panel * width * convolver.accumulator().size()),
-            next_panel: 0,
-            is_prepared: false,
-        }
-    }
+fn split(
+    filter: &FilterShape,
+    axes: &[Axis; AXES],
+    grid: Grid,
+    unit: usize,
+    threads: usize,
+) -> Split {
+    let len = slab_channels(filter)[1];
+    let cols = if filter.is_depthwise() { Side::whole(len) } else { Side { len, unit } };
+    let items = volume([grid.len(), filter.output_channels().div_ceil(len)]);
+    Split::new(
+        &Work { cost: cost(filter, axes), items, rows: Side::whole(1), cols, preferred_cols: 1 },
+        threads,
+    )
 }

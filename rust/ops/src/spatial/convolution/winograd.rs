@@ -12,7 +12,7 @@ use tensorscope_kernels::spatial::winograd::{CHUNK, MOST_PATCHES, Patch, SIDE, W
 use super::filter::FilterShape;
 use super::geometry::{AXES, Axis, Block, Extent, Grid, largest_extent, offset, unravel, volume};
 use super::stage::{Source, stage_bytes};
-use super::tasks::{Division, Job, LINE, Task, wanted_tasks};
+use super::tasks::{Division, Job, LINE, Task};
 
 /// With fewer channels, the transforms cost more than they save.
 const CHANNELS: std::ops::RangeInclusive<usize> = 16..=2048;
@@ -43,9 +43,9 @@ fn outputs(patches: Extent) -> Extent {
 impl Winograd {
     /// A plan, if the algorithm applies and is the quicker.
     pub fn new(filter: &FilterShape, axes: &[Axis; AXES], threads: usize) -> Option<Self> {
-        let (whole, convolver) = (axes.map(|axis| axis.output), filter.convolver());
+        let (whole, gemm) = (axes.map(|axis| axis.output), filter.gemm);
         let is_dense = |axis: &Axis| (axis.taps, axis.stride, axis.dilation) == (3, 1, 1);
-        let applies = convolver.accumulator() == DType::Float32
+        let applies = gemm.accumulator() == DType::Float32
             && !filter.transposed
             && axes[1].taps == 1
             && axes[2..].iter().all(is_dense)
@@ -60,10 +60,9 @@ impl Winograd {
         let extent = outputs(block);
         let stage_bytes =
             stage_bytes(filter, axes, extent, CHUNK.min(filter.inputs)).next_multiple_of(LINE);
-        let own = Workspace::len(convolver, volume(block), filter.inputs) * size_of::<f32>();
-        let wanted = [wanted_tasks(filter, axes, threads), threads];
-        let division =
-            Division::new(filter, (Grid { whole, extent }, 1), wanted, stage_bytes + own);
+        let own = Workspace::len(gemm, volume(block), filter.inputs) * size_of::<f32>();
+        let (grid, unit) = (Grid { whole, extent }, gemm.panel_width());
+        let division = Division::new(filter, axes, grid, [unit, stage_bytes + own, threads]);
         Some(Self { division, stage_bytes })
     }
 
@@ -96,7 +95,7 @@ impl Winograd {
         let (stage, memory) = workspace.split_at_mut(self.stage_bytes);
         let memory: &mut [f32] = bytemuck::cast_slice_mut(memory);
         let (block, inputs) = (task.source.block, task.source.channels.clone());
-        let (convolver, counts) = (job.filter.shape().convolver(), patches(block.extent));
+        let (gemm, counts) = (job.filter.shape().gemm, patches(block.extent));
         let corner = |patch: usize| outputs(unravel(patch, counts));
         let mut list = [Patch::default(); MOST_PATCHES];
         let list = &mut list[..volume(counts)];
@@ -106,7 +105,7 @@ impl Winograd {
             let extent = [2, 3].map(|axis| SIDE.min(block.extent[axis] - corner[axis]));
             *patch = Patch { output, extent };
         }
-        let mut kernels = Workspace::new(convolver, list, inputs.len(), memory);
+        let mut kernels = Workspace::new(gemm, list, inputs.len(), memory);
         let unprepared = if task.is_prepared { 0 } else { inputs.len() };
         for (chunk, channels) in pieces(unprepared, CHUNK).enumerate() {
             let source = Source {
@@ -128,13 +127,15 @@ impl Winograd {
                 unsafe { kernels.load(chunk, patch, input, strides) };
             }
         }
-        let (width, strides) =
-            (convolver.panel_width(), [job.output_steps[2], job.output_steps[3]]);
-        for (channels, panel) in pieces(task.channels, width).zip(task.panels.clone()) {
+        let (width, strides) = (gemm.panel_width(), [job.output_steps[2], job.output_steps[3]]);
+        for channels in pieces(task.panels.cols, width) {
             progress.multiplied(volume(block.extent) * inputs.len() * width)?;
-            let next = if panel + 1 < task.panels.end { panel + 1 } else { task.next_panel };
-            let panels = [panel, next].map(|panel| job.filter.panel(panel).cast());
-            let epilogue = task.epilogue.skip(channels.start, channels.start * size_of::<f32>());
+            let panel = task.panels.columns(channels.clone(), width).origin;
+            let is_last = channels.end == task.panels.cols;
+            let next =
+                if is_last { task.next_panel } else { panel.wrapping_add(task.panels.stride) };
+            let panels = [panel.cast(), next.cast()];
+            let epilogue = task.epilogue.starting_at(0, channels.start);
             // SAFETY: the panel exists, and no other task has these channels of these pixels.
             if !unsafe { kernels.convolve(panels, channels.len(), &epilogue, strides) } {
                 return Ok(false);

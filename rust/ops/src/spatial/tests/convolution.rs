@@ -1,8 +1,10 @@
-use tensorscope_base::DType::{Float32, Int32};
+use tensorscope_base::DType::{Float32, Int8, Int32, UInt8};
 use tensorscope_base::Isa;
 use tensorscope_core::testing::Fixture;
 
 use super::*;
+use crate::elementwise::{BinaryOp, binary};
+use crate::product::{Quantizer, Scaling};
 use crate::spatial::*;
 
 #[derive(Clone, Debug)]
@@ -124,7 +126,8 @@ impl Case {
         }
         for ctx in fixture.each_isa() {
             let (shape, before) = (self.filter_shape(ctx.isa()).unwrap(), ctx.account().used());
-            let filter = Filter::pack(&ctx, shape, &weight, bias.as_ref()).unwrap();
+            let filter =
+                Filter::pack(&ctx, shape, &weight).unwrap().with_bias(bias.as_ref()).unwrap();
             assert_eq!(ctx.account().used() - before, filter.shape().packed_bytes());
             let plan = Convolution::new(filter.shape(), &self.input, &self.sliding).unwrap();
             let fused = Fused { residual: residual.as_ref(), clamp, activation };
@@ -153,6 +156,92 @@ fn random_convolutions_match_the_definition() {
     }
 }
 
+impl Case {
+    /// The same shapes in bytes, with the sums or requantised. Returns whether they were valid.
+    fn check_bytes(&self, fixture: &Fixture, random: &mut Seeded) -> bool {
+        let ctx = fixture.ctx();
+        let floats = self.filter_shape(ctx.isa()).unwrap();
+        let Ok(planned) = Convolution::new(&floats, &self.input, &self.sliding) else {
+            return false;
+        };
+        let (shape, channels) = (planned.shape(), [self.weight[0]]);
+        let [x_dtype, weight_dtype] = [(); 2].map(|()| random.pick(&[Int8, UInt8]));
+        let (bound, zero_shape) = (random.pick(&[64, 256]), random.pick(&[&[][..], &channels]));
+        let mut below = |bound: usize, dtype, shape: &[usize]| {
+            let values: Vec<_> =
+                (0..shape.iter().product()).map(|_| random.below(bound) as u8).collect();
+            let tensor = astype(&ctx, &ctx.tensor(&values, shape).unwrap(), dtype).unwrap();
+            if random.below(2) == 0 { tensor } else { scattered(&ctx, &tensor, random) }
+        };
+        let (x, x_zero) = (below(256, x_dtype, &self.input), below(256, x_dtype, &[]));
+        let (weight, weight_zero) =
+            (below(bound, weight_dtype, &self.weight), below(bound, weight_dtype, zero_shape));
+        let bias = below(256, Int32, &channels);
+        let less = |values: &Tensor, zero: &Tensor| {
+            let mut along = zero.layout().clone();
+            along.shape.resize(values.rank(), 1);
+            along.strides.resize(values.rank(), 0);
+            let wide = astype(&ctx, values, Int32).unwrap();
+            binary(&ctx, BinaryOp::Subtract, &wide, &zero.with_layout(along).unwrap()).unwrap()
+        };
+        let mut expected = self.reference(&less(&x, &x_zero), &less(&weight, &weight_zero), shape);
+
+        // Powers of two, so that only the last step rounds.
+        let scales: Vec<f32> = (0..channels[0]).map(|_| random.pick(&[0.25, 0.5, 1.0])).collect();
+        let (input, weight_scales) =
+            (ctx.tensor(&[0.125f32], &[]).unwrap(), ctx.tensor(&scales, &channels).unwrap());
+        let output = Some(Quantizer { scale: 16.0, zero_point: 7, signed: random.below(2) == 0 });
+        let scaling =
+            random.pick(&[None, Some(Scaling { input: &input, weight: &weight_scales, output })]);
+        let dtype = Scaling::result_dtype(scaling);
+        let (plane, biases) = (shape[2..].iter().product::<usize>(), to_vec::<f64>(&bias));
+        for (index, value) in expected.iter_mut().enumerate() {
+            let (channel, (least, greatest)) =
+                (index / plane % channels[0], dtype.integer_range().unwrap());
+            *value += biases[channel];
+            if scaling.is_some() {
+                let steps = (*value * f64::from(scales[channel]) / 128.0).round_ties_even();
+                *value = (steps + 7.0).clamp(least as f64, greatest as f64);
+            }
+        }
+        for ctx in fixture.each_extended_isa() {
+            let shape =
+                FilterShape::of_bytes(ctx.isa(), dtype, &self.weight, self.groups as i64).unwrap();
+            let packed = Filter::pack_bytes(&ctx, &shape, &weight, true).unwrap();
+            let filter =
+                Filter::of_bytes(shape, packed.with_zero_points(&ctx, Some(&weight_zero)).unwrap());
+            let filter = filter.with_bias(Some(&bias)).unwrap();
+            let plan = Convolution::new(filter.shape(), &self.input, &self.sliding).unwrap();
+            let account =
+                tensorscope_core::Account::root(ctx.account().budget(), "op".into(), None);
+            let input = ByteInput { values: &x, zero_point: Some(&x_zero), scaling };
+            let result = plan
+                .run_bytes(&Context::new(&account, ctx.pool(), ctx.isa()), input, &filter)
+                .unwrap();
+            assert!(to_vec::<f64>(&result) == expected, "{self:?} with {}", ctx.isa().name());
+            let forecast = plan.scratch_bytes(ctx.pool().threads()) + plan.input_bytes((&x).into());
+            assert!(account.peak() - account.used() <= forecast, "{self:?}");
+        }
+        true
+    }
+}
+
+#[test]
+fn convolutions_of_bytes_are_exact() {
+    let (fixture, mut random) = (Fixture::new(), Seeded(5));
+    let cases =
+        (0..200).map(|_| Case::random(false, &mut random).check_bytes(&fixture, &mut random));
+    assert!(cases.filter(|&is_valid| is_valid).count() > 100);
+    for case in [
+        Case::plain(&[1, 3, 45, 61], &[64, 3, 7, 7], padded(2, 3)),
+        Case::plain(&[2, 304, 14, 14], &[100, 304, 1, 1], padded(1, 0)),
+        Case::plain(&[1, 40, 20, 20], &[130, 40, 3, 3], padded(1, 1)),
+        Case::plain(&[2, 0, 4, 4], &[3, 0, 3, 3], padded(1, 1)),
+    ] {
+        assert!(case.check_bytes(&fixture, &mut random));
+    }
+}
+
 #[test]
 fn layers_that_span_many_blocks_and_tasks_match_the_definition() {
     let (fixture, mut random) = (Fixture::new(), Seeded(2));
@@ -169,6 +258,29 @@ fn layers_that_span_many_blocks_and_tasks_match_the_definition() {
     ];
     for case in cases.iter().chain(&cases) {
         assert!(case.check(&fixture, &mut random, |_| ()));
+    }
+}
+
+#[test]
+fn no_value_depends_on_the_number_of_threads() {
+    let (fixtures, random) =
+        ([1, 5, 16].map(|threads| Fixture::with(threads, 1 << 30)), &mut Seeded(6));
+    let cases = [
+        Case { groups: 4, ..Case::plain(&[1, 192, 1500], &[192, 48, 16], padded(1, 8)) },
+        Case::plain(&[1, 100, 40, 41], &[70, 100, 3, 3], padded(2, 1)),
+        Case::plain(&[1, 32, 30, 30], &[70, 32, 3, 3], padded(1, 1)),
+    ];
+    for case in cases.iter().cycle().take(12) {
+        let [x, weight] = [&case.input, &case.weight]
+            .map(|it| random_input(&fixtures[0].ctx(), Float32, it, random));
+        let [one, five, sixteen] = fixtures.each_ref().map(|fixture| {
+            let ctx = fixture.ctx();
+            let filter =
+                Filter::pack(&ctx, case.filter_shape(ctx.isa()).unwrap(), &weight).unwrap();
+            let plan = Convolution::new(filter.shape(), &case.input, &case.sliding).unwrap();
+            to_vec::<f32>(&plan.run(&ctx, &x, &filter, Fused::default()).unwrap())
+        });
+        assert!(one == five && one == sixteen, "{case:?} on {x:?}");
     }
 }
 

@@ -3,8 +3,10 @@ package io.tensorscope.benchmarks;
 import io.tensorscope.Tensor;
 import io.tensorscope.TensorScope;
 import io.tensorscope.io.Npy;
+import io.tensorscope.nn.AttentionOptions;
 import io.tensorscope.nn.ConvOptions;
 import io.tensorscope.nn.Nn;
+import io.tensorscope.nn.PackedWeight;
 import io.tensorscope.onnx.OnnxModel;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -15,7 +17,11 @@ import java.util.concurrent.Callable;
 
 /** Our way to do each job. rows.py has the Python peers' ways, and the inputs that make a row. */
 final class Jobs implements Library<Tensor> {
+  private static final AttentionOptions DECODING =
+      AttentionOptions.defaults().groupedQueries().causalAfterCache();
+
   private OnnxModel model;
+  private PackedWeight packed;
 
   @Override
   public Callable<Tensor> prepare(String job, Inputs in) throws IOException {
@@ -37,6 +43,9 @@ final class Jobs implements Library<Tensor> {
       case "argmax_axis_1" -> () -> a.argmax(1);
       case "transposed_copy" -> () -> a.transpose().copy();
       case "matmul" -> () -> a.matmul(b);
+      case "linear" -> () -> Nn.linear(a, b, c);
+      case "packed_linear" -> packedLinear(in);
+      case "decode" -> () -> Nn.attention(a, b, c, DECODING);
       case "top_10" -> () -> a.topK(10).indices();
       case "sort" -> () -> a.sort();
       case "argsort" -> () -> a.argsort();
@@ -69,10 +78,18 @@ final class Jobs implements Library<Tensor> {
     if (model != null) {
       model.close();
     }
+    if (packed != null) {
+      packed.close();
+    }
   }
 
   private static Callable<Tensor> convolution(Inputs in, ConvOptions options) {
     return () -> Nn.conv2d(in.a(), in.b(), in.c(), options);
+  }
+
+  private Callable<Tensor> packedLinear(Inputs in) {
+    packed = PackedWeight.of(in.b());
+    return () -> Nn.linear(in.a(), packed, in.c());
   }
 
   private Callable<Tensor> model(Inputs in) throws IOException {

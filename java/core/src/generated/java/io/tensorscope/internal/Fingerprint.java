@@ -16,6 +16,7 @@ final class Fingerprint {
       ^ ModelFileCalls.FINGERPRINT
       ^ ModelCalls.FINGERPRINT
       ^ OrderingCalls.FINGERPRINT
+      ^ PackedCalls.FINGERPRINT
       ^ RandomCalls.FINGERPRINT
       ^ ReductionCalls.FINGERPRINT
       ^ ReportCalls.FINGERPRINT

@@ -7,19 +7,19 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class ModelFileCalls {
-  static final long FINGERPRINT = 0x7d85c447c4a235b8L;
+  static final long FINGERPRINT = 0x93d2a392bbabeb31L;
 
   private ModelFileCalls() {}
 
-  public static void loadModel(String op, java.nio.file.Path path) throws IOException {
+  public static void loadModel(String op, java.nio.file.Path path, boolean mapsWeights, boolean freezesInitializers) throws IOException {
     Library.require();
     ScopeState scope = ScopeStack.beginOp(op);
     try {
-      load_model_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path));
+      load_model_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path), mapsWeights, freezesInitializers);
     } catch (NativeFailure failure) {
       throw failure.translateChecked(op, scope);
     }
   }
 
-  private static native void load_model_native(int scalarKind, long ctx, int op, byte[] path);
+  private static native void load_model_native(int scalarKind, long ctx, int op, byte[] path, boolean mapsWeights, boolean freezesInitializers);
 }

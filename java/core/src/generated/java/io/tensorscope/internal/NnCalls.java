@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class NnCalls {
-  static final long FINGERPRINT = 0x5f125be6724a3fccL;
+  static final long FINGERPRINT = 0xe3b55eff5858ab29L;
 
   private NnCalls() {}
 
@@ -42,11 +42,11 @@ public final class NnCalls {
 
   private static native long embedding_native(int scalarKind, long ctx, long indices, long weight);
 
-  public static Tensor attention(Tensor query, Tensor key, Tensor value, Tensor mask, double scale, boolean causal, boolean grouped) {
+  public static Tensor attention(Tensor query, Tensor key, Tensor value, Tensor mask, double scale, Causality causality, boolean grouped) {
     Library.require();
     ScopeState scope = ScopeStack.beginOp("attention");
     try {
-      return Results.tensor(scope, query, attention_native(0, Arguments.scope(scope), Arguments.tensor("attention", "query", query), Arguments.tensor("attention", "key", key), Arguments.tensor("attention", "value", value), Arguments.tensorOrNull(mask), scale, causal, grouped));
+      return Results.tensor(scope, query, attention_native(0, Arguments.scope(scope), Arguments.tensor("attention", "query", query), Arguments.tensor("attention", "key", key), Arguments.tensor("attention", "value", value), Arguments.tensorOrNull(mask), scale, Arguments.code("attention", "causality", causality), grouped));
     } catch (NativeFailure failure) {
       throw failure.translate("attention", scope, (Object) query, (Object) key, (Object) value, (Object) mask);
     } finally {
@@ -57,7 +57,7 @@ public final class NnCalls {
     }
   }
 
-  private static native long attention_native(int scalarKind, long ctx, long query, long key, long value, long mask, double scale, boolean causal, boolean grouped);
+  private static native long attention_native(int scalarKind, long ctx, long query, long key, long value, long mask, double scale, int causality, boolean grouped);
 
   public static Tensor softmax(Tensor x, int axis) {
     Library.require();

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class StreamCalls {
-  static final long FINGERPRINT = 0xb3655dae9fd6a9cbL;
+  static final long FINGERPRINT = 0xf5fedee951c276d8L;
 
   private StreamCalls() {}
 
@@ -24,6 +24,33 @@ public final class StreamCalls {
   }
 
   private static native void start_reading_native(int scalarKind, int op, long payer, long holder, int format, String name);
+
+  public static void startReadingModel(String op, ScopeState payer, ScopeState holder, String name, boolean hasFolder, boolean freezesInitializers) throws IOException {
+    Library.require();
+    try {
+      start_reading_model_native(0, 0, Arguments.scope(payer), Arguments.scope(holder), Arguments.present(op, "name", name), hasFolder, freezesInitializers);
+    } catch (NativeFailure failure) {
+      throw failure.translateChecked(op, null, (Object) payer, (Object) holder);
+    } finally {
+      Reference.reachabilityFence(payer);
+      Reference.reachabilityFence(holder);
+    }
+  }
+
+  private static native void start_reading_model_native(int scalarKind, int op, long payer, long holder, String name, boolean hasFolder, boolean freezesInitializers);
+
+  public static String nextFile(String op, ScopeState reading) throws IOException {
+    Library.require();
+    try {
+      return next_file_native(0, 0, Arguments.scope(reading));
+    } catch (NativeFailure failure) {
+      throw failure.translateChecked(op, null, (Object) reading);
+    } finally {
+      Reference.reachabilityFence(reading);
+    }
+  }
+
+  private static native String next_file_native(int scalarKind, int op, long reading);
 
   public static int feed(String op, ScopeState reading, Object bytes, int count) throws IOException {
     Library.require();

@@ -5,8 +5,7 @@ package io.tensorscope.internal;
 public enum StreamFormat {
   NPY("npy"),
   NPZ("npz"),
-  SAFE_TENSORS("safeTensors"),
-  MODEL("model");
+  SAFE_TENSORS("safeTensors");
 
   private final String text;
 

@@ -95,14 +95,18 @@ public final class JavaHeap {
     long used = runtime.totalMemory() - runtime.freeMemory();
     String message =
         "cannot allocate "
-            + (bytes > 0 ? ReportCalls.formatBytes(bytes) : "memory")
-            + " of Java heap for "
+            + (bytes > 0 ? ReportCalls.formatBytes(bytes) + " of " : "")
+            + "Java heap for "
             + purpose
             + "\n  The heap's limit is "
             + ReportCalls.formatBytes(limit)
             + " (from -Xmx), and "
             + ReportCalls.formatBytes(used)
-            + " is in use.\n  Copy the tensor in chunks with copyTo, or raise -Xmx.";
+            + " is in use.\n  "
+            + (op.equals("OnnxModel.runValues")
+                ? "Run fewer rows at a time"
+                : "Copy the tensor in chunks with copyTo")
+            + ", or raise -Xmx.";
     ScopeState scope = ScopeStack.currentState();
     return Access.INSTANCE.outOfMemory(
         op,

@@ -4,6 +4,7 @@ import io.tensorscope.Tensor;
 import io.tensorscope.TensorScope;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.util.Map;
 
 /**
@@ -19,7 +20,7 @@ public final class StreamReader {
   private static final int NOTHING_YET = -1;
 
   private final String op;
-  private final InputStream stream;
+  private InputStream stream;
 
   /** The scope that was current at the start, or null. The stream's own code may change that. */
   private final TensorScope payer = ScopeStack.current();
@@ -49,25 +50,46 @@ public final class StreamReader {
         .read(StreamFormat.SAFE_TENSORS, name, StreamCalls::takeTensors);
   }
 
-  /** Reads a model, which the current scope then holds. */
-  public static void model(String op, String name, InputStream stream) throws IOException {
+  /**
+   * Reads a model, which the current scope then holds.
+   *
+   * @param file where the stream is from, if external data may be read beside that, or else null
+   */
+  public static void model(
+      String op, String name, InputStream stream, Path file, boolean freezesInitializers)
+      throws IOException {
+    Start start =
+        (parent, reading) ->
+            StreamCalls.startReadingModel(
+                op, parent, reading, name, file != null, freezesInitializers);
     Result<Void> keep =
         (sameOp, reading) -> {
           StreamCalls.takeModel(sameOp, reading);
           return null;
         };
-    new StreamReader(op, stream).read(StreamFormat.MODEL, name, keep);
+    try (SiblingFiles siblings = file == null ? null : new SiblingFiles(file)) {
+      new StreamReader(op, stream).read(start, siblings, keep);
+    }
   }
 
   private <T> T read(StreamFormat format, String name, Result<T> result) throws IOException {
+    Start start = (parent, reading) -> StreamCalls.startReading(op, parent, reading, format, name);
+    return read(start, null, result);
+  }
+
+  private <T> T read(Start start, SiblingFiles siblings, Result<T> result) throws IOException {
     ScopeState parent = payer == null ? null : Access.INSTANCE.state(payer);
     // As a child, it frees what has been read when the payer closes, however long the stream waits.
     ScopeState reading = ScopeState.create(op, ScopeTerms.NONE.named(op), parent);
     try {
       reading.heldByThisThread();
-      StreamCalls.startReading(op, parent, reading, format, name);
+      start.begin(parent, reading);
       int wanted = feed(reading, NOTHING_YET);
       while (wanted > 0) {
+        String nextFile = siblings == null ? null : StreamCalls.nextFile(op, reading);
+        if (nextFile != null) {
+          stream = siblings.open(nextFile);
+        }
         wanted = feed(reading, readPiece(Math.min(wanted, MAX_PIECE)));
       }
       return asPayer(() -> result.take(op, reading));
@@ -110,6 +132,11 @@ public final class StreamReader {
       return next < 0 ? 0 : 1;
     }
     return Math.max(count, 0);
+  }
+
+  /** Starts a reading that {@code payer} pays for. */
+  private interface Start {
+    void begin(ScopeState payer, ScopeState reading) throws IOException;
   }
 
   /** Takes what a finished reading has made. */

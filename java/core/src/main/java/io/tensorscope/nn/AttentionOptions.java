@@ -2,6 +2,7 @@ package io.tensorscope.nn;
 
 import io.tensorscope.Tensor;
 import io.tensorscope.internal.Arguments;
+import io.tensorscope.internal.Causality;
 
 /**
  * How {@link Nn#attention} attends: {@code AttentionOptions.defaults().causal().mask(padding)}. It
@@ -9,20 +10,20 @@ import io.tensorscope.internal.Arguments;
  */
 public final class AttentionOptions {
   private static final AttentionOptions DEFAULTS =
-      new AttentionOptions(null, Double.NaN, false, false);
+      new AttentionOptions(null, Double.NaN, Causality.NONE, false);
 
   final Tensor mask;
 
   /** NaN for the default. */
   final double scale;
 
-  final boolean causal;
+  final Causality causality;
   final boolean groupedQueries;
 
-  private AttentionOptions(Tensor mask, double scale, boolean causal, boolean groupedQueries) {
+  private AttentionOptions(Tensor mask, double scale, Causality causality, boolean groupedQueries) {
     this.mask = mask;
     this.scale = scale;
-    this.causal = causal;
+    this.causality = causality;
     this.groupedQueries = groupedQueries;
   }
 
@@ -38,7 +39,7 @@ public final class AttentionOptions {
    */
   public AttentionOptions mask(Tensor mask) {
     return new AttentionOptions(
-        Arguments.present("mask", "mask", mask), scale, causal, groupedQueries);
+        Arguments.present("mask", "mask", mask), scale, causality, groupedQueries);
   }
 
   /** Multiplies the scores by this finite factor, in place of {@code 1 / sqrt(depth)}. */
@@ -46,15 +47,24 @@ public final class AttentionOptions {
     if (!Double.isFinite(scale)) {
       throw new IllegalArgumentException("scale: the scale is not finite: " + scale);
     }
-    return new AttentionOptions(mask, scale, causal, groupedQueries);
+    return new AttentionOptions(mask, scale, causality, groupedQueries);
   }
 
   /**
    * Lets query {@code i} see only keys {@code 0} to {@code i}, besides what a mask hides. Queries
-   * that follow cached keys need a mask for this.
+   * that follow cached keys need {@link #causalAfterCache} instead.
    */
   public AttentionOptions causal() {
-    return new AttentionOptions(mask, scale, true, groupedQueries);
+    return new AttentionOptions(mask, scale, Causality.FROM_FIRST_KEY, groupedQueries);
+  }
+
+  /**
+   * As {@link #causal}, for queries that are the last positions of the sequence: the last query
+   * sees every key, and each earlier one a key fewer. This replaces {@code causal()}, and is the
+   * same where there are as many queries as keys.
+   */
+  public AttentionOptions causalAfterCache() {
+    return new AttentionOptions(mask, scale, Causality.TO_LAST_KEY, groupedQueries);
   }
 
   /**
@@ -62,6 +72,6 @@ public final class AttentionOptions {
    * then serves an equal run of query heads, and is not copied.
    */
   public AttentionOptions groupedQueries() {
-    return new AttentionOptions(mask, scale, causal, true);
+    return new AttentionOptions(mask, scale, causality, true);
   }
 }

@@ -31,6 +31,23 @@ public final class Nn extends SpatialLayers {
     return NnCalls.linear(x, weight, bias);
   }
 
+  /** As {@link #linear(Tensor, PackedWeight, Tensor)}, with no bias. */
+  public static Tensor linear(Tensor x, PackedWeight weight) {
+    return linear(x, weight, null);
+  }
+
+  /**
+   * {@code x} times the transpose of a weight that is packed already, plus {@code bias}.
+   *
+   * @param x {@code [..., inputs]}. It has the weight's dtype, or {@code FLOAT32} for one of half
+   *     floats. For a quantised weight it is {@code FLOAT32} or a half float.
+   * @param bias {@code [outputs]}, of the dtype of {@code x}, or null
+   * @return {@code [..., outputs]}, of the dtype of {@code x}
+   */
+  public static Tensor linear(Tensor x, PackedWeight weight, Tensor bias) {
+    return Arguments.present("linear", "weight", weight).applyTo(x, bias);
+  }
+
   /**
    * The row of {@code weight} for each index.
    *
@@ -63,7 +80,7 @@ public final class Nn extends SpatialLayers {
   public static Tensor attention(Tensor query, Tensor key, Tensor value, AttentionOptions options) {
     Arguments.present("attention", "options", options);
     return NnCalls.attention(
-        query, key, value, options.mask, options.scale, options.causal, options.groupedQueries);
+        query, key, value, options.mask, options.scale, options.causality, options.groupedQueries);
   }
 
   /**

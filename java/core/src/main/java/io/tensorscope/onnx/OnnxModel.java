@@ -10,6 +10,7 @@ import io.tensorscope.internal.Access;
 import io.tensorscope.internal.Arguments;
 import io.tensorscope.internal.ModelCalls;
 import io.tensorscope.internal.ModelFileCalls;
+import io.tensorscope.internal.ModelResults;
 import io.tensorscope.internal.ScopeStack;
 import io.tensorscope.internal.ScopeState;
 import io.tensorscope.internal.Sources;
@@ -17,13 +18,12 @@ import io.tensorscope.internal.StreamReader;
 import io.tensorscope.io.TensorFormatException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
+import java.util.function.BiFunction;
 
 /**
  * An ONNX model, ready to run on any number of threads at once.
@@ -42,24 +42,20 @@ import java.util.stream.LongStream;
 public final class OnnxModel implements AutoCloseable {
   private static final String LOAD = "OnnxModel.load";
   private static final String RUN = "OnnxModel.run";
+  private static final String RUN_VALUES = "OnnxModel.runValues";
+  private static final String METADATA = "OnnxModel.metadata";
   private static final String REQUIRED_BYTES = "OnnxModel.requiredBytes";
 
   /** Pays for the weights, names them in reports, and is the native side's key to the model. */
   private final TensorScope holder;
 
   private final ScopeState model;
-  private final List<TensorSpec> inputs;
-  private final List<TensorSpec> outputs;
-  private final List<String> inputNames;
-  private final List<String> outputNames;
+  private final Signature signature;
 
   private OnnxModel(TensorScope holder) {
     this.holder = holder;
     model = Access.INSTANCE.state(holder);
-    inputs = describe(false);
-    outputs = describe(true);
-    inputNames = inputs.stream().map(TensorSpec::name).toList();
-    outputNames = outputs.stream().map(TensorSpec::name).toList();
+    signature = new Signature(model);
   }
 
   /**
@@ -70,10 +66,19 @@ public final class OnnxModel implements AutoCloseable {
    * @throws TensorOutOfMemoryException if the weights do not fit the process limit
    */
   public static OnnxModel load(Path path) throws IOException {
+    return load(path, LoadOptions.defaults());
+  }
+
+  /** As {@link #load(Path)}, with options. */
+  public static OnnxModel load(Path path, LoadOptions options) throws IOException {
     String name = String.valueOf(Arguments.present(LOAD, "path", path).getFileName());
-    return Sources.needsStream(path)
-        ? Sources.stream(path, OnnxModel::read)
-        : hold(name, () -> ModelFileCalls.loadModel(LOAD, path));
+    boolean freezes = Arguments.present(LOAD, "options", options).freezesInitializers;
+    if (!Sources.needsStream(path)) {
+      return hold(name, () -> ModelFileCalls.loadModel(LOAD, path, options.mapsWeights, freezes));
+    }
+    // A pipe has no folder of its own.
+    Path file = Files.isRegularFile(path) ? path : null;
+    return Sources.stream(path, (source, stream) -> read(source, stream, file, options));
   }
 
   /**
@@ -81,11 +86,18 @@ public final class OnnxModel implements AutoCloseable {
    * with external data needs a path.
    */
   public static OnnxModel load(InputStream stream) throws IOException {
-    return read(Sources.STREAM, stream);
+    return load(stream, LoadOptions.defaults());
   }
 
-  private static OnnxModel read(String name, InputStream stream) throws IOException {
-    return hold("from " + name, () -> StreamReader.model(LOAD, name, stream));
+  /** As {@link #load(InputStream)}, with options. */
+  public static OnnxModel load(InputStream stream, LoadOptions options) throws IOException {
+    return read(Sources.STREAM, stream, null, Arguments.present(LOAD, "options", options));
+  }
+
+  private static OnnxModel read(String name, InputStream stream, Path file, LoadOptions options)
+      throws IOException {
+    boolean freezes = options.freezesInitializers;
+    return hold("from " + name, () -> StreamReader.model(LOAD, name, stream, file, freezes));
   }
 
   private static OnnxModel hold(String name, TensorScope.Action<IOException> loader)
@@ -102,22 +114,30 @@ public final class OnnxModel implements AutoCloseable {
 
   /** Returns what {@link #run} takes, in the model's order. Weights are not among them. */
   public List<TensorSpec> inputs() {
-    return inputs;
+    return signature.inputs;
+  }
+
+  /**
+   * Returns the initializers that the file also lists as inputs. A run may take a tensor for any of
+   * them, in place of the file's.
+   */
+  public List<TensorSpec> overridableInputs() {
+    return signature.overridable;
   }
 
   /** Returns what {@link #run} gives, in the model's order. */
   public List<TensorSpec> outputs() {
-    return outputs;
+    return signature.outputs;
   }
 
   /** Returns the names of {@link #inputs}. */
   public List<String> inputNames() {
-    return inputNames;
+    return signature.inputNames;
   }
 
   /** Returns the names of {@link #outputs}. */
   public List<String> outputNames() {
-    return outputNames;
+    return signature.outputNames;
   }
 
   /**
@@ -133,23 +153,77 @@ public final class OnnxModel implements AutoCloseable {
    *     closed before the run ends
    */
   public Map<String, Tensor> run(Map<String, Tensor> inputs) {
-    Tensor[] arguments = inOrder(RUN, inputs).toArray(new Tensor[0]);
-    ScopeStack.checkInterrupt(RUN);
-    Tensor[] results = ModelCalls.runModel(RUN, model, arguments);
+    return run(inputs, RunOptions.defaults());
+  }
+
+  /**
+   * As {@link #run(Map)}, with options.
+   *
+   * @throws IllegalArgumentException also if an output that is wanted is no tensor of numbers
+   */
+  public Map<String, Tensor> run(Map<String, Tensor> inputs, RunOptions options) {
+    return execute(RUN, inputs, options, OnnxModel::tensorOutput);
+  }
+
+  private static Tensor tensorOutput(TensorSpec output, OnnxValue value) {
+    if (value instanceof OnnxValue.Numbers numbers) {
+      return numbers.tensor();
+    }
+    throw new IllegalArgumentException(
+        "%s: output \"%s\" is no tensor of numbers; call runValues, or leave it out by RunOptions.outputs"
+            .formatted(RUN, output.name()));
+  }
+
+  /** As {@link #run(Map)}, for a model that takes or gives strings, sequences or maps. */
+  public Map<String, OnnxValue> runValues(Map<String, ? extends OnnxValue> inputs) {
+    return runValues(inputs, RunOptions.defaults());
+  }
+
+  /** As {@link #runValues(Map)}, with options. */
+  public Map<String, OnnxValue> runValues(
+      Map<String, ? extends OnnxValue> inputs, RunOptions options) {
+    return execute(RUN_VALUES, inputs, options, (output, value) -> value);
+  }
+
+  private <T> Map<String, T> execute(
+      String op,
+      Map<String, ?> inputs,
+      RunOptions options,
+      BiFunction<TensorSpec, OnnxValue, T> convert) {
+    ModelRequest request = request(op, inputs, options);
+    ScopeStack.checkInterrupt(op);
+    ModelResults results =
+        options.profileReceiver == null ? call(op, request) : profile(op, request);
+    Map<String, T> named;
     try {
-      Map<String, Tensor> named = new LinkedHashMap<>();
-      for (int i = 0; i < results.length; i++) {
-        // A file may list an output twice.
-        if (named.putIfAbsent(outputNames.get(i), results[i]) != null) {
-          results[i].close();
+      named = new LinkedHashMap<>();
+      for (int i = 0; i < results.values.size(); i++) {
+        if (signature.wants(i, options)) {
+          TensorSpec output = signature.outputs.get(i);
+          named.put(output.name(), convert.apply(output, results.values.get(i)));
         }
       }
-      return named;
-    } catch (VirtualMachineError heapOrStackFull) {
-      for (Tensor result : results) {
-        result.close();
+      if (options.profileReceiver != null) {
+        options.profileReceiver.accept(results.profile);
       }
-      throw heapOrStackFull;
+    } catch (Throwable failure) {
+      results.tensors.forEach(Tensor::close);
+      throw failure;
+    }
+    request.givenUp.forEach(Tensor::close);
+    return named;
+  }
+
+  private ModelResults call(String op, ModelRequest request) {
+    return ModelCalls.runModel(op, model, request.outline(), request.tensors(), request.strings);
+  }
+
+  /** In a scope of its own, whose peak the run may restart at each node. */
+  private ModelResults profile(String op, ModelRequest request) {
+    try (TensorScope measured = TensorScope.open("profiled run")) {
+      ModelResults results = call(op, request);
+      results.tensors.forEach(Tensor::moveToParent);
+      return results;
     }
   }
 
@@ -166,15 +240,41 @@ public final class OnnxModel implements AutoCloseable {
    *     message names the node
    */
   public long requiredBytes(Map<String, Shape> shapes) {
-    LongStream.Builder encoded = LongStream.builder();
-    for (Shape shape : inOrder(REQUIRED_BYTES, shapes)) {
-      encoded.add(shape.rank());
-      LongStream.of(shape.toArray()).forEach(encoded);
-    }
-    long[] ranksAndLengths = encoded.build().toArray();
+    return requiredBytes(shapes, RunOptions.defaults());
+  }
+
+  /** As {@link #requiredBytes(Map)}, for a run with options. */
+  public long requiredBytes(Map<String, Shape> shapes, RunOptions options) {
+    return requiredBytes(shapes, Map.of(), options);
+  }
+
+  /**
+   * As {@link #requiredBytes(Map, RunOptions)}, with the values of small inputs that decide sizes
+   * or branches, such as {@code use_cache_branch}. The figure holds only for those values.
+   *
+   * @param values tensors in place of some of the shapes
+   */
+  public long requiredBytes(
+      Map<String, Shape> shapes, Map<String, Tensor> values, RunOptions options) {
+    Map<String, Object> known =
+        new LinkedHashMap<>(Arguments.present(REQUIRED_BYTES, "the map", shapes));
+    known.putAll(Arguments.present(REQUIRED_BYTES, "values", values));
+    ModelRequest request = request(REQUIRED_BYTES, known, options);
     // The model pays for the working out, so that a caller who has no room can still ask.
     return holder.callInside(
-        () -> ModelCalls.requiredBytes(REQUIRED_BYTES, model, ranksAndLengths));
+        () ->
+            ModelCalls.requiredBytes(REQUIRED_BYTES, model, request.outline(), request.tensors()));
+  }
+
+  /**
+   * Returns the keys and values that the file's author stored in it, such as class names, in the
+   * file's order. Each call makes a new map.
+   *
+   * @throws TensorClosedException if the model is closed
+   */
+  public Map<String, String> metadata() {
+    requireOpen(METADATA);
+    return ModelCalls.metadata(METADATA, model);
   }
 
   /** Returns the memory that the weights and the graph take, which is zero once they are closed. */
@@ -199,36 +299,18 @@ public final class OnnxModel implements AutoCloseable {
   /** Returns the model's name, inputs and outputs. */
   @Override
   public String toString() {
-    return holder.name() + " " + inputs + " -> " + outputs;
+    return holder.name() + " " + inputs() + " -> " + outputs();
   }
 
-  private List<TensorSpec> describe(boolean isOutput) {
-    return IntStream.range(0, ModelCalls.portCount(model, isOutput))
-        .mapToObj(index -> new TensorSpec(model, isOutput, index))
-        .toList();
-  }
-
-  private <T> List<T> inOrder(String op, Map<String, T> given) {
+  private ModelRequest request(String op, Map<String, ?> given, RunOptions options) {
     Arguments.present(op, "the map", given);
+    requireOpen(op);
+    return new ModelRequest(op, signature, given, Arguments.present(op, "options", options));
+  }
+
+  private void requireOpen(String op) {
     if (isClosed()) {
       throw new TensorClosedException(op + ": " + holder.name() + " is closed");
     }
-    List<T> values = new ArrayList<>(inputs.size());
-    for (TensorSpec input : inputs) {
-      T value = given.get(input.name());
-      if (value == null) {
-        throw new IllegalArgumentException(
-            "%s: input \"%s\", which must be %s, is missing from %s"
-                .formatted(op, input.name(), input.type(), given.keySet()));
-      }
-      values.add(value);
-    }
-    if (given.size() > values.size()) {
-      List<String> unknown = new ArrayList<>(given.keySet());
-      unknown.removeAll(inputNames);
-      throw new IllegalArgumentException(
-          op + ": the model has no inputs " + unknown + "; it takes " + inputs);
-    }
-    return values;
   }
 }

@@ -2,15 +2,36 @@ package io.tensorscope.onnx;
 
 import io.tensorscope.DType;
 import io.tensorscope.internal.ModelCalls;
+import io.tensorscope.internal.PortList;
 import io.tensorscope.internal.ScopeState;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
-import java.util.StringJoiner;
 
 /** An input or output of a model, as the model's file declares it. Instances are immutable. */
 public final class TensorSpec {
+  /** What sort of value an input or output is. */
+  public enum Kind {
+    /** A tensor of numbers or booleans. */
+    TENSOR,
+    /** A tensor of strings. */
+    STRINGS,
+    /** A sequence of tensors or of maps. */
+    SEQUENCE,
+    /** A map. */
+    MAP,
+    /** The model declares it by name alone. */
+    UNSTATED
+  }
+
+  /** Its type and shape in words, with {@code ?} for a length that has no name. */
+  final String type;
+
   private final String name;
+  private final Kind kind;
+  private final boolean isOptional;
+
+  /** Null unless it is or holds numbers of a stated type. */
   private final DType dtype;
 
   /** Negative where a length may vary, and null if the rank may. */
@@ -18,13 +39,17 @@ public final class TensorSpec {
 
   private final String[] axisNames;
 
-  TensorSpec(ScopeState model, boolean isOutput, int index) {
-    name = ModelCalls.portName(model, isOutput, index);
-    dtype = ModelCalls.portDtype(model, isOutput, index);
-    lengths = ModelCalls.portLengths(model, isOutput, index);
+  TensorSpec(ScopeState model, PortList list, int index) {
+    name = ModelCalls.portName(model, list, index);
+    type = ModelCalls.portType(model, list, index);
+    kind = Kind.values()[ModelCalls.portKind(model, list, index)];
+    isOptional = ModelCalls.portIsOptional(model, list, index);
+    int code = ModelCalls.portDtype(model, list, index);
+    dtype = code < 0 ? null : DType.values()[code];
+    lengths = ModelCalls.portLengths(model, list, index);
     axisNames = new String[rank().orElse(0)];
     for (int axis = 0; axis < axisNames.length; axis++) {
-      axisNames[axis] = ModelCalls.axisName(model, isOutput, index, axis);
+      axisNames[axis] = ModelCalls.axisName(model, list, index, axis);
     }
   }
 
@@ -33,8 +58,25 @@ public final class TensorSpec {
     return name;
   }
 
-  /** Returns the type of the elements. */
+  /** Returns its sort. All but tensors of numbers need {@link OnnxModel#runValues}. */
+  public Kind kind() {
+    return kind;
+  }
+
+  /** Returns whether it may be {@linkplain OnnxValue.Nothing nothing}, and so be left out. */
+  public boolean isOptional() {
+    return isOptional;
+  }
+
+  /**
+   * Returns the type of the numbers that it is or holds.
+   *
+   * @throws IllegalStateException if it has strings, or the model does not say
+   */
   public DType dtype() {
+    if (dtype == null) {
+      throw new IllegalStateException("dtype: " + this + " has no dtype; ask kind() first");
+    }
     return dtype;
   }
 
@@ -65,19 +107,7 @@ public final class TensorSpec {
   /** Returns text such as {@code input_ids: int64[batch_size, 128]}. */
   @Override
   public String toString() {
-    return name + ": " + type();
-  }
-
-  /** The dtype and shape, with {@code ?} for a length that has no name. */
-  String type() {
-    if (lengths == null) {
-      return dtype + " of any shape";
-    }
-    StringJoiner text = new StringJoiner(", ", dtype + "[", "]");
-    for (int axis = 0; axis < lengths.length; axis++) {
-      text.add(lengths[axis] < 0 ? axisName(axis).orElse("?") : Long.toString(lengths[axis]));
-    }
-    return text.toString();
+    return name + ": " + type;
   }
 
   private int resolve(String op, int axis) {

@@ -58,6 +58,9 @@ class DenseLayersTest {
     assertNear(Nn.attention(same, same, values, causal), 3, 4.5, 7);
     Tensor mask = Tensor.of(new boolean[] {false, true, true});
     assertNear(Nn.attention(same, same, values, causal.mask(mask)), 0, 6, 9);
+    Tensor lastTwo = same.slice("1:");
+    assertNear(Nn.attention(lastTwo, same, values, causal), 3, 4.5);
+    assertNear(Nn.attention(lastTwo, same, values, causal.causalAfterCache()), 4.5, 7);
   }
 
   @Test

@@ -31,11 +31,11 @@ import org.junit.jupiter.api.extension.ExtendWith;
 /** The models come from {@code src/test/python/make_models.py}. */
 @ExtendWith(NoLeaks.class)
 class OnnxModelTest {
-  private static Path path(String name) throws URISyntaxException {
+  static Path path(String name) throws URISyntaxException {
     return Path.of(OnnxModelTest.class.getResource(name + ".onnx").toURI());
   }
 
-  private static OnnxModel load(String name) throws Exception {
+  static OnnxModel load(String name) throws Exception {
     return OnnxModel.load(path(name));
   }
 
@@ -43,7 +43,7 @@ class OnnxModelTest {
     return Map.of("x", Tensor.ones(FLOAT32, 2, 3), "shift", Tensor.of(new float[] {shift}));
   }
 
-  private static void assertIsAffine(OnnxModel model) {
+  static void assertIsAffine(OnnxModel model) {
     assertThat(model.run(inputs(10)).get("y").toFloatArray())
         .containsExactly(11, 12, 13, 11, 12, 13);
   }
@@ -81,8 +81,8 @@ class OnnxModelTest {
     assertThatExceptionOfType(TensorFormatException.class)
         .isThrownBy(() -> load("unsupported"))
         .withMessageEndingWith(
-            "unsupported.onnx: it uses unsupported operators: Acos, Det;"
-                + " and unsupported dtypes: string");
+            "unsupported.onnx: it uses unsupported operators: ImageDecoder, StringSplit;"
+                + " and unsupported dtypes: complex64");
     assertThatExceptionOfType(NoSuchFileException.class)
         .isThrownBy(() -> OnnxModel.load(Path.of("absent.onnx")));
     IOException broken = new IOException("broken");

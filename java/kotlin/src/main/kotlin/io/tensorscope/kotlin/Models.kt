@@ -4,12 +4,11 @@
 package io.tensorscope.kotlin
 
 import io.tensorscope.Tensor
-import io.tensorscope.TensorInterruptedException
 import io.tensorscope.onnx.OnnxModel
+import io.tensorscope.onnx.OnnxValue
+import io.tensorscope.onnx.RunOptions
 import kotlinx.coroutines.CoroutineDispatcher
 import kotlinx.coroutines.Dispatchers
-import kotlinx.coroutines.currentCoroutineContext
-import kotlinx.coroutines.runInterruptible
 
 /**
  * As [OnnxModel.run], on a thread of [dispatcher] while the caller is suspended. Cancelling the
@@ -20,23 +19,21 @@ import kotlinx.coroutines.runInterruptible
 public suspend fun OnnxModel.runSuspending(
   inputs: Map<String, Tensor>,
   dispatcher: CoroutineDispatcher = Dispatchers.Default,
-): Map<String, Tensor> {
-  val scope = currentCoroutineContext().callersScope()
-  // Kept out here, since runInterruptible drops the result of a block that ends after cancellation.
-  var outputs = emptyMap<String, Tensor>()
-  try {
-    runInterruptible(if (scope == null) dispatcher else dispatcher + scope.asContextElement()) {
-      try {
-        outputs = run(inputs)
-      } catch (stopped: TensorInterruptedException) {
-        // Whoever throws InterruptedException clears the flag.
-        Thread.interrupted()
-        throw InterruptedException(stopped.message)
-      }
-    }
-  } catch (failure: Throwable) {
-    outputs.values.forEach(Tensor::close)
-    throw failure
-  }
-  return outputs
-}
+): Map<String, Tensor> = runSuspending(inputs, RunOptions.defaults(), dispatcher)
+
+/**
+ * As [runSuspending], with options. If it is cancelled just as the run ends, the inputs that it
+ * gave up are closed along with its outputs.
+ */
+public suspend fun OnnxModel.runSuspending(
+  inputs: Map<String, Tensor>,
+  options: RunOptions,
+  dispatcher: CoroutineDispatcher = Dispatchers.Default,
+): Map<String, Tensor> = cancellably(dispatcher, Tensor::close) { run(inputs, options) }
+
+/** As [runSuspending], for [OnnxModel.runValues]. */
+public suspend fun OnnxModel.runValuesSuspending(
+  inputs: Map<String, OnnxValue>,
+  options: RunOptions = RunOptions.defaults(),
+  dispatcher: CoroutineDispatcher = Dispatchers.Default,
+): Map<String, OnnxValue> = cancellably(dispatcher, ::closeTensors) { runValues(inputs, options) }

@@ -5,6 +5,8 @@ import io.tensorscope.Tensor
 import io.tensorscope.TensorOutOfMemoryException
 import io.tensorscope.TensorScope
 import io.tensorscope.onnx.OnnxModel
+import io.tensorscope.onnx.OnnxValue
+import io.tensorscope.onnx.RunOptions
 import kotlinx.coroutines.cancelAndJoin
 import kotlinx.coroutines.launch
 import kotlinx.coroutines.runBlocking
@@ -33,6 +35,17 @@ class ModelsTest : LeakCheck() {
         assertThrows<TensorOutOfMemoryException> {
           withTensorScope(limit = 1.MiB) { model.runSuspending(mapOf("x" to x)) }
         }
+      }
+    }
+  }
+
+  @Test
+  fun optionsAndValuesReachTheRun(): Unit = runBlocking {
+    OnnxModel.load(Path.of("../core/src/test/resources/io/tensorscope/onnx/labels.onnx")).use { model ->
+      withTensorScope {
+        val inputs = mapOf("city" to OnnxValue.of(listOf("Lima"), 1, 1))
+        val outputs = model.runValuesSuspending(inputs, RunOptions.defaults().outputs("code"))
+        assertThat(outputs.getValue("code").asTensor().toLongArray()).containsExactly(2)
       }
     }
   }

@@ -1,0 +1,46 @@
+//! Operators that read images at places which their other inputs give. They work with the channels
+//! last, as convolutions leave them, so that one place serves a run of elements.
+
+mod grid;
+mod images;
+mod regions;
+
+use tensorscope_base::Result;
+use tensorscope_core::Dims;
+
+use self::grid::{AffineGrid, GridSample};
+pub(super) use self::images::{Images, MOST_AXES, Taps, channels_last, pixels};
+use self::regions::{MaxRoiPool, RoiAlign};
+use super::formula::{widened, widened_from_any};
+use crate::operator::{Composed, Composite, Definition, MICROSOFT, Operator, Spec, Steps};
+
+pub(super) const DEFINITIONS: &[Definition] = &[
+    Definition::new("AffineGrid", 20, 2..=2, |spec| {
+        widened(Composed(AffineGrid { aligns_corners: spec.flag("align_corners", false)? }))
+    }),
+    Definition::new("GridSample", 16, 2..=2, grid_sample),
+    Definition::new("GridSample", 1, 2..=2, grid_sample).in_domain(MICROSOFT),
+    Definition::new("MaxRoiPool", 1, 2..=2, |spec| sampler(MaxRoiPool::new(spec)?)),
+    Definition::new("RoiAlign", 10, 3..=3, |spec| sampler(RoiAlign::new(spec)?)),
+];
+
+fn grid_sample(spec: &mut Spec) -> Result<Box<dyn Operator>> {
+    widened_from_any(Composed(ChannelsLast(GridSample::new(spec)?)))
+}
+
+fn sampler(kernel: impl Operator) -> Result<Box<dyn Operator>> {
+    widened(Composed(ChannelsLast(kernel)))
+}
+
+/// Gives a kernel input 0 with its channels last, and moves those of the result back.
+struct ChannelsLast<T>(T);
+
+impl<T: Operator> Composite for ChannelsLast<T> {
+    fn compose(&self, steps: &Steps) -> Result<()> {
+        let inputs = [Some(channels_last(steps.take(0)?)?), steps.optional(1)?, steps.optional(2)?];
+        let result = steps.apply(&self.0, inputs)?;
+        let last = result.shape().len() - 1;
+        let order: Dims = [0, last].into_iter().chain(1..last).collect();
+        steps.output(0, result.permute(&order)?)
+    }
+}
