@@ -1,8 +1,9 @@
 """Builds models into build/zoo, and prints their folders for the checker.
 
 Usage: build.py [--few] [WORD...]
+       build.py --build NAME...
 
-With words, only the models whose names contain one of them.
+With words, only the models whose names contain one of them. The second form takes whole names.
 A model that is there already is left alone; delete its folder to build it again.
 """
 
@@ -30,6 +31,8 @@ FEW = [
 
 
 def chosen(words):
+    if words[:1] == ["--build"]:
+        return words[1:]
     names = FEW if "--few" in words else list(BUILDERS)
     words = [word for word in words if word != "--few"]
     for word in words:

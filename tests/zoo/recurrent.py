@@ -12,11 +12,11 @@ TEXTS = [{"words": samples.tokens(WORDS, 1, 9)}, {"words": samples.tokens(WORDS,
 
 
 class Tagger(nn.Module):
-    def __init__(self, kind):
+    def __init__(self, kind, width=64, bidirectional=True):
         super().__init__()
-        self.embedding = nn.Embedding(WORDS, 48)
-        self.layers = kind(48, 64, num_layers=2, bidirectional=True, batch_first=True)
-        self.tags = nn.Linear(128, 30)
+        self.embedding = nn.Embedding(WORDS, width * 3 // 4)
+        self.layers = kind(width * 3 // 4, width, 2, bidirectional=bidirectional, batch_first=True)
+        self.tags = nn.Linear(width * (1 + bidirectional), 30)
 
     def forward(self, words):
         return self.tags(self.layers(self.embedding(words))[0])
@@ -53,6 +53,11 @@ class Speller(nn.Module):
 @model
 def lstm(path):
     return exporters.torchscript(path, Tagger(nn.LSTM), TEXTS, ["tags"])
+
+
+@model
+def lstm_wide(path):
+    return exporters.torchscript(path, Tagger(nn.LSTM, 512, bidirectional=False), TEXTS, ["tags"])
 
 
 @model

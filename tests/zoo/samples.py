@@ -38,5 +38,5 @@ def sentences(repository: str) -> list[dict[str, np.ndarray]]:
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(repository)
-    batches = [SENTENCES[:1], SENTENCES]
+    batches = [SENTENCES[1:2], SENTENCES]
     return [dict(tokenizer(batch, padding=True, return_tensors="np")) for batch in batches]

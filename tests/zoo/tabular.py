@@ -17,6 +17,7 @@ from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
+OPSETS = {"": 18, "ai.onnx.ml": 3}
 NUMBERS = 6
 CITIES = np.array(["Lima", "Oslo", "São Paulo", "東京"], object)
 PLANS = np.array(["basic", "plus", "pro"], object)
@@ -72,12 +73,25 @@ def pipeline(name, estimator, labels, numeric=None, encoder=None, **options):
             ("numbers", FloatTensorType([None, NUMBERS])),
             ("strings", StringTensorType([None, 2])),
         ]
-        opsets = {"": 18, "ai.onnx.ml": 3}
         settings = {id(estimator): options} if options else None
-        onnx.save(convert_sklearn(fitted, name, types, target_opset=opsets, options=settings), path)
+        onnx.save(convert_sklearn(fitted, name, types, target_opset=OPSETS, options=settings), path)
         many = table(200, seed=2)[0]
         many["strings"][::17, 0] = "a city that was never seen"
         return Trial([many, table(1, seed=1)[0]])
+
+    BUILDERS[name] = build
+
+
+def bare(name, estimator, labels, **options):
+    """Lists `estimator` alone, fitted to enough numbers to grow trees of a working size."""
+
+    def build(path):
+        numbers = np.random.default_rng(0).standard_normal((5200, 30), np.float32)
+        known, unseen = numbers[:5000], numbers[5000:]
+        estimator.fit(known, labels(known[:, 0] * known[:, 1] + np.sin(known[:, 2:]).sum(1) / 3))
+        types = [("numbers", FloatTensorType([None, 30]))]
+        onnx.save(convert_sklearn(estimator, name, types, target_opset=OPSETS, options=options), path)
+        return Trial([{"numbers": unseen}, {"numbers": unseen[:1]}])
 
     BUILDERS[name] = build
 
@@ -117,3 +131,6 @@ pipeline("xgboost-regressor", xgboost.XGBRegressor(**one_thread), amounts, "pass
 quietly = one_thread | {"verbose": -1}
 pipeline("lightgbm-classifier", lightgbm.LGBMClassifier(**quietly), risks, "passthrough")
 pipeline("lightgbm-regressor", lightgbm.LGBMRegressor(**quietly), amounts, "passthrough")
+
+bare("sklearn-deep-forest", ensemble.RandomForestClassifier(100), classes, zipmap=False)
+bare("lightgbm-long", lightgbm.LGBMRegressor(n_estimators=500, n_jobs=1, verbose=-1), amounts)

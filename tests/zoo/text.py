@@ -176,9 +176,21 @@ def export_small(path, exporter, module, lengths=(9, 14), **options):
 
 @model
 def deberta(path):
-    positions = {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "position_buckets": 8}
-    module = exporters.small("deberta-v2", **SMALL, **positions, num_attention_heads=4)
-    return export_small(path, exporters.torchscript, module)
+    """DeBERTa-v3's extra small size, but for its vocabulary."""
+    config = transformers.DebertaV2Config(
+        vocab_size=WORDS,
+        hidden_size=384,
+        intermediate_size=1536,
+        num_hidden_layers=12,
+        num_attention_heads=6,
+        relative_attention=True,
+        pos_att_type=["p2c", "c2p"],
+        position_buckets=256,
+        position_biased_input=False,
+        share_att_key=True,
+        norm_rel_ebd="layer_norm",
+    )
+    return export_small(path, exporters.torchscript, transformers.AutoModel.from_config(config))
 
 
 @model

@@ -127,4 +127,5 @@ variant("whisper-encoder-fused", "whisper-encoder", partial(fused, kind="bart", 
 variant("t5-encoder-extended", "t5-encoder", extended)
 variant("gpt2-fused", "gpt2", partial(fused, kind="gpt2", heads=12, width=768))
 quantised("smollm2-genai", "float16", float16)
+quantised("smollm2", "dynamic", dynamic)
 quantised("smollm2", "4bit", partial(blocks, is_symmetric=True, accuracy_level=4))

@@ -3,6 +3,7 @@
 import exporters
 import samples
 import torch
+import torchvision
 from catalogue import model
 from exporters import Call, enlivened, with_live_statistics
 
@@ -11,6 +12,10 @@ VIT = "google/vit-base-patch16-224"
 
 def photos(side):
     return [{"pixels": samples.images(count, side, side, seed=count - 1)} for count in (1, 2)]
+
+
+def photos_of_any_size(side):
+    return [*photos(side)[:1], *photos(side - 32)[1:]]
 
 
 def export_vit(path, opset, cases, **config):
@@ -43,26 +48,41 @@ def vit_functions(path):
     )
 
 
-@model
-def resnet18(path):
+def export_trained(path, name):
     import timm
 
-    module = timm.create_model("hf_hub:timm/resnet18.a1_in1k", pretrained=True)
-    return exporters.torchscript(path, module, photos(160), ["logits"], opset=13)
+    module = timm.create_model(f"hf_hub:timm/{name}.a1_in1k", pretrained=True)
+    return exporters.torchscript(path, module, photos_of_any_size(160), ["logits"], opset=13)
 
 
 @model
-def mobilenetv2(path):
-    from torchvision.models import mobilenet_v2
+def resnet18(path):
+    return export_trained(path, "resnet18")
 
-    module = mobilenet_v2()
+
+@model
+def resnet50(path):
+    return export_trained(path, "resnet50")
+
+
+def export_untrained(path, module):
     # Random layers magnify rounding until a quantised copy says nothing. Trained ones do not, and
     # neither do these once most of their units are in the linear range.
     for layer in module.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
             torch.nn.init.uniform_(layer.bias, 1, 2)
     with_live_statistics(module, torch.from_numpy(samples.images(8, 128, 128, seed=2)))
-    return exporters.torchscript(path, module, photos(128), ["logits"], opset=13)
+    return exporters.torchscript(path, module, photos_of_any_size(128), ["logits"], opset=13)
+
+
+@model
+def mobilenetv2(path):
+    return export_untrained(path, torchvision.models.mobilenet_v2())
+
+
+@model
+def efficientnet_b0(path):
+    return export_untrained(path, torchvision.models.efficientnet_b0())
 
 
 @model

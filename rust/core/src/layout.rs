@@ -1,5 +1,6 @@
 //! Where a tensor's elements lie in its storage.
 
+use std::cmp::Reverse;
 use std::iter::zip;
 use std::ops::Range;
 
@@ -115,6 +116,19 @@ impl Layout {
             }
         }
         Offsets { layout: self, index, position, remaining }
+    }
+
+    /// The dense layout of a `shape` of this rank, whose axes lie in memory in the order of these.
+    pub fn in_same_order(&self, shape: &[usize]) -> Self {
+        let mut order: Dims = (0..shape.len()).collect();
+        // An axis of length 1 says nothing, so it stays outermost.
+        order.sort_unstable_by_key(|&axis| (self.shape[axis] == 1, self.strides[axis].unsigned_abs(), Reverse(axis)));
+        let (mut layout, mut step) = (Self::row_major(shape), 1);
+        for axis in order {
+            layout.strides[axis] = step;
+            step *= shape[axis].max(1) as isize;
+        }
+        layout
     }
 
     /// Splits off the longest evenly spaced run that the last axes make. Returns where the runs

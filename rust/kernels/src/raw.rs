@@ -2,6 +2,8 @@
 
 use fearless_simd::prelude::*;
 
+use crate::elementwise::math::Lanes;
+
 /// Reads a vector.
 ///
 /// # Safety
@@ -83,6 +85,35 @@ pub(crate) unsafe fn store_first<S: Simd, V: SimdBase<S>>(
             done += piece;
         }
     }
+}
+
+/// Defines a choice between two vectors of floats, which is one instruction on x86.
+macro_rules! choice {
+    ($(#[$doc:meta])* $name:ident, $compare:ident, $avx2:ident, $avx512:ident) => {
+        $(#[$doc])*
+        #[inline(always)]
+        pub(crate) fn $name<S: Simd, V: Lanes<S>>(a: V, b: V) -> V {
+            // SAFETY: only the token of AVX2 or AVX-512 has such a vector.
+            #[cfg(target_arch = "x86_64")]
+            unsafe {
+                match (V::SINGLE, size_of::<V>()) {
+                    (true, 32) => return bits(std::arch::x86_64::$avx2(bits(a), bits(b))),
+                    (true, 64) => return bits(std::arch::x86_64::$avx512(bits(a), bits(b))),
+                    _ => {}
+                }
+            }
+            a.$compare(b).select(a, b)
+        }
+    };
+}
+
+choice! {
+    /// `a` where it is greater than `b`, and otherwise `b`, even if either is NaN.
+    if_greater, simd_gt, _mm256_max_ps, _mm512_max_ps
+}
+choice! {
+    /// Likewise `a` where it is less.
+    if_less, simd_lt, _mm256_min_ps, _mm512_min_ps
 }
 
 /// The same bits as another type, where generic code cannot show that the sizes are equal.

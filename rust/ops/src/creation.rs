@@ -1,5 +1,7 @@
 //! Tensors from a shape and a rule.
 
+use std::iter::zip;
+
 use tensorscope_base::{DType, Element, Result, Scalar, bail, ensure, with_element};
 use tensorscope_core::{Context, Dims, Layout, List, Tensor};
 use tensorscope_kernels::movement::convert;
@@ -18,12 +20,12 @@ pub fn full(ctx: &Context, value: Scalar, dtype: DType, shape: &[usize]) -> Resu
     Ok(tensor)
 }
 
-/// A vector of `rule(0)`, `rule(1)` and so on, converted to `dtype`.
+/// A vector of `dtype`, converted from the blocks that `rule` fills, given each one's first index.
 fn generate<T: Element>(
     ctx: &Context,
     dtype: DType,
     len: usize,
-    rule: impl Fn(usize) -> T + Sync,
+    rule: impl Fn(usize, &mut [T]) + Sync,
 ) -> Result<Tensor> {
     let (mut tensor, width) = (ctx.uninit(dtype, &[len])?, dtype.size());
     ctx.for_each_chunk(tensor.fresh_bytes(), CHUNK * width, |start, chunk| {
@@ -31,7 +33,7 @@ fn generate<T: Element>(
         for (first, bytes) in (start / width..).step_by(BLOCK).zip(chunk.chunks_mut(BLOCK * width))
         {
             let count = bytes.len() / width;
-            block[..count].iter_mut().zip(first..).for_each(|(value, index)| *value = rule(index));
+            rule(first, &mut block[..count]);
             // SAFETY: both hold `count` aligned elements, and the block is on this stack.
             unsafe {
                 convert(
@@ -48,9 +50,26 @@ fn generate<T: Element>(
     Ok(tensor)
 }
 
+/// Fills a block with a function of each index. Counting in `i32` lets the loop vectorise.
+#[inline(always)]
+fn fill_by_index<T>(first: usize, block: &mut [T], function: impl Fn(f64) -> T) {
+    let first = first as f64;
+    zip(block, 0i32..).for_each(|(value, step)| *value = function(first + f64::from(step)));
+}
+
+/// `start`, `start + step` and so on, wrapping.
+fn integers(ctx: &Context, dtype: DType, len: usize, start: i64, step: i64) -> Result<Tensor> {
+    generate(ctx, dtype, len, |first, block| {
+        let mut next = start.wrapping_add(step.wrapping_mul(first as i64));
+        for value in block {
+            (*value, next) = (next, next.wrapping_add(step));
+        }
+    })
+}
+
 /// `0..len` as `int64`.
 pub fn positions(ctx: &Context, len: usize) -> Result<Tensor> {
-    generate(ctx, DType::Int64, len, |index| index as i64)
+    integers(ctx, DType::Int64, len, 0, 1)
 }
 
 /// From `start` towards `stop`, which is left out, in steps of `step`.
@@ -82,18 +101,21 @@ pub fn arange(ctx: &Context, [start, stop, step]: [Scalar; 3], dtype: DType) -> 
     let [first, second] =
         [start, second].map(|value| with_element!(dtype, T => T::from_scalar(value).to_scalar()));
     macro_rules! progression {
-        ($type:ty, $term:expr) => {{
-            let ends = [first, second].map(<$type>::from_scalar);
-            generate(ctx, dtype, len, |index| {
-                ends.get(index).copied().unwrap_or_else(|| $term(ends, index as $type))
+        ($type:ty) => {{
+            let ends @ [a, b] = [first, second].map(<$type>::from_scalar);
+            generate(ctx, dtype, len, |first, block| {
+                fill_by_index(first, block, |index| a + index as $type * (b - a));
+                zip(block, ends.iter().skip(first)).for_each(|(value, end)| *value = *end);
             })
         }};
     }
     match dtype.widened() {
-        DType::Float32 => progression!(f32, |[a, b]: [f32; 2], index| a + index * (b - a)),
-        DType::Float64 => progression!(f64, |[a, b]: [f64; 2], index| a + index * (b - a)),
-        _ => progression!(i64, |[a, b]: [i64; 2], index| a
-            .wrapping_add(b.wrapping_sub(a).wrapping_mul(index))),
+        DType::Float32 => progression!(f32),
+        DType::Float64 => progression!(f64),
+        _ => {
+            let [a, b] = [first, second].map(i64::from_scalar);
+            integers(ctx, dtype, len, a, b.wrapping_sub(a))
+        }
     }
 }
 
@@ -109,14 +131,18 @@ pub fn linspace(
     ensure!(count >= 0, "the count is negative: {count}");
     let (distance, steps) = (stop - start, (count - i64::from(endpoint)).max(1) as f64);
     let step = distance / steps;
-    generate(ctx, dtype, count as usize, |index| {
-        let value = match index as f64 {
-            _ if endpoint && index > 0 && index + 1 == count as usize => stop,
-            // The step may have underflowed.
-            index if step == 0.0 => index / steps * distance + start,
-            index => index * step + start,
-        };
-        if dtype.is_integer() { value.floor() } else { value }
+    generate(ctx, dtype, count as usize, |first, block| {
+        // The step may have underflowed.
+        match step == 0.0 {
+            true => fill_by_index(first, block, |index| index / steps * distance + start),
+            false => fill_by_index(first, block, |index| index * step + start),
+        }
+        if endpoint && count > 1 && first + block.len() == count as usize {
+            block[block.len() - 1] = stop;
+        }
+        if dtype.is_integer() {
+            block.iter_mut().for_each(|value| *value = value.floor());
+        }
     })
 }
 

@@ -1,6 +1,7 @@
 //! Elementwise functions: a table row for each, which gives its dtype rule and its kernels.
 
 mod binary;
+mod division;
 mod loops;
 pub mod math;
 mod number;

@@ -15,6 +15,7 @@ operations! {
     Abs "abs" Common {
         auto(signed) => x.wrapping_abs(),
         auto(float) => x.abs(),
+        serial(half) => x.to_bits() & 0x7fff,
         serial(bool, unsigned) => x,
     }
     Negative "negative" Common { auto(bits) => x.wrapping_neg(), auto(float) => -x }

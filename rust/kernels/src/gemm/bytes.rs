@@ -24,10 +24,9 @@ pub enum ByteProduct {
 }
 
 impl ByteProduct {
-    /// The quickest that is exact. Without VNNI, AVX2 multiplies bytes safely only if the weights'
-    /// magnitudes are at most 64.
-    pub(super) fn best(isa: Isa, weights_are_small: bool) -> Self {
-        match (isa, weights_are_small) {
+    /// The quickest that is exact. Without VNNI, that depends on the weights' [`Marks`].
+    pub(super) fn best(isa: Isa, has_few_marks: bool) -> Self {
+        match (isa, has_few_marks) {
             #[cfg(target_arch = "x86_64")]
             (Isa::Avx512(_) | Isa::Avx2(_, Some(_)), _) | (Isa::Avx2(..), true) => Self::Quads,
             #[cfg(target_arch = "aarch64")]
@@ -96,6 +95,45 @@ impl ByteProduct {
     }
 }
 
+/// A flag for each octet of depth in some panels, which says that AVX2's quick multiplication could
+/// saturate there. It adds two products in 16 bits, so two neighbouring weights may sum to 128 at
+/// most. In a trained layer few do, and a marked octet takes two passes.
+#[derive(Clone, Copy, Debug)]
+pub struct Marks(*const u8);
+
+impl Marks {
+    /// The bytes of an octet in one of AVX2's panels.
+    pub const PANEL_BYTES: usize = 16 * OCTET;
+
+    /// Whether marks make any difference on an instruction set.
+    pub fn matter_on(isa: Isa) -> bool {
+        ByteProduct::best(isa, true) != ByteProduct::best(isa, false)
+    }
+
+    /// Sets the flag of each octet.
+    pub fn find(isa: Isa, panels: &[u8], flags: &mut [u8]) {
+        with_simd!(isa, _ => for (flag, octet) in zip(flags, panels.as_chunks::<{ Self::PANEL_BYTES }>().0) {
+            let mut largest = 0;
+            for pair in octet.as_chunks().0 {
+                let both = i16::from_le_bytes(*pair);
+                largest = largest.max(((both << 8 >> 8) + (both >> 8)).abs());
+            }
+            *flag = u8::from(largest > 128);
+        });
+    }
+
+    /// The flags that were found for the panels at `origin`. They serve any part of those.
+    pub fn new(flags: *const u8, origin: *const u8) -> Self {
+        Self(flags.wrapping_sub(origin.addr() / Self::PANEL_BYTES))
+    }
+
+    /// The flag of the octet at an address. That of the next octet follows it.
+    #[inline(always)]
+    pub(super) fn at(self, octet: *const u8) -> *const u8 {
+        self.0.wrapping_add(octet.addr() / Self::PANEL_BYTES)
+    }
+}
+
 #[inline(always)]
 fn wrapping_sum<T: Copy>(items: &[T], value: impl Fn(T) -> i32) -> i32 {
     let mut sum = 0i32;
@@ -114,7 +152,7 @@ fn widened([a, b, c, d]: [u8; 4], signed: bool) -> [u8; 8] {
 
 impl Gemm {
     /// Packs some depth of one panel's columns, lowering each byte by `shift`, and adds the signed
-    /// bytes to their columns' sums. Returns whether all were from -64 to 64.
+    /// bytes to their columns' sums.
     ///
     /// # Safety
     /// `weights` must be readable bytes.
@@ -124,16 +162,14 @@ impl Gemm {
         shift: u8,
         target: &mut [u8],
         sums: &mut [i32],
-    ) -> bool {
+    ) {
         assert!(weights.cols <= sums.len() && sums.len() == self.panel_width());
         assert_eq!(target.len(), self.panel_bytes(weights.rows));
-        let mut largest = 0;
         with_simd!(self.isa, _ => for (row, first) in zip(target.chunks_exact_mut(4 * sums.len()), (0..).step_by(4)) {
             // SAFETY: the caller's promise.
             unsafe { gather_quads(weights, first, shift, row.as_chunks_mut().0) };
             for byte in &mut *row {
                 *byte = byte.wrapping_sub(shift);
-                largest = largest.max((*byte as i8).unsigned_abs());
             }
             for (sum, quad) in zip(&mut *sums, row.as_chunks::<4>().0) {
                 let word = i32::from_le_bytes(*quad);
@@ -141,7 +177,6 @@ impl Gemm {
                 *sum = sum.wrapping_add(total);
             }
         });
-        largest <= 64
     }
 }
 

@@ -27,10 +27,10 @@ impl Gemm {
         // SAFETY: the caller's promise; each callee's demands on dtypes and strides are tested
         // here.
         unsafe {
-            if from.dtype.has_bits_of(to.dtype) {
-                self.rearrange(from, to);
-            } else if from.is_dense() && to.is_dense() {
+            if from.is_dense() && to.is_dense() {
                 self.convert(from, to);
+            } else if from.dtype.has_bits_of(to.dtype) {
+                self.rearrange(from, to);
             } else if from.col_stride == 1 && to.col_stride == 1 && from.cols >= LONG_ROW {
                 for row in 0..from.rows {
                     let row = |matrix: &Matrix| matrix.block(row..row + 1, 0..matrix.cols);

@@ -103,7 +103,7 @@ pub struct Epilogue {
     pub clamp: Option<[f64; 2]>,
     /// It costs a call for each tile, which a clamp does not.
     pub activation: Option<Activation>,
-    /// What turns `float32` into a result of bytes.
+    /// What turns scaled integers into a result of bytes, whose rows must be contiguous.
     pub quantizer: Option<Quantizer>,
     /// The result, to whose dtype the values are converted.
     pub out: Strided,
@@ -136,12 +136,12 @@ impl Epilogue {
     /// Whether it does more than add and write.
     #[inline]
     pub(super) fn has_steps(&self) -> bool {
-        let Self { integers, bias, residual, clamp, activation, .. } = self;
-        integers.is_some()
-            || bias.is_some()
-            || residual.is_some()
-            || clamp.is_some()
-            || activation.is_some()
+        self.integers.is_some() || self.bias.is_some() || self.has_steps_after_bias()
+    }
+
+    #[inline(always)]
+    pub(super) fn has_steps_after_bias(&self) -> bool {
+        self.residual.is_some() || self.clamp.is_some() || self.activation.is_some()
     }
 
     /// The same steps for the result from a row and a column on.

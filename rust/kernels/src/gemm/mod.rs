@@ -39,7 +39,7 @@ use std::ops::Range;
 use tensorscope_base::DType;
 
 pub use self::blocks::{Block, BlockFormat};
-pub use self::bytes::ByteProduct;
+pub use self::bytes::{ByteProduct, Marks};
 pub use self::epilogue::{Epilogue, Integers, Strided};
 pub(crate) use self::lane::{Lane, Vector, with_lane};
 pub use self::matrix::Matrix;
@@ -106,9 +106,9 @@ impl Gemm {
     }
 
     /// The kernels for 8-bit operands, whose sums wrap at 32 bits but never saturate. Some are
-    /// quicker if the weights are all from -64 to 64.
-    pub fn of_bytes(isa: Isa, weights_are_small: bool) -> Self {
-        let encoding = Encoding::Bytes(ByteProduct::best(isa, weights_are_small));
+    /// quicker if the panels come with their [`Marks`], and those are few.
+    pub fn of_bytes(isa: Isa, has_few_marks: bool) -> Self {
+        let encoding = Encoding::Bytes(ByteProduct::best(isa, has_few_marks));
         Self { isa, accumulator: DType::UInt32, encoding }
     }
 

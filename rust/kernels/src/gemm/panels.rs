@@ -13,7 +13,7 @@ use tensorscope_base::DType;
 use super::bytes::OCTET;
 use super::multipliers::widen_blocks;
 use super::tile::tile_vectors;
-use super::{Encoding, Gemm, Matrix, pieces};
+use super::{Encoding, Gemm, Marks, Matrix, pieces};
 use crate::movement::convert;
 use crate::raw::{CACHE_LINE, prefetch};
 use crate::with_simd;
@@ -42,6 +42,8 @@ pub struct Panels {
     /// For [bytes](Encoding::Bytes) that have them, a zero point for each of those columns.
     /// Otherwise null.
     pub zero_points: *const i32,
+    /// For bytes, where their products [could saturate](Marks), if anywhere.
+    pub marks: Option<Marks>,
     /// Like panels that are wanted next, at any address, and how many bytes of each. A product
     /// fetches as much of them as it has time for.
     pub upcoming: (*const u8, usize),
@@ -54,7 +56,7 @@ impl Panels {
     /// Panels with no zero points, and nothing to fetch.
     #[inline]
     pub fn at(origin: *const u8, stride: usize, cols: usize) -> Self {
-        Self { origin, stride, cols, zero_points: ptr::null(), upcoming: (origin, 0) }
+        Self { origin, stride, cols, zero_points: ptr::null(), marks: None, upcoming: (origin, 0) }
     }
 
     /// Some of the columns, from the start of a panel of this width on.

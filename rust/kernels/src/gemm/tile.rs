@@ -10,7 +10,7 @@ use fearless_simd::prelude::*;
 use tensorscope_base::{DType, Element};
 
 use super::multipliers::Multiplier;
-use super::{Gemm, Lane, Left, PANEL_VECTORS, Panels, Row, Rows, Vector, Writer};
+use super::{Gemm, Lane, Left, Marks, PANEL_VECTORS, Panels, Row, Rows, Vector, Writer};
 use crate::dispatch::unrolled;
 use crate::raw::{fetch_soon, load_first, prefetch};
 
@@ -39,6 +39,7 @@ pub(super) struct Operands<const ROWS: usize> {
     pub rows: [*const u8; ROWS],
     pub panel: *const u8,
     pub panel_stride: usize,
+    pub marks: Option<Marks>,
     pub depth: usize,
     pub fetch: Fetch,
 }
@@ -216,9 +217,9 @@ impl Strip<'_> {
     ) -> [[Vector<M::Lane, S>; VECTORS]; ROWS] {
         let (left, panel) = (self.left, self.right.origin.wrapping_add(skipped));
         let zeros = [[Vector::<M::Lane, S>::splat(simd, M::Lane::default()); VECTORS]; ROWS];
-        let (panel_stride, depth) = (self.right.stride, left.depth);
+        let (panel_stride, marks, depth) = (self.right.stride, self.right.marks, left.depth);
         let mut operands =
-            Operands { rows: [left.origin; ROWS], panel, panel_stride, depth, fetch };
+            Operands { rows: [left.origin; ROWS], panel, panel_stride, marks, depth, fetch };
         let (mut sums, mut set_aside, mut terms, mut joined) = (zeros, None, 0, 0);
         for run in left.runs {
             if const { M::HAS_LONG_RUNS } && terms >= LONG_SUM && joined == 0 {

@@ -10,8 +10,8 @@ use super::{Epilogue, Gemm, Integers, Lane, Matrix, Row, Strided, Vector, pieces
 use crate::dispatch::unrolled;
 use crate::elementwise::math::Lanes;
 use crate::movement::{read_run, write_run};
-use crate::nn::{Activation, Run};
-use crate::raw::{CACHE_LINE, bits, fetch_soon, load, load_first, store, store_first};
+use crate::nn::{Activation, Quantizer, Run};
+use crate::raw::{CACHE_LINE, bits, fetch_soon, if_greater, if_less, load, load_first, store, store_first};
 use crate::{Isa, with_simd};
 
 impl Gemm {
@@ -82,9 +82,11 @@ impl<'a> Writer<'a> {
     pub fn new(gemm: Gemm, steps: &'a Epilogue) -> Self {
         let scaled = steps.integers.as_ref().filter(|it| it.scale.is_some());
         let last = if scaled.is_some() { DType::Float32 } else { gemm.accumulator };
-        let is_direct = steps.out.has_rows_of(last)
+        let stored = steps.quantizer.map_or(last, Quantizer::dtype);
+        let suits_bias = |it: DType| it == last || (it == DType::Int32 && steps.integers.is_some());
+        let is_direct = steps.out.has_rows_of(stored)
             && steps.earlier.is_none_or(|it| it.has_rows_of(gemm.accumulator))
-            && steps.bias.is_none_or(|it| (it.dtype, it.row_stride, it.col_stride) == (last, 0, 1))
+            && steps.bias.is_none_or(|it| suits_bias(it.dtype) && (it.row_stride, it.col_stride) == (0, 1))
             && steps.residual.is_none_or(|it| it.has_rows_of(last))
             && scaled.and_then(|it| it.column_scales).is_none_or(|it| it.has_rows_of(last));
         let Epilogue { earlier, out, .. } = steps;
@@ -127,7 +129,7 @@ impl<'a> Writer<'a> {
         rows: &[Row],
         col: usize,
     ) {
-        if !self.is_direct {
+        if !self.is_direct || self.steps.quantizer.is_some() {
             return;
         }
         let fetch_row = |start: *const T| {
@@ -260,9 +262,9 @@ impl<S: Simd, const ROWS: usize, const DIRECT: bool> Place<'_, S, ROWS, DIRECT> 
         unsafe {
             self.add(&mut sums, &steps.earlier);
             if const { matches!(T::DTYPE, DType::Float32) } {
-                self.finish_floats::<S::f32s, VECTORS>(steps, &steps.bias, bits(sums));
+                self.store(self.take_steps::<S::f32s, VECTORS>(steps, &steps.bias, bits(sums)), &steps.out);
             } else if const { matches!(T::DTYPE, DType::Float64) } {
-                self.finish_floats::<S::f64s, VECTORS>(steps, &steps.bias, bits(sums));
+                self.store(self.take_steps::<S::f64s, VECTORS>(steps, &steps.bias, bits(sums)), &steps.out);
             } else if const { matches!(T::DTYPE, DType::UInt32) }
                 && let Some(integers) = &steps.integers
             {
@@ -285,38 +287,56 @@ impl<S: Simd, const ROWS: usize, const DIRECT: bool> Place<'_, S, ROWS, DIRECT> 
         unsafe {
             let column_sums: [S::i32s; VECTORS] = self.load(&integers.column_sums, 0);
             let times = |row: usize| *integers.zero_points.at::<i32>(self.rows[row].output, 0);
-            let mut terms = column_sums;
+            let (mut biases, mut bias) = ([S::i32s::splat(self.simd, 0); VECTORS], &steps.bias);
+            if let Some(whole) = bias.as_ref().filter(|it| it.dtype == DType::Int32) {
+                (biases, bias) = (self.load(whole, 0), &None);
+            }
+            let mut terms = biases;
             unrolled!(row in ROWS => {
                 if row == 0 || integers.zero_points.row_stride != 0 {
-                    unrolled!(vector in VECTORS => terms[vector] = column_sums[vector] * times(row));
+                    unrolled!(vector in VECTORS => terms[vector] = biases[vector] - column_sums[vector] * times(row));
                 }
-                unrolled!(vector in VECTORS => sums[row][vector] -= terms[vector]);
+                unrolled!(vector in VECTORS => sums[row][vector] += terms[vector]);
             });
-            let mut bias = &steps.bias;
-            if !DIRECT && bias.is_some_and(|it| it.dtype == DType::Int32) {
-                self.add(&mut sums, std::mem::replace(&mut bias, &None));
-            }
             let Some(scale) = integers.scale else { return self.store(sums, &steps.out) };
             let mut scales = [S::f32s::splat(self.simd, scale); VECTORS];
             if let Some(each) = &integers.column_scales {
                 let each: [S::f32s; VECTORS] = self.load(each, 0);
                 unrolled!(vector in VECTORS => scales[vector] *= each[vector]);
             }
+            // With nothing between them, the two scalings are one, as in ONNX's `QLinearConv`.
+            let has_real_steps = bias.is_some() || steps.has_steps_after_bias();
+            if let (Some(quantizer), false) = (steps.quantizer, has_real_steps) {
+                unrolled!(vector in VECTORS => scales[vector] /= quantizer.scale);
+            }
             let mut floats = [scales; ROWS];
             unrolled!(row in ROWS => unrolled!(vector in VECTORS => {
                 floats[row][vector] = S::f32s::float_from(sums[row][vector]) * scales[vector];
             }));
-            self.finish_floats(steps, bias, floats);
+            if has_real_steps {
+                floats = self.take_steps(steps, bias, floats);
+            }
+            let Some(quantizer) = steps.quantizer else { return self.store(floats, &steps.out) };
+            if has_real_steps {
+                unrolled!(row in ROWS => unrolled!(vector in VECTORS => floats[row][vector] /= quantizer.scale));
+            }
+            let (out, cols) = (steps.out, self.cols.clone());
+            debug_assert!(out.col_stride == 1 || cols.len() == 1);
+            let len = if DIRECT && !has_cheap_masks::<S>() { VECTORS * S::f32s::LEN } else { cols.len() };
+            unrolled!(row in ROWS => {
+                quantizer.store(self.simd, floats[row], out.at(self.rows[row].output, cols.start), len);
+            });
         }
     }
 
+    /// The steps from the bias to the last sum.
     #[inline(always)]
-    unsafe fn finish_floats<V: Lanes<S>, const VECTORS: usize>(
+    unsafe fn take_steps<V: Lanes<S>, const VECTORS: usize>(
         self,
         steps: &Epilogue,
         bias: &Option<Strided>,
         mut sums: Sums<V, ROWS, VECTORS>,
-    ) {
+    ) -> Sums<V, ROWS, VECTORS> {
         // SAFETY: the caller's promise covers every term. A bias that meets several rows is
         // direct, and so the same for all.
         unsafe {
@@ -338,18 +358,8 @@ impl<S: Simd, const ROWS: usize, const DIRECT: bool> Place<'_, S, ROWS, DIRECT> 
             if steps.adds_residual_last {
                 self.add(&mut sums, &steps.residual);
             }
-            match steps.quantizer {
-                Some(quantizer) if const { !DIRECT && V::SINGLE } => {
-                    let (values, mut bytes) = (sums[0], [0; 64]);
-                    let values = slice::from_raw_parts(values.as_ptr().cast(), self.cols.len());
-                    let bytes = &mut bytes[..values.len()];
-                    quantizer.quantize(self.isa, values, bytes);
-                    let out = steps.out.starting_at(self.rows[0].output, self.cols.start);
-                    write_run(self.isa, bytes, DType::UInt8, out.origin, out.col_stride);
-                }
-                _ => self.store(sums, &steps.out),
-            }
         }
+        sums
     }
 
     #[inline(always)]
@@ -477,12 +487,12 @@ fn clamp<S: Simd, V: Lanes<S>, const ROWS: usize, const VECTORS: usize>(
 ) {
     let bound = sums[0][0].constant(lowest);
     unrolled!(row in ROWS => unrolled!(vector in VECTORS => {
-        sums[row][vector] = sums[row][vector].simd_lt(bound).select(bound, sums[row][vector]);
+        sums[row][vector] = if_greater(bound, sums[row][vector]);
     }));
     if highest < f64::INFINITY {
         let bound = bound.constant(highest);
         unrolled!(row in ROWS => unrolled!(vector in VECTORS => {
-            sums[row][vector] = sums[row][vector].simd_gt(bound).select(bound, sums[row][vector]);
+            sums[row][vector] = if_less(bound, sums[row][vector]);
         }));
     }
 }

@@ -86,6 +86,18 @@ macro_rules! saturating {
     };
 }
 
+/// The same with fewer steps, for integers whose bounds the float holds exactly and `i32` holds too.
+macro_rules! clamping {
+    ($float:ty => $integer:ty) => {
+        kernel!(|value: $float| {
+            let (least, greatest) = (<$integer>::MIN as $float, <$integer>::MAX as $float);
+            let value = if least < 0.0 && value.is_nan() { 0.0 } else { value };
+            let value = if value > least { value } else { least };
+            (if value < greatest { value } else { greatest }).to_int_unchecked::<i32>() as $integer
+        })
+    };
+}
+
 /// The kernel for a pair of dtypes, unless it has a half float and can go by way of `float32`.
 fn direct(from: DType, to: DType) -> Option<Cast> {
     use DType::*;
@@ -93,12 +105,12 @@ fn direct(from: DType, to: DType) -> Option<Cast> {
         ($float:ty => $other_dtype:ident $other:ty) => {
             match to {
                 Bool => kernel!(<$float>::cast::<self::Bool>),
-                Int8 => saturating!($float => i8),
-                Int16 => saturating!($float => i16),
+                Int8 => clamping!($float => i8),
+                Int16 => clamping!($float => i16),
                 Int32 => saturating!($float => i32),
                 Int64 => saturating!($float => i64),
-                UInt8 => saturating!($float => u8),
-                UInt16 => saturating!($float => u16),
+                UInt8 => clamping!($float => u8),
+                UInt16 => clamping!($float => u16),
                 UInt32 => saturating!($float => u32),
                 UInt64 => saturating!($float => u64),
                 $other_dtype => kernel!(<$float>::cast::<$other>),
@@ -117,6 +129,7 @@ fn direct(from: DType, to: DType) -> Option<Cast> {
         (UInt32, BFloat16) => kernel!(u32::cast::<bf16>),
         (UInt64, BFloat16) => kernel!(u64::cast::<bf16>),
         (Float16 | BFloat16, _) | (_, Float16 | BFloat16) => return None,
+        (Float64, Int32) => clamping!(f64 => i32),
         (Float32, _) => from_float!(f32 => Float64 f64),
         (Float64, _) => from_float!(f64 => Float32 f32),
         (Bool, _) => from_integer::<self::Bool, self::Bool>(to),

@@ -4,6 +4,7 @@
 //! elements. [`read_run`] and [`write_run`] let an op work in one type on a tensor of any other.
 
 mod cast;
+mod flags;
 mod halves;
 mod stream;
 mod strided;
@@ -15,6 +16,8 @@ use std::mem::MaybeUninit;
 use tensorscope_base::{DType, Element};
 
 pub use cast::{cast, convert};
+pub use flags::pack_flags;
+pub(crate) use flags::zero_bits;
 pub(crate) use halves::from_float16;
 pub use stream::{finish_streaming, stream};
 pub use strided::{Plane, copy_plane, copy_run};

@@ -10,6 +10,7 @@ mod partition;
 mod quicksort;
 mod scalar;
 mod search;
+mod short_cuts;
 mod shortlist;
 #[cfg(test)]
 mod tests;
@@ -19,4 +20,5 @@ pub use packing::Packing;
 pub use quicksort::{select, sort, split};
 pub use scalar::sort_scalars;
 pub use search::{Side, contains, search_sorted};
+pub use short_cuts::{SHORT_ROW, argsort_quickly, is_ascending, sort_short_rows};
 pub use shortlist::{Candidate, Shortlist};

@@ -2,7 +2,8 @@
 
 use tensorscope_base::{Progress, Result};
 
-use super::{Key, sort};
+use super::short_cuts::range;
+use super::{Key, select, sort};
 use crate::{Isa, with_simd};
 
 /// Packs the high bits of each key above its index, in an `i64`. Sorting those orders the indices
@@ -25,14 +26,8 @@ impl Packing {
         progress: &Progress,
     ) -> Result<Self> {
         let index_bits = usize::BITS - (keys.len() - 1).leading_zeros();
+        let [least, greatest] = range(isa, keys, progress)?;
         with_simd!(isa, _ => {
-            let (mut least, mut greatest) = (K::LAST, K::FIRST);
-            for step in progress.steps(keys.len()) {
-                for &key in &keys[step?] {
-                    (least, greatest) = (least.min(key), greatest.max(key));
-                }
-            }
-            let (least, greatest): (i64, i64) = (least.into(), greatest.into());
             let key_bits = u64::BITS - greatest.abs_diff(least).leading_zeros();
             let packing = Self { least, index_bits, dropped_bits: key_bits }.next_bits();
             for step in progress.steps(keys.len()) {
@@ -44,6 +39,22 @@ impl Packing {
             }
             Ok(packing)
         })
+    }
+
+    /// Moves to the front the entries of the `wanted` least keys, and any that may tie with those.
+    /// Returns how many they are.
+    pub fn bring_forward(self, isa: Isa, packed: &mut [i64], wanted: usize, progress: &Progress) -> Result<usize> {
+        select(isa, packed, &[wanted - 1], progress)?;
+        let (last, mut count) = (packed[wanted - 1], wanted);
+        for step in progress.steps(if self.dropped_bits > 0 { packed.len() - wanted } else { 0 }) {
+            for index in step?.map(|it| wanted + it) {
+                if (packed[index] ^ last) >> self.index_bits == 0 {
+                    packed.swap(count, index);
+                    count += 1;
+                }
+            }
+        }
+        Ok(count)
     }
 
     /// Turns the sorted entries into indices.

@@ -54,6 +54,11 @@ impl<'a> Shortlist<'a> {
         Self { slots, len: 0, k, bar: None, progress }
     }
 
+    /// Takes no key above `worst`, of which at least `k` keys that are yet to be offered are not.
+    pub fn refuse_above<K: Key>(&mut self, worst: K) {
+        self.bar = (worst != K::LAST).then(|| worst.into() + 1);
+    }
+
     /// Considers keys that start at `first_index`, which is above every index offered before.
     pub fn offer<K: Key>(&mut self, isa: Isa, keys: &[K], first_index: usize) -> Result<()> {
         let mut next = 0;

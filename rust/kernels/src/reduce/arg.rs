@@ -8,6 +8,7 @@ use tensorscope_base::DType;
 use super::extreme::{Bounded, Extreme, beats, is_nan};
 use super::fold::{Fold, finish};
 use super::{Reducer, Rows, Traversal};
+use crate::movement::zero_bits;
 use crate::{Isa, with_simd};
 
 /// A row is scanned for values alone, and only its best block is then searched for the position.
@@ -72,6 +73,33 @@ pub(super) fn reducer<T: Bounded, const GREATEST: bool>() -> Reducer {
         },
         finish: finish_positions,
     }
+}
+
+/// The reducer for booleans, whose rows are read only up to the first that is `WANTED`.
+pub(super) fn first_flag<const WANTED: bool>() -> Reducer {
+    Reducer { along: along_flags::<WANTED>, ..reducer::<u8, WANTED>() }
+}
+
+fn along_flags<const WANTED: bool>(isa: Isa, rows: &Rows, states: &mut [u8]) {
+    let leaders: &mut [Leader] = &mut cast_slice_mut(states)[..rows.count];
+    with_simd!(isa, simd => for (index, leader) in leaders.iter_mut().enumerate() {
+        if !leader.yields_to::<u8, WANTED>(WANTED.into(), rows.position_of(0)) {
+            continue;
+        }
+        let (whole, rest) = rows.row::<u8>(index).as_chunks::<64>();
+        let mut found = None;
+        for (number, flags) in whole.iter().enumerate() {
+            let bits = if WANTED { !zero_bits(simd, flags) } else { zero_bits(simd, flags) };
+            if bits != 0 {
+                found = Some(64 * number + bits.trailing_zeros() as usize);
+                break;
+            }
+        }
+        let in_rest = || Some(64 * whole.len() + rest.iter().position(|&it| (it != 0) == WANTED)?);
+        let found = found.or_else(in_rest);
+        let flag = u8::from(found.is_some() == WANTED);
+        leader.challenge::<u8, WANTED>(flag, rows.position_of(found.unwrap_or(0)));
+    });
 }
 
 fn finish_positions(states: &[u8], _: f64, results: &mut [u8]) {

@@ -2,7 +2,6 @@
 
 use std::marker::PhantomData;
 
-use bytemuck::cast_slice;
 use fearless_simd::Simd;
 use tensorscope_base::{Bool, DType, Element, with_width};
 
@@ -70,21 +69,25 @@ impl Reducer {
 
     /// The position of the first NaN, or else of the first least or greatest element.
     pub fn position_of_extreme(dtype: DType, direction: Direction) -> Self {
-        select!(arg::reducer, dtype, direction)
+        match (dtype, direction) {
+            (DType::Bool, Direction::Least) => arg::first_flag::<false>(),
+            (DType::Bool, Direction::Greatest) => arg::first_flag::<true>(),
+            _ => select!(arg::reducer, dtype, direction),
+        }
     }
 
     /// A value that is not zero if some element is not.
     pub fn any(dtype: DType) -> Self {
         match dtype.is_float() {
             true => Self::count_nonzero(dtype),
-            false => with_width!(dtype, T => truth_reducer::<T, true>(dtype)),
+            false => with_width!(dtype, T => reducer::<Truth<T, true>>(dtype)),
         }
     }
 
     /// A value that is not zero if no element is zero.
     pub fn all(dtype: DType) -> Self {
         if !dtype.is_float() {
-            return with_width!(dtype, T => truth_reducer::<T, false>(dtype));
+            return with_width!(dtype, T => reducer::<Truth<T, false>>(dtype));
         }
         Self {
             output: DType::Bool,
@@ -97,12 +100,44 @@ impl Reducer {
 }
 
 /// Read as unsigned, integers have a true maximum if any is true, and a true minimum if all are.
-fn truth_reducer<T: Bounded, const ANY: bool>(dtype: DType) -> Reducer {
-    Reducer {
-        settled: |states| {
-            cast_slice(states).iter().all(|&state: &T| (state != T::default()) == ANY)
-        },
-        ..reducer::<Extreme<T, ANY>>(dtype)
+struct Truth<T, const ANY: bool>(PhantomData<T>);
+
+impl<T: Bounded, const ANY: bool> Fold for Truth<T, ANY> {
+    type Input = T;
+    type Partial = T;
+    type State = T;
+
+    const NEUTRAL: T = Extreme::<T, ANY>::NEUTRAL;
+    const BLOCK: usize = 4096 / size_of::<T>();
+    const SELECTS: bool = true;
+
+    #[inline(always)]
+    fn start(_: impl FnOnce() -> f64) -> T {
+        Self::NEUTRAL
+    }
+
+    #[inline(always)]
+    fn lift(element: T, _: &T) -> T {
+        element
+    }
+
+    #[inline(always)]
+    fn combine(left: T, right: T) -> T {
+        Extreme::<T, ANY>::combine(left, right)
+    }
+
+    #[inline(always)]
+    fn absorb(state: &mut T, partial: T) {
+        Extreme::<T, ANY>::absorb(state, partial);
+    }
+
+    fn merge(state: &mut T, other: T) {
+        Self::absorb(state, other);
+    }
+
+    #[inline(always)]
+    fn is_settled(state: &T) -> bool {
+        (*state != T::default()) == ANY
     }
 }
 

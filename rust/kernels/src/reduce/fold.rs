@@ -50,6 +50,12 @@ pub(super) trait Fold {
     fn absorb(state: &mut Self::State, partial: Self::Partial);
     fn merge(state: &mut Self::State, other: Self::State);
 
+    /// Whether no further element could change the result.
+    #[inline(always)]
+    fn is_settled(_: &Self::State) -> bool {
+        false
+    }
+
     /// The partial of a block. The compiler vectorises this loop for integers, but may not
     /// reorder floats, whose folds therefore replace it.
     #[inline(always)]
@@ -83,7 +89,7 @@ pub(super) fn reducer<F: Fold>(input: DType) -> Reducer {
                 *state = F::start(|| mean(index));
             }
         },
-        settled: |_| false,
+        settled: |states| cast_slice(states).iter().all(F::is_settled),
         along: along::<F>,
         across: across::<F>,
         merge: |states, others| {
@@ -114,6 +120,9 @@ fn along<F: Fold>(isa: Isa, rows: &Rows, states: &mut [u8]) {
                 }
             } else {
                 for block in rows.row(index).chunks(F::BLOCK) {
+                    if F::is_settled(&state) {
+                        break;
+                    }
                     let partial = F::block(simd, block, &state);
                     F::absorb(&mut state, partial);
                 }

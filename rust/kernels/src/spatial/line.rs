@@ -127,12 +127,24 @@ pub fn resample<T: Real, const LONG: bool>(
                 }
                 *out = total;
             } else {
-                out.fill(combine.identity());
-                for tap in 0..reach.count {
-                    if LONG {
-                        progress.advance(inner)?;
+                // Whole groups of channels stay in registers from tap to tap.
+                let (groups, rest) = out.as_chunks_mut::<32>();
+                for (number, group) in groups.iter_mut().enumerate() {
+                    let mut totals = [combine.identity(); 32];
+                    for tap in 0..reach.count {
+                        if LONG {
+                            progress.advance(32)?;
+                        }
+                        merge_run(combine, &mut totals, &row[pixel(tap) + 32 * number..], weight(tap));
                     }
-                    merge_run(combine, out, &row[pixel(tap)..][..inner], weight(tap));
+                    *group = totals;
+                }
+                rest.iter_mut().for_each(|total| *total = combine.identity());
+                for tap in 0..if rest.is_empty() { 0 } else { reach.count } {
+                    if LONG {
+                        progress.advance(rest.len())?;
+                    }
+                    merge_run(combine, rest, &row[pixel(tap) + inner - rest.len()..], weight(tap));
                 }
             }
             if combine == Combine::Mean {

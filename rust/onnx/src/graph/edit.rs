@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
 use tensorscope_base::Result;
 use tensorscope_core::{Context, List, Tensor};
 
@@ -34,7 +35,8 @@ impl Graph {
         Ok(output)
     }
 
-    /// Puts a new node, named as by [`Self::add`], between a value and all that read it.
+    /// Puts a new node, named as by [`Self::add`], between a value and all that read it. Its
+    /// inputs are that value and then the `others`.
     pub fn interpose(
         &mut self,
         ctx: &Context,
@@ -42,10 +44,12 @@ impl Graph {
         kind: &'static str,
         operator: impl Operator,
         value: ValueId,
+        others: &[Option<ValueId>],
     ) -> Result<()> {
         let output = self.add(ctx, like, kind, operator, &[])?;
         self.move_readers(value, output);
-        self.set_inputs(ctx, NodeId(self.nodes.len() - 1), &[Some(value)])
+        let inputs: SmallVec<[_; 3]> = [Some(value)].iter().chain(others).copied().collect();
+        self.set_inputs(ctx, NodeId(self.nodes.len() - 1), &inputs)
     }
 
     /// Gives a node another operator and other inputs. It keeps its name and its outputs.

@@ -138,6 +138,7 @@ impl Operator for Range {
 }
 
 /// Reads only the shape of its input.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Measure {
     /// The lengths of some axes.
     Shape {

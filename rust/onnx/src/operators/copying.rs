@@ -3,6 +3,7 @@
 use tensorscope_base::{DType, Result, Scalar, ensure, error};
 use tensorscope_core::{Context, Layout, shape};
 use tensorscope_ops::padding::{self, Padding};
+use tensorscope_ops::spatial::{axis_order, has_channels_last, result_layout};
 use tensorscope_ops::{creation, repeating};
 
 pub use super::joining::Concat;
@@ -140,14 +141,20 @@ impl Operator for Pad {
             Padding::Constant(_) if call.has(2) => Padding::Constant(call.scalar(2)?),
             mode => mode,
         };
-        call.output(padding::pad(ctx, &call.input(0)?.with_layout(kept)?, &before, &after, mode)?)
+        // The result lies in memory as the input does.
+        let order = axis_order(kept.shape.len(), has_channels_last(&kept));
+        let x = call.input(0)?.with_layout(kept.permuted(&order))?;
+        let [before, after] = [before, after].map(|it| order.iter().map(|&axis| it[axis]).collect::<Ints>());
+        let (padded, mut shape) = (padding::pad(ctx, &x, &before, &after, mode)?, kept.shape.clone());
+        order.iter().zip(padded.shape()).for_each(|(&axis, &len)| shape[axis] = len);
+        call.output(padded.with_layout(result_layout(&kept, &shape))?)
     }
 
     fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
         let (dtype, Margins { kept, before, after }) = (plan.dtype(0)?, Margins::new(plan)?);
         // Other margins than a constant are gathered one by one, by positions that are held twice.
-        let (mut shape, mut most) = (kept.shape, 0);
-        for axis in 0..shape.len() {
+        let (mut shape, mut most) = (kept.shape.clone(), 0);
+        for axis in axis_order(shape.len(), has_channels_last(&kept)) {
             let (len, width) = (shape[axis], before[axis].max(after[axis]) as usize);
             if width > 0 && !matches!(self.mode, Padding::Constant(_)) {
                 shape[axis] = width;
@@ -158,7 +165,8 @@ impl Operator for Pad {
             shape[axis] = len + (before[axis] + after[axis]) as usize;
         }
         plan.charge(most);
-        plan.output(dtype, &shape)
+        shape::byte_size(dtype, &shape)?;
+        plan.output_laid_out(dtype, result_layout(&kept, &shape))
     }
 
     fn takes_view(&self, _: usize) -> bool {
@@ -179,11 +187,15 @@ impl Tile {
 
 impl Operator for Tile {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
-        call.output(repeating::tile(ctx, call.input(0)?, &Self::repeats(call)?)?)
+        let (x, repeats) = (call.input(0)?, Self::repeats(call)?);
+        call.output(if repeats.iter().all(|&it| it == 1) { x.clone() } else { repeating::tile(ctx, x, &repeats)? })
     }
 
     fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
         let mut shape = shape::from_signed(&Self::repeats(plan)?)?;
+        if shape.iter().all(|&it| it == 1) {
+            return plan.view(0, plan.layout(0)?.clone());
+        }
         shape.iter_mut().zip(plan.shape(0)?).for_each(|(it, &len)| *it = it.saturating_mul(len));
         plan.output(plan.dtype(0)?, &shape)
     }

@@ -149,8 +149,11 @@ struct Collect(Addressing);
 
 impl Operator for Collect {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
-        let (x, indices) = (call.input(0)?, call.input(1)?);
-        let mut result = ctx.uninit(x.dtype(), &self.0.shape(call)?)?;
+        let (x, indices, shape) = (call.input(0)?, call.input(1)?, self.0.shape(call)?);
+        if let Addressing::Elements { axis } = self.0 {
+            return call.output(indexing::look_up_along(ctx, x, indices, shape::axis(axis, x.rank())?)?);
+        }
+        let mut result = ctx.uninit(x.dtype(), &shape)?;
         if result.size() > 0 {
             with_width!(x.dtype(), T => {
                 let (source, mut rest) = (&x.data::<T>()[x.offset()..], result.fresh::<T>());
@@ -167,6 +170,10 @@ impl Operator for Collect {
 
     fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
         plan.output(plan.dtype(0)?, &self.0.shape(plan)?)
+    }
+
+    fn takes_view(&self, _: usize) -> bool {
+        matches!(self.0, Addressing::Elements { .. })
     }
 }
 

@@ -3,6 +3,7 @@
 use tensorscope_base::{Result, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use tensorscope_ops::movement;
+use tensorscope_ops::spatial::{channels_last, has_channels_last};
 
 use crate::operator::{Call, Inputs, Operator, Plan};
 use crate::{Value, ValueKind};
@@ -39,6 +40,9 @@ impl Operator for Concat {
             return grow(ctx, call, axis, &shape);
         }
         let (mut result, mut start) = (ctx.uninit(call.dtype(0)?, &shape)?, 0);
+        if are_images(call, axis)? {
+            result = result.with_layout(channels_last(&shape))?;
+        }
         for index in 0..call.count() {
             let part = call.input(index)?;
             let len = part.shape()[axis];
@@ -59,6 +63,10 @@ impl Operator for Concat {
         plan.lend(0);
         match plan.kind(0)? {
             ValueKind::Growable => plan.output_growable(dtype, &shape, &with_room(&shape, axis)),
+            _ if are_images(plan, axis)? => {
+                shape::byte_size(dtype, &shape)?;
+                plan.output_laid_out(dtype, channels_last(&shape))
+            }
             _ => plan.output(dtype, &shape),
         }
     }
@@ -66,6 +74,11 @@ impl Operator for Concat {
     fn takes_view(&self, _: usize) -> bool {
         true
     }
+}
+
+/// Whether it joins the channels of images that have those last, as the result then should.
+fn are_images(inputs: &dyn Inputs, axis: usize) -> Result<bool> {
+    Ok(axis == 1 && has_channels_last(inputs.layout(0)?))
 }
 
 /// Appends the other inputs to the first, which moves only when its room runs out.

@@ -1,6 +1,7 @@
 //! The operators, a file for each family.
 
 mod activations;
+pub(crate) mod chain;
 pub mod choosing;
 pub mod constants;
 mod control;
@@ -14,6 +15,7 @@ mod experimental;
 mod formula;
 pub mod indexing;
 mod joining;
+pub(crate) mod lengths;
 mod masks;
 mod ml;
 mod nibbles;

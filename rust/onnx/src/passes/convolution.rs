@@ -44,6 +44,18 @@ pub fn fuse_convolution(ctx: &Context, graph: &mut Graph, node: NodeId) -> Resul
     Ok(())
 }
 
+/// The bounds of a `Relu`, or of a `Clip` by constants, whose input has this dtype if that is known.
+pub fn clamp(graph: &Graph, node: NodeId, dtype: Option<DType>) -> Option<[f64; 2]> {
+    if graph.operator(node) == Some(&Activate(Activation::Relu)) {
+        return Some([0.0, f64::INFINITY]);
+    }
+    let bound = |index| match graph.input(node, index) {
+        Some(value) => graph.scalar(value).filter(|bound| !bound.is_nan()),
+        None => Some(Clip::default_bounds(dtype?)?[index - 1]),
+    };
+    graph.operator::<Clip>(node).and_then(|_| Some([bound(1)?, bound(2)?]))
+}
+
 impl Fusion {
     /// The convolution that computes a value which is read once, if it has room for another step.
     fn ending_in(graph: &Graph, value: ValueId) -> Option<Self> {
@@ -63,21 +75,11 @@ impl Fusion {
 
     fn take_function(&mut self, graph: &Graph, node: NodeId) -> bool {
         let weight = self.inputs[Conv::WEIGHT].and_then(|value| graph.constant(value));
-        let defaults = weight.and_then(|it| Clip::default_bounds(it.dtype()));
-        let bound = |index| match graph.input(node, index) {
-            Some(value) => graph.scalar(value).filter(|bound| !bound.is_nan()),
-            None => Some(defaults?[index - 1]),
-        };
-        match (graph.operator::<Activate>(node), graph.operator::<Clip>(node), self.conv.clamp) {
-            (Some(Activate(Activation::Relu)), _, None) => {
-                self.conv.clamp = Some([0.0, f64::INFINITY])
-            }
-            (Some(&Activate(function)), ..) => self.conv.activation = Some(function),
-            (_, Some(Clip), None) => match (bound(1), bound(2)) {
-                (Some(lowest), Some(highest)) => self.conv.clamp = Some([lowest, highest]),
-                _ => return false,
-            },
-            _ => return false,
+        let bounds = clamp(graph, node, weight.map(Tensor::dtype)).filter(|_| self.conv.clamp.is_none());
+        match (bounds, graph.operator::<Activate>(node)) {
+            (Some(_), _) => self.conv.clamp = bounds,
+            (None, Some(&Activate(function))) => self.conv.activation = Some(function),
+            (None, None) => return false,
         }
         true
     }

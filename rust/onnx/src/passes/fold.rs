@@ -20,6 +20,10 @@ const ALLOWANCE: usize = 256 << 10;
 const SCRATCH: usize = 4 << 20;
 /// The operations that each byte of those constants pays for.
 const WORK_PER_BYTE: usize = 8;
+/// The operations that each byte of a graph's constants adds to the budget: those of a short run.
+const SHARED_WORK_PER_BYTE: usize = 32;
+/// A larger output is worth its memory if each of its bytes spares each run so many operations.
+const DEAR_BYTE: usize = 32;
 
 /// What folding may still spend on a whole model, with all its branches. Without it, a chain of
 /// nodes that each double a constant would make a tiny file take any amount of memory.
@@ -37,10 +41,12 @@ impl Default for Budget {
 }
 
 impl Budget {
-    /// Lets the constants that a graph comes with double once.
+    /// Lets the constants that a graph comes with double once, and pay for some work.
     pub(super) fn allow_for(&self, graph: &Graph) {
         let constants = (0..graph.value_count()).filter_map(|it| graph.local_constant(ValueId(it)));
-        self.growth.set(constants.map(bytes).fold(self.growth.get(), usize::saturating_add));
+        let total = constants.map(bytes).fold(0, usize::saturating_add);
+        self.growth.update(|it| it.saturating_add(total));
+        self.work.update(|it| it.saturating_add(total.saturating_mul(SHARED_WORK_PER_BYTE)));
     }
 
     /// Takes both amounts, if both are left.
@@ -117,8 +123,9 @@ fn evaluate(
     let freed: usize = own.filter(|it| !it.storage().is_foreign()).map(bytes).sum();
     let sizes = rehearsal.facts.iter().flatten().map(|it| it.layout.size() * it.dtype.size());
     let size = sizes.fold(0, usize::saturating_add);
-    let is_small =
-        size <= 2 * freed + ALLOWANCE && rehearsal.peak() <= (size + 2 * freed + SCRATCH) as u64;
+    let is_view = rehearsal.facts.iter().flatten().all(|it| it.block.is_none() && it.layout.is_contiguous());
+    let is_worth = size <= 2 * freed + ALLOWANCE || is_view || size <= work / DEAR_BYTE;
+    let is_small = is_worth && rehearsal.peak() <= size.saturating_add(2 * freed + SCRATCH) as u64;
     let work = work.saturating_sub(WORK_PER_BYTE * freed);
     if !is_small || !budget.spend(size.saturating_sub(freed), work) {
         return Ok(None);

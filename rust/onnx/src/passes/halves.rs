@@ -78,7 +78,7 @@ pub fn widen_halves(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()
     graph.set_inputs(ctx, node, &inputs)?;
     for index in 0..graph.outputs(node).len() {
         if let Some(output) = graph.output(node, index).filter(|&it| graph.is_used(it)) {
-            graph.interpose(ctx, node, "Cast", Composed(Narrow), output)?;
+            graph.interpose(ctx, node, "Cast", Composed(Narrow), output, &[])?;
         }
     }
     Ok(())

@@ -1,10 +1,15 @@
 //! Rewrites that make a graph cheaper to run.
 
+mod chains;
 mod convolution;
 mod dense;
 mod fold;
 mod halves;
+mod integers;
+mod lengths;
 mod quantized;
+mod quantizers;
+mod requantized;
 
 use tensorscope_base::Result;
 use tensorscope_core::Context;
@@ -12,17 +17,28 @@ use tensorscope_core::Context;
 pub use self::fold::Budget;
 use crate::graph::{Graph, NodeId};
 use crate::operator::blame_file;
+use crate::operators::dense::Convert;
 use crate::operators::views::Identity;
 
 /// Looks at one node, and rewrites the graph around it if it can.
 type Pass<'a> = &'a dyn Fn(&Context, &mut Graph, NodeId) -> Result<()>;
 
 pub fn optimize(ctx: &Context, graph: &mut Graph, budget: &Budget) -> Result<()> {
+    let fold: Pass = &|ctx, graph, node| fold::fold_constants(ctx, graph, node, budget);
     // Each is shown every node, in an order in which they could run, before the next begins.
     let passes: &[Pass] = &[
         &bypass_identity,
         &quantized::read_nibbles,
-        &|ctx, graph, node| fold::fold_constants(ctx, graph, node, budget),
+        &requantized::spell_out,
+        // Each of these gives the others more to do. Weights stay integers until their readers are known.
+        &|ctx, graph, node| {
+            lengths::simplify_lengths(ctx, graph, node)?;
+            if graph.operator::<Convert>(node).is_none_or(|it| it.quantizes) {
+                fold(ctx, graph, node)?;
+            }
+            integers::keep_integers(ctx, graph, node)
+        },
+        fold,
         &quantized::pack_blocks,
         &dense::fuse_activation,
         &dense::fuse_norm,
@@ -31,7 +47,8 @@ pub fn optimize(ctx: &Context, graph: &mut Graph, budget: &Budget) -> Result<()>
         &convolution::fuse_convolution,
         &halves::widen_halves,
         // Once more, for the constants that have just been widened.
-        &|ctx, graph, node| fold::fold_constants(ctx, graph, node, budget),
+        fold,
+        &chains::fuse_chain,
     ];
     // Even a cycle that no output depends on is refused.
     graph.order(ctx)?;

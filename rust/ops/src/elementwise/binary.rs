@@ -34,6 +34,9 @@ fn resolve(op: BinaryOp, operands: &[Operand]) -> Result<Call> {
     if matches!(op, BinaryOp::FloorDivide | BinaryOp::Remainder | BinaryOp::Pow) {
         call.cost = Cost::Heavy;
     }
+    if operands[1].tensor().is_none_or(|it| it.size() == 1) {
+        call.kernel = op.kernel_by_constant(call.working).unwrap_or(call.kernel);
+    }
     Ok(call)
 }
 

@@ -7,7 +7,7 @@ use tensorscope_base::{DType, Result, bail, ensure};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::elementwise::{Kernel, MAX_INPUTS, Rule};
 
-use super::driver::{Cost, Input, Job};
+use super::driver::{Cost, Input, Job, Work};
 use super::operand::{self, Operand};
 use crate::movement::apart_from;
 
@@ -101,7 +101,7 @@ impl Call {
         });
 
         let Self { kernel, produces, cost, .. } = *self;
-        let job = Job { kernel: Some(kernel), inputs: &inputs[..operands.len()], produces, cost };
+        let job = Job { work: Work::Kernel(kernel), inputs: &inputs[..operands.len()], produces, cost };
         // SAFETY: the caller vouches for the kernel. The operands broadcast to `shape`, which is
         // the target's, and those that it would clobber have been copied.
         unsafe {

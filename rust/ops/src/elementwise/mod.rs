@@ -4,6 +4,7 @@
 
 mod binary;
 mod call;
+mod chain;
 mod close;
 pub(crate) mod driver;
 mod operand;
@@ -19,6 +20,7 @@ use tensorscope_core::{Context, Tensor};
 pub use tensorscope_kernels::elementwise::{BinaryOp, UnaryOp};
 
 use self::call::{Call, Destination};
+pub use self::chain::{Chain, Step};
 pub use self::close::{Tolerance, all_close, is_close};
 pub use self::operand::Operand;
 pub use self::ternary::{clip, select};

@@ -10,7 +10,8 @@ mod tests;
 use tensorscope_base::{DType, Result, Scalar, ensure};
 use tensorscope_core::{Context, Layout, List, Tensor, shape};
 
-pub use self::lookup::is_lookup;
+pub use self::lookup::{is_lookup, look_up_along};
+use self::mask::Mask;
 pub use self::mask::nonzero;
 pub use self::selection::Combine;
 use self::selection::Selection;
@@ -25,7 +26,10 @@ pub fn select(ctx: &Context, x: &Tensor, terms: &[Index]) -> Result<Tensor> {
     if let [Index::Tensor(positions)] = terms
         && is_lookup(x.rank(), positions.dtype())
     {
-        return lookup::gather(ctx, x, positions);
+        return lookup::from_vector(ctx, x, positions);
+    }
+    if let Some(mask) = whole_mask(x, terms) {
+        return Mask::new(ctx, mask)?.compress(ctx, x);
     }
     Selection::new(ctx, x, terms)?.gather(ctx)
 }
@@ -48,7 +52,16 @@ pub fn scatter(
         !loses_kind,
         "cannot add {values} into {x} without changing its kind; convert with astype first"
     );
+    if let Some(mask) = whole_mask(x, terms).filter(|_| combine == Combine::Replace && values.rank() == 0) {
+        return Mask::new(ctx, mask)?.fill(ctx, x, &movement::astype(ctx, values, x.dtype())?);
+    }
     Selection::new(ctx, x, terms)?.scatter(ctx, values, combine)
+}
+
+/// The only term, if it has a flag for each element of a row-major tensor. No offsets are needed then.
+fn whole_mask<'a>(x: &Tensor, terms: &[Index<'a>]) -> Option<&'a Tensor> {
+    let [Index::Tensor(mask)] = terms else { return None };
+    (mask.dtype() == DType::Bool && mask.shape() == x.shape() && x.is_contiguous()).then_some(mask)
 }
 
 /// [`scatter`] of a scalar, which must fit an integer dtype.
@@ -79,6 +92,11 @@ pub fn take(ctx: &Context, x: &Tensor, indices: &Tensor, axis: i64) -> Result<Te
 
 /// For each lane along an axis, the elements at that lane's `indices`.
 pub fn take_along_axis(ctx: &Context, x: &Tensor, indices: &Tensor, axis: i64) -> Result<Tensor> {
+    let along = shape::axis(axis, x.rank())?;
+    let has_own_lane = |it: usize| it == along || indices.shape()[it] == x.shape()[it];
+    if indices.rank() == x.rank() && is_lookup(1, indices.dtype()) && (0..x.rank()).all(has_own_lane) {
+        return look_up_along(ctx, x, indices, along);
+    }
     let grid = lane_grid(ctx, x.shape(), indices, axis)?;
     select(ctx, x, &grid.iter().map(Index::Tensor).collect::<Vec<_>>())
 }

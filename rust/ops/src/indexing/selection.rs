@@ -1,15 +1,18 @@
 //! Advanced indexing. Index tensors are read once, checked, and reduced to one table of offsets.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use bytemuck::Pod;
-use tensorscope_base::{DType, Element, Result, Scalar, bail, ensure, with_element, with_width};
+use tensorscope_base::{DType, Element, Isa, Result, Scalar, bail, ensure, with_element, with_width};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 
+use super::lookup::resolve;
 use super::mask::Mask;
 use super::slicing::{Index, slice_around_tensors};
 use crate::elementwise::{self, BinaryOp};
-use crate::{movement, views};
+use crate::source::BLOCK;
+use crate::{movement, transfer, views};
 
 /// The elements that one task handles.
 pub(super) const CHUNK: usize = 1 << 15;
@@ -155,10 +158,10 @@ impl Selection {
             match combine {
                 _ if values.size() == 0 => {}
                 Combine::Replace => {
-                    with_width!(dtype, T => self.update::<T>(storage.cast(), &values, |_, new| new))
+                    with_width!(dtype, T => self.update::<T>(ctx.isa(), storage.cast(), &values.reinterpret(T::DTYPE), |_, new| new))
                 }
                 Combine::Add => {
-                    with_element!(dtype, T => self.update::<T>(storage.cast(), &values, add))
+                    with_element!(dtype, T => self.update::<T>(ctx.isa(), storage.cast(), &values, add))
                 }
             }
         }
@@ -167,35 +170,70 @@ impl Selection {
 
     /// # Safety
     /// `storage` must be where the source's storage starts, writable, and apart from `values`.
-    unsafe fn update<T: Pod>(&self, storage: *mut T, values: &Tensor, combine: impl Fn(T, T) -> T) {
+    unsafe fn update<T: Element>(&self, isa: Isa, storage: *mut T, values: &Tensor, combine: impl Fn(T, T) -> T) {
         let (runs, (run_len, stride)) = self.inner.split_last_run();
-        // ndarray walks a broadcast view slowly, so a single value is repeated here.
-        let single =
-            (values.layout().span().len() == 1).then(|| values.data::<T>()[values.offset()]);
-        let (view, capacity) = (values.view::<T>(), self.source.capacity());
-        let mut values = view.iter().copied();
-        let mut update_run = |first: usize| {
-            for position in
-                (0..run_len as isize).map(|step| first.wrapping_add_signed(step * stride))
-            {
-                let value =
-                    single.or_else(|| values.next()).expect("there is a value for each element");
-                assert!(position < capacity);
-                // SAFETY: the position is in the storage, which is writable and apart from
-                // `values`.
-                unsafe {
-                    storage.add(position).write(combine(storage.add(position).read(), value))
-                };
-            }
+        let (capacity, mut values) = (self.source.capacity(), Values::new(isa, values));
+        // SAFETY: each position is checked to be in the storage, which is writable and apart from
+        // `values`.
+        let update = |position: usize, value: T| unsafe {
+            storage.add(position).write(combine(storage.add(position).read(), value));
         };
-        self.for_each_row(0..self.outer.size() * self.offsets.size(), |position, offsets| {
+        self.for_each_row(0..self.outer.size() * self.offsets.size(), |position, mut offsets| {
+            if self.inner.size() == 1 {
+                while !offsets.is_empty() {
+                    let values = values.next(offsets.len());
+                    for (&offset, &value) in zip(offsets, values) {
+                        let position = position.wrapping_add(offset as usize);
+                        assert!(position < capacity);
+                        update(position, value);
+                    }
+                    offsets = &offsets[values.len()..];
+                }
+            }
             for start in offsets.iter().map(|&offset| position.wrapping_add(offset as usize)) {
-                match runs.shape.len() {
-                    0 => update_run(start),
-                    _ => runs.offsets().for_each(|run| update_run(start.wrapping_add(run))),
+                for first in runs.offsets().map(|run| start.wrapping_add(run)) {
+                    let at = |step: usize| first.wrapping_add_signed(step as isize * stride);
+                    assert!(at(0).max(at(run_len - 1)) < capacity);
+                    let mut done = 0;
+                    while done < run_len {
+                        let values = values.next(run_len - done);
+                        match stride {
+                            1 => zip(at(done).., values).for_each(|(position, &value)| update(position, value)),
+                            _ => zip(done.., values).for_each(|(step, &value)| update(at(step), value)),
+                        }
+                        done += values.len();
+                    }
                 }
             }
         });
+    }
+}
+
+/// A tensor's elements in row-major order, as contiguous runs.
+struct Values<'a, T> {
+    isa: Isa,
+    tensor: &'a Tensor,
+    stage: [T; BLOCK],
+    /// The number of the next one.
+    next: usize,
+}
+
+impl<'a, T: Element> Values<'a, T> {
+    fn new(isa: Isa, tensor: &'a Tensor) -> Self {
+        Self { isa, tensor, stage: [T::default(); BLOCK], next: 0 }
+    }
+
+    /// At least one more, and at most `most`.
+    #[inline]
+    fn next(&mut self, most: usize) -> &[T] {
+        let start = self.next % BLOCK;
+        if start == 0 {
+            let len = BLOCK.min(self.tensor.size() - self.next);
+            transfer::read(self.isa, self.tensor, self.next, &mut self.stage[..len]);
+        }
+        let len = most.min(BLOCK - start);
+        self.next += len;
+        &self.stage[start..start + len]
     }
 }
 
@@ -270,8 +308,9 @@ fn to_offsets(
     stride: isize,
 ) -> Result<()> {
     ctx.try_for_each_chunk(positions, CHUNK, |_, positions| {
-        for position in positions {
-            *position = (shape::index(*position, axis, len)? as isize * stride) as i64;
+        resolve(positions, axis, len)?;
+        if stride != 1 {
+            positions.iter_mut().for_each(|position| *position *= stride as i64);
         }
         Ok(())
     })

@@ -5,6 +5,7 @@ use std::iter::zip;
 use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 
+use super::columns;
 use super::steps::multiply;
 use crate::movement::copy;
 use crate::product::{Axis, Product};
@@ -98,6 +99,9 @@ pub fn contract(ctx: &Context, left: &Side, right: &Side, dtype: DType) -> Resul
     let batch = zip(a, b).map(|(a, b)| Axis::new(Some(a), Some(b))).collect();
     let product =
         Product::strided([(&left).into(), (&right).into()], dtype, batch, [rows, depth, cols]);
+    if columns::suits(&product) {
+        return columns::compute(ctx, &product, [&left, &right], &shape);
+    }
     // SAFETY: the axes are those of layouts that rearrange each tensor's own elements.
     unsafe { product.compute(ctx, &shape) }
 }

@@ -3,13 +3,42 @@
 use smallvec::SmallVec;
 use tensorscope_base::{DType, Result, ensure, error};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
+use tensorscope_kernels::gemm::pieces;
 
+use super::columns;
+use crate::movement::assign;
 use crate::product::{Axis, Origin, Product};
+use crate::views::transpose;
+
+/// The rows of a symmetric product that are computed at a time.
+const BAND: usize = 144;
 
 /// The matrix product over the last two axes, as `numpy.matmul`. A vector counts as a row on the
 /// left and as a column on the right.
 pub fn matmul(ctx: &Context, left: &Tensor, right: &Tensor) -> Result<Tensor> {
-    matmul_as(ctx, left, right, result_dtype(left, right))
+    let dtype = result_dtype(left, right);
+    let is_symmetric = left.rank() == 2
+        && (left.as_ptr(), left.dtype()) == (right.as_ptr(), right.dtype())
+        && left.layout().axes().rev().eq(right.layout().axes());
+    // With a small side or depth, copying the bands would cost more than it saves.
+    match is_symmetric && left.shape().iter().all(|&len| len >= 2 * BAND) {
+        true => by_own_transpose(ctx, left, right, dtype),
+        false => matmul_as(ctx, left, right, dtype),
+    }
+}
+
+/// Computes each band of rows from the diagonal on, and mirrors it.
+fn by_own_transpose(ctx: &Context, left: &Tensor, right: &Tensor, dtype: DType) -> Result<Tensor> {
+    let (ctx, side) = (&ctx.for_temporaries(), left.shape()[0]);
+    let result = ctx.uninit(dtype, &[side, side])?;
+    for rows in pieces(side, BAND) {
+        let (first, rest) = (rows.start, side - rows.start);
+        let band = matmul_as(ctx, &left.narrow(0, first, rows.len())?, &right.narrow(1, first, rest)?, dtype)?;
+        let place = result.narrow(0, first, rows.len())?.narrow(1, first, rest)?;
+        assign(ctx, &place, &band)?;
+        assign(ctx, &result.narrow(1, first, rows.len())?.narrow(0, first, rest)?, &transpose(&band)?)?;
+    }
+    Ok(result)
 }
 
 /// [`matmul`], summed for and rounded to `dtype`.
@@ -77,6 +106,9 @@ pub fn vecdot(ctx: &Context, left: &Tensor, right: &Tensor, axis: i64) -> Result
         batch,
         [Axis::UNIT, depth, Axis::UNIT],
     );
+    if columns::suits(&product) {
+        return columns::compute(ctx, &product, [left, right], &shape);
+    }
     // SAFETY: the batch and the depth are each tensor's own axes, and the depths are equal.
     unsafe { product.compute(ctx, &shape) }
 }

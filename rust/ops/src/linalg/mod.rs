@@ -1,5 +1,6 @@
 //! Matrix products and what is built on them.
 
+mod columns;
 mod contract;
 mod einsum;
 mod matmul;

@@ -9,7 +9,7 @@ use tensorscope_base::{DType, Element, Result, Scalar, with_element};
 use tensorscope_core::{Context, Layout, Tensor};
 use tensorscope_kernels::movement::convert;
 
-use crate::elementwise::driver::{Cost, Input, Job, SMALL, is_clobbered};
+use crate::elementwise::driver::{Cost, Input, Job, SMALL, Work, is_clobbered};
 use crate::views::without_extra_axes;
 
 /// A new row-major tensor with the same elements.
@@ -65,7 +65,7 @@ pub fn fill(ctx: &Context, target: &Tensor, value: Scalar) -> Result<()> {
 }
 
 fn copying<'a>(input: &'a [Input<'a>; 1], dtype: DType) -> Job<'a> {
-    Job { kernel: None, inputs: input, produces: dtype, cost: Cost::Light }
+    Job { work: Work::Copy, inputs: input, produces: dtype, cost: Cost::Light }
 }
 
 /// `input`, or a copy of it if writing `target` could change it before it is read.

@@ -7,7 +7,7 @@ use tensorscope_kernels::movement::{read_run, write_run};
 use tensorscope_kernels::nn::{self as kernels, Run};
 
 use super::{Activation, TASK_ELEMENTS, check_dtype, check_float, with_real};
-use crate::elementwise::driver::{Cost, Input, Job};
+use crate::elementwise::driver::{Cost, Input, Job, Work};
 use crate::elementwise::{BinaryOp, binary};
 use crate::movement;
 use crate::source::BLOCK;
@@ -77,11 +77,11 @@ pub fn prelu(ctx: &Context, x: &Tensor, slope: &Tensor) -> Result<Tensor> {
         Kind::Signed => DType::Int64,
         _ => x.dtype().widened(),
     };
-    let kernel @ Some(_) = kernels::prelu(working) else {
+    let Some(kernel) = kernels::prelu(working) else {
         bail!("the input, {x}, must be numbers")
     };
     let inputs = [x, slope].map(|it| Input::tensor(it, working));
-    let job = Job { kernel, inputs: &inputs, produces: working, cost: Cost::Light };
+    let job = Job { work: Work::Kernel(kernel), inputs: &inputs, produces: working, cost: Cost::Light };
     // SAFETY: the slope broadcasts to `x`, and the kernel takes two of `working` and writes it.
     unsafe { job.collect(ctx, x.dtype(), x.shape()) }
 }

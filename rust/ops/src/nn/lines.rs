@@ -100,18 +100,31 @@ impl Lines {
         row: &RowKernel<T>,
         columns: Option<&ColumnKernel<T>>,
     ) -> Result<Tensor> {
-        assert!((x.dtype(), x.size(), T::DTYPE) == (self.dtype, self.size, self.dtype.widened()));
         // A copy is the quickest way through awkward strides, and the result has room for it.
         let input = x.as_bytes();
-        let mut result = match input {
+        let result = match input {
             Some(_) => ctx.uninit(x.dtype(), x.shape())?,
             None => movement::copy(ctx, x)?,
         };
+        self.fill(ctx, input, result, row, columns)
+    }
+
+    /// Fills a row-major tensor that nothing shares, from the elements of `input` or else its own.
+    pub fn fill<T: Real>(
+        &self,
+        ctx: &Context,
+        input: Option<&[u8]>,
+        mut result: Tensor,
+        row: &RowKernel<T>,
+        columns: Option<&ColumnKernel<T>>,
+    ) -> Result<Tensor> {
+        assert!((result.dtype(), result.size(), T::DTYPE) == (self.dtype, self.size, self.dtype.widened()));
+        assert!(input.is_none_or(|it| it.len() == self.size * self.dtype.size()));
         if self.form == Form::Direct {
             let chunk_len = self.groups_per_task * self.width * self.len;
             ctx.try_for_each_chunk(result.fresh::<T>(), chunk_len, |start, chunk| {
                 let progress = ctx.progress();
-                let mut run = match x.as_slice() {
+                let mut run = match input.map(bytemuck::cast_slice) {
                     Some(values) => Run::new(&values[start..][..chunk.len()], chunk),
                     None => Run::in_place(chunk),
                 };

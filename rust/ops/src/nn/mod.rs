@@ -23,7 +23,7 @@ pub use embedding::embedding;
 pub use linear::{Epilogue, IntegerLinear, IntegerMatmul, Linear, Quantized, Weight, linear_shape};
 pub use normalize::{Norm, group_norm, instance_norm, norm_scratch};
 pub use quantize::{Granularity, Quantization, quantize_dynamically};
-pub use softmax::{softmax, softmax_scratch};
+pub use softmax::{softmax, softmax_in_place, softmax_scratch};
 
 use crate::charges::{count, scratch_charge};
 use crate::operand::{check_dtype, check_float};

@@ -22,6 +22,19 @@ pub fn softmax(ctx: &Context, kind: Softmax, x: &Tensor, axes: Range<usize>) -> 
     ))
 }
 
+/// [`softmax`] of a row-major float tensor that alone has its storage, which it overwrites.
+pub fn softmax_in_place(ctx: &Context, kind: Softmax, x: Tensor, axes: Range<usize>) -> Result<Tensor> {
+    assert!(x.is_contiguous() && x.dtype().is_float());
+    let (isa, Some(lines)) = (ctx.isa(), plan(x.dtype(), x.shape(), axes)) else { return Ok(x) };
+    with_real!(x.dtype(), T => lines.fill::<T>(
+        ctx,
+        None,
+        x,
+        &|_, run, progress| kind.row(isa, run, progress),
+        Some(&|matrix, width| kind.columns(isa, matrix, width)),
+    ))
+}
+
 /// The scratch of [`softmax`].
 pub fn softmax_scratch(pool: &Pool, dtype: DType, shape: &[usize], axes: Range<usize>) -> u64 {
     plan(dtype, shape, axes).map_or(0, |lines| lines.scratch(pool))

@@ -6,7 +6,7 @@ use std::mem;
 use smallvec::{SmallVec, smallvec};
 use tensorscope_base::{DType, Isa, Progress, Result};
 use tensorscope_core::{Context, Tensor, shape};
-use tensorscope_kernels::order::{self as kernels, Key, KeyCodec, Order, Packing};
+use tensorscope_kernels::order::{self as kernels, Key, KeyCodec, Order, Packing, SHORT_ROW};
 
 use super::rows::{flattened, from_last, private_bits, task_len, to_last, with_key};
 
@@ -31,17 +31,17 @@ pub fn sort(ctx: &Context, x: &Tensor, axis: i64, descending: bool) -> Result<Te
 pub fn argsort(ctx: &Context, x: &Tensor, axis: i64, descending: bool) -> Result<Tensor> {
     let x = if x.rank() == 0 { &flattened(ctx, x)? } else { x };
     let axis = shape::axis(axis, x.rank())?;
-    let indices = argsort_rows(ctx, &to_last(x, axis)?, order(descending))?;
+    let indices = argsort_rows(ctx, &to_last(x, axis)?, order(descending), x.shape()[axis])?;
     from_last(ctx, &indices, axis, DType::Int64)
 }
 
-/// The row-major indices that sort each row.
-pub(super) fn argsort_rows(ctx: &Context, rows: &Tensor, order: Order) -> Result<Tensor> {
+/// The row-major indices that sort each row, of which only the first `wanted` mean anything.
+pub(super) fn argsort_rows(ctx: &Context, rows: &Tensor, order: Order, wanted: usize) -> Result<Tensor> {
     let mut indices = ctx.uninit(DType::Int64, rows.shape())?;
     if rows.size() > 0 {
         let (codec, len) = (KeyCodec::new(rows.dtype(), order), rows.shape()[rows.rank() - 1]);
         let mut keys = private_bits(ctx, rows, codec)?;
-        with_key!(codec, K => rank_rows::<K>(ctx, codec, keys.fresh(), indices.fresh(), len))?;
+        with_key!(codec, K => rank_rows::<K>(ctx, codec, keys.fresh(), indices.fresh(), [wanted, len]))?;
     }
     Ok(indices)
 }
@@ -61,10 +61,14 @@ fn sort_rows<K: Key>(
         in_parallel(ctx, rows, |isa, keys| codec.encode(isa, keys))?;
         let progress = ctx.progress();
         let mixed_zeros = is_float && kernels::has_both_zeros(ctx.isa(), rows, &progress)?;
-        for row in rows.chunks_exact_mut(len) {
-            let zeros = if mixed_zeros { kernels::set_aside_zeros(row, &progress)? } else { 0 };
-            sort_keys(ctx, &mut row[..len - zeros], &progress)?;
-            kernels::restore_zeros(row, zeros, &progress)?;
+        if len <= SHORT_ROW && rows.len() >= 8 * len && !mixed_zeros {
+            kernels::sort_short_rows(ctx.isa(), rows, len);
+        } else {
+            for row in rows.chunks_exact_mut(len) {
+                let zeros = if mixed_zeros { kernels::set_aside_zeros(row, &progress)? } else { 0 };
+                sort_keys(ctx, &mut row[..len - zeros], &progress)?;
+                kernels::restore_zeros(row, zeros, &progress)?;
+            }
         }
         in_parallel(ctx, rows, |isa, keys| codec.decode(isa, keys))
     })
@@ -75,15 +79,19 @@ fn rank_rows<K: Key>(
     codec: KeyCodec,
     keys: &mut [K],
     indices: &mut [i64],
-    len: usize,
+    [wanted, len]: [usize; 2],
 ) -> Result<()> {
     in_parallel(ctx, keys, |isa, keys| codec.encode(isa, keys))?;
     ctx.try_for_each_chunk(indices, task_len(len), |start, rows| {
         let progress = ctx.progress();
         for (row, keys) in rows.chunks_exact_mut(len).zip(keys[start..].chunks_exact(len)) {
+            if kernels::argsort_quickly(ctx.isa(), keys, row, &progress)? {
+                continue;
+            }
             let packing = Packing::pack(ctx.isa(), keys, row, &progress)?;
-            sort_keys(ctx, row, &progress)?;
-            packing.unpack(ctx.isa(), keys, row, &progress)?;
+            let front = if wanted < len { packing.bring_forward(ctx.isa(), row, wanted, &progress)? } else { len };
+            sort_keys(ctx, &mut row[..front], &progress)?;
+            packing.unpack(ctx.isa(), keys, &mut row[..front], &progress)?;
         }
         Ok(())
     })
@@ -99,7 +107,9 @@ pub(super) fn in_parallel<K: Key>(
 }
 
 fn sort_keys<K: Key>(ctx: &Context, keys: &mut [K], progress: &Progress) -> Result<()> {
-    if keys.len() >= PARALLEL_LEN && ctx.pool().threads() > 1 {
+    if keys.len() > SHORT_ROW && kernels::is_ascending(ctx.isa(), keys, progress)? {
+        Ok(())
+    } else if keys.len() >= PARALLEL_LEN && ctx.pool().threads() > 1 {
         sort_in_pieces(ctx, keys)
     } else {
         kernels::sort(ctx.isa(), keys, progress)

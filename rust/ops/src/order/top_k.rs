@@ -6,7 +6,7 @@ use bytemuck::cast_slice_mut;
 use tensorscope_base::{DType, Isa, Progress, Result, ensure};
 use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, Layout, SharedSlice, Storage, Tensor, shape};
-use tensorscope_kernels::order::{Candidate, KeyCodec, Order, Shortlist, sort_scalars};
+use tensorscope_kernels::order::{Candidate, Key, KeyCodec, Order, Shortlist, sort_scalars};
 
 use super::rows::{from_last, row_starts, take_from_rows, to_last, with_key};
 use super::sort::argsort_rows;
@@ -16,7 +16,7 @@ use crate::reduce::stage::{BLOCK_BYTES, Panel, Stage};
 
 /// The fewest elements that are worth a task.
 const TASK_ELEMENTS: usize = 1 << 16;
-/// Up to this `k`, or this fraction of the row, a shortlist beats sorting the row.
+/// Up to this `k`, or this fraction of the row, a shortlist beats selecting from the whole row.
 const SMALL_K: usize = 16;
 const SMALL_FRACTION: usize = 32;
 
@@ -31,7 +31,7 @@ pub fn top_k(ctx: &Context, x: &Tensor, k: i64, axis: i64, largest: bool) -> Res
     let indices = if uses_shortlist(k, len) {
         shortlist_rows(ctx, &rows, k, order)?
     } else {
-        copy(ctx, &argsort_rows(ctx, &rows, order)?.narrow(x.rank() - 1, 0, k)?)?
+        copy(ctx, &argsort_rows(ctx, &rows, order, k)?.narrow(x.rank() - 1, 0, k)?)?
     };
     let values = take_from_rows(ctx, &rows, &indices)?;
     Ok([from_last(ctx, &values, axis, x.dtype())?, from_last(ctx, &indices, axis, DType::Int64)?])
@@ -147,20 +147,39 @@ impl Search {
         stage: &mut Stage,
         progress: &Progress,
     ) -> Result<()> {
-        let (mut list, key_dtype) =
-            (Shortlist::new(slots, self.k, progress), self.codec.key_dtype());
-        let block_len = BLOCK_BYTES / key_dtype.size();
+        let mut list = Shortlist::new(slots, self.k, progress);
+        with_key!(self.codec, K => {
+            // Of rising data every element would get in, but for a bar that its end has set.
+            if part.len() >= 8 * self.k.max(SMALL_K) {
+                let mut worst = K::MIN;
+                self.for_each_block::<K>(start, part.end - self.k..part.end, stage, |keys, _| {
+                    worst = keys.iter().copied().fold(worst, K::max);
+                    progress.advance(keys.len())
+                })?;
+                list.refuse_above(worst);
+            }
+            self.for_each_block::<K>(start, part, stage, |keys, first| list.offer(self.isa, keys, first))
+        })?;
+        list.finish()
+    }
+
+    /// Shows `visit` the keys of a part of a row, each block with the index of its first.
+    fn for_each_block<K: Key>(
+        &self,
+        start: usize,
+        part: Range<usize>,
+        stage: &mut Stage,
+        mut visit: impl FnMut(&[K], usize) -> Result<()>,
+    ) -> Result<()> {
+        let block_len = BLOCK_BYTES / size_of::<K>();
         for first in part.clone().step_by(block_len) {
             let offset = start.wrapping_add_signed(first as isize * self.stride);
             let run = Panel::run(offset, block_len.min(part.end - first), self.stride);
-            let block = stage.read(&self.bits, run, &[key_dtype]);
-            with_key!(self.codec, K => {
-                let keys: &mut [K] = cast_slice_mut(block);
-                self.codec.encode(self.isa, keys);
-                list.offer(self.isa, keys, first)
-            })?;
+            let keys: &mut [K] = cast_slice_mut(stage.read(&self.bits, run, &[K::DTYPE]));
+            self.codec.encode(self.isa, keys);
+            visit(keys, first)?;
         }
-        list.finish()
+        Ok(())
     }
 }
 

@@ -51,7 +51,7 @@ impl Runs {
     /// Also gives the row-major index of each sorted element.
     fn with_order(ctx: &Context, x: &Tensor) -> Result<(Self, Tensor)> {
         let flat = flattened(ctx, x)?;
-        let order = argsort_rows(ctx, &flat, Order::Ascending)?;
+        let order = argsort_rows(ctx, &flat, Order::Ascending, flat.size())?;
         Ok((Self::new(ctx, take_from_rows(ctx, &flat, &order)?)?, order))
     }
 

@@ -74,9 +74,9 @@ pub struct Split {
     cols: Side,
 }
 
-/// The threads that work of this cost gets.
+/// The threads that work of this cost gets. The caller's own costs nothing to start.
 pub fn lanes_for(cost: usize, threads: usize) -> usize {
-    threads.min(cost / THREAD_COST).max(1)
+    threads.min(cost / THREAD_COST + 1)
 }
 
 /// The tasks that work of this cost gets, if it has the cells.

@@ -133,7 +133,9 @@ impl Tiled {
         };
         let units = (room / (unit * read.column_bytes(block).max(1))).clamp(1, 1024 / unit);
         let cols = (units * unit).min(out.cols.next_multiple_of(gemm.panel_width()));
-        let stages_sums = !keeps_sums && !Self::result_holds_sums(problem);
+        // Sums that never wait are requantised straight from the registers.
+        let is_one_pass = matches!(gemm.encoding(), Encoding::Bytes(_)) && depth <= block;
+        let stages_sums = !keeps_sums && !is_one_pass && !Self::result_holds_sums(problem);
         let rows = match (stages_sums, prepares) {
             (true, _) => (STAGED_BYTES / (cols * size)).next_multiple_of(Gemm::TILE_ROWS),
             (false, true) => out.rows,

@@ -3,7 +3,7 @@
 use tensorscope_core::{Dims, Layout, Tensor};
 
 /// The axes of `[batch, channels, ...]` in row-major order, or with the channels moved last.
-pub(super) fn axis_order(rank: usize, channels_last: bool) -> Dims {
+pub fn axis_order(rank: usize, channels_last: bool) -> Dims {
     match channels_last && rank > 2 {
         true => [0].into_iter().chain(2..rank).chain([1]).collect(),
         false => (0..rank).collect(),
@@ -11,7 +11,7 @@ pub(super) fn axis_order(rank: usize, channels_last: bool) -> Dims {
 }
 
 /// Whether the channels of a pixel are adjacent, in a layout that is not also row-major.
-pub(super) fn has_channels_last(layout: &Layout) -> bool {
+pub fn has_channels_last(layout: &Layout) -> bool {
     layout.shape.len() > 2
         && layout.shape[1] > 1
         && layout.strides[1] == 1
@@ -28,7 +28,7 @@ pub fn channels_last(shape: &[usize]) -> Layout {
     layout
 }
 
-/// The layout that pooling, resizing or batch norm gives a result of `shape`.
+/// The layout of a result of `shape`, which has its channels last if the input has.
 pub fn result_layout(input: &Layout, shape: &[usize]) -> Layout {
     if has_channels_last(input) { channels_last(shape) } else { Layout::row_major(shape) }
 }

@@ -14,8 +14,8 @@ mod tests;
 mod window;
 
 pub use batch_norm::{Statistics, batch_norm, batch_norm_scratch_bytes};
-pub use convolution::{ByteInput, Convolution, Filter, FilterShape, Fused};
-pub use layouts::{channels_last, result_layout};
+pub use convolution::{ByteFilter, ByteInput, Convolution, Filter, FilterShape, Fused};
+pub use layouts::{axis_order, channels_last, has_channels_last, result_layout};
 pub use pooling::{IndexOrder, Pooling, adaptive_average_pool, max_pool_with_indices};
 pub use resample::Resampling;
 pub use resize::{Filtering, Interpolation, Mapping, ResizeMode, Rounding};

@@ -7,6 +7,8 @@ With no filter, these groups run:
   alone                     two callers against one, and our start-up
 
 These run only when named. jvm and memory need Linux x86-64, and download their peers.
+  models    models of the zoo beside ONNX Runtime and OpenVINO, then eight callers on one model
+  sweep     every op beside NumPy, over dtypes, layouts and kinds of data
   jvm       the main rows beside DJL, ND4J, TensorFlow Java, Multik and ONNX Runtime's jar,
             then each one's start-up time and download size
   memory    the peak memory that a model adds to a JVM, beside ONNX Runtime's jar
@@ -24,12 +26,15 @@ import alone
 import build_table
 import jvm_table
 import memory
+import models_table
 import python_table
 import scaling
+import sweep
 from checks import FAULTS
 from peers import PEERS, THREADS
 from rows import GROUPS, NUMPY_ONLY, Row
 from timing import SAMPLES_PER_ROUND
+from workloads import CROWDS, WORKLOADS
 
 # The groups that run only when named: their rows, and what prints their tables.
 ON_REQUEST = {
@@ -72,10 +77,17 @@ def main() -> None:
 
     groups = choose(arguments.filter, arguments.only)
     is_alone_wanted = "alone" in arguments.filter or not (arguments.filter or arguments.only)
-    if not groups and not is_alone_wanted:
+    models = {
+        group: chosen
+        for group, workloads in [("models", WORKLOADS), ("crowds", CROWDS)]
+        if "models" in arguments.filter
+        and (chosen := [it for it in workloads if re.search(arguments.only, it.name)])
+    }
+    if not (groups or models or is_alone_wanted or "sweep" in arguments.filter):
         parser.error("no row matches; --list names them")
     if arguments.list:
-        print("\n".join(f"{group}: {row.name}" for group, rows in groups.items() for row in rows))
+        for group, listed in (groups | models).items():
+            print("\n".join(f"{group}: {it.name}" for it in listed))
         return
 
     versions = ", ".join(f"{peer.name} {peer.version}" for peer in PEERS)
@@ -92,6 +104,10 @@ def main() -> None:
         else:
             peers = PEERS[:1] if group in NUMPY_ONLY else PEERS
             python_table.compare(group, rows, peers, arguments.rounds)
+    for group, workloads in models.items():
+        models_table.compare(group, workloads, arguments.rounds)
+    if "sweep" in arguments.filter:
+        sweep.compare(arguments.only)
     if is_alone_wanted:
         alone.measure(arguments.rounds)
     sys.exit("\n".join(dict.fromkeys(FAULTS)) or None)

@@ -48,12 +48,18 @@ def torch_call(text: str, inputs: dict[str, Array], folder: Path) -> Call:
     return Call(text, {"torch": torch, "F": torch.nn.functional, **tensors})
 
 
-def onnxruntime_call(text: str, inputs: dict[str, Array], folder: Path) -> Call:
-    """Runs the row's model, or if there is text, the graph that has it as its body."""
+def open_session(model: str | bytes, is_exact: bool = False) -> Any:
+    """Unless it `is_exact`, its products of bytes saturate on a processor without VNNI."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = THREADS
-    model = graph_of(text, inputs) if text else str((folder / "model.onnx").resolve())
-    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.x64quantprecision", str(int(is_exact)))
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
+def onnxruntime_call(text: str, inputs: dict[str, Array], folder: Path) -> Call:
+    """Runs the row's model, or if there is text, the graph that has it as its body."""
+    session = open_session(graph_of(text, inputs) if text else str((folder / "model.onnx").resolve()))
     feeds = dict(zip((it.name for it in session.get_inputs()), inputs.values(), strict=False))
     outputs = [session.get_outputs()[0].name]
     return Call("run(outputs, feeds)[0]", {"run": session.run, "outputs": outputs, "feeds": feeds})

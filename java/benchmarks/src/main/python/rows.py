@@ -153,6 +153,11 @@ def resnet50() -> Path:
     return root / "build/models/resnet50.onnx"
 
 
+def are_aligned(ours: Array, theirs: Array) -> bool:
+    """In a quantised model, a last-place difference can move a value to the next step."""
+    return bool(np.vdot(ours, theirs) >= 0.99 * np.linalg.norm(ours) * np.linalg.norm(theirs))
+
+
 def minilm(batch: int, quantised: bool = False) -> Row:
     """Sentences of 128 random tokens, none of which is padding."""
 
@@ -160,13 +165,9 @@ def minilm(batch: int, quantised: bool = False) -> Row:
         file = "onnx/model_quantized.onnx" if quantised else "onnx/model.onnx"
         return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", file))
 
-    def aligned(ours: Array, theirs: Array) -> bool:
-        """A last-place difference can move a value to the next step of its quantisation."""
-        return bool(np.vdot(ours, theirs) >= 0.99 * np.linalg.norm(ours) * np.linalg.norm(theirs))
-
     inputs = [Input((batch, 128), "int64", *bounds) for bounds in [(30_000, 1000), (2, 1), (1, 0)]]
     name = f"MiniLM {batch}x128{' quantised' if quantised else ''}"
-    return Row(name, "model", inputs, model, agrees=aligned if quantised else None)
+    return Row(name, "model", inputs, model, agrees=are_aligned if quantised else None)
 
 
 M = 1 << 20

@@ -1,5 +1,7 @@
 //! The inner loop for 8-bit operands, and what each way to multiply bytes must provide.
 
+use std::hint::black_box;
+
 use fearless_simd::prelude::*;
 
 use super::{Multiplier, Sums};
@@ -17,6 +19,9 @@ pub(in crate::gemm) trait Dot<S: Simd>: Copy {
 
     /// Whether one operand is unsigned. If not, both are signed.
     const IS_MIXED: bool = true;
+
+    /// Whether it is wrong for an octet that has a [mark](crate::gemm::Marks).
+    const SATURATES: bool = false;
 
     /// Adds the products of the octets at `rows` and the weights `quads(half, vector)`. The left
     /// operand is the unsigned one, unless `UNSIGNED_RIGHT`.
@@ -116,7 +121,7 @@ pub(in crate::gemm) struct Octets<D>(pub D);
 impl<S: Simd, D: Dot<S>> Multiplier<S> for Octets<D> {
     type Lane = u32;
     const PASS: usize = OCTET;
-    const WRITES_INLINE: bool = D::OCTET_BYTES == OCTET;
+    const WRITES_INLINE: bool = true;
 
     #[inline(always)]
     unsafe fn add_run<const ROWS: usize, const VECTORS: usize>(
@@ -126,6 +131,11 @@ impl<S: Simd, D: Dot<S>> Multiplier<S> for Octets<D> {
         sums: &mut Sums<S::u32s, ROWS, VECTORS>,
     ) {
         let quad_bytes = PANEL_VECTORS * S::u8s::LEN;
+        // The flags of the tile's first and last panels, and the step to the next octet's.
+        let (flags, step) = match operands.marks.filter(|_| D::SATURATES) {
+            Some(marks) => ([0, VECTORS - 1].map(|it| marks.at(operands.locate(it, 0).0)), 1),
+            None => ([std::ptr::from_ref(&0u8); 2], 0),
+        };
         D::reorder(sums);
         for octet in 0..operands.depth.div_ceil(OCTET) {
             if ROWS > 2 {
@@ -133,19 +143,33 @@ impl<S: Simd, D: Dot<S>> Multiplier<S> for Octets<D> {
             }
             let mut rows = operands.rows;
             unrolled!(row in ROWS => rows[row] = rows[row].wrapping_add(octet * D::OCTET_BYTES));
-            // SAFETY: the octet lies within the depth, to which both operands are padded.
+            macro_rules! add_octet {
+                ($($kept:expr)?) => {
+                    D::add_octet::<ROWS, VECTORS, false>(
+                        simd,
+                        rows,
+                        #[inline(always)]
+                        |half, vector| {
+                            let (start, index) =
+                                operands.locate(vector, (2 * octet + half) * quad_bytes);
+                            load::<S, S::u32s>(simd, start.cast::<u32>().add(index * S::u32s::LEN))
+                                $(& $kept)?
+                        },
+                        sums,
+                    )
+                };
+            }
+            // SAFETY: the octet lies within the depth, to which both operands are padded, and
+            // each octet of marked panels has a flag.
             unsafe {
-                D::add_octet::<ROWS, VECTORS, false>(
-                    simd,
-                    rows,
-                    #[inline(always)]
-                    |half, vector| {
-                        let (start, index) =
-                            operands.locate(vector, (2 * octet + half) * quad_bytes);
-                        load(simd, start.cast::<u32>().add(index * S::u32s::LEN))
-                    },
-                    sums,
-                );
+                if const { D::SATURATES } && *flags[0].add(octet * step) | *flags[1].add(octet * step) != 0 {
+                    // One weight of each pair at a time.
+                    for kept in black_box(&[0x00ff_00ff_u32, 0xff00_ff00][..]) {
+                        add_octet!(*kept);
+                    }
+                } else {
+                    add_octet!();
+                }
             }
         }
         D::reorder(sums);

@@ -13,8 +13,10 @@ use crate::raw::bits;
 
 /// Implements [`Dot`] with an expression that adds the products of one quad in each lane.
 macro_rules! dot_by_quads {
-    ($type:ty, $token:ty, |$sum:ident, $unsigned:ident, $signed:ident| $add:expr) => {
+    ($type:ty, $token:ty, $(saturates: $saturates:expr,)? |$sum:ident, $unsigned:ident, $signed:ident| $add:expr) => {
         impl Dot<$token> for $type {
+            $(const SATURATES: bool = $saturates;)?
+
             #[inline(always)]
             unsafe fn add_octet<const ROWS: usize, const VECTORS: usize, const UNSIGNED_RIGHT: bool>(
                 simd: $token,
@@ -54,11 +56,10 @@ pub(in crate::gemm) struct Vnni256<const IS_AVX: bool>;
 dot_by_quads!(Vnni256<true>, Avx2, |sum, a, b| dpbusd::<true>(sum, a, b));
 dot_by_quads!(Vnni256<false>, Avx2, |sum, a, b| dpbusd::<false>(sum, a, b));
 
-/// `vpmaddubsw`, whose sums of two products saturate at 16 bits. They cannot if a weight's
-/// magnitude is at most 64.
+/// `vpmaddubsw`, whose sums of two products saturate at 16 bits.
 #[derive(Clone, Copy)]
 pub(in crate::gemm) struct Maddubs;
-dot_by_quads!(Maddubs, Avx2, |sum, a, b| {
+dot_by_quads!(Maddubs, Avx2, saturates: true, |sum, a, b| {
     let products = _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1));
     opaque(_mm256_add_epi32(sum, products))
 });

@@ -13,6 +13,7 @@ use crate::operator::{Call, Inputs, Operator, Plan};
 ///
 /// A pass does not know ranks, so a run may find that this is not attention after all: the softmax
 /// is along another axis, say. It then takes the steps one by one.
+#[derive(Clone, Copy)]
 pub struct FusedAttention {
     /// The factor of the scores.
     pub scale: f64,

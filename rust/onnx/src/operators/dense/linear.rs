@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use tensorscope_ops::Operand;
 use tensorscope_ops::elementwise::{BinaryOp, binary};
 use tensorscope_ops::nn::{self, Activation, Epilogue, IntegerLinear, Weight};
-use tensorscope_ops::product::{ByteWeight, PackedWeight, Scaling, WeightShape};
+use tensorscope_ops::product::{ByteWeight, PackedWeight, Quantizer, Scaling, WeightShape};
 
 use super::integers::{pack_constant, pack_input, quantized};
 use super::{Blocks, DynamicLinear};
@@ -19,6 +19,8 @@ pub struct Linear {
     pub outputs: usize,
     /// What is applied after the bias.
     pub activation: Option<Activation>,
+    /// What turns the result into bytes. It needs an `x` of bytes, and no residual.
+    pub quantizer: Option<Quantizer>,
     form: Form,
 }
 
@@ -67,7 +69,15 @@ impl Linear {
     }
 
     fn new(outputs: usize, form: Form) -> Self {
-        Self { outputs, activation: None, form }
+        Self { outputs, activation: None, quantizer: None, form }
+    }
+
+    /// The dtype of the result.
+    fn dtype(&self, inputs: &dyn Inputs) -> Result<DType> {
+        match self.form {
+            Form::Bytes(_) => Ok(self.quantizer.map_or(DType::Float32, Quantizer::dtype)),
+            _ => inputs.dtype(0),
+        }
     }
 
     /// The layout of a matrix of floats or bytes as `[outputs, inputs]`.
@@ -114,7 +124,7 @@ impl Linear {
                 return DynamicLinear { x, epilogue }.run(ctx, weight, scales);
             };
             let layer = IntegerLinear { x: quantized(call, [0, Self::ZERO_POINTS[0]])?, epilogue };
-            layer.run(ctx, weight, Some(Scaling { input, weight: scales, output: None }))
+            layer.run(ctx, weight, Some(Scaling { input, weight: scales, output: self.quantizer }))
         };
         match &self.form {
             Form::Floats { packed: Some(weight), .. } | Form::Blocks(_, Some(weight)) => {
@@ -142,7 +152,7 @@ impl Linear {
                 return DynamicLinear { x, epilogue }.scratch(ctx, weight);
             }
             let layer = IntegerLinear { x: quantized(plan, [0, Self::ZERO_POINTS[0]])?, epilogue };
-            layer.scratch(ctx, weight, DType::Float32)
+            layer.scratch(ctx, weight, self.dtype(plan)?)
         };
         match &self.form {
             Form::Floats { packed: Some(weight), .. } | Form::Blocks(_, Some(weight)) => {
@@ -179,8 +189,7 @@ impl Operator for Linear {
     }
 
     fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
-        let dtype =
-            if matches!(self.form, Form::Bytes(_)) { DType::Float32 } else { plan.dtype(0)? };
+        let dtype = self.dtype(plan)?;
         let (product, larger) = self.shapes(plan)?;
         let mut scratch = self.scratch(ctx, plan, self.epilogue(plan, larger.is_some())?)?;
         if let Some(sum) = &larger {

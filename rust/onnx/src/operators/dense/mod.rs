@@ -9,6 +9,7 @@ mod linear;
 mod normalize;
 mod product;
 mod quantize;
+mod shared_heads;
 
 use tensorscope_base::{DType, Result, ensure};
 use tensorscope_ops::nn::{Activation, Softmax as Kind};
@@ -24,6 +25,7 @@ pub use self::normalize::{LayerNorm, Softmax};
 pub use self::product::{Gemm, MatMul};
 pub use self::quantize::{Convert, DynamicQuantize};
 pub(super) use self::quantize::{dequantize, quantize};
+pub use self::shared_heads::SharedHeads;
 use crate::operator::{Definition, Inputs, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[

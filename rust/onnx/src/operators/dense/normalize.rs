@@ -35,6 +35,10 @@ impl Softmax {
         })
     }
 
+    fn may_overwrite(inputs: &dyn Inputs) -> Result<bool> {
+        Ok(inputs.dtype(0)?.is_float() && inputs.layout(0)?.is_contiguous())
+    }
+
     pub(super) fn axes(&self, rank: usize) -> Result<Range<usize>> {
         let axis = shape::axis(self.axis, rank)?;
         Ok(axis..if self.flattens { rank } else { axis + 1 })
@@ -43,8 +47,13 @@ impl Softmax {
 
 impl Operator for Softmax {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
-        let x = call.input(0)?;
-        call.output(nn::softmax(ctx, self.kind, x, self.axes(x.rank())?)?)
+        let axes = self.axes(call.shape(0)?.len())?;
+        if Self::may_overwrite(call)?
+            && let Some(x) = call.reuse(0)
+        {
+            return call.output(nn::softmax_in_place(ctx, self.kind, x, axes)?);
+        }
+        call.output(nn::softmax(ctx, self.kind, call.input(0)?, axes)?)
     }
 
     fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
@@ -55,7 +64,7 @@ impl Operator for Softmax {
             shape,
             self.axes(shape.len())?,
         ));
-        plan.output_like(0)
+        if Self::may_overwrite(plan)? { plan.reuse(0) } else { plan.output_like(0) }
     }
 
     fn takes_view(&self, _: usize) -> bool {

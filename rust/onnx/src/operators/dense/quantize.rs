@@ -59,6 +59,11 @@ impl Convert {
         Self { quantizes: false, granularity, output, gives_nibbles: false, precision: None }
     }
 
+    /// The name of its operator.
+    pub fn kind(&self) -> &'static str {
+        if self.quantizes { "QuantizeLinear" } else { "DequantizeLinear" }
+    }
+
     fn output_dtype(&self, inputs: &dyn Inputs) -> Result<DType> {
         match self.output {
             Some(dtype) => Ok(dtype),

@@ -17,9 +17,8 @@ pub use self::fields::Fields;
 pub use self::gather::GatherBlocks;
 pub use self::n_bits::{MatMulNBits, NBits};
 pub use self::products::ScaledProduct;
-use self::requantized::{
-    RequantizedConcat, RequantizedMean, RequantizedSum, RequantizedWhere, requantized,
-};
+pub(crate) use self::requantized::{Requantized, RequantizedSum};
+use self::requantized::{RequantizedConcat, RequantizedMean, RequantizedWhere, requantized};
 use super::dense::{self, Activate, ByteInputs, Softmax};
 use super::elementwise::Binary;
 use super::spatial::{ConvInteger, Pool, Reduction};

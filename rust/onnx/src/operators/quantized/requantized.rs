@@ -15,9 +15,11 @@ pub fn requantized(operands: usize, operator: impl Operator) -> Result<Box<dyn O
     composed(Requantized { operands, operator })
 }
 
-struct Requantized<T> {
-    operands: usize,
-    operator: T,
+/// See [`requantized`].
+#[derive(Clone, Copy)]
+pub(crate) struct Requantized<T> {
+    pub operands: usize,
+    pub operator: T,
 }
 
 impl<T: Operator> Composite for Requantized<T> {
@@ -32,7 +34,7 @@ impl<T: Operator> Composite for Requantized<T> {
 
 /// It adds in steps of the result, as ONNX Runtime does. Where scales are multiples of each other,
 /// half of the sums lie midway, and dividing afterwards would tip them all the same way.
-pub struct RequantizedSum;
+pub(crate) struct RequantizedSum;
 
 impl Composite for RequantizedSum {
     fn compose(&self, steps: &Steps) -> Result<()> {

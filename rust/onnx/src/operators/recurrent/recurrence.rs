@@ -160,6 +160,7 @@ impl Recurrence {
                 sizes,
                 direction,
                 is_reversed: self.reversals[direction],
+                threads: ctx.pool().threads() / lanes,
                 lengths: lengths.map(|it| &it[sequences.clone()]),
                 sequences,
                 cell,

@@ -26,6 +26,8 @@ pub struct Sweep<'a, T> {
     pub sizes: Sizes,
     pub direction: usize,
     pub is_reversed: bool,
+    /// Those that each step may use.
+    pub threads: usize,
     /// Its part of the batch, and the length of each of those sequences unless all are whole.
     pub sequences: Range<usize>,
     pub lengths: Option<&'a [i32]>,
@@ -80,7 +82,7 @@ impl<'a, T: Float> Sweep<'a, T> {
         let (cell, width) = (self.cell, self.sizes.width);
         let gates = self.kind.gate_groups()[0];
         let (sums, rest) = scratch.split_at_mut(gates * self.hidden.len());
-        self.affines[0].write(ctx, self.hidden, sums)?;
+        self.affines[0].write(ctx, self.threads, self.hidden, sums)?;
         for (row, sums) in sums.chunks_exact_mut(gates * width).enumerate() {
             let Some(projected) = self.projected(row, step) else { continue };
             match self.kind {
@@ -100,13 +102,13 @@ impl<'a, T: Float> Sweep<'a, T> {
         };
         let (candidates, rest) = rest.split_at_mut(self.hidden.len());
         if resets_sums {
-            self.affines[1].write(ctx, self.hidden, candidates)?;
+            self.affines[1].write(ctx, self.threads, self.hidden, candidates)?;
             reset(candidates);
         } else {
             let states = &mut rest[..self.hidden.len()];
             states.copy_from_slice(self.hidden);
             reset(states);
-            self.affines[1].write(ctx, states, candidates)?;
+            self.affines[1].write(ctx, self.threads, states, candidates)?;
         }
         for (row, candidate) in candidates.chunks_exact_mut(width).enumerate() {
             if let Some(projected) = self.projected(row, step) {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use tensorscope_base::{DType, Result, ensure};
-use tensorscope_core::{Context, Tensor};
+use tensorscope_core::{Context, SharedSlice, Tensor};
 use tensorscope_kernels::gemm::{self, Gemm, Left, Panels, Strided};
 use tensorscope_ops::Operand;
 use tensorscope_ops::nn::{self, Epilogue, Weight};
@@ -35,6 +35,7 @@ struct Stored {
 pub type Matrices = SmallVec<[Matrix; 4]>;
 
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "a box would be an allocation to charge")]
 pub enum Matrix {
     Floats { packed: PackedWeight, panels: Tensor },
     Bytes(ByteWeight),
@@ -259,8 +260,10 @@ impl Affine<'_> {
         }
     }
 
-    /// The product for one step. With floats it stays on this thread, and allocates nothing.
-    pub fn write<T: Float>(&self, ctx: &Context, x: &[T], sums: &mut [T]) -> Result<()> {
+    /// The product for one step, on up to so many threads. With floats it allocates nothing.
+    pub fn write<T: Float>(&self, ctx: &Context, threads: usize, x: &[T], sums: &mut [T]) -> Result<()> {
+        /// The multiplications that repay a thread, whose weights come from a far cache.
+        const THREAD_WORK: usize = 1 << 17;
         let [outputs, depth] = self.matrix.shape().sides();
         let rows = x.len() / depth;
         let Matrix::Floats { panels, .. } = self.matrix else {
@@ -269,14 +272,20 @@ impl Affine<'_> {
         };
         let gemm = Gemm::of_floats(ctx.isa(), panels.dtype());
         assert!(gemm.accumulator() == T::DTYPE && sums.len() == rows * outputs);
-        let left = Left::even(x.as_ptr().cast(), rows, (depth * size_of::<T>()) as isize, depth);
         let right = Panels::at(panels.as_ptr(), gemm.panel_bytes(depth), outputs);
-        let bias = self.bias.as_ref();
-        let bias = bias.map(|it| Strided::by_column(it.as_ptr(), it.dtype(), it.strides()[0]));
-        let out = gemm::Matrix::row_major(sums.as_mut_ptr().cast(), T::DTYPE, rows, outputs);
-        let epilogue = gemm::Epilogue { bias, ..gemm::Epilogue::plain(out) };
-        // SAFETY: the panels were packed for these kernels and sides, the bias was cut to these
-        // outputs, and both slices hold their rows in the accumulator's dtype.
-        unsafe { gemm.multiply(&left, &right, &epilogue, &ctx.progress()) }
+        let (sums, bands) = (SharedSlice::new(sums), threads.min(outputs * depth * rows / THREAD_WORK).max(1));
+        let width = outputs.div_ceil(bands).next_multiple_of(2 * gemm.tile_width());
+        ctx.run(outputs.div_ceil(width), |band| {
+            let left = Left::even(x.as_ptr().cast(), rows, (depth * size_of::<T>()) as isize, depth);
+            let bias = self.bias.as_ref();
+            let bias = bias.map(|it| Strided::by_column(it.as_ptr(), it.dtype(), it.strides()[0]));
+            let out = gemm::Matrix::row_major(sums.as_mut_ptr().cast(), T::DTYPE, rows, outputs);
+            let epilogue = gemm::Epilogue { bias, ..gemm::Epilogue::plain(out) }.starting_at(0, band * width);
+            let right = right.columns(band * width..outputs.min((band + 1) * width), gemm.panel_width());
+            // SAFETY: the panels were packed for these kernels and sides, the bias was cut to these
+            // outputs, both slices hold their rows in the accumulator's dtype, and no other task
+            // has these columns.
+            unsafe { gemm.multiply(&left, &right, &epilogue, &ctx.progress()) }
+        })
     }
 }

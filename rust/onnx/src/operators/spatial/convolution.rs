@@ -9,7 +9,7 @@ use tensorscope_ops::spatial::{
     Convolution, Filter, FilterShape, Fused, Padding, Sliding, channels_last,
 };
 
-use super::WindowAttributes;
+use super::{ConvInteger, WindowAttributes};
 use super::many_axes::{KERNEL_RANK, ManyAxes};
 use crate::operator::{Call, Constants, Inputs, Operator, Plan, Spec};
 
@@ -49,6 +49,11 @@ impl Conv {
     pub(crate) fn dilated(groups: i64, dilation: i64) -> Self {
         let window = WindowAttributes { dilations: [dilation][..].into(), ..Default::default() };
         Self { window, groups, transposed: false, clamp: None, activation: None, filter: None }
+    }
+
+    /// The same convolution for bytes, if the kernels have it for a weight of this rank.
+    pub(crate) fn of_bytes(&self, rank: usize) -> Option<ConvInteger> {
+        (!self.transposed && rank <= KERNEL_RANK).then(|| ConvInteger::giving_reals(self.window.clone(), self.groups))
     }
 
     fn check_weight(&self, ctx: &Context, dtype: DType, shape: &[usize]) -> Result<FilterShape> {

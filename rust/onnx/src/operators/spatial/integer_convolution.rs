@@ -1,31 +1,56 @@
 //! `ConvInteger` and `QLinearConv`: exact convolutions of 8-bit inputs, less their zero points.
 
 use tensorscope_base::{DType, Result, ensure};
-use tensorscope_core::{Context, Dims, Tensor};
+use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::Operand;
-use tensorscope_ops::product::ByteWeight;
-use tensorscope_ops::spatial::{ByteInput, Convolution, Filter, FilterShape, channels_last};
+use tensorscope_ops::product::Scaling;
+use tensorscope_ops::spatial::{ByteFilter, ByteInput, Convolution, Filter, FilterShape, channels_last};
 
 use super::WindowAttributes;
 use crate::operator::{Call, Constants, Inputs, Operator, Plan, Spec};
 use crate::operators::dense::ByteInputs;
 
-/// The input of `QLinearConv` that is added to the sums.
-const BIAS: usize = 8;
-
 /// Either operator.
+#[derive(Clone)]
 pub struct ConvInteger {
-    order: ByteInputs,
+    pub(crate) order: ByteInputs,
     window: WindowAttributes,
-    groups: i64,
-    /// The weight and its shape, once it is no longer an input.
-    packed: Option<(ByteWeight, Dims)>,
+    pub(crate) groups: i64,
+    /// Whether it is a `QLinearConv` that a pass has made, and that leaves its result as `float32`.
+    pub(crate) gives_reals: bool,
+    /// The lowest and the highest value, before they are quantised.
+    pub(crate) clamp: Option<[f64; 2]>,
+    /// The weight, once it is no longer an input.
+    pub(crate) packed: Option<Filter>,
 }
 
 impl ConvInteger {
-    pub fn new(spec: &mut Spec, order: ByteInputs) -> Result<Self> {
+    /// The input of `QLinearConv` that is added to the sums.
+    pub const BIAS: usize = 8;
+    /// What a pass may give in its place, which is added once they are scaled.
+    pub const REAL_BIAS: usize = 9;
+    /// How many inputs it can have.
+    pub const INPUTS: usize = 10;
+
+    pub(crate) fn new(spec: &mut Spec, order: ByteInputs) -> Result<Self> {
         let window = WindowAttributes::of_convolution(spec, false)?.with_cuts();
-        Ok(Self { order, window, groups: spec.int("group")?.unwrap_or(1), packed: None })
+        Ok(Self { order, gives_reals: false, ..Self::giving_reals(window, spec.int("group")?.unwrap_or(1)) })
+    }
+
+    pub(crate) fn giving_bytes(self) -> Self {
+        Self { gives_reals: false, ..self }
+    }
+
+    pub(crate) fn clamped(self, bounds: [f64; 2]) -> Self {
+        Self { clamp: Some(bounds), ..self }
+    }
+
+    pub(super) fn giving_reals(window: WindowAttributes, groups: i64) -> Self {
+        Self { order: ByteInputs::QLinear, window, groups, gives_reals: true, clamp: None, packed: None }
+    }
+
+    fn dtype(&self, inputs: &dyn Inputs) -> Result<DType> {
+        if self.gives_reals { Ok(DType::Float32) } else { self.order.dtype(inputs) }
     }
 
     fn check_weight(&self, ctx: &Context, dtype: DType, shape: &[usize]) -> Result<FilterShape> {
@@ -35,9 +60,9 @@ impl ConvInteger {
 
     /// The shape of the filter, whose weight may have been packed.
     fn filter_shape(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<FilterShape> {
-        let dtype = self.order.dtype(inputs)?;
+        let dtype = self.dtype(inputs)?;
         match &self.packed {
-            Some((weight, shape)) => Ok(self.check_weight(ctx, dtype, shape)?.packed_as(weight)),
+            Some(filter) => Ok(filter.shape().giving(dtype)),
             None => self.check_weight(ctx, dtype, inputs.shape(self.order.right()[0])?),
         }
     }
@@ -47,26 +72,29 @@ impl ConvInteger {
         filter: &'a FilterShape,
         inputs: &dyn Inputs,
     ) -> Result<Convolution<'a>> {
-        if inputs.has(BIAS) {
-            let dtype = inputs.dtype(BIAS)?;
-            ensure!(dtype == DType::Int32, "its bias must be int32, not {dtype}");
+        for (index, needed) in [(Self::BIAS, DType::Int32), (Self::REAL_BIAS, DType::Float32)] {
+            let dtype = if inputs.has(index) { inputs.dtype(index)? } else { needed };
+            ensure!(dtype == needed, "its bias must be {needed}, not {dtype}");
         }
         let x = self.window.covered(inputs.layout(0)?, filter.window())?;
         Convolution::new(filter, &x.shape, &self.window.sliding(filter.window().len())?)
     }
 
     fn convolve(&self, ctx: &Context, call: &Call) -> Result<Tensor> {
-        let (shape, [weight, zero_point]) = (self.filter_shape(ctx, call)?, self.order.right());
-        let weight = match &self.packed {
-            Some((packed, _)) => packed.clone(),
-            None => Filter::pack_bytes(ctx, &shape, call.input(weight)?, false)?
+        let [weight, zero_point] = self.order.right();
+        let filter = match &self.packed {
+            Some(filter) => filter.giving(self.dtype(call)?),
+            None => ByteFilter::pack(ctx, self.filter_shape(ctx, call)?, call.input(weight)?, false)?
                 .with_zero_points(ctx, call.optional(zero_point)?)?,
         };
-        let filter = Filter::of_bytes(shape, weight).with_bias(call.optional(BIAS)?)?;
-        let (zero_point, scaling) =
-            (call.optional(self.order.left()[1])?, self.order.scaling(call)?);
+        let filter = filter.with_bias(call.optional(Self::BIAS)?.or(call.optional(Self::REAL_BIAS)?))?;
+        let scaling = match self.gives_reals {
+            true => Some(Scaling { input: call.input(1)?, weight: call.input(4)?, output: None }),
+            false => self.order.scaling(call)?,
+        };
         let covered = self.window.covered(call.layout(0)?, filter.shape().window())?;
-        let x = ByteInput { values: &call.input(0)?.with_layout(covered)?, zero_point, scaling };
+        let (values, zero_point) = (&call.input(0)?.with_layout(covered)?, call.optional(self.order.left()[1])?);
+        let x = ByteInput { values, zero_point, scaling, clamp: self.clamp };
         self.convolution(filter.shape(), call)?.run_bytes(ctx, x, &filter)
     }
 }
@@ -100,13 +128,9 @@ impl Operator for ConvInteger {
             return Ok(());
         }
         let packed = constants.pack(ctx, weight, self.groups, |weight| {
-            let shape = self.check_weight(ctx, DType::Int32, weight.shape())?;
-            Ok((Filter::pack_bytes(ctx, &shape, weight, true)?, Dims::from_slice(weight.shape())))
+            ByteFilter::pack(ctx, self.check_weight(ctx, DType::Int32, weight.shape())?, weight, true)
         })?;
-        if let Some((packed, shape)) = packed {
-            self.packed =
-                Some((packed.with_zero_points(ctx, constants.take(zero_point).as_ref())?, shape));
-        }
+        self.packed = packed.map(|it| it.with_zero_points(ctx, constants.take(zero_point).as_ref())).transpose()?;
         Ok(())
     }
 }

@@ -19,7 +19,7 @@ use tensorscope_ops::spatial::{Padding, Resampling, Sliding, Surplus, result_lay
 
 pub use self::batch_norm::BatchNorm;
 pub use self::convolution::Conv;
-pub(super) use self::integer_convolution::ConvInteger;
+pub(crate) use self::integer_convolution::ConvInteger;
 pub(super) use self::pooling::{Pool, Reduction};
 use crate::operator::{Definition, Inputs, Ints, Plan, Spec, built};
 use crate::operators::dense::ByteInputs;

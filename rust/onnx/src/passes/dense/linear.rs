@@ -13,6 +13,7 @@ use crate::operators::dense::{
 };
 use crate::operators::quantized::ScaledProduct;
 use crate::operators::transformer::BiasedActivation;
+use crate::passes::quantizers::Conversion;
 
 type Fused = (Linear, [Option<ValueId>; Linear::INPUTS]);
 
@@ -25,6 +26,7 @@ pub fn fuse_linear(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()>
         with_activation,
         with_biased_activation,
         with_term,
+        with_quantizer,
     ];
     match patterns.into_iter().find_map(|pattern| pattern(graph, value)) {
         Some((linear, inputs)) => graph.replace(ctx, node, "Linear", linear, &inputs),
@@ -92,13 +94,18 @@ fn are_scales(graph: &Graph, value: ValueId, outputs: usize) -> bool {
         && graph.constant(value).is_some_and(|it| it.dtype() == DType::Float32)
 }
 
-/// The linear layer whose output is read just once, and has no residual yet.
+/// The linear layer whose output is read just once, and has neither a residual nor a quantiser yet.
 fn unfinished(graph: &Graph, value: ValueId) -> Option<Fused> {
     let (node, linear) = graph.private::<Linear>(value)?;
-    graph
-        .input(node, Linear::RESIDUAL)
-        .is_none()
-        .then(|| (linear.clone(), graph.first_inputs(node)))
+    let is_open = graph.input(node, Linear::RESIDUAL).is_none() && linear.quantizer.is_none();
+    is_open.then(|| (linear.clone(), graph.first_inputs(node)))
+}
+
+fn with_quantizer(graph: &Graph, value: ValueId) -> Option<Fused> {
+    let conversion = Conversion::quantizing(graph, graph.producer(value)?)?;
+    let (mut linear, inputs) = unfinished(graph, conversion.inputs[0])?;
+    linear.quantizer = Some(conversion.quantizer);
+    inputs[Linear::SCALES[0]].map(|_| (linear, inputs))
 }
 
 fn with_activation(graph: &Graph, value: ValueId) -> Option<Fused> {

@@ -15,6 +15,7 @@ use tensorscope_kernels::elementwise::{Kernel, MAX_INPUTS};
 
 use self::nest::Nest;
 use self::stage::Stage;
+use super::Chain;
 
 /// The target is operand 0, and the inputs follow.
 const OPERANDS: usize = 1 + MAX_INPUTS;
@@ -64,10 +65,18 @@ pub(crate) enum Cost {
     Heavy = 8,
 }
 
+/// What turns runs of the inputs into a run of the result.
+#[derive(Clone, Copy)]
+pub(crate) enum Work<'a> {
+    /// The one input is the result.
+    Copy,
+    Kernel(Kernel),
+    Chain(&'a Chain),
+}
+
 /// What to compute.
 pub(crate) struct Job<'a> {
-    /// With no kernel, the one input is copied.
-    pub kernel: Option<Kernel>,
+    pub work: Work<'a>,
     pub inputs: &'a [Input<'a>],
     /// The dtype that the kernel writes, which is then converted to the target's.
     pub produces: DType,
@@ -78,8 +87,8 @@ impl Job<'_> {
     /// Computes a new row-major tensor.
     ///
     /// # Safety
-    /// Every input must broadcast to `shape`. The kernel must take the inputs as they are read,
-    /// and write `produces`; with no kernel, the one input must be read as `produces`.
+    /// Every input must broadcast to `shape`. The work must take the inputs as they are read,
+    /// and write `produces`; for a copy, the one input must be read as `produces`.
     pub(crate) unsafe fn collect(
         &self,
         ctx: &Context,

@@ -11,7 +11,7 @@ use tensorscope_kernels::elementwise::MAX_INPUTS;
 use tensorscope_kernels::movement::{self, Plane};
 
 use super::nest::{TILE_RANK, Tile};
-use super::{Job, OPERANDS, Plan};
+use super::{Job, OPERANDS, Plan, Work};
 
 type Extents = [usize; TILE_RANK];
 type Steps = [isize; TILE_RANK];
@@ -60,7 +60,7 @@ impl<'a> Stage<'a> {
     /// The element width of each operand's block, and then of the spare one.
     fn widths(job: &Job, target: DType) -> [usize; OPERANDS + 1] {
         let mut widths = [0; OPERANDS + 1];
-        widths[0] = job.kernel.map_or(0, |_| job.produces.size());
+        widths[0] = if matches!(job.work, Work::Copy) { 0 } else { job.produces.size() };
         widths[OPERANDS] = if target == job.produces { 0 } else { target.size() };
         for (operand, input) in zip(1.., job.inputs) {
             widths[operand] = input.read_as.size();
@@ -90,19 +90,24 @@ impl<'a> Stage<'a> {
         let is_direct = !in_place && !streams && job.produces == target && self.is_dense(0, tile);
         // SAFETY: every run holds the tile's elements, and the output is apart from the inputs.
         unsafe {
-            let Some(kernel) = job.kernel else {
+            if let Work::Copy = job.work {
                 if is_direct {
                     return self.load(0, tile, tile.starts[0]);
                 }
                 let copied = self.present(0, tile);
                 return self.store(copied, tile);
-            };
+            }
             let mut inputs = [ptr::null(); MAX_INPUTS];
             for (input, run) in zip(0..job.inputs.len(), &mut inputs) {
                 *run = self.present(input, tile);
             }
             let output = if is_direct { tile.starts[0] } else { self.blocks[0] };
-            kernel(self.isa, &inputs, output, tile.extents.iter().product());
+            let len = tile.extents.iter().product();
+            match job.work {
+                Work::Kernel(kernel) => kernel(self.isa, &inputs, output, len),
+                Work::Chain(chain) => chain.run(self.isa, &inputs, output, len),
+                Work::Copy => unreachable!("it is done"),
+            }
             if !is_direct {
                 self.store(output, tile);
             }

@@ -8,6 +8,7 @@ use tensorscope_core::{Context, Dims, Layout, Storage, Tensor, shape};
 
 use super::subscripts::{Label, Labels, Subscripts, set_of};
 use super::{MAX_OPERANDS, Term, label_lengths, order};
+use crate::linalg::columns;
 use crate::product::{Axis, Origin, Product};
 
 /// The shape of an [`einsum`](super::einsum) of row-major operands of one dtype, and no less than
@@ -51,8 +52,8 @@ pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result
         let order::Step { pair: [first, second], kept } = order::next_step(&sets, wanted, &lengths);
         let dtype = if sketches.len() == 2 { dtype } else { dtype.widened() };
         let (right, left, before) = (sketches.remove(second), &sketches[first], tally.used);
-        let [batch, summed, rows, cols] = left.term.groups(&right.term, kept);
-        let labels = batch.iter().chain(&rows).chain(&cols).copied().collect();
+        let groups = left.term.groups(&right.term, kept);
+        let (labels, [batch, summed, rows, cols]) = (left.term.product_labels(&right.term, &groups), groups);
         let (a, b) = (left.term.tensor.dtype(), right.term.tensor.dtype());
         let product = if !summed.is_empty() {
             let product = new(&mut tally, labels, dtype)?;
@@ -64,7 +65,8 @@ pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result
             let batch = zip(a, b).map(|(a, b)| Axis::new(Some(a), Some(b))).collect();
             let origins = [left, &right].map(|it| Origin::unknown(it.term.tensor.dtype()));
             let work = Product::strided(origins, dtype, batch, [rows, depth, cols]);
-            tally.touch(work.scratch_bytes(ctx) as usize);
+            let scratch = if columns::suits(&work) { columns::scratch_bytes(&work) } else { work.scratch_bytes(ctx) };
+            tally.touch(scratch as usize);
             product
         } else if a.promote(b) == dtype {
             new(&mut tally, labels, dtype)?

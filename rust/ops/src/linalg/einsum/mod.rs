@@ -150,10 +150,20 @@ impl Term {
         [batch, summed, self.labels_in(!shared), other.labels_in(!shared)]
     }
 
+    /// The labels of the product with these [groups](Self::groups). If nothing is summed, they
+    /// follow the memory of an operand that has them all, which is then read in order.
+    fn product_labels(&self, other: &Self, [batch, summed, rows, cols]: &[Labels; 4]) -> Labels {
+        match [summed, rows, cols].map(|it| it.is_empty()) {
+            [true, _, true] => self.labels_in(u128::MAX),
+            [true, true, _] => other.labels_in(u128::MAX),
+            _ => batch.iter().chain(rows).chain(cols).copied().collect(),
+        }
+    }
+
     /// The product, summed over the shared labels that are not `kept`.
     fn times(&self, ctx: &Context, other: &Self, kept: u128, dtype: DType) -> Result<Self> {
-        let [batch, summed, rows, cols] = self.groups(other, kept);
-        let labels: Labels = batch.iter().chain(&rows).chain(&cols).copied().collect();
+        let groups = self.groups(other, kept);
+        let (labels, [batch, summed, rows, cols]) = (self.product_labels(other, &groups), groups);
         let tensor = if summed.is_empty() {
             multiply(ctx, &self.arranged(&labels)?, &other.arranged(&labels)?, dtype)?
         } else {

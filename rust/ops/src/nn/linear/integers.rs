@@ -110,7 +110,7 @@ impl IntegerLinear<'_> {
             }
         };
         let steps = gemm::Epilogue {
-            integers: Some(weight.steps(zero_points, scaling)?),
+            integers: Some(Scaling::steps(scaling, zero_points, weight.column_sums())?),
             quantizer: scaling.and_then(|it| it.output),
             ..layer.steps()?
         };

@@ -1,11 +1,10 @@
 //! 8-bit weights, whose products with 8-bit inputs are exact.
 
 use std::iter::zip;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use tensorscope_base::{DType, Isa, Result, ensure};
 use tensorscope_core::{Context, Layout, SharedSlice, Tensor};
-use tensorscope_kernels::gemm::{Gemm, Integers, Matrix, Panels, Strided, pieces};
+use tensorscope_kernels::gemm::{Gemm, Integers, Marks, Matrix, Panels, Strided, pieces};
 use tensorscope_kernels::nn::Quantizer;
 
 use super::{PackedWeight, WeightShape, as_one_group, sides};
@@ -18,6 +17,9 @@ use crate::transfer::only;
 
 /// The depth that is packed between two chances to stop.
 const PACKED_DEPTH: usize = 1024;
+
+/// With a greater share of [marked](Marks) octets, it is quicker to widen all of them.
+const MOST_MARKED: f64 = 0.35;
 
 /// How the integer sums of a product become real numbers, and perhaps bytes again.
 #[derive(Clone, Copy)]
@@ -36,9 +38,24 @@ impl Scaling<'_> {
         match scaling.map(|it| it.output) {
             None => DType::Int32,
             Some(None) => DType::Float32,
-            Some(Some(quantizer)) if quantizer.signed => DType::Int8,
-            Some(Some(_)) => DType::UInt8,
+            Some(Some(quantizer)) => quantizer.dtype(),
         }
+    }
+
+    /// The epilogue's steps for sums of all the outputs, given the zero points of the rows and the
+    /// `int32` sums of the weight's columns.
+    pub(crate) fn steps(scaling: Option<Self>, zero_points: Strided, column_sums: &Tensor) -> Result<Integers> {
+        let (outputs, column_sums) = (column_sums.size(), Strided::by_column(column_sums.as_ptr(), DType::Int32, 1));
+        let unscaled = Integers { zero_points, column_sums, scale: None, column_scales: None };
+        let Some(Scaling { input, weight, .. }) = scaling else { return Ok(unscaled) };
+        let input = only::<f32>(input)?;
+        if weight.size() == 1 {
+            return Ok(Integers { scale: Some(input * only::<f32>(weight)?), ..unscaled });
+        }
+        let suits = weight.size() == outputs && weight.shape().last() == Some(&outputs);
+        ensure!(suits, "the weight's scale, {weight}, must have one element or {outputs}");
+        let each = Strided::by_column(weight.as_ptr(), weight.dtype(), weight.strides()[weight.rank() - 1]);
+        Ok(Integers { scale: Some(input), column_scales: Some(each), ..unscaled })
     }
 }
 
@@ -53,6 +70,8 @@ pub struct ByteWeight {
     column_sums: Tensor,
     /// Each column's, lowered too, unless all are zero.
     zero_points: Option<Tensor>,
+    /// The flags of the panels' marks, if the kernels need them and any is set.
+    marks: Option<Tensor>,
 }
 
 impl ByteWeight {
@@ -97,11 +116,15 @@ impl ByteWeight {
         };
         let mut panels = shape.allocate(ctx)?;
         let mut column_sums = ctx.uninit(DType::Int32, &[shape.groups * shape.outputs])?;
-        let are_small =
-            fill_panels(ctx, &shape, (weight, shift), panels.fresh_bytes(), column_sums.fresh())?;
-        shape.gemm = Gemm::of_bytes(ctx.isa(), are_small && is_kept);
+        fill_panels(ctx, &shape, (weight, shift), panels.fresh_bytes(), column_sums.fresh())?;
+        let mut marks = None;
+        if is_kept && Marks::matter_on(ctx.isa()) {
+            let (flags, share) = mark(ctx, panels.data())?;
+            shape.gemm = Gemm::of_bytes(ctx.isa(), share <= MOST_MARKED);
+            marks = (share > 0.0 && share <= MOST_MARKED).then_some(flags);
+        }
         let packed = PackedWeight { shape, panels };
-        Ok(Self { packed, dtype: weight.dtype(), shift, column_sums, zero_points: None })
+        Ok(Self { packed, dtype: weight.dtype(), shift, column_sums, zero_points: None, marks })
     }
 
     /// A weight that has just been packed, with one zero point, or one for each output, or none.
@@ -131,7 +154,7 @@ impl ByteWeight {
             }
         }
         let zero_points = Some(zero_points).filter(|_| !are_zero);
-        Ok(Self { packed: self.packed.clone(), column_sums, zero_points, ..*self })
+        Ok(Self { column_sums, zero_points, ..self.clone() })
     }
 
     /// What was packed.
@@ -145,28 +168,28 @@ impl ByteWeight {
         let first = |it: &Tensor| it.as_ptr().cast::<i32>().wrapping_add(group * panels.cols);
         Panels {
             zero_points: self.zero_points.as_ref().map_or(panels.zero_points, first),
+            marks: self.marks.as_ref().map(|it| Marks::new(it.as_ptr(), self.packed.panels(0).origin)),
             ..panels
         }
     }
 
-    /// The epilogue's steps for sums of all the outputs, given the zero points of the rows.
-    pub(crate) fn steps(&self, zero_points: Strided, scaling: Option<Scaling>) -> Result<Integers> {
-        let column_sums = Strided::by_column(self.column_sums.as_ptr(), DType::Int32, 1);
-        let unscaled = Integers { zero_points, column_sums, scale: None, column_scales: None };
-        let Some(Scaling { input, weight, .. }) = scaling else { return Ok(unscaled) };
-        let (input, outputs) = (only::<f32>(input)?, self.column_sums.size());
-        if weight.size() == 1 {
-            return Ok(Integers { scale: Some(input * only::<f32>(weight)?), ..unscaled });
-        }
-        let suits = weight.size() == outputs && weight.shape().last() == Some(&outputs);
-        ensure!(suits, "the weight's scale, {weight}, must have one element or {outputs}");
-        let each = Strided::by_column(
-            weight.as_ptr(),
-            weight.dtype(),
-            weight.strides()[weight.rank() - 1],
-        );
-        Ok(Integers { scale: Some(input), column_scales: Some(each), ..unscaled })
+    /// The sum of each column, less its zero points.
+    pub(crate) fn column_sums(&self) -> &Tensor {
+        &self.column_sums
     }
+}
+
+/// The flags of the panels' [`Marks`], and the share of them that are set.
+fn mark(ctx: &Context, panels: &[u8]) -> Result<(Tensor, f64)> {
+    let (mut flags, mut count) = (ctx.uninit(DType::UInt8, &[panels.len() / Marks::PANEL_BYTES])?, 0);
+    ctx.for_each_chunk(flags.fresh_bytes(), 1 << 12, |start, flags| {
+        Marks::find(ctx.isa(), &panels[start * Marks::PANEL_BYTES..], flags);
+    })?;
+    for step in ctx.progress().steps(flags.size()) {
+        count += flags.data::<u8>()[step?].iter().map(|&flag| usize::from(flag)).sum::<usize>();
+    }
+    let share = count as f64 / flags.size().max(1) as f64;
+    Ok((flags, share))
 }
 
 fn is_at_most(ctx: &Context, bytes: &Tensor, most: u8) -> Result<bool> {
@@ -184,17 +207,16 @@ fn is_at_most(ctx: &Context, bytes: &Tensor, most: u8) -> Result<bool> {
     Ok(true)
 }
 
-/// Fills the panels, lowering each byte by `shift`, and sums each column. Returns whether the bytes
-/// are then all small.
+/// Fills the panels, lowering each byte by `shift`, and sums each column.
 fn fill_panels(
     ctx: &Context,
     shape: &WeightShape,
     (weight, shift): (&Tensor, u8),
     panels: &mut [u8],
     sums: &mut [i32],
-) -> Result<bool> {
+) -> Result<()> {
     if panels.is_empty() {
-        return ctx.for_each_chunk(sums, 1 << 16, |_, chunk| chunk.fill(0)).map(|()| true);
+        return ctx.for_each_chunk(sums, 1 << 16, |_, chunk| chunk.fill(0));
     }
     let (gemm, strides, last) = (shape.gemm, weight.strides(), weight.rank() - 1);
     let (width, panel_bytes) = (gemm.panel_width(), shape.panel_bytes());
@@ -206,8 +228,7 @@ fn fill_panels(
 
     let (cost, items) = (count(&[panels.len(), 8]), shape.groups * shape.panels());
     let work = Work { cost, items, rows: Side::whole(1), cols: Side::whole(1), preferred_cols: 1 };
-    let (panels, sums, are_small) =
-        (SharedSlice::new(panels), SharedSlice::new(sums), AtomicBool::new(true));
+    let (panels, sums) = (SharedSlice::new(panels), SharedSlice::new(sums));
     Split::new(&work, ctx.pool().threads()).run(ctx, &mut [(); 0], |part, _| {
         let progress = ctx.progress();
         for item in part.items {
@@ -223,11 +244,7 @@ fn fill_panels(
                         .expect("the panel has the run");
                     progress.advance(target.len())?;
                     // SAFETY: the block lies within the weight.
-                    if !unsafe {
-                        gemm.pack_bytes(&run.block(depth, cols.clone()), shift, target, totals)
-                    } {
-                        are_small.store(false, Relaxed);
-                    }
+                    unsafe { gemm.pack_bytes(&run.block(depth, cols.clone()), shift, target, totals) };
                 }
             }
             let first = group * shape.outputs + first;
@@ -235,6 +252,5 @@ fn fill_panels(
             unsafe { sums.slice(first..first + cols.len()) }.copy_from_slice(&totals[..cols.len()]);
         }
         Ok(())
-    })?;
-    Ok(are_small.into_inner())
+    })
 }

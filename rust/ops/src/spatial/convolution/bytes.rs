@@ -1,18 +1,87 @@
 //! Convolution of 8-bit inputs with 8-bit weights. The sums are exact, and padding stands for zero.
 
 use tensorscope_base::{DType, Result, Scalar, ensure};
+use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, Layout, Tensor};
 use tensorscope_kernels::gemm::Strided;
 
 use super::filter::Weights;
-use super::{ByteSteps, Convolution, Filter, Fused, channels_last};
+use super::{ByteSteps, Convolution, Filter, FilterShape, Fused, channels_last};
 use crate::Operand;
-use crate::charges::tensor_charge;
-use crate::movement::{copy, fill};
+use crate::charges::{count, tensor_charge};
+use crate::elementwise::{BinaryOp, binary_in_place};
+use crate::movement::{astype, copy, fill};
 use crate::operand::check_dtype;
-use crate::product::Scaling;
 use crate::product::left::{ByteRows, check_bytes};
+use crate::product::{ByteWeight, PackedWeight, Scaling, WeightShape};
+use crate::reduce::{self, Axes};
 use crate::transfer::only;
+
+/// 8-bit weights that have yet to be given their zero points. Clones share the memory.
+#[derive(Clone)]
+pub struct ByteFilter {
+    shape: FilterShape,
+    weights: Stored,
+}
+
+#[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "a box would be an allocation to charge")]
+enum Stored {
+    Packed(ByteWeight),
+    /// These are packed less their zero points, so they must wait for those.
+    Depthwise(Tensor),
+}
+
+impl ByteFilter {
+    /// Packs the weights that `shape` was made from, as [`ByteWeight::pack`] does.
+    pub fn pack(ctx: &Context, shape: FilterShape, weight: &Tensor, is_kept: bool) -> Result<Self> {
+        assert!(shape.is_of_bytes);
+        let weight = shape.by_output(weight)?;
+        if shape.is_depthwise() {
+            check_bytes((&weight).into())?;
+            return Ok(Self { shape, weights: Stored::Depthwise(weight) });
+        }
+        let packed = ByteWeight::of_groups(ctx, shape.packed(), &weight, is_kept)?;
+        Ok(Self { shape: FilterShape { gemm: packed.shape().gemm, ..shape }, weights: Stored::Packed(packed) })
+    }
+
+    /// The filter, given one zero point, or one for each output channel, or none.
+    pub fn with_zero_points(self, ctx: &Context, given: Option<&Tensor>) -> Result<Filter> {
+        let weights = match self.weights {
+            Stored::Packed(weight) => Weights::Bytes(weight.with_zero_points(ctx, given)?),
+            Stored::Depthwise(weight) => pack_depthwise(ctx, self.shape.packed(), &weight, given)?,
+        };
+        Ok(Filter { shape: self.shape, weights, bias: None })
+    }
+}
+
+fn pack_depthwise(ctx: &Context, shape: WeightShape, weight: &Tensor, zero_points: Option<&Tensor>) -> Result<Weights> {
+    let levels = astype(ctx, weight, DType::Int16)?;
+    let by_channel = levels.with_layout(Layout::row_major(&[shape.outputs, shape.runs]))?;
+    if let Some(given) = zero_points {
+        check_dtype("zero point", given, weight.dtype())?;
+        let row = given.layout().broadcast_to(&[1, shape.outputs])?;
+        let column = given.with_layout(row.permuted(&[1, 0]))?;
+        binary_in_place(&ctx.for_temporaries(), BinaryOp::Subtract, &by_channel, &column)?;
+    }
+    let sums = reduce::sum(ctx, &by_channel, Axes::of(&[1]), Some(DType::Int32))?;
+    Ok(Weights::Depthwise(PackedWeight::of_groups(ctx, shape, &levels)?, sums))
+}
+
+/// No less than [`pack_depthwise`] is charged.
+pub(super) fn depthwise_charge(shape: &WeightShape) -> u64 {
+    let (sides, channels) = ([shape.outputs, shape.runs], shape.outputs);
+    let summing = footprint(reduce::most_scratch(&sides, &[channels])) as u64;
+    let tensors = [tensor_charge(DType::Int16, count(&sides)), tensor_charge(DType::Int32, channels)];
+    tensors.into_iter().fold(shape.charge().max(summing), u64::saturating_add)
+}
+
+impl Filter {
+    /// This filter of bytes, for a result of another dtype.
+    pub fn giving(&self, dtype: DType) -> Self {
+        Self { shape: self.shape.giving(dtype), ..self.clone() }
+    }
+}
 
 /// An 8-bit input, and what becomes of its sums.
 #[derive(Clone, Copy)]
@@ -23,12 +92,14 @@ pub struct ByteInput<'a> {
     pub zero_point: Option<&'a Tensor>,
     /// Without one, the result is `int32`.
     pub scaling: Option<Scaling<'a>>,
+    /// The lowest and the highest value, once the sums are scaled.
+    pub clamp: Option<[f64; 2]>,
 }
 
 impl Convolution<'_> {
     /// No less than [`Self::run_bytes`] is charged beyond [`Self::scratch_bytes`], for its input.
     pub fn input_bytes(&self, x: Operand) -> u64 {
-        if self.shape.contains(&0) {
+        if self.shape.contains(&0) || self.filter.is_depthwise() {
             return 0;
         }
         let layout = self.by_pixel(x.layout());
@@ -44,7 +115,11 @@ impl Convolution<'_> {
 
     /// Convolves bytes of the planned shape, in any layout, with the planned filter of bytes.
     pub fn run_bytes(&self, ctx: &Context, x: ByteInput, filter: &Filter) -> Result<Tensor> {
-        let Weights::Bytes(weight) = &filter.weights else { panic!("the filter is of floats") };
+        let column_sums = match &filter.weights {
+            Weights::Bytes(weight) => weight.column_sums(),
+            Weights::Depthwise(_, sums) => sums,
+            Weights::Floats(_) => panic!("the filter is of floats"),
+        };
         assert_eq!(self.filter.dtype, Scaling::result_dtype(x.scaling));
         let (gemm, dtype) = (self.filter.gemm, x.values.dtype());
         check_bytes(x.values.into())?;
@@ -57,20 +132,23 @@ impl Convolution<'_> {
             return Ok(out);
         }
         let zero_point = x.zero_point.map(only::<i32>).transpose()?.unwrap_or(0);
-        let padding = ctx.uninit(dtype, &[self.filter.inputs])?;
-        fill(&ctx.for_temporaries(), &padding, Scalar::Int(zero_point.into()))?;
-        let padding = ByteRows::new(gemm, (&padding).into());
-        let (zero_point, padding) = (zero_point + padding.shift(), padding.prepare(ctx)?);
-
-        let zero_points = Strided::by_column((&raw const zero_point).cast(), DType::Int32, 0);
-        let steps = ByteSteps {
-            padding: padding.as_bytes(),
-            integers: Some(weight.steps(zero_points, x.scaling)?),
-            quantizer: x.scaling.and_then(|it| it.output),
+        let write = |input: &Tensor, zero_point: i32, padding: Option<&[u8]>| {
+            let zero_points = Strided::by_column((&raw const zero_point).cast(), DType::Int32, 0);
+            let integers = Some(Scaling::steps(x.scaling, zero_points, column_sums)?);
+            let steps = ByteSteps { padding, integers, quantizer: x.scaling.and_then(|it| it.output) };
+            let fused = Fused { clamp: x.clamp, ..Fused::default() };
+            // SAFETY: the input has the planned pixels, and the steps are those of the filter.
+            unsafe { self.write(ctx, (input, filter), fused, steps, &out) }
         };
-        let words = self.words(ctx, x.values)?;
-        // SAFETY: the words have the input's pixels, and the steps are those of the filter.
-        unsafe { self.write(ctx, (&words, filter), Fused::default(), steps, &out) }?;
+        if self.filter.is_depthwise() {
+            write(x.values, zero_point, Some(&(zero_point as f32).to_ne_bytes()))?;
+        } else {
+            let padding = ctx.uninit(dtype, &[self.filter.inputs])?;
+            fill(&ctx.for_temporaries(), &padding, Scalar::Int(zero_point.into()))?;
+            let rows = ByteRows::new(gemm, (&padding).into());
+            let (zero_point, padding) = (zero_point + rows.shift(), rows.prepare(ctx)?);
+            write(&self.words(ctx, x.values)?, zero_point, padding.as_bytes())?;
+        }
         Ok(out)
     }
 

@@ -9,7 +9,7 @@ use tensorscope_kernels::spatial::convolve_depthwise;
 
 use super::filter::FilterShape;
 use super::geometry::{AXES, Axis, Extent, Grid, largest_extent, offset, volume, walk};
-use super::stage::{Windows, stage_bytes};
+use super::stage::{Source, Windows, stage_bytes};
 use super::tasks::{Division, Job, LINE, Task, cost, slab_channels};
 use crate::product::split::tasks_for;
 
@@ -55,8 +55,15 @@ impl Direct {
     /// The job must be [valid](Job), and no larger than the planned one.
     pub unsafe fn run(&self, ctx: &Context, job: &Job, scratch: &mut [u8]) -> Result<()> {
         self.division.run(ctx, job, scratch, &|task, workspace| {
-            // SAFETY: the caller vouches for the job, and the division gives each task out once.
-            unsafe { self.compute(job, &task, workspace, &ctx.progress()) }
+            let progress = ctx.progress();
+            // Staging costs a depthwise convolution about half as much as its arithmetic.
+            let inner = task.source.inner_block().filter(|_| job.filter.shape().is_depthwise());
+            let whole = task.source.block;
+            inner.into_iter().flat_map(|it| whole.around(it)).chain([inner.unwrap_or(whole)]).try_for_each(|block| {
+                let task = Task { source: Source { block, ..task.source.clone() }, ..task };
+                // SAFETY: the caller vouches for the job, and the division gives each task out once.
+                unsafe { self.compute(job, &task, workspace, &progress) }
+            })
         })
     }
 

@@ -4,6 +4,7 @@ use tensorscope_base::{DType, Isa, Result, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor};
 use tensorscope_kernels::gemm::{Gemm, Panels};
 
+use super::bytes::depthwise_charge;
 use crate::product::{ByteWeight, PackedWeight, WeightShape};
 
 /// All that planning needs to know of a filter.
@@ -18,6 +19,8 @@ pub struct FilterShape {
     pub(super) outputs: usize,
     pub(super) window: Dims,
     pub(super) transposed: bool,
+    /// Whether the weights and the inputs are bytes.
+    pub(super) is_of_bytes: bool,
 }
 
 impl FilterShape {
@@ -37,7 +40,9 @@ impl FilterShape {
     /// The same for 8-bit weights and inputs. The result is `int32`, or of the dtype that its
     /// [scaling](crate::product::Scaling::result_dtype) gives.
     pub fn of_bytes(isa: Isa, dtype: DType, weight: &[usize], groups: i64) -> Result<Self> {
-        Self::of(Gemm::of_bytes(isa, false), dtype, weight, groups, false)
+        let shape = Self { is_of_bytes: true, ..Self::of(Gemm::of_bytes(isa, false), dtype, weight, groups, false)? };
+        // The depthwise kernel takes bytes as floats.
+        Ok(if shape.is_depthwise() { Self { gemm: Gemm::new(isa, DType::Float32), ..shape } } else { shape })
     }
 
     fn of(
@@ -59,14 +64,13 @@ impl FilterShape {
         );
         let (inputs, outputs) =
             if transposed { (all / groups, each) } else { (each, all / groups) };
-        Ok(Self { gemm, dtype, groups, inputs, outputs, window: weight[2..].into(), transposed })
+        Ok(Self { gemm, dtype, groups, inputs, outputs, window: weight[2..].into(), transposed, is_of_bytes: false })
     }
 
-    /// This shape of bytes, with the kernels that packing its weights chose.
-    pub fn packed_as(self, weight: &ByteWeight) -> Self {
-        let sides = |it: &WeightShape| [it.groups, it.outputs, it.runs, it.inputs];
-        assert!(self.gemm.takes_bytes() && sides(weight.shape()) == sides(&self.packed()));
-        Self { gemm: weight.shape().gemm, ..self }
+    /// This shape of bytes, for a result of another dtype.
+    pub fn giving(&self, dtype: DType) -> Self {
+        assert!(self.is_of_bytes);
+        Self { dtype, ..self.clone() }
     }
 
     /// The dtype of the result.
@@ -87,12 +91,16 @@ impl FilterShape {
     /// No less than packing is charged, with any zero points.
     pub fn packed_bytes(&self) -> u64 {
         let packed = self.packed();
-        if self.gemm.takes_bytes() { ByteWeight::charges(&packed)[0] } else { packed.charge() }
+        match (self.is_of_bytes, self.is_depthwise()) {
+            (false, _) => packed.charge(),
+            (true, false) => ByteWeight::charges(&packed)[0],
+            (true, true) => depthwise_charge(&packed),
+        }
     }
 
-    /// Whether each channel of floats is a group. They are then packed side by side, as one group.
+    /// Whether each channel is a group. They are then packed side by side, as one group.
     pub(super) fn is_depthwise(&self) -> bool {
-        self.groups > 1 && self.inputs == 1 && self.outputs == 1 && !self.gemm.takes_bytes()
+        self.groups > 1 && self.inputs == 1 && self.outputs == 1
     }
 
     /// The dtype of the inputs that the kernels read. Bytes go by words, which only move.
@@ -113,7 +121,7 @@ impl FilterShape {
     }
 
     /// The weights that this was made from, as `[groups, outputs, window..., inputs]`.
-    fn by_output(&self, weight: &Tensor) -> Result<Tensor> {
+    pub(super) fn by_output(&self, weight: &Tensor) -> Result<Tensor> {
         assert_eq!(weight.shape()[2..], self.window[..]);
         let WeightShape { groups, outputs, .. } = self.packed();
         let (first, second) = (weight.strides()[0], weight.strides()[1]);
@@ -133,12 +141,14 @@ impl FilterShape {
 pub(super) enum Weights {
     Floats(PackedWeight),
     Bytes(ByteWeight),
+    /// Bytes less their zero points, as floats, and each channel's `int32` sum of those.
+    Depthwise(PackedWeight, Tensor),
 }
 
 /// Weights and a bias that are ready for any number of convolutions. Clones share the memory.
 #[derive(Clone)]
 pub struct Filter {
-    shape: FilterShape,
+    pub(super) shape: FilterShape,
     pub(super) weights: Weights,
     pub(super) bias: Option<Tensor>,
 }
@@ -147,26 +157,9 @@ impl Filter {
     /// Packs the float weights that `shape` was made from. Half floats are widened, as each
     /// weight serves many pixels.
     pub fn pack(ctx: &Context, shape: FilterShape, weight: &Tensor) -> Result<Self> {
-        assert!(!shape.gemm.takes_bytes());
+        assert!(!shape.is_of_bytes);
         let packed = PackedWeight::of_groups(ctx, shape.packed(), &shape.by_output(weight)?)?;
         Ok(Self { shape, weights: Weights::Floats(packed), bias: None })
-    }
-
-    /// Packs the 8-bit weights that `shape` was made from, as [`ByteWeight::pack`] does.
-    pub fn pack_bytes(
-        ctx: &Context,
-        shape: &FilterShape,
-        weight: &Tensor,
-        is_kept: bool,
-    ) -> Result<ByteWeight> {
-        assert!(shape.gemm.takes_bytes());
-        ByteWeight::of_groups(ctx, shape.packed(), &shape.by_output(weight)?, is_kept)
-    }
-
-    /// The filter of weights that were [packed](Self::pack_bytes) for this shape, and have been
-    /// given their zero points.
-    pub fn of_bytes(shape: FilterShape, weight: ByteWeight) -> Self {
-        Self { shape: shape.packed_as(&weight), weights: Weights::Bytes(weight), bias: None }
     }
 
     /// The same weights, with a bias for each output channel. One of `int32` is added to the sums
@@ -189,7 +182,7 @@ impl Filter {
     pub(super) fn panels(&self, first: usize) -> Panels {
         let outputs = self.shape.packed().outputs;
         let group = match &self.weights {
-            Weights::Floats(weight) => weight.panels(first / outputs),
+            Weights::Floats(weight) | Weights::Depthwise(weight, _) => weight.panels(first / outputs),
             Weights::Bytes(weight) => weight.panels(first / outputs),
         };
         group.columns(first % outputs..outputs, self.shape.gemm.panel_width())

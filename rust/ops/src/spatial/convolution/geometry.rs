@@ -118,6 +118,21 @@ pub(super) struct Block {
     pub extent: Extent,
 }
 
+impl Block {
+    /// Blocks that make up the rest of this one, beside one that lies within it.
+    pub fn around(mut self, inner: Self) -> impl Iterator<Item = Self> {
+        let sides = (0..AXES).flat_map(move |axis| {
+            let (mut before, mut after) = (self, self);
+            before.extent[axis] = inner.first[axis] - self.first[axis];
+            after.first[axis] = inner.first[axis] + inner.extent[axis];
+            after.extent[axis] -= before.extent[axis] + inner.extent[axis];
+            (self.first[axis], self.extent[axis]) = (inner.first[axis], inner.extent[axis]);
+            [before, after]
+        });
+        sides.filter(|side| !side.extent.contains(&0))
+    }
+}
+
 /// The largest extent within `whole` that `fits` allows, or else one pixel. It fills the last axes
 /// first, and cuts each into nearly equal pieces.
 pub(super) fn largest_extent(whole: Extent, fits: impl Fn(Extent) -> bool) -> Extent {

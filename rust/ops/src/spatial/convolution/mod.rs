@@ -21,7 +21,7 @@ use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, Tensor, shape};
 use tensorscope_kernels::gemm::{Epilogue, Integers, Strided};
 
-pub use bytes::ByteInput;
+pub use bytes::{ByteFilter, ByteInput};
 pub use filter::{Filter, FilterShape};
 
 use self::direct::Direct;
@@ -49,7 +49,7 @@ pub struct Fused<'a> {
 /// What a convolution of bytes has beyond one of floats.
 #[derive(Clone, Copy, Default)]
 struct ByteSteps<'a> {
-    /// One group of a pixel of padding.
+    /// What padding repeats, in the form of the stage.
     padding: Option<&'a [u8]>,
     integers: Option<Integers>,
     quantizer: Option<Quantizer>,
@@ -124,7 +124,7 @@ impl<'a> Convolution<'a> {
     /// Convolves an input of the planned shape, in any dtype and layout, with the planned filter
     /// of floats.
     pub fn run(&self, ctx: &Context, x: &Tensor, filter: &Filter, fused: Fused) -> Result<Tensor> {
-        assert!(!self.filter.gemm.takes_bytes());
+        assert!(!self.filter.is_of_bytes);
         let out = self.allocate(ctx, x, filter)?;
         if out.size() > 0 {
             // SAFETY: the input and the filter are the planned ones, and the result is new.

@@ -47,9 +47,10 @@ pub(super) fn stage_bytes(
 }
 
 /// The inputs of one block, in some channels.
+#[derive(Clone)]
 pub(super) struct Source<'a> {
     pub x: &'a Tensor,
-    /// Those channels of a pixel of padding, unless they are zeros.
+    /// What padding repeats, unless it is zeros: one float, or those channels of a pixel of bytes.
     pub padding: Option<&'a [u8]>,
     pub filter: &'a FilterShape,
     pub axes: &'a [Axis; AXES],
@@ -90,6 +91,18 @@ impl Source<'_> {
             output_steps: steps.map(|it| it[0]),
             tap_steps: steps.map(|it| it[1]),
         }
+    }
+
+    /// The outputs that touch no padding, if they are most of the block and are read in place.
+    pub fn inner_block(&self) -> Option<Block> {
+        let mut block = self.block;
+        for (index, axis) in self.axes.iter().enumerate() {
+            let starts = axis.input.checked_sub(axis.span(1))? + 1;
+            let inner = inside(self.start(index), axis.stride, block.extent[index], starts);
+            (block.first[index], block.extent[index]) = (block.first[index] + inner.start, inner.len());
+        }
+        let is_most = 2 * volume(block.extent) > volume(self.block.extent);
+        (is_most && Self { block, ..self.clone() }.is_in_place()).then_some(block)
     }
 
     /// Fills `stage`, unless the inputs are read in place.
@@ -159,6 +172,7 @@ impl Source<'_> {
     fn pad(&self, pixels: &mut [u8]) {
         match self.padding {
             None => pixels.fill(0),
+            Some(&[a, b, c, d]) => pixels.as_chunks_mut().0.fill([a, b, c, d]),
             Some(pixel) => {
                 pixels.chunks_exact_mut(pixel.len()).for_each(|it| it.copy_from_slice(pixel))
             }

@@ -11,10 +11,10 @@ use tensorscope_kernels::gemm::{Epilogue, Panels};
 use super::filter::{Filter, FilterShape};
 use super::geometry::{AXES, Axis, Grid, volume};
 use super::stage::Source;
-use crate::product::split::{Side, Split, Work};
+use crate::product::split::{Side, Split, Work, even_step};
 
-/// The channels of a depthwise convolution that are staged together.
-const DEPTHWISE_CHANNELS: usize = 128;
+/// About the most channels of a depthwise convolution that are staged together.
+const DEPTHWISE_CHANNELS: usize = 192;
 /// Each region of a thread's scratch starts on a cache line.
 pub(super) const LINE: usize = 64;
 
@@ -23,7 +23,7 @@ pub(super) const LINE: usize = 64;
 pub(super) struct Job<'a> {
     /// For bytes, it has been prepared for the kernels.
     pub x: &'a Tensor,
-    /// One group of a pixel of padding, unless that is zeros.
+    /// What padding repeats, unless that is zeros.
     pub padding: Option<&'a [u8]>,
     pub filter: &'a Filter,
     pub axes: [Axis; AXES],
@@ -48,7 +48,10 @@ pub(super) struct Task<'a> {
 /// The staged input channels and the output channels of a slab.
 pub(super) fn slab_channels(filter: &FilterShape) -> [usize; 2] {
     match filter.is_depthwise() {
-        true => [filter.groups.min(DEPTHWISE_CHANNELS); 2],
+        true => {
+            let (all, width) = (filter.groups, filter.gemm.panel_width());
+            [even_step(all, all.div_ceil(DEPTHWISE_CHANNELS), width).min(all); 2]
+        }
         false => [filter.stage_channels(), filter.outputs],
     }
 }

@@ -207,14 +207,13 @@ impl Case {
         for ctx in fixture.each_extended_isa() {
             let shape =
                 FilterShape::of_bytes(ctx.isa(), dtype, &self.weight, self.groups as i64).unwrap();
-            let packed = Filter::pack_bytes(&ctx, &shape, &weight, true).unwrap();
-            let filter =
-                Filter::of_bytes(shape, packed.with_zero_points(&ctx, Some(&weight_zero)).unwrap());
+            let packed = ByteFilter::pack(&ctx, shape, &weight, true).unwrap();
+            let filter = packed.with_zero_points(&ctx, Some(&weight_zero)).unwrap();
             let filter = filter.with_bias(Some(&bias)).unwrap();
             let plan = Convolution::new(filter.shape(), &self.input, &self.sliding).unwrap();
             let account =
                 tensorscope_core::Account::root(ctx.account().budget(), "op".into(), None);
-            let input = ByteInput { values: &x, zero_point: Some(&x_zero), scaling };
+            let input = ByteInput { values: &x, zero_point: Some(&x_zero), scaling, clamp: None };
             let result = plan
                 .run_bytes(&Context::new(&account, ctx.pool(), ctx.isa()), input, &filter)
                 .unwrap();
@@ -236,6 +235,9 @@ fn convolutions_of_bytes_are_exact() {
         Case::plain(&[1, 3, 45, 61], &[64, 3, 7, 7], padded(2, 3)),
         Case::plain(&[2, 304, 14, 14], &[100, 304, 1, 1], padded(1, 0)),
         Case::plain(&[1, 40, 20, 20], &[130, 40, 3, 3], padded(1, 1)),
+        Case { groups: 210, ..Case::plain(&[2, 210, 19, 20], &[210, 1, 3, 3], padded(2, 1)) },
+        // More taps than `float32` could sum exactly.
+        Case { groups: 3, ..Case::plain(&[1, 3, 3000], &[3, 1, 2900], padded(1, 2)) },
         Case::plain(&[2, 0, 4, 4], &[3, 0, 3, 3], padded(1, 1)),
     ] {
         assert!(case.check_bytes(&fixture, &mut random));

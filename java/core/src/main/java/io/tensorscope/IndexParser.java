@@ -16,9 +16,33 @@ final class IndexParser {
   private static final String BRACKETS =
       "leave out the square brackets; for a list of positions, pass a tensor to select";
 
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+  private record Parsed(String text, Index[] terms) {}
+
+  /**
+   * Recent short texts, by their hashes, since most are literals in loops. A record is safe to share
+   * without a lock, and nothing changes its terms.
+   */
+  private static final Parsed[] RECENT = new Parsed[256];
+
+  private static final int MAX_RECENT_LENGTH = 100;
+
   private IndexParser() {}
 
   static Index[] parse(String text) {
+    if (text == null || text.length() > MAX_RECENT_LENGTH) {
+      return read(text);
+    }
+    int slot = text.hashCode() & (RECENT.length - 1);
+    Parsed parsed = RECENT[slot];
+    if (parsed == null || !parsed.text.equals(text)) {
+      parsed = new Parsed(text, read(text));
+      RECENT[slot] = parsed;
+    }
+    return parsed.terms;
+  }
+
+  private static Index[] read(String text) {
     if (Arguments.present("slice", "the index", text).length() > MAX_LENGTH) {
       throw new IllegalArgumentException(
           "slice: an index of " + text.length() + " characters is over the limit of " + MAX_LENGTH);

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 record Inputs(Tensor a, Tensor b, Tensor c, Path folder) {
   static Inputs read(Path folder) throws IOException {
     return new Inputs(
-        Npy.read(folder.resolve("a.npy")),
+        ifPresent(folder.resolve("a.npy")),
         ifPresent(folder.resolve("b.npy")),
         ifPresent(folder.resolve("c.npy")),
         folder);

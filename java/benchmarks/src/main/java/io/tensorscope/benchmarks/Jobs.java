@@ -22,6 +22,7 @@ final class Jobs implements Library<Tensor> {
 
   private OnnxModel model;
   private PackedWeight packed;
+  private Workload workload;
 
   @Override
   public Callable<Tensor> prepare(String job, Inputs in) throws IOException {
@@ -59,6 +60,8 @@ final class Jobs implements Library<Tensor> {
       case "conv_stride_2" -> convolution(in, ConvOptions.defaults().stride(2).padding(3));
       case "conv_stride_1" -> convolution(in, ConvOptions.defaults().padding(1));
       case "model" -> model(in);
+      case "steps" -> workload(in)::run;
+      case "crowd" -> workload(in)::runInCrowd;
       default -> throw new IllegalArgumentException("Jobs.java has no job " + job);
     };
   }
@@ -81,6 +84,9 @@ final class Jobs implements Library<Tensor> {
     if (packed != null) {
       packed.close();
     }
+    if (workload != null) {
+      workload.close();
+    }
   }
 
   private static Callable<Tensor> convolution(Inputs in, ConvOptions options) {
@@ -90,6 +96,11 @@ final class Jobs implements Library<Tensor> {
   private Callable<Tensor> packedLinear(Inputs in) {
     packed = PackedWeight.of(in.b());
     return () -> Nn.linear(in.a(), packed, in.c());
+  }
+
+  private Workload workload(Inputs in) throws IOException {
+    workload = new Workload(in);
+    return workload;
   }
 
   private Callable<Tensor> model(Inputs in) throws IOException {
