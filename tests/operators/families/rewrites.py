@@ -1,26 +1,9 @@
 """Graphs that are fused at load, on values at which a careless rewrite changes a result's kind."""
 
-import re
-
 import numpy as np
-import onnx
-from harness import Graph, Weight, generator
+from harness import generator, graph
 
 EXTREMES = [np.inf, -np.inf, np.nan, 0.0]
-
-
-def graph(text, **values):
-    """Nodes in ONNX's syntax, apart by semicolons. Numbers and capitals are initializers."""
-
-    def name(number):
-        values[f"N{len(values)}"] = np.float32(number[0])
-        return f"N{len(values) - 1}"
-
-    lines = [re.sub(r"(?<=[( ])-?\d[\d.e-]*(?=[,)][^>]*$)", name, it) for it in text.split(";")]
-    nodes = [onnx.parser.parse_node(it.strip()) for it in lines]
-    used = {it for node in nodes for it in node.input}
-    inputs = {key: it if key.islower() else Weight(it) for key, it in values.items() if key in used}
-    return Graph(nodes, inputs, ["y"])
 
 
 def extreme(draw, shape, among=EXTREMES, **bounds):

@@ -8,6 +8,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 from .case import Case, Graph, Node, Typed, Weight
 from .draw import BFLOAT16, FLOATS, INTEGERS, SIGNED, UNSIGNED, WITH_STRINGS, Draw, ints, is_float
 from .registry import MICROSOFT, ML, generator
+from .text import graph
 
 __all__ = [
     "BFLOAT16",
@@ -25,6 +26,7 @@ __all__ = [
     "Typed",
     "Weight",
     "generator",
+    "graph",
     "ints",
     "is_float",
 ]

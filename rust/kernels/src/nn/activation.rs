@@ -93,7 +93,7 @@ fn twice_gelu_argument<S: Simd, V: Lanes<S>>(x: V) -> V {
 }
 
 #[inline(always)]
-fn sigmoid<S: Simd, V: Lanes<S>>(x: V) -> V {
+pub(super) fn sigmoid<S: Simd, V: Lanes<S>>(x: V) -> V {
     let (decay, one) = (exp(-x.abs()), x.constant(1.0));
     x.simd_lt(x.constant(0.0)).select(decay, one) / (one + decay)
 }

@@ -1,6 +1,7 @@
 //! The loops of a network's dense layers. They work in `f32` or `f64`, on contiguous runs.
 
 mod activation;
+mod lstm;
 mod normalize;
 mod quantize;
 mod run;
@@ -10,6 +11,7 @@ use fearless_simd::SimdFloatElement;
 use tensorscope_base::Element;
 
 pub use activation::{Activation, prelu};
+pub use lstm::lstm_step;
 pub use normalize::{Affine, Moments};
 pub use quantize::{Quantizer, range_with_zero};
 pub use run::Run;

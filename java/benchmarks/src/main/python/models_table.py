@@ -66,9 +66,8 @@ def agrees(result: Array, expected: Array, in_floats: Array | None) -> bool:
     if in_floats is None:
         return bool(np.abs(result - expected).max() <= 1e-3 * np.abs(expected).max())
     # One value that rounds the other way moves all that follow it, so two right runs of a
-    # quantised model differ about as much as either does from the original.
-    ours, theirs = (np.linalg.norm(it - in_floats) for it in (result, expected))
-    return bool(ours <= 1.25 * theirs)
+    # quantised model have errors of their own, and differ by about √2 times either.
+    return bool(np.linalg.norm(result - expected) <= 1.5 * np.linalg.norm(in_floats - expected))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 //! The inner loop for 8-bit operands, and what each way to multiply bytes must provide.
 
 use std::hint::black_box;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 use fearless_simd::prelude::*;
 
@@ -80,6 +81,8 @@ impl<S: Simd> Dot<S> for Pairs {
     ) {
         // SAFETY: a widened octet has four words.
         unrolled!(word in 4 => unsafe {
+            // The weights must be loaded anew. To keep them, the compiler would spill sums.
+            compiler_fence(Ordering::SeqCst);
             add_word(
                 simd,
                 (rows, word),

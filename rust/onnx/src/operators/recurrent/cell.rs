@@ -3,6 +3,7 @@
 use std::iter::zip;
 
 use tensorscope_base::Isa;
+use tensorscope_kernels::nn::lstm_step;
 
 use super::function::{Float, Function, map};
 
@@ -84,6 +85,10 @@ impl<T: Float> Cell<'_, T> {
         projected: &[T],
         [hidden, memory]: [&mut [T]; 2],
     ) {
+        let is_usual = !couples_gates && self.clip.is_none() && self.peepholes.is_none();
+        if is_usual && self.functions == (Kind::Lstm { couples_gates }).default_functions() {
+            return lstm_step(self.isa, [sums, projected], hidden, memory);
+        }
         let width = hidden.len();
         combine(sums, projected, T::add);
         let (gates, candidate) = sums.split_at_mut(3 * width);

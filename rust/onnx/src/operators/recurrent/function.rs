@@ -34,7 +34,7 @@ impl Float for f64 {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Function {
     Common(Activation),
     Affine { slope: f32, offset: f32 },

@@ -170,7 +170,8 @@ impl IntegerMatmul<'_> {
         let (mut columns, rank) = (weights.shape.clone(), weights.shape.len());
         (columns[rank - 2], columns[rank - 1]) = (1, columns[rank - 2]);
         let right_zero = right_zero.map(|it| it.broadcast_to(&columns)).transpose()?;
-        let right_scale = scaling.map(|it| it.weight.broadcast_to(&columns)).transpose()?;
+        let right_scale = scaling.filter(|it| it.weight.size() != 1);
+        let right_scale = right_scale.map(|it| it.weight.broadcast_to(&columns)).transpose()?;
 
         let matrix_bytes = dtype.size() * result.size() / count(batch);
         for (index, out) in result.fresh_bytes().chunks_mut(matrix_bytes).enumerate() {
@@ -181,7 +182,7 @@ impl IntegerMatmul<'_> {
                 .with_zero_points(ctx, right_zero.as_ref())?;
             let right_scale = right_scale.as_ref().map(|it| view(it, it.layout())).transpose()?;
             let scaling =
-                scaling.zip(right_scale.as_ref()).map(|(it, weight)| Scaling { weight, ..it });
+                scaling.map(|it| Scaling { weight: right_scale.as_ref().unwrap_or(it.weight), ..it });
             let each_row =
                 left_zero.zip(rows.as_ref()).map(|(it, rows)| view(it, rows)).transpose()?;
             let zero_point = each_row.as_ref().or(left_zero).map(Operand::from);
