@@ -90,7 +90,9 @@ def bare(name, estimator, labels, **options):
         known, unseen = numbers[:5000], numbers[5000:]
         estimator.fit(known, labels(known[:, 0] * known[:, 1] + np.sin(known[:, 2:]).sum(1) / 3))
         types = [("numbers", FloatTensorType([None, 30]))]
-        onnx.save(convert_sklearn(estimator, name, types, target_opset=OPSETS, options=options), path)
+        onnx.save(
+            convert_sklearn(estimator, name, types, target_opset=OPSETS, options=options), path
+        )
         return Trial([{"numbers": unseen}, {"numbers": unseen[:1]}])
 
     BUILDERS[name] = build

@@ -122,7 +122,9 @@ impl Layout {
     pub fn in_same_order(&self, shape: &[usize]) -> Self {
         let mut order: Dims = (0..shape.len()).collect();
         // An axis of length 1 says nothing, so it stays outermost.
-        order.sort_unstable_by_key(|&axis| (self.shape[axis] == 1, self.strides[axis].unsigned_abs(), Reverse(axis)));
+        order.sort_unstable_by_key(|&axis| {
+            (self.shape[axis] == 1, self.strides[axis].unsigned_abs(), Reverse(axis))
+        });
         let (mut layout, mut step) = (Self::row_major(shape), 1);
         for axis in order {
             layout.strides[axis] = step;

@@ -18,8 +18,8 @@ use tensorscope_ops::nn::{
 use tensorscope_ops::product::{BlockFormat, PackedWeight};
 use tensorscope_ops::reduce::{self, Axes, Cumulative};
 use tensorscope_ops::spatial::{
-    self, ByteFilter, ByteInput, Convolution, Filter, FilterShape, Fused, Pooling, ResizeMode, Sliding,
-    Statistics,
+    self, ByteFilter, ByteInput, Convolution, Filter, FilterShape, Fused, Pooling, ResizeMode,
+    Sliding, Statistics,
 };
 use tensorscope_ops::{movement, order, views};
 
@@ -74,7 +74,8 @@ fn convolution_of_bytes() {
     check(UInt8, &[1, 3, 3], |ctx, x| {
         let (weight, zero) = (input(ctx, UInt8, &[5, 3, 2])?, ctx.tensor(&[3u8], &[])?);
         let shape = FilterShape::of_bytes(ctx.isa(), Int32, weight.shape(), 1)?;
-        let filter = ByteFilter::pack(ctx, shape, &weight, true)?.with_zero_points(ctx, Some(&zero))?;
+        let filter =
+            ByteFilter::pack(ctx, shape, &weight, true)?.with_zero_points(ctx, Some(&zero))?;
         let sliding =
             [Sliding { padding: spatial::Padding::Explicit([1, 0]), ..Sliding::default() }];
         let input = ByteInput { values: x, zero_point: Some(&zero), scaling: None, clamp: None };

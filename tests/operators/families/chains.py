@@ -16,7 +16,9 @@ def chain(draw, unary, sources):
         binary = f"{draw.pick(*BINARY)}({', '.join(operands)})"
         is_binary = number < len(sources) or draw.chance()
         values.append(f"v{number}")
-        lines.append(f"{values[-1]} = {binary if is_binary else draw.pick(*unary).format(values[-2])}")
+        lines.append(
+            f"{values[-1]} = {binary if is_binary else draw.pick(*unary).format(values[-2])}"
+        )
     return f"{'; '.join(lines)}; y = Identity({values[-1]})"
 
 
@@ -24,7 +26,10 @@ def chain(draw, unary, sources):
 def elementwise_chain(draw, opset):
     shape = draw.pick(draw.shape(), [3, 5, 700])
     # Quarters keep sums and products exact, so that Floor sees what the oracle's does.
-    a, B, c = (draw.tensor(it, int).astype(np.float32) / 4 for it in (draw.broadcastable(shape), draw.broadcastable(shape), shape))
+    a, B, c = (
+        draw.tensor(it, int).astype(np.float32) / 4
+        for it in (draw.broadcastable(shape), draw.broadcastable(shape), shape)
+    )
     unary = UNARY[:-1] if draw.chance() else [it for it in UNARY if it[:3] not in ("Tan", "Sig")]
     return graph(chain(draw, unary, "aBc"), a=a, B=B, c=c)
 

@@ -89,11 +89,15 @@ def products_in_integers(draw, opset):
     return it.graph(
         it.rounded("x", "f", 1 / 32),
         f"t = Transpose(f); {it.rounded('t', 'i', like='f')}",
-        it.weight("w", [inputs, outputs][:: -1 if is_by_output else 1], int(not is_by_output), 1 / 32),
+        it.weight(
+            "w", [inputs, outputs][:: -1 if is_by_output else 1], int(not is_by_output), 1 / 32
+        ),
         product,
         clamped(draw, "p", "r"),
         it.rounded("r", "a", 1 / 4),
-        draw.pick("y = Identity(a)", f"g = Transpose(a); s = MatMul(a, g); {it.rounded('s', 'y', 64)}"),
+        draw.pick(
+            "y = Identity(a)", f"g = Transpose(a); s = MatMul(a, g); {it.rounded('s', 'y', 64)}"
+        ),
         x=draw.tensor([inputs, rows]),
     )
 
@@ -102,6 +106,8 @@ def products_in_integers(draw, opset):
 def elementwise_in_integers(draw, opset):
     it, shape = Quantised(draw), draw.shape(least_rank=1, empty=0)
     a, b, c = (it.parameters(*both) for both in [("a", 1 / 4), ("b", 1 / 8), ("c", 2)])
+    # ONNX Runtime adds the zero point before it rounds, so an odd one sends its ties the other way.
+    it.values["Zc"] = it.values["Zc"] // 2 * 2
     call = f"{MICROSOFT}.{draw.op}"
     return it.graph(
         f"c = {call}(a, {a}, b, {b}, {c}); y = {call}(a, {a}, c, {c}, {c})",

@@ -81,7 +81,9 @@ mod tests {
 
     fn check<T: Element>(values: &[T]) {
         let wide = |value: T| value.to_scalar().as_integer().unwrap();
-        for (isa, &divisor) in Isa::available().flat_map(|isa| values.iter().map(move |it| (isa, it))) {
+        for (isa, &divisor) in
+            Isa::available().flat_map(|isa| values.iter().map(move |it| (isa, it)))
+        {
             let [quotients, rests] = [BinaryOp::FloorDivide, BinaryOp::Remainder].map(|op| {
                 let (mut results, divisors) = (values.to_vec(), vec![divisor; values.len()]);
                 let inputs = [values, &divisors, &[]].map(|it| it.as_ptr().cast());
@@ -92,8 +94,14 @@ mod tests {
             });
             for (index, (n, d)) in values.iter().map(|&it| (wide(it), wide(divisor))).enumerate() {
                 let floor = if d == 0 { 0 } else { (n * d.signum()).div_euclid(d.abs()) };
-                let expected = [floor, if d == 0 { 0 } else { n - floor * d }].map(|it| wide((it as i64).cast()));
-                assert_eq!([quotients[index], rests[index]].map(wide), expected, "{n} by {d} in {}", T::DTYPE);
+                let expected = [floor, if d == 0 { 0 } else { n - floor * d }]
+                    .map(|it| wide((it as i64).cast()));
+                assert_eq!(
+                    [quotients[index], rests[index]].map(wide),
+                    expected,
+                    "{n} by {d} in {}",
+                    T::DTYPE
+                );
             }
         }
     }

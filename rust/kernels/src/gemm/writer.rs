@@ -11,7 +11,9 @@ use crate::dispatch::unrolled;
 use crate::elementwise::math::Lanes;
 use crate::movement::{read_run, write_run};
 use crate::nn::{Activation, Quantizer, Run};
-use crate::raw::{CACHE_LINE, bits, fetch_soon, if_greater, if_less, load, load_first, store, store_first};
+use crate::raw::{
+    CACHE_LINE, bits, fetch_soon, if_greater, if_less, load, load_first, store, store_first,
+};
 use crate::{Isa, with_simd};
 
 impl Gemm {
@@ -86,7 +88,9 @@ impl<'a> Writer<'a> {
         let suits_bias = |it: DType| it == last || (it == DType::Int32 && steps.integers.is_some());
         let is_direct = steps.out.has_rows_of(stored)
             && steps.earlier.is_none_or(|it| it.has_rows_of(gemm.accumulator))
-            && steps.bias.is_none_or(|it| suits_bias(it.dtype) && (it.row_stride, it.col_stride) == (0, 1))
+            && steps
+                .bias
+                .is_none_or(|it| suits_bias(it.dtype) && (it.row_stride, it.col_stride) == (0, 1))
             && steps.residual.is_none_or(|it| it.has_rows_of(last))
             && scaled.and_then(|it| it.column_scales).is_none_or(|it| it.has_rows_of(last));
         let Epilogue { earlier, out, .. } = steps;
@@ -262,9 +266,15 @@ impl<S: Simd, const ROWS: usize, const DIRECT: bool> Place<'_, S, ROWS, DIRECT> 
         unsafe {
             self.add(&mut sums, &steps.earlier);
             if const { matches!(T::DTYPE, DType::Float32) } {
-                self.store(self.take_steps::<S::f32s, VECTORS>(steps, &steps.bias, bits(sums)), &steps.out);
+                self.store(
+                    self.take_steps::<S::f32s, VECTORS>(steps, &steps.bias, bits(sums)),
+                    &steps.out,
+                );
             } else if const { matches!(T::DTYPE, DType::Float64) } {
-                self.store(self.take_steps::<S::f64s, VECTORS>(steps, &steps.bias, bits(sums)), &steps.out);
+                self.store(
+                    self.take_steps::<S::f64s, VECTORS>(steps, &steps.bias, bits(sums)),
+                    &steps.out,
+                );
             } else if const { matches!(T::DTYPE, DType::UInt32) }
                 && let Some(integers) = &steps.integers
             {
@@ -322,7 +332,8 @@ impl<S: Simd, const ROWS: usize, const DIRECT: bool> Place<'_, S, ROWS, DIRECT> 
             }
             let (out, cols) = (steps.out, self.cols.clone());
             debug_assert!(out.col_stride == 1 || cols.len() == 1);
-            let len = if DIRECT && !has_cheap_masks::<S>() { VECTORS * S::f32s::LEN } else { cols.len() };
+            let len =
+                if DIRECT && !has_cheap_masks::<S>() { VECTORS * S::f32s::LEN } else { cols.len() };
             unrolled!(row in ROWS => {
                 quantizer.store(self.simd, floats[row], out.at(self.rows[row].output, cols.start), len);
             });

@@ -43,7 +43,13 @@ impl Packing {
 
     /// Moves to the front the entries of the `wanted` least keys, and any that may tie with those.
     /// Returns how many they are.
-    pub fn bring_forward(self, isa: Isa, packed: &mut [i64], wanted: usize, progress: &Progress) -> Result<usize> {
+    pub fn bring_forward(
+        self,
+        isa: Isa,
+        packed: &mut [i64],
+        wanted: usize,
+        progress: &Progress,
+    ) -> Result<usize> {
         select(isa, packed, &[wanted - 1], progress)?;
         let (last, mut count) = (packed[wanted - 1], wanted);
         for step in progress.steps(if self.dropped_bits > 0 { packed.len() - wanted } else { 0 }) {

@@ -71,14 +71,20 @@ fn merge_exchange(len: usize, mut compare: impl FnMut(usize, usize)) {
         for gap in (0..=run.ilog2()).rev().map(|it| 1 << it) {
             for start in (gap % run..len - gap).step_by(2 * gap) {
                 let lows = start..(start + gap).min(len - gap);
-                lows.filter(|low| low / (2 * run) == (low + gap) / (2 * run)).for_each(|low| compare(low, low + gap));
+                lows.filter(|low| low / (2 * run) == (low + gap) / (2 * run))
+                    .for_each(|low| compare(low, low + gap));
             }
         }
     }
 }
 
 /// Writes the indices that sort the keys stably, if there is a quick way to. Says whether there is.
-pub fn argsort_quickly<K: Key>(isa: Isa, keys: &[K], indices: &mut [i64], progress: &Progress) -> Result<bool> {
+pub fn argsort_quickly<K: Key>(
+    isa: Isa,
+    keys: &[K],
+    indices: &mut [i64],
+    progress: &Progress,
+) -> Result<bool> {
     if keys.len() <= FEW_KEYS {
         let is_in_order = keys.is_sorted();
         for (index, key) in keys.iter().enumerate() {
@@ -121,7 +127,12 @@ pub(super) fn range<K: Key>(isa: Isa, keys: &[K], progress: &Progress) -> Result
 
 /// A counting sort.
 #[inline(never)]
-fn count_out<K: Key>(keys: &[K], least: i64, indices: &mut [i64], progress: &Progress) -> Result<()> {
+fn count_out<K: Key>(
+    keys: &[K],
+    least: i64,
+    indices: &mut [i64],
+    progress: &Progress,
+) -> Result<()> {
     let bin = |key: K| key.into().wrapping_sub(least) as usize % BINS;
     let (mut places, mut total) = ([0; BINS], 0);
     for step in progress.steps(keys.len()) {

@@ -77,7 +77,26 @@ pub(super) fn reducer<T: Bounded, const GREATEST: bool>() -> Reducer {
 
 /// The reducer for booleans, whose rows are read only up to the first that is `WANTED`.
 pub(super) fn first_flag<const WANTED: bool>() -> Reducer {
-    Reducer { along: along_flags::<WANTED>, ..reducer::<u8, WANTED>() }
+    let (along, across) = (along_flags::<WANTED>, across_flags::<WANTED>);
+    Reducer { input: DType::Bool, along, across, ..reducer::<u8, WANTED>() }
+}
+
+fn across_flags<const WANTED: bool>(isa: Isa, rows: &Rows, states: &mut [u8]) {
+    const NONE: u32 = u32::MAX;
+    let leaders: &mut [Leader] = &mut cast_slice_mut(states)[..rows.len];
+    let count = u32::try_from(rows.count).expect("rows come in tiles");
+    with_simd!(isa, _ => for (number, leaders) in leaders.chunks_mut(COLUMNS).enumerate() {
+        let firsts = &mut [NONE; COLUMNS][..leaders.len()];
+        for row in 0..count {
+            for (first, &flag) in firsts.iter_mut().zip(&rows.row::<u8>(row as usize)[number * COLUMNS..]) {
+                *first = (*first).min(if (flag != 0) == WANTED { row } else { NONE });
+            }
+        }
+        for (leader, &first) in leaders.iter_mut().zip(&*firsts) {
+            let (flag, row) = if first == NONE { (!WANTED, 0) } else { (WANTED, first) };
+            leader.challenge::<u8, WANTED>(flag.into(), rows.position_of(row as usize));
+        }
+    });
 }
 
 fn along_flags<const WANTED: bool>(isa: Isa, rows: &Rows, states: &mut [u8]) {

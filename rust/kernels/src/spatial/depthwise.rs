@@ -94,7 +94,12 @@ impl Strip<'_> {
                         sums[row][vector] += earlier[row][vector];
                     }));
                 }
-                self.writer.write::<S, U, ROWS, PANEL_VECTORS>(simd, sums, &self.rows[..self.len], &channels);
+                self.writer.write::<S, U, ROWS, PANEL_VECTORS>(
+                    simd,
+                    sums,
+                    &self.rows[..self.len],
+                    &channels,
+                );
             }
         }
     }
@@ -107,7 +112,8 @@ impl Strip<'_> {
         channels: &Range<usize>,
         taps: &[Run],
     ) -> Sums<U, S, ROWS> {
-        let (lanes, weights) = (Vector::<T, S>::LEN, self.filter.origin.wrapping_add(panel * self.filter.stride));
+        let (lanes, weights) =
+            (Vector::<T, S>::LEN, self.filter.origin.wrapping_add(panel * self.filter.stride));
         let mut pixels = [self.left.origin.cast::<T>().wrapping_add(channels.start); ROWS];
         unrolled!(row in ROWS => pixels[row] = pixels[row].wrapping_byte_offset(self.rows[row].input));
         let mut sums: Sums<T, S, ROWS> = [[Vector::<T, S>::splat(simd, T::default()); _]; _];

@@ -74,13 +74,16 @@ impl Composite for Links {
             for (place, &source) in link.operands.iter().enumerate() {
                 let mut later = self.0[number..].iter().flat_map(|it| it.operands).skip(place + 1);
                 operands.push(match source {
-                    Some(Source::Input(index)) if later.any(|it| it == source) => Some(steps.input(index)?),
+                    Some(Source::Input(index)) if later.any(|it| it == source) => {
+                        Some(steps.input(index)?)
+                    }
                     Some(Source::Input(index)) => Some(steps.take(index)?),
                     Some(Source::Link(earlier)) => results[earlier].take(),
                     None => None,
                 });
             }
-            operands.truncate(link.operands.iter().rposition(Option::is_some).map_or(0, |it| it + 1));
+            operands
+                .truncate(link.operands.iter().rposition(Option::is_some).map_or(0, |it| it + 1));
             results.push(Some(steps.apply(link.function.operator(), operands)?));
         }
         steps.output(0, results.pop().flatten().expect("there is a link"))
@@ -115,20 +118,24 @@ impl Chain {
         }
         let mut shapes = SmallVec::<[Dims; Self::MOST_LINKS]>::new();
         for link in links {
-            let shape = link.broadcast_operands().try_fold(Dims::new(), |shape, source| match source {
-                Source::Input(index) => shape::broadcast(&shape, inputs.shape(index)?),
-                Source::Link(earlier) => shape::broadcast(&shape, &shapes[earlier]),
-            })?;
+            let shape =
+                link.broadcast_operands().try_fold(Dims::new(), |shape, source| match source {
+                    Source::Input(index) => shape::broadcast(&shape, inputs.shape(index)?),
+                    Source::Link(earlier) => shape::broadcast(&shape, &shapes[earlier]),
+                })?;
             shapes.push(shape);
         }
         let shape = &shapes[links.len() - 1];
         let bytes = shape::byte_size(self.fused.dtype(), shape)?;
         let size = |shape: &Dims| shape.iter().product::<usize>();
-        let mut heavy = shapes.iter().enumerate().filter(|(number, _)| self.heavy_links >> number & 1 == 1);
+        let mut heavy =
+            shapes.iter().enumerate().filter(|(number, _)| self.heavy_links >> number & 1 == 1);
         if bytes == 0 || heavy.any(|(_, own)| size(own) < size(shape)) {
             return Ok(None);
         }
-        let is_whole = |it: &&Layout| it.shape == *shape && it.axes().all(|(len, stride)| len == 1 || stride != 0);
+        let is_whole = |it: &&Layout| {
+            it.shape == *shape && it.axes().all(|(len, stride)| len == 1 || stride != 0)
+        };
         let model = self.tensors.iter().filter_map(|&it| inputs.layout(it).ok()).find(is_whole);
         Ok(Some(model.map_or_else(|| Layout::row_major(shape), |it| it.in_same_order(shape))))
     }
@@ -136,7 +143,8 @@ impl Chain {
     /// The inputs that could hold the result.
     fn targets(&self, inputs: &dyn Inputs, shape: &[usize]) -> SmallVec<[usize; 3]> {
         let fits = |&index: &usize| {
-            inputs.dtype(index).is_ok_and(|it| it == self.fused.dtype()) && inputs.shape(index).is_ok_and(|it| it == shape)
+            inputs.dtype(index).is_ok_and(|it| it == self.fused.dtype())
+                && inputs.shape(index).is_ok_and(|it| it == shape)
         };
         self.tensors.iter().copied().filter(fits).collect()
     }
@@ -152,13 +160,17 @@ impl Chain {
 impl Operator for Chain {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
         let Some(layout) = self.layout(call)? else { return self.one_by_one().run(ctx, call) };
-        let reused = self.targets(call, &layout.shape).into_iter().find_map(|it| Some((it, call.reuse(it)?)));
+        let reused = self
+            .targets(call, &layout.shape)
+            .into_iter()
+            .find_map(|it| Some((it, call.reuse(it)?)));
         let (index, result) = match reused {
             Some((index, target)) => (Some(index), target),
             None => (None, ctx.uninit(self.fused.dtype(), &layout.shape)?.with_layout(layout)?),
         };
         let input = |&own: &usize| if Some(own) == index { Ok(&result) } else { call.input(own) };
-        let inputs: SmallVec<[&Tensor; 3]> = self.tensors.iter().map(input).collect::<Result<_>>()?;
+        let inputs: SmallVec<[&Tensor; 3]> =
+            self.tensors.iter().map(input).collect::<Result<_>>()?;
         self.fused.write(ctx, &inputs, &result)?;
         drop(inputs);
         call.output(result)

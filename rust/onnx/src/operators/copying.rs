@@ -144,8 +144,10 @@ impl Operator for Pad {
         // The result lies in memory as the input does.
         let order = axis_order(kept.shape.len(), has_channels_last(&kept));
         let x = call.input(0)?.with_layout(kept.permuted(&order))?;
-        let [before, after] = [before, after].map(|it| order.iter().map(|&axis| it[axis]).collect::<Ints>());
-        let (padded, mut shape) = (padding::pad(ctx, &x, &before, &after, mode)?, kept.shape.clone());
+        let [before, after] =
+            [before, after].map(|it| order.iter().map(|&axis| it[axis]).collect::<Ints>());
+        let (padded, mut shape) =
+            (padding::pad(ctx, &x, &before, &after, mode)?, kept.shape.clone());
         order.iter().zip(padded.shape()).for_each(|(&axis, &len)| shape[axis] = len);
         call.output(padded.with_layout(result_layout(&kept, &shape))?)
     }
@@ -188,7 +190,11 @@ impl Tile {
 impl Operator for Tile {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
         let (x, repeats) = (call.input(0)?, Self::repeats(call)?);
-        call.output(if repeats.iter().all(|&it| it == 1) { x.clone() } else { repeating::tile(ctx, x, &repeats)? })
+        call.output(if repeats.iter().all(|&it| it == 1) {
+            x.clone()
+        } else {
+            repeating::tile(ctx, x, &repeats)?
+        })
     }
 
     fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {

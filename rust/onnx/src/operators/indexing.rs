@@ -151,7 +151,12 @@ impl Operator for Collect {
     fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
         let (x, indices, shape) = (call.input(0)?, call.input(1)?, self.0.shape(call)?);
         if let Addressing::Elements { axis } = self.0 {
-            return call.output(indexing::look_up_along(ctx, x, indices, shape::axis(axis, x.rank())?)?);
+            return call.output(indexing::look_up_along(
+                ctx,
+                x,
+                indices,
+                shape::axis(axis, x.rank())?,
+            )?);
         }
         let mut result = ctx.uninit(x.dtype(), &shape)?;
         if result.size() > 0 {

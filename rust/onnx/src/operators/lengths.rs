@@ -12,7 +12,12 @@ use crate::operator::{Call, Inputs, Ints, Operator, Plan};
 pub(crate) enum Length<S = usize> {
     Fixed(i64),
     /// An element of a shape, which may count from its end, times one number and over another.
-    Axis { shape: S, axis: i64, times: i64, over: i64 },
+    Axis {
+        shape: S,
+        axis: i64,
+        times: i64,
+        over: i64,
+    },
 }
 
 impl<S> Length<S> {
@@ -20,7 +25,9 @@ impl<S> Length<S> {
     pub fn map<T>(self, rename: impl FnOnce(S) -> T) -> Length<T> {
         match self {
             Self::Fixed(value) => Length::Fixed(value),
-            Self::Axis { shape, axis, times, over } => Length::Axis { shape: rename(shape), axis, times, over },
+            Self::Axis { shape, axis, times, over } => {
+                Length::Axis { shape: rename(shape), axis, times, over }
+            }
         }
     }
 }

@@ -14,13 +14,16 @@ use crate::operators::dense::{Activate, Convert};
 use crate::operators::elementwise::{Binary, Pow, Unary};
 
 pub fn fuse_chain(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> {
-    let Some((function, kind)) = function(graph, node).zip(graph.action(node).map(|it| it.kind)) else {
+    let Some((function, kind)) = function(graph, node).zip(graph.action(node).map(|it| it.kind))
+    else {
         return Ok(());
     };
     // There may be room for the nodes behind only one of two operands, or behind neither.
     let drafts = [[true, true], [true, false], [false, true], [false, false]].into_iter();
     let mut drafts = drafts.filter_map(|joins| Draft::new(graph, node, function, joins));
-    let Some((chain, inputs)) = drafts.find_map(|draft| Some((draft.compile(graph)?, draft.inputs))) else {
+    let Some((chain, inputs)) =
+        drafts.find_map(|draft| Some((draft.compile(graph)?, draft.inputs)))
+    else {
         return Ok(());
     };
     let kind = if chain.links.0.0.len() > 1 { "Elementwise" } else { kind };
@@ -51,7 +54,8 @@ impl Draft {
     fn new(graph: &Graph, node: NodeId, function: Function, joins: [bool; 2]) -> Option<Self> {
         let (mut draft, mut operands) = (Self::default(), [None; 3]);
         let earlier = |index: usize| {
-            let value = graph.input(node, index).filter(|_| index < function.arity() && joins[index])?;
+            let value =
+                graph.input(node, index).filter(|_| index < function.arity() && joins[index])?;
             let (producer, chain) = graph.produced_by::<Chain>(value)?;
             // Bytes are a quarter of the floats' size, so each reader dequantises them for itself.
             let is_cheap = matches!(chain.fused.steps(), [_, Step::Dequantize(..)]);
@@ -96,7 +100,8 @@ impl Draft {
 
     /// The operator, if the links are within what one pass can do.
     fn compile(&self, graph: &Graph) -> Option<Chain> {
-        let mut compiler = Compiler { graph, draft: self, fused: Default::default(), known: SmallVec::new() };
+        let mut compiler =
+            Compiler { graph, draft: self, fused: Default::default(), known: SmallVec::new() };
         let mut heavy_links = 0;
         for (number, link) in self.links.0.iter().enumerate() {
             let step = compiler.link(link)?;
@@ -104,11 +109,17 @@ impl Draft {
             compiler.known.push((Source::Link(number), compiler.fused.push(step)?));
         }
         let Compiler { fused, known, .. } = compiler;
-        let tensors = known.iter().filter_map(|&(source, step)| match (source, fused.steps()[step]) {
-            (Source::Input(index), Step::Input(_)) => Some(index),
-            _ => None,
-        });
-        Some(Chain { links: Composed(self.links.clone()), tensors: tensors.collect(), fused, heavy_links })
+        let tensors =
+            known.iter().filter_map(|&(source, step)| match (source, fused.steps()[step]) {
+                (Source::Input(index), Step::Input(_)) => Some(index),
+                _ => None,
+            });
+        Some(Chain {
+            links: Composed(self.links.clone()),
+            tensors: tensors.collect(),
+            fused,
+            heavy_links,
+        })
     }
 }
 
@@ -128,13 +139,19 @@ impl Compiler<'_> {
         let first = operands[0]?;
         Some(match function {
             Function::Unary(Unary(op)) => Step::Unary(op, self.floats(first)?),
-            Function::Binary(Binary(op)) => Step::Binary(op, [self.floats(first)?, self.floats(operands[1]?)?]),
+            Function::Binary(Binary(op)) => {
+                Step::Binary(op, [self.floats(first)?, self.floats(operands[1]?)?])
+            }
             Function::Activate(Activate(function)) => Step::Activate(function, self.floats(first)?),
             Function::Square => Step::Unary(UnaryOp::Square, self.floats(first)?),
             Function::Clip => {
                 let defaults = Clip::default_bounds(DType::Float32)?;
                 let [lowest, highest] = [1, 2].map(|index| {
-                    let bound = if operands[index].is_some() { self.number(constants[index]?)? } else { defaults[index - 1] as f32 };
+                    let bound = if operands[index].is_some() {
+                        self.number(constants[index]?)?
+                    } else {
+                        defaults[index - 1] as f32
+                    };
                     self.fused.push(Step::Number(bound))
                 });
                 let raised = Step::Binary(BinaryOp::Maximum, [self.floats(first)?, lowest?]);

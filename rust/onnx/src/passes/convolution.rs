@@ -75,7 +75,8 @@ impl Fusion {
 
     fn take_function(&mut self, graph: &Graph, node: NodeId) -> bool {
         let weight = self.inputs[Conv::WEIGHT].and_then(|value| graph.constant(value));
-        let bounds = clamp(graph, node, weight.map(Tensor::dtype)).filter(|_| self.conv.clamp.is_none());
+        let bounds =
+            clamp(graph, node, weight.map(Tensor::dtype)).filter(|_| self.conv.clamp.is_none());
         match (bounds, graph.operator::<Activate>(node)) {
             (Some(_), _) => self.conv.clamp = bounds,
             (None, Some(&Activate(function))) => self.conv.activation = Some(function),

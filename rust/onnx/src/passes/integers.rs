@@ -19,7 +19,16 @@ use crate::operators::spatial::{Conv, ConvInteger};
 
 /// Operators whose results are some of the elements of their input 0.
 const MOVES: &[&str] = &[
-    "DepthToSpace", "Flatten", "Gather", "MaxPool", "Reshape", "Slice", "SpaceToDepth", "Squeeze", "Transpose", "Unsqueeze",
+    "DepthToSpace",
+    "Flatten",
+    "Gather",
+    "MaxPool",
+    "Reshape",
+    "Slice",
+    "SpaceToDepth",
+    "Squeeze",
+    "Transpose",
+    "Unsqueeze",
 ];
 /// The most readers or inputs that one rewrite looks at.
 const MOST_NEIGHBOURS: usize = 64;
@@ -29,7 +38,8 @@ pub fn keep_integers(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<(
         let conversion = match_sign(ctx, graph, conversion)?;
         return quantize_earlier(ctx, graph, conversion);
     }
-    let (Some(x), Some(output)) = (Conversion::before(graph, node, 0), graph.output(node, 0)) else {
+    let (Some(x), Some(output)) = (Conversion::before(graph, node, 0), graph.output(node, 0))
+    else {
         return clamp_convolution(ctx, graph, node);
     };
     let kind = graph.action(node).map_or("", |it| it.kind);
@@ -38,7 +48,8 @@ pub fn keep_integers(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<(
     } else if MOVES.contains(&kind) && graph.outputs(node).len() == 1 {
         let [bytes, scale, zero_point] = x.inputs.map(Some);
         graph.interpose(ctx, node, "DequantizeLinear", x.convert, output, &[scale, zero_point])?;
-        let inputs: SmallVec<[_; 5]> = [bytes].into_iter().chain(graph.inputs(node).skip(1)).collect();
+        let inputs: SmallVec<[_; 5]> =
+            [bytes].into_iter().chain(graph.inputs(node).skip(1)).collect();
         graph.set_inputs(ctx, node, &inputs)
     } else if let Some((convolution, inputs)) = convolution(graph, node, x) {
         graph.replace(ctx, node, "QLinearConv", convolution, &inputs)
@@ -55,7 +66,9 @@ fn match_sign(ctx: &Context, graph: &mut Graph, source: Conversion) -> Result<Co
     let mut nodes = List::collect(ctx, [Ok(source)].into_iter())?;
     for reader in graph.consumers(bytes) {
         match Conversion::dequantizing(graph, reader) {
-            Some(it) if it.quantizer.signed == is_signed && nodes.len() < MOST_NEIGHBOURS => nodes.push(it)?,
+            Some(it) if it.quantizer.signed == is_signed && nodes.len() < MOST_NEIGHBOURS => {
+                nodes.push(it)?
+            }
             _ => return Ok(source),
         }
     }
@@ -72,8 +85,12 @@ fn match_sign(ctx: &Context, graph: &mut Graph, source: Conversion) -> Result<Co
 /// Has the node before a `QuantizeLinear` give bytes itself.
 fn quantize_earlier(ctx: &Context, graph: &mut Graph, to: Conversion) -> Result<()> {
     let [reals, scale, zero_point] = to.inputs;
-    let (Some(source), Some(output)) = (graph.producer(reals), graph.output(to.node, 0)) else { return Ok(()) };
-    if let Some(from) = Conversion::dequantizing(graph, source).filter(|it| it.quantizer == to.quantizer) {
+    let (Some(source), Some(output)) = (graph.producer(reals), graph.output(to.node, 0)) else {
+        return Ok(());
+    };
+    if let Some(from) =
+        Conversion::dequantizing(graph, source).filter(|it| it.quantizer == to.quantizer)
+    {
         return graph.redirect(ctx, output, from.inputs[0]);
     }
     if graph.sole_consumer(reals).is_none() {
@@ -85,17 +102,34 @@ fn quantize_earlier(ctx: &Context, graph: &mut Graph, to: Conversion) -> Result<
         inputs[6..8].copy_from_slice(&[Some(scale), Some(zero_point)]);
         graph.replace(ctx, to.node, "QLinearConv", convolution.clone().giving_bytes(), &inputs)
     } else if let (Some(_), [Some(a), Some(b)]) = (graph.operator::<MatMul>(source), sides) {
-        let inputs: SmallVec<[_; 8]> = a.inputs.into_iter().chain(b.inputs).chain([scale, zero_point]).map(Some).collect();
-        graph.replace(ctx, to.node, "QLinearMatMul", MatMulInteger::new(ByteInputs::QLinear), &inputs)
+        let inputs: SmallVec<[_; 8]> =
+            a.inputs.into_iter().chain(b.inputs).chain([scale, zero_point]).map(Some).collect();
+        graph.replace(
+            ctx,
+            to.node,
+            "QLinearMatMul",
+            MatMulInteger::new(ByteInputs::QLinear),
+            &inputs,
+        )
     } else if let Some(&Concat { axis }) = graph.operator(source)
         && inputs.len() < MOST_NEIGHBOURS
         && (0..inputs.len()).all(|index| Conversion::before(graph, source, index).is_some())
     {
         for (index, input) in inputs.iter_mut().enumerate() {
-            *input = Some(match Conversion::before(graph, source, index).filter(|it| it.quantizer == to.quantizer) {
-                Some(from) => from.inputs[0],
-                None => graph.add(ctx, to.node, "QuantizeLinear", to.convert, &[*input, Some(scale), Some(zero_point)])?,
-            });
+            *input = Some(
+                match Conversion::before(graph, source, index)
+                    .filter(|it| it.quantizer == to.quantizer)
+                {
+                    Some(from) => from.inputs[0],
+                    None => graph.add(
+                        ctx,
+                        to.node,
+                        "QuantizeLinear",
+                        to.convert,
+                        &[*input, Some(scale), Some(zero_point)],
+                    )?,
+                },
+            );
         }
         graph.replace(ctx, to.node, "Concat", Concat { axis }, &inputs)
     } else {
@@ -104,7 +138,11 @@ fn quantize_earlier(ctx: &Context, graph: &mut Graph, to: Conversion) -> Result<
 }
 
 /// A convolution of dequantised operands, as one of bytes that gives floats.
-fn convolution(graph: &Graph, node: NodeId, x: Conversion) -> Option<(ConvInteger, [Option<ValueId>; ConvInteger::INPUTS])> {
+fn convolution(
+    graph: &Graph,
+    node: NodeId,
+    x: Conversion,
+) -> Option<(ConvInteger, [Option<ValueId>; ConvInteger::INPUTS])> {
     let weight = Stored::before(graph, node, Conv::WEIGHT, 0)?;
     let convolution = graph.operator::<Conv>(node)?.of_bytes(weight.values.rank())?;
     let mut inputs = [None; ConvInteger::INPUTS];
@@ -112,10 +150,16 @@ fn convolution(graph: &Graph, node: NodeId, x: Conversion) -> Option<(ConvIntege
     inputs[3..6].copy_from_slice(&weight.inputs);
     // Quantisers give a bias the scale of the sums, so that it can be added to them as it is.
     let is_in_steps = |bias: &Stored| {
-        let scale = |of: &Stored, index: usize| of.scales.data::<f32>()[of.scales.offset() + index % of.scales.size()];
-        let is_near = |index| (scale(bias, index) / (x.quantizer.scale * scale(&weight, index)) - 1.0).abs() < 1e-6;
+        let scale = |of: &Stored, index: usize| {
+            of.scales.data::<f32>()[of.scales.offset() + index % of.scales.size()]
+        };
+        let is_near = |index| {
+            (scale(bias, index) / (x.quantizer.scale * scale(&weight, index)) - 1.0).abs() < 1e-6
+        };
         bias.values.dtype() == DType::Int32
-            && bias.zero_points.is_none_or(|it| it.as_bytes().is_some_and(|bytes| bytes.iter().all(|&it| it == 0)))
+            && bias
+                .zero_points
+                .is_none_or(|it| it.as_bytes().is_some_and(|bytes| bytes.iter().all(|&it| it == 0)))
             && (0..bias.scales.size().max(weight.scales.size())).all(is_near)
     };
     match Stored::before(graph, node, Conv::BIAS, 0).filter(is_in_steps) {
@@ -130,7 +174,9 @@ fn clamp_convolution(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<(
     let source = graph.input(node, 0).filter(|&it| graph.sole_consumer(it).is_some());
     let source = source.and_then(|it| graph.produced_by::<ConvInteger>(it));
     let source = source.filter(|(_, it)| it.gives_reals && it.clamp.is_none());
-    let Some(((source, convolution), bounds)) = source.zip(super::convolution::clamp(graph, node, Some(DType::Float32))) else {
+    let Some(((source, convolution), bounds)) =
+        source.zip(super::convolution::clamp(graph, node, Some(DType::Float32)))
+    else {
         return Ok(());
     };
     let (convolution, inputs) = (convolution.clone().clamped(bounds), graph.inputs(source));
@@ -146,18 +192,25 @@ fn multiply(ctx: &Context, graph: &mut Graph, node: NodeId, x: Conversion) -> Re
         _ => return Ok(()),
     };
     let axis = usize::from(!is_by_output);
-    let weight = Stored::before(graph, node, 1, axis).filter(|it| it.values.rank() == 2 && are_bytes(it.values.dtype()));
-    let Some(Stored { values, inputs: [mut weight, scales, zero_points], .. }) = weight else { return Ok(()) };
+    let weight = Stored::before(graph, node, 1, axis)
+        .filter(|it| it.values.rank() == 2 && are_bytes(it.values.dtype()));
+    let Some(Stored { values, inputs: [mut weight, scales, zero_points], .. }) = weight else {
+        return Ok(());
+    };
     let linear = Linear::of_bytes(values.shape()[axis]);
     if is_by_output {
         // A shared weight would be copied for each reader.
-        let is_own = graph.input(node, 1).and_then(|it| graph.sole_consumer(it)).and(weight.and_then(|it| graph.own_constant(it)));
+        let is_own = graph
+            .input(node, 1)
+            .and_then(|it| graph.sole_consumer(it))
+            .and(weight.and_then(|it| graph.own_constant(it)));
         if is_own.is_none() {
             return Ok(());
         }
         weight = Some(graph.add_constant(movement::copy(ctx, &views::transpose(values)?)?)?);
     }
     let [bytes, scale, zero_point] = x.inputs.map(Some);
-    let inputs = [bytes, weight, graph.input(node, 2), None, zero_point, zero_points, scale, scales];
+    let inputs =
+        [bytes, weight, graph.input(node, 2), None, zero_point, zero_points, scale, scales];
     graph.replace(ctx, node, "Linear", linear, &inputs)
 }

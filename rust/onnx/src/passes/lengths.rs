@@ -35,7 +35,8 @@ pub fn simplify_lengths(ctx: &Context, graph: &mut Graph, node: NodeId) -> Resul
     }
     let rules = [picked, rearranged, joined, scaled, chosen, counted];
     let known = rules.into_iter().find_map(|rule| rule(graph, node));
-    let Some(Known { items, is_scalar }) = known.filter(|it| it.items.len() <= Lengths::MOST) else {
+    let Some(Known { items, is_scalar }) = known.filter(|it| it.items.len() <= Lengths::MOST)
+    else {
         return simplify_shape(ctx, graph, node);
     };
     let mut inputs = SmallVec::<[_; Lengths::MOST]>::new();
@@ -71,9 +72,14 @@ fn simplify_shape(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> 
 fn known(graph: &Graph, value: ValueId) -> Option<Known> {
     if let Some((node, lengths)) = graph.produced_by::<Lengths>(value) {
         let shape = |index| graph.input(node, index).expect("each is there");
-        return Some(Known { items: lengths.items.iter().map(|it| it.map(shape)).collect(), is_scalar: lengths.is_scalar });
+        return Some(Known {
+            items: lengths.items.iter().map(|it| it.map(shape)).collect(),
+            is_scalar: lengths.is_scalar,
+        });
     }
-    let constant = graph.constant(value).filter(|it| it.dtype() == DType::Int64 && it.rank() <= 1 && it.size() <= Lengths::MOST)?;
+    let constant = graph
+        .constant(value)
+        .filter(|it| it.dtype() == DType::Int64 && it.rank() <= 1 && it.size() <= Lengths::MOST)?;
     let items = graph.ints(value)?.into_iter().map(Length::Fixed).collect();
     Some(Known { items, is_scalar: constant.rank() == 0 })
 }
@@ -84,7 +90,11 @@ fn input(graph: &Graph, node: NodeId, index: usize) -> Option<Known> {
 
 /// The only element of a constant input.
 fn fixed(graph: &Graph, node: NodeId, index: usize) -> Option<i64> {
-    if let [Length::Fixed(value)] = input(graph, node, index)?.items[..] { Some(value) } else { None }
+    if let [Length::Fixed(value)] = input(graph, node, index)?.items[..] {
+        Some(value)
+    } else {
+        None
+    }
 }
 
 /// An element of a vector that is known, or that is a shape.
@@ -107,11 +117,16 @@ fn picked(graph: &Graph, node: NodeId) -> Option<Known> {
     }
     let (slice, _) = graph.produced_by::<Slice>(source)?;
     let (start, end) = (fixed(graph, slice, 1)?, fixed(graph, slice, 2)?);
-    let is_default = |index, default| graph.input(slice, index).is_none() || fixed(graph, slice, index) == Some(default);
-    let is_one = if start == -1 { end >= i32::MAX.into() } else { end.checked_sub(start) == Some(1) };
-    let squeezes = graph.operator(node) == Some(&Reshape::Squeeze) && fixed(graph, node, 1) == Some(0);
+    let is_default = |index, default| {
+        graph.input(slice, index).is_none() || fixed(graph, slice, index) == Some(default)
+    };
+    let is_one =
+        if start == -1 { end >= i32::MAX.into() } else { end.checked_sub(start) == Some(1) };
+    let squeezes =
+        graph.operator(node) == Some(&Reshape::Squeeze) && fixed(graph, node, 1) == Some(0);
     let item = element(graph, graph.input(slice, 0)?, start)?;
-    (squeezes && is_one && is_default(3, 0) && is_default(4, 1)).then(|| Known { items: smallvec![item], is_scalar: true })
+    (squeezes && is_one && is_default(3, 0) && is_default(4, 1))
+        .then(|| Known { items: smallvec![item], is_scalar: true })
 }
 
 /// The same elements, as a scalar or as a vector.
@@ -132,7 +147,8 @@ fn joined(graph: &Graph, node: NodeId) -> Option<Known> {
     let Concat { axis: 0 | -1 } = graph.operator(node)? else { return None };
     let mut items = SmallVec::new();
     for value in graph.inputs(node) {
-        let part = known(graph, value?).filter(|it| !it.is_scalar && items.len() + it.items.len() <= Lengths::MOST)?;
+        let part = known(graph, value?)
+            .filter(|it| !it.is_scalar && items.len() + it.items.len() <= Lengths::MOST)?;
         items.extend(part.items);
     }
     Some(Known { items, is_scalar: false })
@@ -142,7 +158,8 @@ fn joined(graph: &Graph, node: NodeId) -> Option<Known> {
 fn scaled(graph: &Graph, node: NodeId) -> Option<Known> {
     let &Binary(op) = graph.operator(node).filter(|_| graph.inputs(node).len() == 2)?;
     let (mut x, is_small) = (input(graph, node, 0)?, |it: &i64| (1..=LARGEST_FACTOR).contains(it));
-    let factor = fixed(graph, node, 1).filter(|it| is_small(it) && input(graph, node, 1).is_some_and(|it| it.is_scalar))?;
+    let factor = fixed(graph, node, 1)
+        .filter(|it| is_small(it) && input(graph, node, 1).is_some_and(|it| it.is_scalar))?;
     for item in &mut x.items {
         let scaled = match (op, item) {
             (BinaryOp::Multiply, Length::Axis { times, over: 1, .. }) => times,
@@ -155,8 +172,13 @@ fn scaled(graph: &Graph, node: NodeId) -> Option<Known> {
 }
 
 /// Two vectors of one length.
-fn vectors(graph: &Graph, node: NodeId, first: usize) -> Option<impl ExactSizeIterator<Item = (Length<ValueId>, Length<ValueId>)>> {
-    let [a, b] = [first, first + 1].map(|index| input(graph, node, index).filter(|it| !it.is_scalar));
+fn vectors(
+    graph: &Graph,
+    node: NodeId,
+    first: usize,
+) -> Option<impl ExactSizeIterator<Item = (Length<ValueId>, Length<ValueId>)>> {
+    let [a, b] =
+        [first, first + 1].map(|index| input(graph, node, index).filter(|it| !it.is_scalar));
     let (a, b) = (a?.items, b?.items);
     (a.len() == b.len()).then(|| a.into_iter().zip(b))
 }
@@ -175,13 +197,16 @@ fn comparison(graph: &Graph, node: NodeId) -> Option<SmallVec<[Bool; Lengths::MO
 fn chosen(graph: &Graph, node: NodeId) -> Option<Known> {
     graph.operator::<Where>(node)?;
     let (flags, pairs) = (graph.constant(graph.input(node, 0)?)?, vectors(graph, node, 1)?);
-    let flags = Some(flags).filter(|it| it.dtype() == DType::Bool && it.shape() == [pairs.len()])?.as_bytes()?;
+    let flags = Some(flags)
+        .filter(|it| it.dtype() == DType::Bool && it.shape() == [pairs.len()])?
+        .as_bytes()?;
     let items = pairs.zip(flags).map(|((a, b), &flag)| if flag != 0 { a } else { b }).collect();
     Some(Known { items, is_scalar: false })
 }
 
 /// The shape of a known vector.
 fn counted(graph: &Graph, node: NodeId) -> Option<Known> {
-    let x = input(graph, node, 0).filter(|it| !it.is_scalar && graph.operator(node) == Some(&WHOLE))?;
+    let x =
+        input(graph, node, 0).filter(|it| !it.is_scalar && graph.operator(node) == Some(&WHOLE))?;
     Some(Known { items: smallvec![Length::Fixed(x.items.len() as i64)], is_scalar: false })
 }

@@ -21,8 +21,14 @@ pub struct Conversion {
 impl Conversion {
     fn at(graph: &Graph, node: NodeId) -> Option<Self> {
         let convert = *graph.operator::<Convert>(node)?;
-        let inputs @ [_, scale, zero_point] = [graph.input(node, 0)?, graph.input(node, 1)?, graph.input(node, 2)?];
-        Some(Self { node, convert, quantizer: per_tensor(graph, convert, scale, zero_point)?, inputs })
+        let inputs @ [_, scale, zero_point] =
+            [graph.input(node, 0)?, graph.input(node, 1)?, graph.input(node, 2)?];
+        Some(Self {
+            node,
+            convert,
+            quantizer: per_tensor(graph, convert, scale, zero_point)?,
+            inputs,
+        })
     }
 
     /// The node, if it is a `QuantizeLinear`.
@@ -42,7 +48,12 @@ impl Conversion {
 }
 
 /// What a conversion with these parameters does, if it is between `float32` and bytes by one scale.
-pub fn per_tensor(graph: &Graph, convert: Convert, scale: ValueId, zero_point: ValueId) -> Option<Quantizer> {
+pub fn per_tensor(
+    graph: &Graph,
+    convert: Convert,
+    scale: ValueId,
+    zero_point: ValueId,
+) -> Option<Quantizer> {
     let (reals, bytes) = (graph.constant(scale)?.dtype(), graph.constant(zero_point)?.dtype());
     let (scale, zero_point) = (graph.scalar(scale)? as f32, graph.scalar(zero_point)? as i16);
     let is_plain = reals == DType::Float32
@@ -75,14 +86,19 @@ impl<'a> Stored<'a> {
         let inputs = [0, 1, 2].map(|it| graph.input(node, it));
         let (values, scales) = (graph.constant(inputs[0]?)?, graph.constant(inputs[1]?)?);
         let zero_points = match inputs[2] {
-            Some(value) => Some(graph.constant(value).filter(|it| (it.dtype(), it.size()) == (values.dtype(), scales.size()))?),
+            Some(value) => Some(
+                graph
+                    .constant(value)
+                    .filter(|it| (it.dtype(), it.size()) == (values.dtype(), scales.size()))?,
+            ),
             None => None,
         };
         let is_along = |it| it == axis as i64 || it == axis as i64 - values.rank() as i64;
         let is_per_axis = matches!(convert.granularity, Granularity::Axis(it) if is_along(it))
             && values.shape().get(axis) == Some(&scales.size());
         let suits = !convert.quantizes
-            && (scales.dtype(), convert.output.unwrap_or(DType::Float32)) == (DType::Float32, DType::Float32)
+            && (scales.dtype(), convert.output.unwrap_or(DType::Float32))
+                == (DType::Float32, DType::Float32)
             && scales.rank() <= 1
             && zero_points.is_none_or(|it| it.rank() <= 1)
             && values.size() > 0

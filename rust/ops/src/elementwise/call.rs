@@ -101,7 +101,8 @@ impl Call {
         });
 
         let Self { kernel, produces, cost, .. } = *self;
-        let job = Job { work: Work::Kernel(kernel), inputs: &inputs[..operands.len()], produces, cost };
+        let job =
+            Job { work: Work::Kernel(kernel), inputs: &inputs[..operands.len()], produces, cost };
         // SAFETY: the caller vouches for the kernel. The operands broadcast to `shape`, which is
         // the target's, and those that it would clobber have been copied.
         unsafe {

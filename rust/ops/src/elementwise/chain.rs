@@ -36,7 +36,9 @@ impl Step {
     pub fn is_heavy(self) -> bool {
         match self {
             Self::Unary(op, _) => op.rule() == Rule::Float,
-            Self::Activate(function, _) => !matches!(function, Activation::Relu | Activation::LeakyRelu(_)),
+            Self::Activate(function, _) => {
+                !matches!(function, Activation::Relu | Activation::LeakyRelu(_))
+            }
             Self::Quantize(..) => true,
             _ => false,
         }
@@ -66,9 +68,14 @@ impl Chain {
         let suits = match step {
             Step::Input(_) => self.inputs().count() < MAX_INPUTS,
             Step::Number(_) => true,
-            Step::Unary(op, x) => is(single, x) && gives_singles(op.rule()) && op.kernel(single).is_some(),
+            Step::Unary(op, x) => {
+                is(single, x) && gives_singles(op.rule()) && op.kernel(single).is_some()
+            }
             Step::Binary(op, [a, b]) => {
-                is(single, a) && is(single, b) && gives_singles(op.rule()) && op.kernel(single).is_some()
+                is(single, a)
+                    && is(single, b)
+                    && gives_singles(op.rule())
+                    && op.kernel(single).is_some()
             }
             Step::Activate(_, x) | Step::Quantize(_, x) => is(single, x),
             Step::Dequantize(quantizer, x) => is(quantizer.dtype(), x),
@@ -86,7 +93,9 @@ impl Chain {
 
     /// The dtype of each input.
     pub fn inputs(&self) -> impl Iterator<Item = DType> {
-        self.0.iter().filter_map(|step| if let Step::Input(dtype) = step { Some(*dtype) } else { None })
+        self.0
+            .iter()
+            .filter_map(|step| if let Step::Input(dtype) = step { Some(*dtype) } else { None })
     }
 
     /// The dtype of the result.
@@ -97,13 +106,17 @@ impl Chain {
     /// Fills `target` with the function of the inputs, which broadcast to it and may overlap it.
     pub fn write(&self, ctx: &Context, inputs: &[&Tensor], target: &Tensor) -> Result<()> {
         assert!(self.0.last().is_some_and(|it| !matches!(it, Step::Input(_) | Step::Number(_))));
-        ensure!(self.inputs().eq(inputs.iter().map(|it| it.dtype())), "the inputs do not suit {self:?}");
+        ensure!(
+            self.inputs().eq(inputs.iter().map(|it| it.dtype())),
+            "the inputs do not suit {self:?}"
+        );
         let mut kept = SmallVec::<[_; MAX_INPUTS]>::new();
         for &input in inputs {
             input.layout().broadcast_to(target.shape())?;
             kept.push(apart_from(ctx, input, target)?);
         }
-        let inputs: SmallVec<[_; MAX_INPUTS]> = kept.iter().map(|it| Input::tensor(it, it.dtype())).collect();
+        let inputs: SmallVec<[_; MAX_INPUTS]> =
+            kept.iter().map(|it| Input::tensor(it, it.dtype())).collect();
         let cost = if self.0.iter().any(|it| it.is_heavy()) { Cost::Heavy } else { Cost::Light };
         let job = Job { work: Work::Chain(self), inputs: &inputs, produces: self.dtype(), cost };
         // SAFETY: the inputs broadcast to the target, are not clobbered by it, and have the dtypes
@@ -124,11 +137,16 @@ impl Chain {
         let (mut blocks, mut inputs) = ((0..).map(|it| it * block), inputs.iter());
         let start = room.0.as_mut_ptr().cast::<f32>();
         // Where each value is, and the bytes by which that moves on with each element.
-        let mut places: [(*mut u8, usize); Self::MOST_STEPS] = array::from_fn(|number| match self.0.get(number) {
-            Some(Step::Input(dtype)) => (inputs.next().expect("there are few").cast_mut(), dtype.size()),
-            Some(_) if number < last => (start.wrapping_add(blocks.next().expect("they do not end")).cast(), 0),
-            _ => (output, self.dtype().size()),
-        });
+        let mut places: [(*mut u8, usize); Self::MOST_STEPS] =
+            array::from_fn(|number| match self.0.get(number) {
+                Some(Step::Input(dtype)) => {
+                    (inputs.next().expect("there are few").cast_mut(), dtype.size())
+                }
+                Some(_) if number < last => {
+                    (start.wrapping_add(blocks.next().expect("they do not end")).cast(), 0)
+                }
+                _ => (output, self.dtype().size()),
+            });
         for first in (0..len).step_by(block) {
             let len = block.min(len - first);
             for (&step, &(to, _)) in self.0.iter().zip(&places) {
@@ -146,9 +164,15 @@ impl Chain {
                         Step::Input(_) | Step::Number(_) => {}
                         Step::Unary(op, x) => kernel(op.kernel(DType::Float32), [x, x]),
                         Step::Binary(op, operands) => kernel(op.kernel(DType::Float32), operands),
-                        Step::Activate(function, x) => function.apply(isa, Run::new(floats(x), results())),
-                        Step::Dequantize(by, x) => by.dequantize(isa, slice::from_raw_parts(at(x), len), results()),
-                        Step::Quantize(by, x) => by.quantize(isa, floats(x), slice::from_raw_parts_mut(to, len)),
+                        Step::Activate(function, x) => {
+                            function.apply(isa, Run::new(floats(x), results()))
+                        }
+                        Step::Dequantize(by, x) => {
+                            by.dequantize(isa, slice::from_raw_parts(at(x), len), results())
+                        }
+                        Step::Quantize(by, x) => {
+                            by.quantize(isa, floats(x), slice::from_raw_parts_mut(to, len))
+                        }
                     }
                 }
             }

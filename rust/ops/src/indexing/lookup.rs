@@ -34,7 +34,13 @@ pub fn look_up_along(ctx: &Context, x: &Tensor, positions: &Tensor, axis: usize)
 }
 
 /// `lanes` has where in `x` each position counts from.
-fn gather(ctx: &Context, x: &Tensor, axis: usize, positions: &Tensor, lanes: &Layout) -> Result<Tensor> {
+fn gather(
+    ctx: &Context,
+    x: &Tensor,
+    axis: usize,
+    positions: &Tensor,
+    lanes: &Layout,
+) -> Result<Tensor> {
     let mut result = ctx.uninit(x.dtype(), positions.shape())?;
     with_width!(x.dtype(), T => fill::<T>(ctx, (x, axis), positions, lanes, result.fresh()))?;
     Ok(result)
@@ -80,7 +86,8 @@ fn fill<T: Pod + Send + Sync>(
 /// Checks positions along an axis, and makes those that count from its end count from its start.
 pub(super) fn resolve(positions: &mut [i64], axis: usize, len: usize) -> Result<()> {
     // The sign bit is set by a position that is negative or too large. This loop vectorises.
-    let signs = positions.iter().fold(0, |signs, &it| signs | it | (len as i64 - 1).wrapping_sub(it));
+    let signs =
+        positions.iter().fold(0, |signs, &it| signs | it | (len as i64 - 1).wrapping_sub(it));
     for position in positions.iter_mut().take_while(|_| signs < 0) {
         *position = shape::index(*position, axis, len)? as i64;
     }

@@ -40,7 +40,9 @@ impl Mask {
             let start = task * CHUNK;
             source.for_each(start..x.size().min(start + CHUNK), |place, flags| {
                 // SAFETY: a source's pieces start at multiples of 64, so each has words of its own.
-                let words = unsafe { shared.slice((start + place.start) / 64..(start + place.end).div_ceil(64)) };
+                let words = unsafe {
+                    shared.slice((start + place.start) / 64..(start + place.end).div_ceil(64))
+                };
                 count[0] += pack_flags(ctx.isa(), bytemuck::cast_slice(flags), words);
             });
         })?;
@@ -54,11 +56,13 @@ impl Mask {
         let (rows, (row_len, stride)) = layout.split_last_run();
         self.collect(ctx, offsets.fresh::<i64>(), |first| {
             // Where the row ends, and where element 0 would be if the row reached back to it.
-            let (mut rows, mut end, mut origin) = (rows.offsets_from(first / row_len), first - first % row_len, 0);
+            let (mut rows, mut end, mut origin) =
+                (rows.offsets_from(first / row_len), first - first % row_len, 0);
             move |number: usize| {
                 while number >= end {
                     let row = rows.next().expect("the element is in a row") as isize;
-                    (origin, end) = (row.wrapping_sub((end as isize).wrapping_mul(stride)), end + row_len);
+                    (origin, end) =
+                        (row.wrapping_sub((end as isize).wrapping_mul(stride)), end + row_len);
                 }
                 origin.wrapping_add((number as isize).wrapping_mul(stride)) as i64
             }

@@ -52,7 +52,9 @@ pub fn scatter(
         !loses_kind,
         "cannot add {values} into {x} without changing its kind; convert with astype first"
     );
-    if let Some(mask) = whole_mask(x, terms).filter(|_| combine == Combine::Replace && values.rank() == 0) {
+    if let Some(mask) =
+        whole_mask(x, terms).filter(|_| combine == Combine::Replace && values.rank() == 0)
+    {
         return Mask::new(ctx, mask)?.fill(ctx, x, &movement::astype(ctx, values, x.dtype())?);
     }
     Selection::new(ctx, x, terms)?.scatter(ctx, values, combine)
@@ -94,7 +96,10 @@ pub fn take(ctx: &Context, x: &Tensor, indices: &Tensor, axis: i64) -> Result<Te
 pub fn take_along_axis(ctx: &Context, x: &Tensor, indices: &Tensor, axis: i64) -> Result<Tensor> {
     let along = shape::axis(axis, x.rank())?;
     let has_own_lane = |it: usize| it == along || indices.shape()[it] == x.shape()[it];
-    if indices.rank() == x.rank() && is_lookup(1, indices.dtype()) && (0..x.rank()).all(has_own_lane) {
+    if indices.rank() == x.rank()
+        && is_lookup(1, indices.dtype())
+        && (0..x.rank()).all(has_own_lane)
+    {
         return look_up_along(ctx, x, indices, along);
     }
     let grid = lane_grid(ctx, x.shape(), indices, axis)?;

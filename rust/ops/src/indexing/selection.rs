@@ -4,7 +4,9 @@ use std::iter::zip;
 use std::ops::Range;
 
 use bytemuck::Pod;
-use tensorscope_base::{DType, Element, Isa, Result, Scalar, bail, ensure, with_element, with_width};
+use tensorscope_base::{
+    DType, Element, Isa, Result, Scalar, bail, ensure, with_element, with_width,
+};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 
 use super::lookup::resolve;
@@ -170,7 +172,13 @@ impl Selection {
 
     /// # Safety
     /// `storage` must be where the source's storage starts, writable, and apart from `values`.
-    unsafe fn update<T: Element>(&self, isa: Isa, storage: *mut T, values: &Tensor, combine: impl Fn(T, T) -> T) {
+    unsafe fn update<T: Element>(
+        &self,
+        isa: Isa,
+        storage: *mut T,
+        values: &Tensor,
+        combine: impl Fn(T, T) -> T,
+    ) {
         let (runs, (run_len, stride)) = self.inner.split_last_run();
         let (capacity, mut values) = (self.source.capacity(), Values::new(isa, values));
         // SAFETY: each position is checked to be in the storage, which is writable and apart from
@@ -198,8 +206,10 @@ impl Selection {
                     while done < run_len {
                         let values = values.next(run_len - done);
                         match stride {
-                            1 => zip(at(done).., values).for_each(|(position, &value)| update(position, value)),
-                            _ => zip(done.., values).for_each(|(step, &value)| update(at(step), value)),
+                            1 => zip(at(done).., values)
+                                .for_each(|(position, &value)| update(position, value)),
+                            _ => zip(done.., values)
+                                .for_each(|(step, &value)| update(at(step), value)),
                         }
                         done += values.len();
                     }

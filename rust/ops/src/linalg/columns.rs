@@ -47,15 +47,25 @@ fn band_shape(product: &Product) -> Dims {
 pub fn scratch_bytes(product: &Product) -> u64 {
     let band = band_shape(product);
     let summing = footprint(reduce::most_scratch(&band, &band[1..])) as u64;
-    [&band[..], &band[1..]].map(|it| tensor_charge(product.dtype, count(it))).into_iter().fold(summing, u64::saturating_add)
+    [&band[..], &band[1..]]
+        .map(|it| tensor_charge(product.dtype, count(it)))
+        .into_iter()
+        .fold(summing, u64::saturating_add)
 }
 
 /// The result, under any `shape` of its size, of a product that [suits] and is of these operands.
-pub fn compute(ctx: &Context, product: &Product, operands: [&Tensor; 2], shape: &[usize]) -> Result<Tensor> {
+pub fn compute(
+    ctx: &Context,
+    product: &Product,
+    operands: [&Tensor; 2],
+    shape: &[usize],
+) -> Result<Tensor> {
     let (ctx, mut total) = (&ctx.for_temporaries(), None);
     for terms in pieces(product.depth.len, band_shape(product)[0]) {
         let [left, right] = [0, 1].map(|side| {
-            let axes = once(&product.depth).chain(&product.batch).map(|it| (it.len, [it.left, it.right][side]));
+            let axes = once(&product.depth)
+                .chain(&product.batch)
+                .map(|it| (it.len, [it.left, it.right][side]));
             let all = Layout::from_axes(axes, operands[side].offset());
             operands[side].with_layout(all.stepped(0, terms.start, terms.len(), 1))
         });

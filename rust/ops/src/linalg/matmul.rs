@@ -33,10 +33,19 @@ fn by_own_transpose(ctx: &Context, left: &Tensor, right: &Tensor, dtype: DType) 
     let result = ctx.uninit(dtype, &[side, side])?;
     for rows in pieces(side, BAND) {
         let (first, rest) = (rows.start, side - rows.start);
-        let band = matmul_as(ctx, &left.narrow(0, first, rows.len())?, &right.narrow(1, first, rest)?, dtype)?;
+        let band = matmul_as(
+            ctx,
+            &left.narrow(0, first, rows.len())?,
+            &right.narrow(1, first, rest)?,
+            dtype,
+        )?;
         let place = result.narrow(0, first, rows.len())?.narrow(1, first, rest)?;
         assign(ctx, &place, &band)?;
-        assign(ctx, &result.narrow(1, first, rows.len())?.narrow(0, first, rest)?, &transpose(&band)?)?;
+        assign(
+            ctx,
+            &result.narrow(1, first, rows.len())?.narrow(0, first, rest)?,
+            &transpose(&band)?,
+        )?;
     }
     Ok(result)
 }

@@ -77,11 +77,10 @@ pub fn prelu(ctx: &Context, x: &Tensor, slope: &Tensor) -> Result<Tensor> {
         Kind::Signed => DType::Int64,
         _ => x.dtype().widened(),
     };
-    let Some(kernel) = kernels::prelu(working) else {
-        bail!("the input, {x}, must be numbers")
-    };
+    let Some(kernel) = kernels::prelu(working) else { bail!("the input, {x}, must be numbers") };
     let inputs = [x, slope].map(|it| Input::tensor(it, working));
-    let job = Job { work: Work::Kernel(kernel), inputs: &inputs, produces: working, cost: Cost::Light };
+    let job =
+        Job { work: Work::Kernel(kernel), inputs: &inputs, produces: working, cost: Cost::Light };
     // SAFETY: the slope broadcasts to `x`, and the kernel takes two of `working` and writes it.
     unsafe { job.collect(ctx, x.dtype(), x.shape()) }
 }

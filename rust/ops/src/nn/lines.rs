@@ -118,7 +118,10 @@ impl Lines {
         row: &RowKernel<T>,
         columns: Option<&ColumnKernel<T>>,
     ) -> Result<Tensor> {
-        assert!((result.dtype(), result.size(), T::DTYPE) == (self.dtype, self.size, self.dtype.widened()));
+        assert!(
+            (result.dtype(), result.size(), T::DTYPE)
+                == (self.dtype, self.size, self.dtype.widened())
+        );
         assert!(input.is_none_or(|it| it.len() == self.size * self.dtype.size()));
         if self.form == Form::Direct {
             let chunk_len = self.groups_per_task * self.width * self.len;

@@ -23,7 +23,12 @@ pub fn softmax(ctx: &Context, kind: Softmax, x: &Tensor, axes: Range<usize>) -> 
 }
 
 /// [`softmax`] of a row-major float tensor that alone has its storage, which it overwrites.
-pub fn softmax_in_place(ctx: &Context, kind: Softmax, x: Tensor, axes: Range<usize>) -> Result<Tensor> {
+pub fn softmax_in_place(
+    ctx: &Context,
+    kind: Softmax,
+    x: Tensor,
+    axes: Range<usize>,
+) -> Result<Tensor> {
     assert!(x.is_contiguous() && x.dtype().is_float());
     let (isa, Some(lines)) = (ctx.isa(), plan(x.dtype(), x.shape(), axes)) else { return Ok(x) };
     with_real!(x.dtype(), T => lines.fill::<T>(

@@ -36,7 +36,12 @@ pub fn argsort(ctx: &Context, x: &Tensor, axis: i64, descending: bool) -> Result
 }
 
 /// The row-major indices that sort each row, of which only the first `wanted` mean anything.
-pub(super) fn argsort_rows(ctx: &Context, rows: &Tensor, order: Order, wanted: usize) -> Result<Tensor> {
+pub(super) fn argsort_rows(
+    ctx: &Context,
+    rows: &Tensor,
+    order: Order,
+    wanted: usize,
+) -> Result<Tensor> {
     let mut indices = ctx.uninit(DType::Int64, rows.shape())?;
     if rows.size() > 0 {
         let (codec, len) = (KeyCodec::new(rows.dtype(), order), rows.shape()[rows.rank() - 1]);
@@ -89,7 +94,11 @@ fn rank_rows<K: Key>(
                 continue;
             }
             let packing = Packing::pack(ctx.isa(), keys, row, &progress)?;
-            let front = if wanted < len { packing.bring_forward(ctx.isa(), row, wanted, &progress)? } else { len };
+            let front = if wanted < len {
+                packing.bring_forward(ctx.isa(), row, wanted, &progress)?
+            } else {
+                len
+            };
             sort_keys(ctx, &mut row[..front], &progress)?;
             packing.unpack(ctx.isa(), keys, &mut row[..front], &progress)?;
         }

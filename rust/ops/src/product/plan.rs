@@ -49,7 +49,12 @@ impl Problem {
             _ => multiplications.saturating_mul(gemm.accumulator().size() / 4),
         };
         // The unit is that of AVX-512, and narrower tiles take twice as long or more.
-        let arithmetic = arithmetic.saturating_mul(if gemm.tile_width() * gemm.accumulator().size() < 256 { 2 } else { 1 });
+        let arithmetic =
+            arithmetic.saturating_mul(if gemm.tile_width() * gemm.accumulator().size() < 256 {
+                2
+            } else {
+                1
+            });
         let words = [(out.rows, gemm.row_bytes(depth)), (out.cols, gemm.column_bytes(depth))]
             .map(|(count, bytes)| count.saturating_mul(bytes) / 4);
         let words = words.into_iter().fold(size, usize::saturating_add);

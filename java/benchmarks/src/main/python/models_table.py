@@ -129,11 +129,16 @@ def compare(group: str, workloads: list[Workload], rounds: int) -> None:
     for workload in workloads:
         with tempfile.TemporaryDirectory() as folder:
             it = results[workload.name] = measure(workload, rounds, Path(folder))
-        times = [describe_time(it.samples[name]) if name in it.samples else "" for name in libraries]
+        times = [
+            describe_time(it.samples[name]) if name in it.samples else "" for name in libraries
+        ]
         ratios = [f"{it.ratio(ORT):.2f}", f"{it.ratio(ORT, OPENVINO):.2f}"]
         print_line(workload.name, [*times, *ratios, describe_bytes(it.peak_bytes)])
     columns = [[it.ratio(*peers) for it in results.values()] for peers in ([ORT], [ORT, OPENVINO])]
-    for name, summary in [("geometric mean", statistics.geometric_mean), ("median", statistics.median)]:
+    for name, summary in [
+        ("geometric mean", statistics.geometric_mean),
+        ("median", statistics.median),
+    ]:
         print_line(name, [""] * len(libraries) + [f"{summary(it):.2f}" for it in columns] + [""])
     for workload in workloads:
         if workload.original and (floats := results.get(workload.original.name)):
@@ -146,4 +151,6 @@ def note_quantised(name: str, quantised: Figures, floats: Figures) -> None:
     if gains[ORT] and not gains[OURS.name]:
         print(f"{name} is no faster than its original, and in {ORT} it is.")
     if quantised.peak_bytes > floats.peak_bytes:
-        print(f"{name} needs {quantised.peak_bytes - floats.peak_bytes} bytes more than its original.")
+        print(
+            f"{name} needs {quantised.peak_bytes - floats.peak_bytes} bytes more than its original."
+        )

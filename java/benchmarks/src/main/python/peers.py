@@ -59,7 +59,9 @@ def open_session(model: str | bytes, is_exact: bool = False) -> Any:
 
 def onnxruntime_call(text: str, inputs: dict[str, Array], folder: Path) -> Call:
     """Runs the row's model, or if there is text, the graph that has it as its body."""
-    session = open_session(graph_of(text, inputs) if text else str((folder / "model.onnx").resolve()))
+    session = open_session(
+        graph_of(text, inputs) if text else str((folder / "model.onnx").resolve())
+    )
     feeds = dict(zip((it.name for it in session.get_inputs()), inputs.values(), strict=False))
     outputs = [session.get_outputs()[0].name]
     return Call("run(outputs, feeds)[0]", {"run": session.run, "outputs": outputs, "feeds": feeds})

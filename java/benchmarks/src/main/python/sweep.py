@@ -78,7 +78,9 @@ class Setting:
 
     def view(self, stored: Array) -> Array:
         steps = {"stepped": 2, "reversed": -1}
-        return stored.T if self.layout == "transposed" else stored[..., :: steps.get(self.layout, 1)]
+        return (
+            stored.T if self.layout == "transposed" else stored[..., :: steps.get(self.layout, 1)]
+        )
 
     def operands(self) -> dict[str, Array]:
         random, square = np.random.default_rng(0), (SIDE, SIDE)
@@ -107,8 +109,16 @@ class Setting:
 # One thing is changed at a time, as all their combinations would take an hour.
 SETTINGS = [
     *map(Setting, ALL),
-    *(Setting(dtype, layout) for dtype in ("float32", "int32") for layout in ("transposed", "stepped", "reversed")),
-    *(Setting(dtype, data=data) for dtype in ("float32", "int64", "bool") for data in ("sorted", "constant", "sparse")),
+    *(
+        Setting(dtype, layout)
+        for dtype in ("float32", "int32")
+        for layout in ("transposed", "stepped", "reversed")
+    ),
+    *(
+        Setting(dtype, data=data)
+        for dtype in ("float32", "int64", "bool")
+        for data in ("sorted", "constant", "sparse")
+    ),
 ]
 
 
@@ -133,7 +143,9 @@ class Ours:
         source.write_text(PROGRAM.format(calls=calls))
         classpath = os.pathsep.join(map(str, HARNESS.glob("*.jar")))
         command = [JAVA, *OPTIONS, "-cp", classpath, str(source)]
-        self.java = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.java = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
         self.methods = set(self.reply().split())
 
     def ask(self, *words: object) -> str:
@@ -166,11 +178,15 @@ def is_same_job(result: Array, expected: Array) -> bool:
     """Conformance tests the last digits. Here it is enough that both do the same work."""
     if result.shape != expected.shape:
         return False
-    found, wanted = (np.nan_to_num(it.astype(float), posinf=0, neginf=0) for it in (result, expected))
+    found, wanted = (
+        np.nan_to_num(it.astype(float), posinf=0, neginf=0) for it in (result, expected)
+    )
     return bool(np.abs(found - wanted).max(initial=0) <= 0.01 * np.abs(wanted).max(initial=1))
 
 
-def measure(ours: Ours, ops: list[Op], setting: Setting, folder: Path) -> dict[Op, tuple[float, float]]:
+def measure(
+    ours: Ours, ops: list[Op], setting: Setting, folder: Path
+) -> dict[Op, tuple[float, float]]:
     """Our seconds and NumPy's, for each op that takes the setting's dtype."""
     stored, result = setting.operands(), folder / "result.npy"
     np.savez(folder / "operands.npz", allow_pickle=False, **stored)
@@ -223,4 +239,6 @@ def compare(only: str) -> None:
         if len(found) > 1:
             counts = [len(found), sum(it < LAGGING for it in found)]
             tenths = statistics.quantiles(found, n=10, method="inclusive")
-            print_line(layout, [*map(str, counts), *(f"{it:.2f}" for it in (min(found), *tenths[::4]))])
+            print_line(
+                layout, [*map(str, counts), *(f"{it:.2f}" for it in (min(found), *tenths[::4]))]
+            )

@@ -61,7 +61,8 @@ def swapped(names: str, dtypes: tuple[str, ...]) -> list[Op]:
 
 def in_place(names: str, dtypes: tuple[str, ...]) -> list[Op]:
     return [
-        Op(f"w.{name}InPlace(p)", f"np.{snake(name)}(w, p, out=w)", dtypes) for name in names.split()
+        Op(f"w.{name}InPlace(p)", f"np.{snake(name)}(w, p, out=w)", dtypes)
+        for name in names.split()
     ]
 
 
@@ -120,7 +121,10 @@ ELEMENTWISE = [
 REDUCTIONS = [
     *(op for along in ("a", "a, 0", "a, 1", "t, 0", "t, 1") for op in methods(STATISTICS, along)),
     *methods("cumulativeSum cumulativeProd diff", "v", NUMBERS[:2] + INTEGERS),
-    *(Op(f"a.cumulativeSum({axis})", f"np.cumsum(a, {axis})", NUMBERS[:2] + INTEGERS) for axis in (0, 1)),
+    *(
+        Op(f"a.cumulativeSum({axis})", f"np.cumsum(a, {axis})", NUMBERS[:2] + INTEGERS)
+        for axis in (0, 1)
+    ),
     *methods("quantile", "a, 0.9", NUMBERS),
     Op("a.vectorNorm()", "np.linalg.vector_norm(a)", BLAS),
     Op("a.vectorNorm(1)", "np.linalg.vector_norm(a, axis=1)", BLAS),
@@ -149,7 +153,10 @@ ORDERING = [
     *methods("searchsorted", "s, u", NUMBERS),
     *methods("isin", "v, r", NUMBERS),
     Op("v.uniqueValues()", "np.unique(v)"),
-    *(Op(f"v.{it}()", f"np.{snake(it)}(v)") for it in ("uniqueCounts", "uniqueInverse", "uniqueAll")),
+    *(
+        Op(f"v.{it}()", f"np.{snake(it)}(v)")
+        for it in ("uniqueCounts", "uniqueInverse", "uniqueAll")
+    ),
     *methods("bincount", "i", INTEGERS[:1]),
     *methods("bincount", "i, v", BLAS),
 ]
@@ -158,12 +165,12 @@ INDEXING = [
     *methods("nonzero", "a"),
     *methods("nonzero", "v"),
     *methods("take", "v, i"),
-    *(Op(f"a.take(j.slice(\"0\"), {axis})", f"a.take(j[0], {axis})") for axis in (0, 1)),
+    *(Op(f'a.take(j.slice("0"), {axis})', f"a.take(j[0], {axis})") for axis in (0, 1)),
     *methods("takeAlongAxis", "a, j, 1"),
     Op("a.select(m)", "a[m]"),
     Op("a.select(Index.of(j), Index.of(j))", "a[j, j]"),
     Op("w.scatterInPlace(1, Index.of(m))", "put(w, m, 1)", NUMBERS),
-    Op('w.scatterInPlace(b, Index.at(0), Index.of(j))', "put(w, (0, j), b)", varies=True),
+    Op("w.scatterInPlace(b, Index.at(0), Index.of(j))", "put(w, (0, j), b)", varies=True),
     Op('w.scatterInPlace(b, Index.of(j.slice("0")))', "put(w, j[0], b)", varies=True),
     Op('w.slice("0").scatterAddInPlace(p, Index.of(j))', "add_at(w[0], j, p)", BLAS + INTEGERS),
     Op('w.scatterAddInPlace(p, Index.of(j.slice("0")))', "add_at(w, j[0], p)", BLAS + INTEGERS),
@@ -173,7 +180,11 @@ MOVEMENT = [
     Op("a.copy()", "a.copy()"),
     Op("w.assign(b)", "put(w, ..., b)"),
     Op("w.fill(1)", "put(w, ..., 1)", NUMBERS),
-    *(Op(f"Tensor.{it}(List.of(a, b), {axis})", f"np.{it}([a, b], {axis})") for it in ("concat", "stack") for axis in (0, -1)),
+    *(
+        Op(f"Tensor.{it}(List.of(a, b), {axis})", f"np.{it}([a, b], {axis})")
+        for it in ("concat", "stack")
+        for axis in (0, -1)
+    ),
     *methods("tril triu", "a"),
     *methods("pad", "a, 1"),
     *methods("repeat tile", "a, 2"),
@@ -185,24 +196,46 @@ MOVEMENT = [
     Op("a.toByteArray()", "a.flatten()", ("uint8",)),
     Op("a.toBooleanArray()", "a.flatten()", ("bool",)),
     Op("a.astype(DType.INT16).toShortArray()", 'a.astype("int16").flatten()', ("uint8",)),
-    Op("done(() -> a.copyTo(0, FLOATS, 0, FLOATS.length))", "put(floats.reshape(a.shape), ..., a)", FLOATS[:1]),
-    Op("done(() -> w.copyFrom(0, FLOATS, 0, FLOATS.length))", "put(w, ..., floats.reshape(w.shape))", FLOATS[:1]),
+    Op(
+        "done(() -> a.copyTo(0, FLOATS, 0, FLOATS.length))",
+        "put(floats.reshape(a.shape), ..., a)",
+        FLOATS[:1],
+    ),
+    Op(
+        "done(() -> w.copyFrom(0, FLOATS, 0, FLOATS.length))",
+        "put(w, ..., floats.reshape(w.shape))",
+        FLOATS[:1],
+    ),
 ]
 
 CREATION = [
-    *(Op(f"Tensor.{it}(dtype, {N})", f"np.{it}({N}, dtype)", varies=it == "empty") for it in ("empty", "zeros", "ones")),
-    *(Op(f"Tensor.{it}Like(a)", f"np.{it}_like(a)", varies=it == "empty") for it in ("empty", "zeros", "ones")),
+    *(
+        Op(f"Tensor.{it}(dtype, {N})", f"np.{it}({N}, dtype)", varies=it == "empty")
+        for it in ("empty", "zeros", "ones")
+    ),
+    *(
+        Op(f"Tensor.{it}Like(a)", f"np.{it}_like(a)", varies=it == "empty")
+        for it in ("empty", "zeros", "ones")
+    ),
     Op(f"Tensor.full(dtype, Shape.of({N}), 1)", f"np.full({N}, 1, dtype)", NUMBERS),
     Op("Tensor.fullLike(a, 1)", "np.full_like(a, 1)", NUMBERS),
     Op("Tensor.eye(dtype, 1024)", "np.eye(1024, dtype=dtype)"),
     Op(f"Tensor.arange(dtype, 0, {N}, 1)", f"np.arange({N}, dtype=dtype)", BLAS + INTEGERS[:2]),
     Op(f"Tensor.linspace(dtype, 0, 1, {N}, true)", f"np.linspace(0, 1, {N}, dtype=dtype)", FLOATS),
     Op("Tensor.meshgrid(r, r)", "np.meshgrid(r, r)"),
-    *(Op(f"Tensor.{it}(FLOATS)", "floats.copy()", FLOATS[:1], varies=True) for it in ("of", "asarray")),
+    *(
+        Op(f"Tensor.{it}(FLOATS)", "floats.copy()", FLOATS[:1], varies=True)
+        for it in ("of", "asarray")
+    ),
     Op("Tensor.scalar(1f)", "np.array(1, dtype)", FLOATS[:1]),
     Op(f"RANDOM.uniform(dtype, {N})", f"random.random({N}, dtype)", BLAS, varies=True),
     Op(f"RANDOM.normal(dtype, {N})", f"random.standard_normal({N}, dtype)", BLAS, varies=True),
-    Op(f"RANDOM.integers(0, 100, dtype, {N})", f"random.integers(0, 100, {N}, dtype)", INTEGERS, varies=True),
+    Op(
+        f"RANDOM.integers(0, 100, dtype, {N})",
+        f"random.integers(0, 100, {N}, dtype)",
+        INTEGERS,
+        varies=True,
+    ),
     Op(f"RANDOM.permutation({N})", f"random.permutation({N})", INTEGERS[:1], varies=True),
 ]
 

@@ -71,7 +71,11 @@ def once(**inputs: Callable[[], Array]) -> Callable[[list[str]], list[Feeds]]:
 
 def text(length: int, names: list[str]) -> list[Feeds]:
     def value(name: str) -> Array:
-        return tokens(1, length) if name in ("ids", "input_ids") else np.full((1, length), "mask" in name, np.int64)
+        return (
+            tokens(1, length)
+            if name in ("ids", "input_ids")
+            else np.full((1, length), "mask" in name, np.int64)
+        )
 
     return [{name: value(name) for name in names}]
 
@@ -88,7 +92,10 @@ def decoding(cached: int, heads: int, names: list[str]) -> list[Feeds]:
         for position, token in enumerate(tokens(TOKENS, 1, 1), cached)
     ]
     heard = 1500
-    steps[0] |= {"use_cache_branch": np.array([True]), "encoder_hidden_states": noise(1, heard, 384)}
+    steps[0] |= {
+        "use_cache_branch": np.array([True]),
+        "encoder_hidden_states": noise(1, heard, 384),
+    }
     for name in filter(lambda it: it.startswith("past"), names):
         steps[0][name] = noise(1, heads, heard if "encoder" in name else cached, 64)
     return steps
@@ -119,17 +126,19 @@ SPEECH = once(
 
 WORKLOADS = [
     *with_variants(Workload("MiniLM 8 tokens", "bert", partial(text, 8)), BYTES),
-    *with_variants(Workload("MiniLM 128 tokens", "bert", partial(text, 128)), WEIGHTS | {"QDQ": "qdq"}),
+    *with_variants(
+        Workload("MiniLM 128 tokens", "bert", partial(text, 128)), WEIGHTS | {"QDQ": "qdq"}
+    ),
     Workload("DeBERTa-v3 128 tokens", "deberta", partial(text, 128)),
     Workload("ViT-B/16", "vit", PHOTO),
     Workload("ResNet-50", "resnet50", PHOTO),
     *with_variants(Workload("ResNet-18", "resnet18", PHOTO), STATIC),
     *with_variants(Workload("MobileNetV2", "mobilenetv2", PHOTO), STATIC),
     Workload("EfficientNet-B0", "efficientnet-b0", PHOTO),
-    Workload("Whisper encoder", "whisper-encoder", once(input_features=partial(noise, 1, 80, 3000))),
-    *with_variants(
-        Workload("Whisper token", "whisper-decoder", partial(decoding, 4, 6)), BYTES
+    Workload(
+        "Whisper encoder", "whisper-encoder", once(input_features=partial(noise, 1, 80, 3000))
     ),
+    *with_variants(Workload("Whisper token", "whisper-decoder", partial(decoding, 4, 6)), BYTES),
     *(
         workload
         for cached in (32, 1000)
@@ -141,12 +150,16 @@ WORKLOADS = [
     Workload("Piper 60 phonemes", "piper", SPEECH),
     Workload("BiLSTM of 64, 8x50 words", "lstm", once(words=partial(tokens, 8, 50))),
     Workload("LSTM of 512, 50 words", "lstm-wide", once(words=partial(tokens, 1, 50))),
-    Workload("random forest, 1000 rows", "sklearn-deep-forest", once(numbers=partial(noise, 1000, 30))),
+    Workload(
+        "random forest, 1000 rows", "sklearn-deep-forest", once(numbers=partial(noise, 1000, 30))
+    ),
     Workload("LightGBM, 1000 rows", "lightgbm-long", once(numbers=partial(noise, 1000, 30))),
     Workload("LightGBM, 1 row", "lightgbm-long", rows_one_by_one),
 ]
 
 CROWDS = [
-    Workload(f"{CALLERS} callers, MiniLM {length} tokens", "bert", partial(text, length), is_crowd=True)
+    Workload(
+        f"{CALLERS} callers, MiniLM {length} tokens", "bert", partial(text, length), is_crowd=True
+    )
     for length in (8, 128)
 ]

@@ -165,7 +165,9 @@ impl<S: Simd, D: Dot<S>> Multiplier<S> for Octets<D> {
             // SAFETY: the octet lies within the depth, to which both operands are padded, and
             // each octet of marked panels has a flag.
             unsafe {
-                if const { D::SATURATES } && *flags[0].add(octet * step) | *flags[1].add(octet * step) != 0 {
+                if const { D::SATURATES }
+                    && *flags[0].add(octet * step) | *flags[1].add(octet * step) != 0
+                {
                     // One weight of each pair at a time.
                     for kept in black_box(&[0x00ff_00ff_u32, 0xff00_ff00][..]) {
                         add_octet!(*kept);

@@ -261,7 +261,13 @@ impl Affine<'_> {
     }
 
     /// The product for one step, on up to so many threads. With floats it allocates nothing.
-    pub fn write<T: Float>(&self, ctx: &Context, threads: usize, x: &[T], sums: &mut [T]) -> Result<()> {
+    pub fn write<T: Float>(
+        &self,
+        ctx: &Context,
+        threads: usize,
+        x: &[T],
+        sums: &mut [T],
+    ) -> Result<()> {
         /// The multiplications that repay a thread, whose weights come from a far cache.
         const THREAD_WORK: usize = 1 << 17;
         let [outputs, depth] = self.matrix.shape().sides();
@@ -273,15 +279,19 @@ impl Affine<'_> {
         let gemm = Gemm::of_floats(ctx.isa(), panels.dtype());
         assert!(gemm.accumulator() == T::DTYPE && sums.len() == rows * outputs);
         let right = Panels::at(panels.as_ptr(), gemm.panel_bytes(depth), outputs);
-        let (sums, bands) = (SharedSlice::new(sums), threads.min(outputs * depth * rows / THREAD_WORK).max(1));
+        let (sums, bands) =
+            (SharedSlice::new(sums), threads.min(outputs * depth * rows / THREAD_WORK).max(1));
         let width = outputs.div_ceil(bands).next_multiple_of(2 * gemm.tile_width());
         ctx.run(outputs.div_ceil(width), |band| {
-            let left = Left::even(x.as_ptr().cast(), rows, (depth * size_of::<T>()) as isize, depth);
+            let left =
+                Left::even(x.as_ptr().cast(), rows, (depth * size_of::<T>()) as isize, depth);
             let bias = self.bias.as_ref();
             let bias = bias.map(|it| Strided::by_column(it.as_ptr(), it.dtype(), it.strides()[0]));
             let out = gemm::Matrix::row_major(sums.as_mut_ptr().cast(), T::DTYPE, rows, outputs);
-            let epilogue = gemm::Epilogue { bias, ..gemm::Epilogue::plain(out) }.starting_at(0, band * width);
-            let right = right.columns(band * width..outputs.min((band + 1) * width), gemm.panel_width());
+            let epilogue =
+                gemm::Epilogue { bias, ..gemm::Epilogue::plain(out) }.starting_at(0, band * width);
+            let right =
+                right.columns(band * width..outputs.min((band + 1) * width), gemm.panel_width());
             // SAFETY: the panels were packed for these kernels and sides, the bias was cut to these
             // outputs, both slices hold their rows in the accumulator's dtype, and no other task
             // has these columns.

@@ -9,8 +9,8 @@ use tensorscope_ops::spatial::{
     Convolution, Filter, FilterShape, Fused, Padding, Sliding, channels_last,
 };
 
-use super::{ConvInteger, WindowAttributes};
 use super::many_axes::{KERNEL_RANK, ManyAxes};
+use super::{ConvInteger, WindowAttributes};
 use crate::operator::{Call, Constants, Inputs, Operator, Plan, Spec};
 
 /// A convolution of input 0, to which the [residual](Self::RESIDUAL) is added, and which is then
@@ -53,7 +53,8 @@ impl Conv {
 
     /// The same convolution for bytes, if the kernels have it for a weight of this rank.
     pub(crate) fn of_bytes(&self, rank: usize) -> Option<ConvInteger> {
-        (!self.transposed && rank <= KERNEL_RANK).then(|| ConvInteger::giving_reals(self.window.clone(), self.groups))
+        (!self.transposed && rank <= KERNEL_RANK)
+            .then(|| ConvInteger::giving_reals(self.window.clone(), self.groups))
     }
 
     fn check_weight(&self, ctx: &Context, dtype: DType, shape: &[usize]) -> Result<FilterShape> {

@@ -4,7 +4,9 @@ use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::Operand;
 use tensorscope_ops::product::Scaling;
-use tensorscope_ops::spatial::{ByteFilter, ByteInput, Convolution, Filter, FilterShape, channels_last};
+use tensorscope_ops::spatial::{
+    ByteFilter, ByteInput, Convolution, Filter, FilterShape, channels_last,
+};
 
 use super::WindowAttributes;
 use crate::operator::{Call, Constants, Inputs, Operator, Plan, Spec};
@@ -34,7 +36,11 @@ impl ConvInteger {
 
     pub(crate) fn new(spec: &mut Spec, order: ByteInputs) -> Result<Self> {
         let window = WindowAttributes::of_convolution(spec, false)?.with_cuts();
-        Ok(Self { order, gives_reals: false, ..Self::giving_reals(window, spec.int("group")?.unwrap_or(1)) })
+        Ok(Self {
+            order,
+            gives_reals: false,
+            ..Self::giving_reals(window, spec.int("group")?.unwrap_or(1))
+        })
     }
 
     pub(crate) fn giving_bytes(self) -> Self {
@@ -46,7 +52,14 @@ impl ConvInteger {
     }
 
     pub(super) fn giving_reals(window: WindowAttributes, groups: i64) -> Self {
-        Self { order: ByteInputs::QLinear, window, groups, gives_reals: true, clamp: None, packed: None }
+        Self {
+            order: ByteInputs::QLinear,
+            window,
+            groups,
+            gives_reals: true,
+            clamp: None,
+            packed: None,
+        }
     }
 
     fn dtype(&self, inputs: &dyn Inputs) -> Result<DType> {
@@ -84,16 +97,20 @@ impl ConvInteger {
         let [weight, zero_point] = self.order.right();
         let filter = match &self.packed {
             Some(filter) => filter.giving(self.dtype(call)?),
-            None => ByteFilter::pack(ctx, self.filter_shape(ctx, call)?, call.input(weight)?, false)?
-                .with_zero_points(ctx, call.optional(zero_point)?)?,
+            None => {
+                ByteFilter::pack(ctx, self.filter_shape(ctx, call)?, call.input(weight)?, false)?
+                    .with_zero_points(ctx, call.optional(zero_point)?)?
+            }
         };
-        let filter = filter.with_bias(call.optional(Self::BIAS)?.or(call.optional(Self::REAL_BIAS)?))?;
+        let filter =
+            filter.with_bias(call.optional(Self::BIAS)?.or(call.optional(Self::REAL_BIAS)?))?;
         let scaling = match self.gives_reals {
             true => Some(Scaling { input: call.input(1)?, weight: call.input(4)?, output: None }),
             false => self.order.scaling(call)?,
         };
         let covered = self.window.covered(call.layout(0)?, filter.shape().window())?;
-        let (values, zero_point) = (&call.input(0)?.with_layout(covered)?, call.optional(self.order.left()[1])?);
+        let (values, zero_point) =
+            (&call.input(0)?.with_layout(covered)?, call.optional(self.order.left()[1])?);
         let x = ByteInput { values, zero_point, scaling, clamp: self.clamp };
         self.convolution(filter.shape(), call)?.run_bytes(ctx, x, &filter)
     }
@@ -128,9 +145,16 @@ impl Operator for ConvInteger {
             return Ok(());
         }
         let packed = constants.pack(ctx, weight, self.groups, |weight| {
-            ByteFilter::pack(ctx, self.check_weight(ctx, DType::Int32, weight.shape())?, weight, true)
+            ByteFilter::pack(
+                ctx,
+                self.check_weight(ctx, DType::Int32, weight.shape())?,
+                weight,
+                true,
+            )
         })?;
-        self.packed = packed.map(|it| it.with_zero_points(ctx, constants.take(zero_point).as_ref())).transpose()?;
+        self.packed = packed
+            .map(|it| it.with_zero_points(ctx, constants.take(zero_point).as_ref()))
+            .transpose()?;
         Ok(())
     }
 }

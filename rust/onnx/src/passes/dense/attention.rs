@@ -12,17 +12,31 @@ use crate::operators::dense::{FusedAttention, MatMul, SharedHeads, Softmax};
 use crate::operators::views::{Expand, Reshape, Transpose};
 
 pub fn fuse_attention(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> {
-    let Some((attention, inputs @ [query, _, _, mask])) = attention(graph, node) else { return Ok(()) };
-    let Some([(keys, key_shape, a), (values, value_shape, b)]) = repeated_heads(graph, inputs) else {
+    let Some((attention, inputs @ [query, _, _, mask])) = attention(graph, node) else {
+        return Ok(());
+    };
+    let Some([(keys, key_shape, a), (values, value_shape, b)]) = repeated_heads(graph, inputs)
+    else {
         return graph.replace(ctx, node, "Attention", attention, &inputs);
     };
     let operator = Composed(SharedHeads { attention, allows_zero: [a, b] });
-    graph.replace(ctx, node, "Attention", operator, &[query, Some(keys), Some(values), mask, Some(key_shape), Some(value_shape)])
+    graph.replace(
+        ctx,
+        node,
+        "Attention",
+        operator,
+        &[query, Some(keys), Some(values), mask, Some(key_shape), Some(value_shape)],
+    )
 }
 
 /// For the keys and the values, the inputs and the `allowzero` of a `Reshape` of an `Expand`.
-fn repeated_heads(graph: &Graph, [_, key, value, _]: [Option<ValueId>; 4]) -> Option<[(ValueId, ValueId, bool); 2]> {
-    let (transpose, _) = graph.produced_by::<Transpose>(key?).filter(|(_, it)| it.perm.as_deref() == Some(&[0, 1, 3, 2]))?;
+fn repeated_heads(
+    graph: &Graph,
+    [_, key, value, _]: [Option<ValueId>; 4],
+) -> Option<[(ValueId, ValueId, bool); 2]> {
+    let (transpose, _) = graph
+        .produced_by::<Transpose>(key?)
+        .filter(|(_, it)| it.perm.as_deref() == Some(&[0, 1, 3, 2]))?;
     let merged = |value: ValueId| {
         let (node, &Reshape::To { allow_zero }) = graph.produced_by(value)? else { return None };
         let [repeated, shape] = graph.pair(node)?;

@@ -94,6 +94,25 @@ impl<'a> Stage<'a> {
                 if is_direct {
                     return self.load(0, tile, tile.starts[0]);
                 }
+                // Rows that are runs on both sides gain nothing from a block.
+                let are_runs = self.strides[0][0] == 1 && self.strides[1][0] == 1;
+                if are_runs
+                    && !in_place
+                    && !streams
+                    && [job.inputs[0].dtype, job.produces] == [target; 2]
+                {
+                    let steps = (self.strides[1], self.strides[0]);
+                    return for_each_plane(
+                        target,
+                        tile.starts[1],
+                        tile.starts[0],
+                        steps,
+                        tile.extents,
+                        |from, to, plane| {
+                            movement::copy_plane(self.isa, target.size(), from, to, plane);
+                        },
+                    );
+                }
                 let copied = self.present(0, tile);
                 return self.store(copied, tile);
             }

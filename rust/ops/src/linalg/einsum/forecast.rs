@@ -53,7 +53,8 @@ pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result
         let dtype = if sketches.len() == 2 { dtype } else { dtype.widened() };
         let (right, left, before) = (sketches.remove(second), &sketches[first], tally.used);
         let groups = left.term.groups(&right.term, kept);
-        let (labels, [batch, summed, rows, cols]) = (left.term.product_labels(&right.term, &groups), groups);
+        let (labels, [batch, summed, rows, cols]) =
+            (left.term.product_labels(&right.term, &groups), groups);
         let (a, b) = (left.term.tensor.dtype(), right.term.tensor.dtype());
         let product = if !summed.is_empty() {
             let product = new(&mut tally, labels, dtype)?;
@@ -65,7 +66,11 @@ pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result
             let batch = zip(a, b).map(|(a, b)| Axis::new(Some(a), Some(b))).collect();
             let origins = [left, &right].map(|it| Origin::unknown(it.term.tensor.dtype()));
             let work = Product::strided(origins, dtype, batch, [rows, depth, cols]);
-            let scratch = if columns::suits(&work) { columns::scratch_bytes(&work) } else { work.scratch_bytes(ctx) };
+            let scratch = if columns::suits(&work) {
+                columns::scratch_bytes(&work)
+            } else {
+                work.scratch_bytes(ctx)
+            };
             tally.touch(scratch as usize);
             product
         } else if a.promote(b) == dtype {

@@ -120,6 +120,31 @@ fn large_products_cross_every_block_boundary() {
 }
 
 #[test]
+fn a_matrix_meets_its_own_transpose() {
+    let (fixture, mut random) = (Fixture::new(), Seeded(4));
+    let x = whole_numbers(&fixture.ctx(), DType::Float32, &[290, 301], &mut random);
+    check(&fixture, &transposed(&x), &x);
+    check(&fixture, &x, &transposed(&x));
+}
+
+#[test]
+fn the_columns_of_two_matrices_have_their_dot_products() {
+    let (fixture, mut random) = (Fixture::new(), Seeded(5));
+    let ctx = fixture.ctx();
+    for shape @ [_, cols] in [[2, 16], [300, 1001], [5000, 17]] {
+        for dtype in [DType::Float32, DType::Float64, DType::Int64] {
+            let [a, b] = [(); 2].map(|()| whole_numbers(&ctx, dtype, &shape, &mut random));
+            let mut sums = vec![0i64; cols];
+            for (at, (a, b)) in to_vec::<i64>(&a).into_iter().zip(to_vec::<i64>(&b)).enumerate() {
+                sums[at % cols] = sums[at % cols].wrapping_add(a.wrapping_mul(b));
+            }
+            assert!(to_vec::<i64>(&vecdot(&ctx, &a, &b, 0).unwrap()) == sums);
+            assert!(to_vec::<i64>(&crate::linalg::einsum(&ctx, "ij,ij->j", &[a, b]).unwrap()) == sums);
+        }
+    }
+}
+
+#[test]
 fn long_batches_are_shared_among_threads() {
     let (fixture, mut random) = (Fixture::new(), Seeded(4));
     for (count, side) in [(9001, 2), (9001, 3), (2001, 4), (301, 10), (1, 130)] {

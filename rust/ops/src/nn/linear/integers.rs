@@ -181,8 +181,8 @@ impl IntegerMatmul<'_> {
             let weight = ByteWeight::pack(ctx, &view(right, &weights)?, false)?
                 .with_zero_points(ctx, right_zero.as_ref())?;
             let right_scale = right_scale.as_ref().map(|it| view(it, it.layout())).transpose()?;
-            let scaling =
-                scaling.map(|it| Scaling { weight: right_scale.as_ref().unwrap_or(it.weight), ..it });
+            let scaling = scaling
+                .map(|it| Scaling { weight: right_scale.as_ref().unwrap_or(it.weight), ..it });
             let each_row =
                 left_zero.zip(rows.as_ref()).map(|(it, rows)| view(it, rows)).transpose()?;
             let zero_point = each_row.as_ref().or(left_zero).map(Operand::from);

@@ -44,8 +44,13 @@ impl Scaling<'_> {
 
     /// The epilogue's steps for sums of all the outputs, given the zero points of the rows and the
     /// `int32` sums of the weight's columns.
-    pub(crate) fn steps(scaling: Option<Self>, zero_points: Strided, column_sums: &Tensor) -> Result<Integers> {
-        let (outputs, column_sums) = (column_sums.size(), Strided::by_column(column_sums.as_ptr(), DType::Int32, 1));
+    pub(crate) fn steps(
+        scaling: Option<Self>,
+        zero_points: Strided,
+        column_sums: &Tensor,
+    ) -> Result<Integers> {
+        let (outputs, column_sums) =
+            (column_sums.size(), Strided::by_column(column_sums.as_ptr(), DType::Int32, 1));
         let unscaled = Integers { zero_points, column_sums, scale: None, column_scales: None };
         let Some(Scaling { input, weight, .. }) = scaling else { return Ok(unscaled) };
         let input = only::<f32>(input)?;
@@ -54,7 +59,11 @@ impl Scaling<'_> {
         }
         let suits = weight.size() == outputs && weight.shape().last() == Some(&outputs);
         ensure!(suits, "the weight's scale, {weight}, must have one element or {outputs}");
-        let each = Strided::by_column(weight.as_ptr(), weight.dtype(), weight.strides()[weight.rank() - 1]);
+        let each = Strided::by_column(
+            weight.as_ptr(),
+            weight.dtype(),
+            weight.strides()[weight.rank() - 1],
+        );
         Ok(Integers { scale: Some(input), column_scales: Some(each), ..unscaled })
     }
 }
@@ -168,7 +177,10 @@ impl ByteWeight {
         let first = |it: &Tensor| it.as_ptr().cast::<i32>().wrapping_add(group * panels.cols);
         Panels {
             zero_points: self.zero_points.as_ref().map_or(panels.zero_points, first),
-            marks: self.marks.as_ref().map(|it| Marks::new(it.as_ptr(), self.packed.panels(0).origin)),
+            marks: self
+                .marks
+                .as_ref()
+                .map(|it| Marks::new(it.as_ptr(), self.packed.panels(0).origin)),
             ..panels
         }
     }
@@ -181,7 +193,8 @@ impl ByteWeight {
 
 /// The flags of the panels' [`Marks`], and the share of them that are set.
 fn mark(ctx: &Context, panels: &[u8]) -> Result<(Tensor, f64)> {
-    let (mut flags, mut count) = (ctx.uninit(DType::UInt8, &[panels.len() / Marks::PANEL_BYTES])?, 0);
+    let (mut flags, mut count) =
+        (ctx.uninit(DType::UInt8, &[panels.len() / Marks::PANEL_BYTES])?, 0);
     ctx.for_each_chunk(flags.fresh_bytes(), 1 << 12, |start, flags| {
         Marks::find(ctx.isa(), &panels[start * Marks::PANEL_BYTES..], flags);
     })?;
@@ -244,7 +257,9 @@ fn fill_panels(
                         .expect("the panel has the run");
                     progress.advance(target.len())?;
                     // SAFETY: the block lies within the weight.
-                    unsafe { gemm.pack_bytes(&run.block(depth, cols.clone()), shift, target, totals) };
+                    unsafe {
+                        gemm.pack_bytes(&run.block(depth, cols.clone()), shift, target, totals)
+                    };
                 }
             }
             let first = group * shape.outputs + first;

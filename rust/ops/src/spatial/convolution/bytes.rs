@@ -42,7 +42,10 @@ impl ByteFilter {
             return Ok(Self { shape, weights: Stored::Depthwise(weight) });
         }
         let packed = ByteWeight::of_groups(ctx, shape.packed(), &weight, is_kept)?;
-        Ok(Self { shape: FilterShape { gemm: packed.shape().gemm, ..shape }, weights: Stored::Packed(packed) })
+        Ok(Self {
+            shape: FilterShape { gemm: packed.shape().gemm, ..shape },
+            weights: Stored::Packed(packed),
+        })
     }
 
     /// The filter, given one zero point, or one for each output channel, or none.
@@ -55,7 +58,12 @@ impl ByteFilter {
     }
 }
 
-fn pack_depthwise(ctx: &Context, shape: WeightShape, weight: &Tensor, zero_points: Option<&Tensor>) -> Result<Weights> {
+fn pack_depthwise(
+    ctx: &Context,
+    shape: WeightShape,
+    weight: &Tensor,
+    zero_points: Option<&Tensor>,
+) -> Result<Weights> {
     let levels = astype(ctx, weight, DType::Int16)?;
     let by_channel = levels.with_layout(Layout::row_major(&[shape.outputs, shape.runs]))?;
     if let Some(given) = zero_points {
@@ -72,7 +80,8 @@ fn pack_depthwise(ctx: &Context, shape: WeightShape, weight: &Tensor, zero_point
 pub(super) fn depthwise_charge(shape: &WeightShape) -> u64 {
     let (sides, channels) = ([shape.outputs, shape.runs], shape.outputs);
     let summing = footprint(reduce::most_scratch(&sides, &[channels])) as u64;
-    let tensors = [tensor_charge(DType::Int16, count(&sides)), tensor_charge(DType::Int32, channels)];
+    let tensors =
+        [tensor_charge(DType::Int16, count(&sides)), tensor_charge(DType::Int32, channels)];
     tensors.into_iter().fold(shape.charge().max(summing), u64::saturating_add)
 }
 
@@ -135,7 +144,8 @@ impl Convolution<'_> {
         let write = |input: &Tensor, zero_point: i32, padding: Option<&[u8]>| {
             let zero_points = Strided::by_column((&raw const zero_point).cast(), DType::Int32, 0);
             let integers = Some(Scaling::steps(x.scaling, zero_points, column_sums)?);
-            let steps = ByteSteps { padding, integers, quantizer: x.scaling.and_then(|it| it.output) };
+            let steps =
+                ByteSteps { padding, integers, quantizer: x.scaling.and_then(|it| it.output) };
             let fused = Fused { clamp: x.clamp, ..Fused::default() };
             // SAFETY: the input has the planned pixels, and the steps are those of the filter.
             unsafe { self.write(ctx, (input, filter), fused, steps, &out) }

@@ -59,11 +59,15 @@ impl Direct {
             // Staging costs a depthwise convolution about half as much as its arithmetic.
             let inner = task.source.inner_block().filter(|_| job.filter.shape().is_depthwise());
             let whole = task.source.block;
-            inner.into_iter().flat_map(|it| whole.around(it)).chain([inner.unwrap_or(whole)]).try_for_each(|block| {
-                let task = Task { source: Source { block, ..task.source.clone() }, ..task };
-                // SAFETY: the caller vouches for the job, and the division gives each task out once.
-                unsafe { self.compute(job, &task, workspace, &progress) }
-            })
+            inner
+                .into_iter()
+                .flat_map(|it| whole.around(it))
+                .chain([inner.unwrap_or(whole)])
+                .try_for_each(|block| {
+                    let task = Task { source: Source { block, ..task.source.clone() }, ..task };
+                    // SAFETY: the caller vouches for the job, and the division gives each task out once.
+                    unsafe { self.compute(job, &task, workspace, &progress) }
+                })
         })
     }
 

@@ -40,9 +40,16 @@ impl FilterShape {
     /// The same for 8-bit weights and inputs. The result is `int32`, or of the dtype that its
     /// [scaling](crate::product::Scaling::result_dtype) gives.
     pub fn of_bytes(isa: Isa, dtype: DType, weight: &[usize], groups: i64) -> Result<Self> {
-        let shape = Self { is_of_bytes: true, ..Self::of(Gemm::of_bytes(isa, false), dtype, weight, groups, false)? };
+        let shape = Self {
+            is_of_bytes: true,
+            ..Self::of(Gemm::of_bytes(isa, false), dtype, weight, groups, false)?
+        };
         // The depthwise kernel takes bytes as floats.
-        Ok(if shape.is_depthwise() { Self { gemm: Gemm::new(isa, DType::Float32), ..shape } } else { shape })
+        Ok(if shape.is_depthwise() {
+            Self { gemm: Gemm::new(isa, DType::Float32), ..shape }
+        } else {
+            shape
+        })
     }
 
     fn of(
@@ -64,7 +71,16 @@ impl FilterShape {
         );
         let (inputs, outputs) =
             if transposed { (all / groups, each) } else { (each, all / groups) };
-        Ok(Self { gemm, dtype, groups, inputs, outputs, window: weight[2..].into(), transposed, is_of_bytes: false })
+        Ok(Self {
+            gemm,
+            dtype,
+            groups,
+            inputs,
+            outputs,
+            window: weight[2..].into(),
+            transposed,
+            is_of_bytes: false,
+        })
     }
 
     /// This shape of bytes, for a result of another dtype.
@@ -182,7 +198,9 @@ impl Filter {
     pub(super) fn panels(&self, first: usize) -> Panels {
         let outputs = self.shape.packed().outputs;
         let group = match &self.weights {
-            Weights::Floats(weight) | Weights::Depthwise(weight, _) => weight.panels(first / outputs),
+            Weights::Floats(weight) | Weights::Depthwise(weight, _) => {
+                weight.panels(first / outputs)
+            }
             Weights::Bytes(weight) => weight.panels(first / outputs),
         };
         group.columns(first % outputs..outputs, self.shape.gemm.panel_width())

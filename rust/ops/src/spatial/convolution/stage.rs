@@ -99,7 +99,8 @@ impl Source<'_> {
         for (index, axis) in self.axes.iter().enumerate() {
             let starts = axis.input.checked_sub(axis.span(1))? + 1;
             let inner = inside(self.start(index), axis.stride, block.extent[index], starts);
-            (block.first[index], block.extent[index]) = (block.first[index] + inner.start, inner.len());
+            (block.first[index], block.extent[index]) =
+                (block.first[index] + inner.start, inner.len());
         }
         let is_most = 2 * volume(block.extent) > volume(self.block.extent);
         (is_most && Self { block, ..self.clone() }.is_in_place()).then_some(block)

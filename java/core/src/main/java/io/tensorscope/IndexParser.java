@@ -20,8 +20,8 @@ final class IndexParser {
   private record Parsed(String text, Index[] terms) {}
 
   /**
-   * Recent short texts, by their hashes, since most are literals in loops. A record is safe to share
-   * without a lock, and nothing changes its terms.
+   * Recent short texts, by their hashes, since most are literals in loops. A record is safe to
+   * share without a lock, and nothing changes its terms.
    */
   private static final Parsed[] RECENT = new Parsed[256];
 

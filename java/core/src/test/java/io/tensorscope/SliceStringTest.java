@@ -38,6 +38,14 @@ class SliceStringTest {
     assertThat(Arrays.toString(IndexParser.parse(typed))).isEqualTo(terms);
   }
 
+  @Test
+  void moreTextsThanAreRememberedKeepTheirMeanings() {
+    for (int round = 0; round < 2000; round++) {
+      String text = round % 1000 + ":";
+      assertThat(Arrays.toString(IndexParser.parse(text))).isEqualTo("[" + text + "]");
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {

@@ -66,7 +66,8 @@ public final class Sweep {
         scope.callInside(
             () ->
                 Npz.read(file).entrySet().stream()
-                    .collect(Collectors.toMap(Map.Entry::getKey, it -> view(it.getValue(), layout))));
+                    .collect(
+                        Collectors.toMap(Map.Entry::getKey, it -> view(it.getValue(), layout))));
     return "loaded";
   }
 
