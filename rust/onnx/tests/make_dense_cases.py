@@ -1,7 +1,8 @@
 """Writes dense-cases.tar.gz: fusions, their near misses, and forms that the ONNX project lacks.
 
 The expected outputs are ONNX Runtime's with its optimiser off, and so those of the unfused graph.
-A case's name ends in the kinds of the nodes that must be left once it is loaded.
+A case's name ends in the kinds of the nodes that must be left once it is loaded, before
+elementwise ones are joined into chains.
 """
 
 import gzip

@@ -10,6 +10,22 @@ use tensorscope_onnx::Model;
 
 use crate::cases::{Case, check_all, read_archive};
 
+/// The elementwise operators of these cases.
+const CHAINED: &[&str] = &[
+    "Add",
+    "Div",
+    "Erf",
+    "HardSigmoid",
+    "Mul",
+    "Pow",
+    "Reciprocal",
+    "Relu",
+    "Sigmoid",
+    "Sqrt",
+    "Sub",
+    "Tanh",
+];
+
 fn cases() -> BTreeMap<String, Case> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
     let archives = ["dense", "quantized", "spatial"]
@@ -38,8 +54,14 @@ fn dense_patterns_are_fused_and_near_misses_are_not() {
         let mut found = kinds.take();
         found.retain(|&kind| kind != "Output");
         let mut expected: Vec<_> = name.split(['=', '+']).skip(1).collect();
-        found.sort_unstable();
-        expected.sort_unstable();
-        assert_eq!(found, expected, "{name}");
+        let chains = found.extract_if(.., |&mut kind| kind == "Elementwise").count();
+        found.retain(|kind| {
+            expected.iter().position(|it| it == kind).map(|at| expected.remove(at)).is_none()
+        });
+        assert!(found.is_empty(), "{name} also has {found:?}");
+        // The rest must be in those chains, each of which stands for several.
+        let are_chained =
+            expected.iter().all(|it| CHAINED.contains(it)) && expected.len() >= 2 * chains;
+        assert!(are_chained && expected.is_empty() == (chains == 0), "{name} lacks {expected:?}");
     }
 }

@@ -78,7 +78,7 @@ fn weighing_a_branch_computes_nothing() {
 
 #[test]
 fn only_quick_nodes_are_folded() {
-    for (is_quick, side) in [(true, 8), (false, 512)] {
+    for (is_quick, side) in [(true, 8), (false, 1024)] {
         let call = |op, inputs: &[&str]| Message::call(op, inputs, &["y"]);
         let window = || attribute("kernel_shape").int(8, side / 2).int(8, side / 2);
         let (image, matrix) = (&[1, 1, side, side][..], &[side, side][..]);

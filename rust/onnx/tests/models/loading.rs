@@ -184,7 +184,7 @@ fn loading_takes_one_copy_of_the_weights() {
     assert!(ctx.account().used() < size + size / 100, "it holds {}", ctx.account().used());
     assert!(ctx.account().peak() < size + size / 10, "it took {}", ctx.account().peak());
 
-    // The negations have been folded, and each difference overwrites the one before.
+    // The negations have been folded, and each chain of two differences overwrites the one before.
     let account = ctx.account().child("run".into(), None).unwrap();
     let (ctx, nodes) = (Context::new(&account, ctx.pool(), ctx.isa()), std::cell::Cell::new(0));
     let count = |_: &_| {
@@ -192,7 +192,7 @@ fn loading_takes_one_copy_of_the_weights() {
         Ok(())
     };
     let outputs = model.run(&ctx, &[ctx.tensor(&[0.5f32], &[]).unwrap()], &count).unwrap();
-    assert_eq!((to_vec::<f32>(&outputs[0])[LEN - 1], nodes.get()), (16.5, 17));
+    assert_eq!((to_vec::<f32>(&outputs[0])[LEN - 1], nodes.get()), (16.5, 9));
     assert!(account.peak() < 5 * LEN as u64, "the run took {}", account.peak());
 }
 

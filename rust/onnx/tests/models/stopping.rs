@@ -48,8 +48,11 @@ fn a_node_that_overwrites_its_input_stops() {
     let fixture = Fixture::new();
     let ctx = fixture.ctx();
     let x = creation::full(&ctx, Scalar::Float(1.0), DType::Float32, &[1 << 21]).unwrap();
-    let graph = Message::graph(&["x"], &["z"]).node("Neg", &["x"], &["y"]);
-    assert_stops_in("Exp", &ctx, graph.node("Exp", &["y"], &["z"]), &[x]);
+    let graph = Message::graph(&["x"], &["z"]).node("Softmax", &["x"], &["y"]);
+    let (alone, x) = (graph.clone().node("Exp", &["y"], &["z"]), [x]);
+    assert_stops_in("Exp", &ctx, alone, &x);
+    let chain = graph.node("Neg", &["y"], &["n"]).node("Exp", &["n"], &["z"]);
+    assert_stops_in("Elementwise", &ctx, chain, &x);
 }
 
 #[test]

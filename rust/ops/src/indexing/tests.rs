@@ -117,8 +117,10 @@ fn a_mask_of_any_density_selects_and_fills() {
     let (fixture, mut random) = (Fixture::new(), Seeded(8));
     for (ctx, rarity) in fixture.each_isa().flat_map(|ctx| [1, 2, 500].map(|it| (ctx, it))) {
         for (len, wanted) in [(63, true), (64, false), (70_001, true), (70_001, false)] {
-            let flags: Vec<_> = (0..len).map(|_| Bool::from((random.below(rarity) == 0) == wanted)).collect();
-            let (x, mask) = (creation::positions(&ctx, len).unwrap(), ctx.tensor(&flags, &[len]).unwrap());
+            let flags: Vec<_> =
+                (0..len).map(|_| Bool::from((random.below(rarity) == 0) == wanted)).collect();
+            let (x, mask) =
+                (creation::positions(&ctx, len).unwrap(), ctx.tensor(&flags, &[len]).unwrap());
             let (terms, is_set) = ([Index::Tensor(&mask)], |at: &i64| flags[*at as usize].get());
             let selected = to_vec::<i64>(&select(&ctx, &x, &terms).unwrap());
             assert!(selected.into_iter().eq((0..len as i64).filter(is_set)));

@@ -100,20 +100,36 @@ fn distinct_floats_are_ordered_by_every_bit() {
 fn short_rows_and_rows_with_a_pattern_are_ordered_like_any_others() {
     let (fixture, mut random) = (Fixture::new(), Seeded(19));
     let shapes = (1..=33).map(|len| [19, len]).chain([[2, 70], [1, 3000]]);
-    for (ctx, shape @ [rows, len]) in fixture.each_isa().flat_map(|ctx| shapes.clone().map(move |it| (ctx, it))) {
+    for (ctx, shape @ [rows, len]) in
+        fixture.each_isa().flat_map(|ctx| shapes.clone().map(move |it| (ctx, it)))
+    {
         let mut patterns = [(); 5].map(|()| Vec::new());
         for at in 0..(rows * len) as i64 {
             let (any, is_last) = (random.bits() as i64, at as usize % len == len - 1);
             // The last has keys so far apart that they lose bits when they are packed with indices.
-            let values = [any, at / 3, if is_last { -1 } else { at }, any % 100, (any & 1) << 62 | any >> 60 & 7];
+            let values = [
+                any,
+                at / 3,
+                if is_last { -1 } else { at },
+                any % 100,
+                (any & 1) << 62 | any >> 60 & 7,
+            ];
             patterns.iter_mut().zip(values).for_each(|(pattern, value)| pattern.push(value));
         }
         for values in patterns {
             let dtype = random.pick(&[DType::Int64, DType::Int64, DType::Float32, DType::Int16]);
-            let x = crate::movement::astype(&ctx, &ctx.tensor(&values, &shape).unwrap(), dtype).unwrap();
-            assert_ordered(&x, 1, [sort, argsort].map(|op| op(&ctx, &x, 1, false).unwrap()), compare);
+            let x = crate::movement::astype(&ctx, &ctx.tensor(&values, &shape).unwrap(), dtype)
+                .unwrap();
+            assert_ordered(
+                &x,
+                1,
+                [sort, argsort].map(|op| op(&ctx, &x, 1, false).unwrap()),
+                compare,
+            );
             for k in [len.min(3), len.div_ceil(4)] {
-                assert_ordered(&x, 1, top_k(&ctx, &x, k as i64, 1, true).unwrap(), |a, b| compare(b, a));
+                assert_ordered(&x, 1, top_k(&ctx, &x, k as i64, 1, true).unwrap(), |a, b| {
+                    compare(b, a)
+                });
             }
         }
     }

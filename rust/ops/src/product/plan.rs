@@ -42,19 +42,16 @@ impl Problem {
         let (gemm, [left, _, out]) = (self.gemm, &self.matrices);
         let (size, depth) = (out.rows * out.cols, left.cols);
         let multiplications = size.saturating_mul(depth);
+        let is_wide = gemm.tile_width() * gemm.accumulator().size() >= 256;
         let arithmetic = match gemm.encoding() {
-            Encoding::Bytes(by) | Encoding::BlocksByBytes(_, by) if by != ByteProduct::Pairs => {
+            // With narrower vectors than AVX-512's, bytes take as long as its floats.
+            Encoding::Bytes(by) | Encoding::BlocksByBytes(_, by)
+                if by != ByteProduct::Pairs && is_wide =>
+            {
                 multiplications / 3
             }
             _ => multiplications.saturating_mul(gemm.accumulator().size() / 4),
         };
-        // The unit is that of AVX-512, and narrower tiles take twice as long or more.
-        let arithmetic =
-            arithmetic.saturating_mul(if gemm.tile_width() * gemm.accumulator().size() < 256 {
-                2
-            } else {
-                1
-            });
         let words = [(out.rows, gemm.row_bytes(depth)), (out.cols, gemm.column_bytes(depth))]
             .map(|(count, bytes)| count.saturating_mul(bytes) / 4);
         let words = words.into_iter().fold(size, usize::saturating_add);

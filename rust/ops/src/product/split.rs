@@ -74,9 +74,10 @@ pub struct Split {
     cols: Side,
 }
 
-/// The threads that work of this cost gets. The caller's own costs nothing to start.
+/// The threads that work of this cost gets. The caller's own costs nothing to start, so a second
+/// pays sooner than a third.
 pub fn lanes_for(cost: usize, threads: usize) -> usize {
-    threads.min(cost / THREAD_COST + 1)
+    threads.min((cost / THREAD_COST).max(1 + usize::from(cost >= THREAD_COST / 4 * 5)))
 }
 
 /// The tasks that work of this cost gets, if it has the cells.

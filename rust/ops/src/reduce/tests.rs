@@ -370,11 +370,17 @@ fn differences_join_promote_and_shrink() {
 fn every_byte_but_zero_is_equally_true() {
     let fixture = Fixture::new();
     for (ctx, first) in fixture.each_isa().flat_map(|ctx| [0, 63, 64, 130].map(|it| (ctx, it))) {
-        let flag = |at: usize| tensorscope_base::Bool(if at / 20 < first { 0 } else { (1 + at / 20) as u8 });
+        let flag = |at: usize| {
+            tensorscope_base::Bool(if at / 20 < first { 0 } else { (1 + at / 20) as u8 })
+        };
         let columns = ctx.tensor(&(0..140 * 20).map(flag).collect::<Vec<_>>(), &[140, 20]).unwrap();
-        let rows = crate::movement::copy(&ctx, &crate::views::transpose(&columns).unwrap()).unwrap();
+        let rows =
+            crate::movement::copy(&ctx, &crate::views::transpose(&columns).unwrap()).unwrap();
         for (x, axis) in [(columns, 0), (rows, 1)] {
-            assert_eq!(to_vec::<i64>(&argmax(&ctx, &x, Axes::of(&[axis])).unwrap()), [first as i64; 20]);
+            assert_eq!(
+                to_vec::<i64>(&argmax(&ctx, &x, Axes::of(&[axis])).unwrap()),
+                [first as i64; 20]
+            );
             assert_eq!(to_vec::<i64>(&argmin(&ctx, &x, Axes::of(&[axis])).unwrap()), [0; 20]);
         }
     }

@@ -139,7 +139,9 @@ fn the_columns_of_two_matrices_have_their_dot_products() {
                 sums[at % cols] = sums[at % cols].wrapping_add(a.wrapping_mul(b));
             }
             assert!(to_vec::<i64>(&vecdot(&ctx, &a, &b, 0).unwrap()) == sums);
-            assert!(to_vec::<i64>(&crate::linalg::einsum(&ctx, "ij,ij->j", &[a, b]).unwrap()) == sums);
+            assert!(
+                to_vec::<i64>(&crate::linalg::einsum(&ctx, "ij,ij->j", &[a, b]).unwrap()) == sums
+            );
         }
     }
 }

@@ -120,18 +120,25 @@ fn extreme_bytes_do_not_saturate() {
 #[test]
 fn a_few_large_weights_among_small_ones_do_not_saturate() {
     let (fixture, seed) = (Fixture::new(), &mut Seeded(10));
-    for (ctx, rows) in fixture.each_extended_isa().flat_map(|ctx| [1, 2, 5, 70].map(|it| (ctx, it))) {
+    for (ctx, rows) in fixture.each_extended_isa().flat_map(|ctx| [1, 2, 5, 70].map(|it| (ctx, it)))
+    {
         let [inputs, outputs] = [203, 150];
         let mut values: Vec<i8> = (0..inputs * outputs).map(|_| seed.bits() as i8 / 2).collect();
         for _ in 0..40 {
-            let (at, value) = (seed.below(inputs / 2) * 2 * outputs + seed.below(outputs), seed.pick(&[-128, 65, 127]));
+            let (at, value) = (
+                seed.below(inputs / 2) * 2 * outputs + seed.below(outputs),
+                seed.pick(&[-128, 65, 127]),
+            );
             [values[at], values[at + outputs]] = [value; 2];
         }
         let weight = ctx.tensor(&values, &[inputs, outputs]).unwrap();
         let x = ctx.tensor(&[255u8], &[]).unwrap().broadcast_to(&[rows, inputs]).unwrap();
         let layer = IntegerLinear { x: quantized(&x, None), epilogue: Epilogue::default() };
         let expected = wide_product(&ctx, [layer.x, quantized(&weight, None)]);
-        assert!(to_vec::<i64>(&run(&ctx, layer, &pack(&ctx, &weight, None), None)) == to_vec::<i64>(&expected));
+        assert!(
+            to_vec::<i64>(&run(&ctx, layer, &pack(&ctx, &weight, None), None))
+                == to_vec::<i64>(&expected)
+        );
     }
 }
 
