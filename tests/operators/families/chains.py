@@ -103,7 +103,9 @@ def attention_with_repeated_heads(draw, opset):
     heads = groups * sharers
 
     def repeated(name):
-        return f"{name}1 = Unsqueeze({name}, AXIS); {name}2 = Expand({name}1, WIDE); {name}3 = Reshape({name}2, MERGED)"
+        return "#1 = Unsqueeze(#, AXIS); #2 = Expand(#1, WIDE); #3 = Reshape(#2, MERGED)".replace(
+            "#", name
+        )
 
     mask = [draw.pick(1, batch), draw.pick(1, heads), draw.pick(1, queries), keys]
     return graph(

@@ -61,7 +61,8 @@ def convolutions_in_integers(draw, opset):
     between = draw.pick(
         f"p = MaxPool<kernel_shape=[2, 2]>(a); {it.rounded('p', 'b', like='a')}",
         f"p = Add(a, a); {it.rounded('p', 'b', 1 / 4)}",
-        f"n = Neg(a); {it.rounded('n', 'o', 1 / 2)}; p = Concat<axis=3>(a, o); {it.rounded('p', 'b', like='a')}",
+        f"n = Neg(a); {it.rounded('n', 'o', 1 / 2)};"
+        f"p = Concat<axis=3>(a, o); {it.rounded('p', 'b', like='a')}",
     )
     return it.graph(
         it.rounded("x", "i", 1 / 32),

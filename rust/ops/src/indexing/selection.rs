@@ -160,7 +160,10 @@ impl Selection {
             match combine {
                 _ if values.size() == 0 => {}
                 Combine::Replace => {
-                    with_width!(dtype, T => self.update::<T>(ctx.isa(), storage.cast(), &values.reinterpret(T::DTYPE), |_, new| new))
+                    with_width!(dtype, T => {
+                        let bits = values.reinterpret(T::DTYPE);
+                        self.update::<T>(ctx.isa(), storage.cast(), &bits, |_, new| new)
+                    })
                 }
                 Combine::Add => {
                     with_element!(dtype, T => self.update::<T>(ctx.isa(), storage.cast(), &values, add))

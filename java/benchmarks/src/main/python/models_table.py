@@ -135,11 +135,12 @@ def compare(group: str, workloads: list[Workload], rounds: int) -> None:
         ratios = [f"{it.ratio(ORT):.2f}", f"{it.ratio(ORT, OPENVINO):.2f}"]
         print_line(workload.name, [*times, *ratios, describe_bytes(it.peak_bytes)])
     columns = [[it.ratio(*peers) for it in results.values()] for peers in ([ORT], [ORT, OPENVINO])]
-    for name, summary in [
-        ("geometric mean", statistics.geometric_mean),
-        ("median", statistics.median),
-    ]:
-        print_line(name, [""] * len(libraries) + [f"{summary(it):.2f}" for it in columns] + [""])
+    summaries = {
+        "geometric mean": map(statistics.geometric_mean, columns),
+        "median": map(statistics.median, columns),
+    }
+    for name, values in summaries.items():
+        print_line(name, [""] * len(libraries) + [f"{it:.2f}" for it in values] + [""])
     for workload in workloads:
         if workload.original and (floats := results.get(workload.original.name)):
             note_quantised(workload.name, results[workload.name], floats)

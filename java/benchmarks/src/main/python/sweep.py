@@ -135,7 +135,7 @@ def add_at(target: Array, index: Array, values: Array) -> Array:
 class Ours:
     """A JVM that has compiled the calls, and runs Sweep.java."""
 
-    def __init__(self, ops: list[Op], folder: Path):
+    def __init__(self, ops: list[Op], folder: Path) -> None:
         operands = ", ".join(f'{name} = all.get("{name}")' for name in OPERANDS)
         call = "calls.add(all -> {{ Tensor {}; DType dtype = a.dtype(); return () -> {}; }});"
         calls = "\n".join(call.format(operands, op.java) for op in ops)
