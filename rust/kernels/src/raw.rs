@@ -167,3 +167,27 @@ pub(crate) fn fetch_soon<T>(address: *const T) {
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
 }
+
+/// Writes `value(index)` at each index. A group of values is computed before any is written, so the
+/// loop is vectorised even where they are read from `target`, and narrow ones fill whole vectors.
+///
+/// # Safety
+/// `target` must be writable for `len` elements.
+#[inline(always)]
+pub unsafe fn write_each<T>(target: *mut T, len: usize, value: impl Fn(usize) -> T) {
+    const GROUP: usize = 32;
+    let whole = len - len % GROUP;
+    // SAFETY: the groups and the rest make up the caller's elements.
+    unsafe {
+        for first in (0..whole).step_by(GROUP) {
+            let mut group = std::mem::MaybeUninit::<[T; GROUP]>::uninit();
+            for index in 0..GROUP {
+                group.as_mut_ptr().cast::<T>().add(index).write(value(first + index));
+            }
+            target.add(first).cast::<[T; GROUP]>().write(group.assume_init());
+        }
+        for index in whole..len {
+            target.add(index).write(value(index));
+        }
+    }
+}

@@ -9,7 +9,7 @@ use crate::{Isa, raw};
 macro_rules! kernel {
     (serial $type:ty, ($($x:ident),+) => $body:expr) => {
         $crate::elementwise::loops::kernel!(@new |_isa, inputs, output, len| {
-            $crate::elementwise::loops::each_element(inputs, output, len,
+            $crate::elementwise::loops::one_at_a_time(inputs, output, len,
                 #[inline(always)]
                 #[allow(unused_variables)]
                 |[$($x),+]: [$type; _]| $body)
@@ -51,6 +51,7 @@ macro_rules! kernel {
 
 pub(super) use kernel;
 
+/// The loop for the compiler to vectorise.
 #[inline(always)]
 pub(super) unsafe fn each_element<T: Copy, R, const N: usize>(
     inputs: &Inputs,
@@ -60,15 +61,40 @@ pub(super) unsafe fn each_element<T: Copy, R, const N: usize>(
 ) {
     // The copy tells the compiler that no store changes the pointers.
     let inputs = *inputs;
+    // SAFETY: every operand holds `len` elements.
+    unsafe {
+        raw::write_each(
+            output.cast(),
+            len,
+            #[inline(always)]
+            |index| function(elements(&inputs, index)),
+        );
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn one_at_a_time<T: Copy, R, const N: usize>(
+    inputs: &Inputs,
+    output: *mut u8,
+    len: usize,
+    function: impl Fn([T; N]) -> R,
+) {
+    let inputs = *inputs;
     for index in 0..len {
         // SAFETY: every operand holds `len` elements.
-        unsafe {
-            let mut values = [inputs[0].cast::<T>().add(index).read(); N];
-            for input in 1..N {
-                values[input] = inputs[input].cast::<T>().add(index).read();
-            }
-            output.cast::<R>().add(index).write(function(values));
+        unsafe { output.cast::<R>().add(index).write(function(elements(&inputs, index))) }
+    }
+}
+
+#[inline(always)]
+unsafe fn elements<T: Copy, const N: usize>(inputs: &Inputs, index: usize) -> [T; N] {
+    // SAFETY: the caller vouches that each input holds this element.
+    unsafe {
+        let mut values = [inputs[0].cast::<T>().add(index).read(); N];
+        for input in 1..N {
+            values[input] = inputs[input].cast::<T>().add(index).read();
         }
+        values
     }
 }
 

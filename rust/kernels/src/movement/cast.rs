@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use tensorscope_base::{Bool, DType, Element, bf16, round_to_odd};
 
 use super::halves;
+use crate::raw::write_each;
 use crate::{Isa, with_simd};
 
 /// Converts one slice into another.
@@ -57,10 +58,8 @@ pub(super) unsafe fn map<S: Copy, T>(
     with_simd!(isa, _ => {
         // Captured pointers would be read again after each store, which prevents vectorising.
         let (source, target) = (source.cast::<S>(), target.cast::<T>());
-        for index in 0..len {
-            // SAFETY: the caller vouches for `len` elements on both sides.
-            unsafe { target.add(index).write(function(source.add(index).read())) }
-        }
+        // SAFETY: the caller vouches for `len` elements on both sides.
+        unsafe { write_each(target, len, #[inline(always)] |index| function(source.add(index).read())) }
     });
 }
 

@@ -1,14 +1,14 @@
 //! Activation functions.
 
 use std::f64::consts::FRAC_1_SQRT_2;
-use std::iter::zip;
 
 use fearless_simd::prelude::*;
 use tensorscope_base::{DType, Element};
 
 use super::{Real, Run};
 use crate::elementwise::Kernel;
-use crate::elementwise::math::{Lanes, erf, exp, log1p, tanh};
+use crate::elementwise::math::{Lanes, erf, exp, log1p, normal_tail, over_one_plus_exp, tanh};
+use crate::raw::write_each;
 use crate::{Isa, with_simd};
 
 /// A function of one value. Each passes NaN on.
@@ -56,8 +56,8 @@ impl Activation {
             Self::LeakyRelu(slope) => each!(x => where_negative(x, x * x.constant(slope))),
             Self::Elu(factor) => each!(x => where_negative(x, expm1(x) * x.constant(factor))),
             Self::Gelu => each!(x => gelu(x)),
-            Self::GeluTanh => each!(x => x * sigmoid(twice_gelu_argument(x))),
-            Self::Silu => each!(x => x * sigmoid(x)),
+            Self::GeluTanh => each!(x => over_one_plus_exp(x, -twice_gelu_argument(x))),
+            Self::Silu => each!(x => over_one_plus_exp(x, -x)),
             Self::Sigmoid => each!(x => sigmoid(x)),
             Self::HardSigmoid { slope, offset } => each!(x => hard_sigmoid(x, slope, offset)),
             Self::HardSwish => each!(x => x * hard_sigmoid(x, 1.0 / 6.0, 0.5)),
@@ -81,6 +81,10 @@ fn expm1<S: Simd, V: Lanes<S>>(x: V) -> V {
 
 #[inline(always)]
 fn gelu<S: Simd, V: Lanes<S>>(x: V) -> V {
+    if V::SINGLE {
+        let tail = normal_tail(x.abs());
+        return x * x.simd_lt(x.constant(0.0)).select(tail, x.constant(1.0) - tail);
+    }
     let half = x.constant(0.5);
     x * erf(x * x.constant(FRAC_1_SQRT_2)).mul_add(half, half)
 }
@@ -94,8 +98,7 @@ fn twice_gelu_argument<S: Simd, V: Lanes<S>>(x: V) -> V {
 
 #[inline(always)]
 pub(super) fn sigmoid<S: Simd, V: Lanes<S>>(x: V) -> V {
-    let (decay, one) = (exp(-x.abs()), x.constant(1.0));
-    x.simd_lt(x.constant(0.0)).select(decay, one) / (one + decay)
+    over_one_plus_exp(x.constant(1.0), -x)
 }
 
 #[inline(always)]
@@ -132,12 +135,14 @@ unsafe fn sloped<T: Element>(
     len: usize,
     times: impl Fn(T, T) -> T,
 ) {
-    // SAFETY: every operand of a kernel holds `len` elements, and the output overlaps no input.
-    let (values, slopes, results) = unsafe {
-        let input = |index: usize| std::slice::from_raw_parts(inputs[index].cast::<T>(), len);
-        (input(0), input(1), std::slice::from_raw_parts_mut(output.cast::<T>(), len))
-    };
-    with_simd!(isa, _ => for (result, (&x, &slope)) in zip(results, zip(values, slopes)) {
-        *result = if x < T::default() { times(x, slope) } else { x };
+    with_simd!(isa, _ => {
+        let (values, slopes) = (inputs[0].cast::<T>(), inputs[1].cast::<T>());
+        // SAFETY: every operand of a kernel holds `len` elements.
+        unsafe {
+            write_each(output.cast(), len, #[inline(always)] |index| {
+                let (x, slope) = (values.add(index).read(), slopes.add(index).read());
+                if x < T::default() { times(x, slope) } else { x }
+            });
+        }
     });
 }

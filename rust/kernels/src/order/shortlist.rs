@@ -85,7 +85,9 @@ impl<'a> Shortlist<'a> {
         if self.len > self.k {
             self.keep_best()?;
         }
-        sort_scalars(&mut self.slots[..self.len], self.progress)
+        // The list is short only if another thread has written the keys since its bar was set.
+        self.slots[self.len..self.k].fill(Candidate::new(i64::MAX, 0));
+        sort_scalars(&mut self.slots[..self.k], self.progress)
     }
 
     #[inline(always)]

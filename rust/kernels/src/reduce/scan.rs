@@ -79,8 +79,11 @@ fn scan_as<T: Element, A: Element>(
                 let mut total = first.cast();
                 for part in rest.chunks_mut(ROWS_AT_ONCE * columns) {
                     progress.advance(part.len())?;
-                    for element in part.iter_mut().skip(column).step_by(columns) {
-                        step(&mut total, element);
+                    if columns == 1 {
+                        part.iter_mut().for_each(|element| step(&mut total, element));
+                    } else {
+                        let elements = part.iter_mut().skip(column).step_by(columns);
+                        elements.for_each(|element| step(&mut total, element));
                     }
                 }
             }

@@ -26,7 +26,6 @@ pub fn fuse_chain(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> 
     else {
         return Ok(());
     };
-    let kind = if chain.links.0.0.len() > 1 { "Elementwise" } else { kind };
     graph.replace(ctx, node, kind, chain, &inputs)
 }
 

@@ -54,14 +54,13 @@ fn dense_patterns_are_fused_and_near_misses_are_not() {
         let mut found = kinds.take();
         found.retain(|&kind| kind != "Output");
         let mut expected: Vec<_> = name.split(['=', '+']).skip(1).collect();
-        let chains = found.extract_if(.., |&mut kind| kind == "Elementwise").count();
+        let has_chain = found.iter().any(|it| CHAINED.contains(it));
         found.retain(|kind| {
             expected.iter().position(|it| it == kind).map(|at| expected.remove(at)).is_none()
         });
         assert!(found.is_empty(), "{name} also has {found:?}");
-        // The rest must be in those chains, each of which stands for several.
-        let are_chained =
-            expected.iter().all(|it| CHAINED.contains(it)) && expected.len() >= 2 * chains;
-        assert!(are_chained && expected.is_empty() == (chains == 0), "{name} lacks {expected:?}");
+        // A chain goes by the kind of its last node, and hides the others.
+        let are_chained = expected.iter().all(|it| has_chain && CHAINED.contains(it));
+        assert!(are_chained, "{name} lacks {expected:?}");
     }
 }

@@ -52,7 +52,7 @@ fn a_node_that_overwrites_its_input_stops() {
     let (alone, x) = (graph.clone().node("Exp", &["y"], &["z"]), [x]);
     assert_stops_in("Exp", &ctx, alone, &x);
     let chain = graph.node("Neg", &["y"], &["n"]).node("Exp", &["n"], &["z"]);
-    assert_stops_in("Elementwise", &ctx, chain, &x);
+    assert_stops_in("Exp", &ctx, chain, &x);
 }
 
 #[test]

@@ -151,8 +151,8 @@ impl Chain {
             let len = block.min(len - first);
             for (&step, &(to, _)) in self.0.iter().zip(&places) {
                 let at = |value: usize| places[value].0.cast_const();
-                // SAFETY: each value has `len` elements of the dtype that `push` checked, in a
-                // place of its own, and was written by an earlier step.
+                // SAFETY: each value has `len` elements of the dtype that `push` checked, and was
+                // written by an earlier step. Only the output can share a place, with an input.
                 unsafe {
                     let floats = |value| slice::from_raw_parts(at(value).cast::<f32>(), len);
                     let results = || slice::from_raw_parts_mut(to.cast::<f32>(), len);
@@ -164,6 +164,9 @@ impl Chain {
                         Step::Input(_) | Step::Number(_) => {}
                         Step::Unary(op, x) => kernel(op.kernel(DType::Float32), [x, x]),
                         Step::Binary(op, operands) => kernel(op.kernel(DType::Float32), operands),
+                        Step::Activate(function, x) if at(x) == to => {
+                            function.apply(isa, Run::in_place(results()))
+                        }
                         Step::Activate(function, x) => {
                             function.apply(isa, Run::new(floats(x), results()))
                         }

@@ -5,6 +5,7 @@ use std::f64::consts::LOG2_E;
 use fearless_simd::prelude::*;
 
 use super::Lanes;
+use crate::raw::if_greater;
 
 /// `(exp(r) - 1 - r) / r²` for `|r| <= ln(2) / 2`.
 #[rustfmt::skip]
@@ -62,6 +63,41 @@ pub fn exp_non_positive<S: Simd, V: Lanes<S>>(x: V) -> V {
     let (factor, shifted) = exp_parts(x);
     let product = factor * scale(x.constant(1.0), shifted);
     x.simd_lt(x.by_width(-87.0, -708.0)).select(x.constant(0.0), product)
+}
+
+/// `numerator / (1 + exp(x))`, even where that sum would overflow.
+#[inline(always)]
+pub fn over_one_plus_exp<S: Simd, V: Lanes<S>>(numerator: V, x: V) -> V {
+    let (one, limit) = (x.constant(1.0), x.by_width(87.0, 708.0));
+    let quotient = numerator / (one + exp_in_range(x));
+    let is_in_range = x.abs().simd_lt(limit);
+    if is_in_range.all_true() {
+        return quotient;
+    }
+    let beyond = x.simd_le(-limit).select(numerator, numerator * exp(-x));
+    is_in_range.select(quotient, beyond)
+}
+
+/// `2^r` for `|r| <= 1 / 2`.
+const EXP2: [f64; 7] =
+    [1.0, 6.931472e-1, 2.4022648e-1, 5.5503324e-2, 9.618437e-3, 1.3398879e-3, 1.5353375e-4];
+
+/// The base-2 logarithm of [`normal_tail`], up to 5.5. From there it falls ever faster.
+#[rustfmt::skip]
+const LOG2_TAIL: [f64; 9] = [
+    -1.0, -1.1511052, -4.592082e-1, -5.249618e-2, 7.063421e-3, -1.3693697e-4, -1.8617997e-4,
+    3.937763e-5, -2.8349077e-6,
+];
+
+/// For `f32` lanes, the chance that a standard normal value exceeds `x >= 0`, within 2⁻²⁴. It takes
+/// half the steps that [`erf`] does. NaN gives zero.
+#[inline(always)]
+pub fn normal_tail<S: Simd, V: Lanes<S>>(x: V) -> V {
+    // The least exponent has the bits of zero.
+    let power = if_greater(x.polynomial(LOG2_TAIL), x.constant(-V::BIAS));
+    let shifter = x.constant(V::SHIFTER + V::BIAS);
+    let shifted = power + shifter;
+    (power - (shifted - shifter)).polynomial(EXP2) * V::of_bits(shifted.bits() << V::FRACTION_BITS)
 }
 
 /// `(tanh(x) / x - 1) / x²` as a function of `x²`, for `x <= 0.625`.

@@ -15,6 +15,6 @@ mod lanes;
 mod logarithm;
 pub(super) mod widened;
 
-pub use exponential::{erf, exp, exp_non_positive, tanh};
+pub use exponential::{erf, exp, exp_non_positive, normal_tail, over_one_plus_exp, tanh};
 pub use lanes::Lanes;
 pub use logarithm::{log, log_add_exp, log1p, log2, log10};

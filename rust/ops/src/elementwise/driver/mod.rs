@@ -140,7 +140,7 @@ struct Plan<'a> {
     job: &'a Job<'a>,
     nest: Nest,
     target: DType,
-    /// The target is also an input, so the kernel must not write straight to it.
+    /// The target is also an input, so a copy must not write straight to it.
     in_place: bool,
     streams: bool,
 }

@@ -87,11 +87,12 @@ impl<'a> Stage<'a> {
 
     unsafe fn compute(&mut self, tile: &Tile) {
         let Plan { job, target, in_place, streams, .. } = *self.plan;
-        let is_direct = !in_place && !streams && job.produces == target && self.is_dense(0, tile);
-        // SAFETY: every run holds the tile's elements, and the output is apart from the inputs.
+        let is_direct = !streams && job.produces == target && self.is_dense(0, tile);
+        // SAFETY: every run holds the tile's elements. The output is an input's very elements, or
+        // else apart from it.
         unsafe {
             if let Work::Copy = job.work {
-                if is_direct {
+                if is_direct && !in_place {
                     return self.load(0, tile, tile.starts[0]);
                 }
                 // Rows that are runs on both sides gain nothing from a block.
