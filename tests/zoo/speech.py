@@ -16,6 +16,7 @@ KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 WHISPER = "openai/whisper-tiny"
 TRANSCRIBING = "automatic-speech-recognition-with-past"
 PHONEMES = "həlˈoʊ wˈɜːld."  # noqa: RUF001
+MORE_PHONEMES = ["ɡˈʊd mˈɔːɹnɪŋ.", "θˈæŋk juː.", "wˈʌt tˈaɪm?", "sˈiː juː sˈuːn."]  # noqa: RUF001
 # Kokoro magnifies any change in these values: it rounds the lengths, sums the pitch into angles of
 # thousands of radians, and takes the phase of spectra that are almost zero. So ONNX Runtime's own
 # waveform changes by half when its optimiser is turned off. With them pinned, samples can agree.
@@ -55,27 +56,26 @@ def piper_noisy(path):
     return Trial(piper_cases(noise=0.667), is_sound=True)
 
 
-def kokoro_cases():
+def kokoro_case(phonemes=PHONEMES):
     ids = read_json(KOKORO, "tokenizer.json")["model"]["vocab"]
-    inputs = {
-        "input_ids": np.int64([[0, *(ids[symbol] for symbol in PHONEMES), 0]]),
+    return {
+        "input_ids": np.int64([[0, *(ids[symbol] for symbol in phonemes), 0]]),
         # A voice is a vector of about this size.
         "style": samples.noise(1, 256) / 10,
         "speed": np.float32([1]),
     }
-    return [inputs]
 
 
 @model
 def kokoro(path):
     exporters.served(path, KOKORO, "onnx/model.onnx")
-    return Trial(kokoro_cases(), is_sound=True)
+    return Trial([kokoro_case()], is_sound=True)
 
 
 @model
 def kokoro_quantized(path):
     exporters.served(path, KOKORO, "onnx/model_quantized.onnx")
-    return Trial(kokoro_cases(), is_sound=True)
+    return Trial([kokoro_case()], is_sound=True)
 
 
 def pinned(path, source, names):
@@ -93,10 +93,14 @@ def pinned(path, source, names):
 def kokoro_pinned(path):
     exposed = onnx.load(built("kokoro"))
     exposed.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, TOUCHY))
-    [inputs] = kokoro_cases()
-    values = Oracle(exposed.SerializeToString()).run(inputs)
+    oracle, cases = Oracle(exposed.SerializeToString()), []
+    # Once quantised, one value that rounds the other way moves a whole sentence's pitch. So the
+    # loss on one sentence is a matter of chance.
+    for inputs in map(kokoro_case, [PHONEMES, *MORE_PHONEMES]):
+        values = oracle.run(inputs)
+        cases.append(inputs | {f"pinned {name}": values[name] for name in TOUCHY})
     pinned(path, built("kokoro"), TOUCHY)
-    return Trial([inputs | {f"pinned {name}": values[name] for name in TOUCHY}])
+    return Trial(cases)
 
 
 @model
