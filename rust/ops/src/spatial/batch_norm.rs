@@ -100,20 +100,29 @@ fn normalise<T: Real>(
     // The adjacent elements of one channel.
     let run = if has_channels_last(x.layout()) { 1 } else { x.shape()[2..].iter().product() };
     ctx.run(out.size().div_ceil(TASK_ELEMENTS), |task| {
-        let (mut start, mut block) = (task * TASK_ELEMENTS, [T::default(); BLOCK]);
-        let end = out.size().min(start + TASK_ELEMENTS);
-        while start < end {
-            let channel = start / run % channels;
-            let left = if run == 1 { channels - channel } else { run - start % run };
-            let values = &mut block[..left.min(end - start).min(BLOCK)];
-            let used = channel..channel + if run == 1 { values.len() } else { 1 };
-            // SAFETY: both tensors are dense, the result is new, and this part is the task's alone.
-            unsafe {
-                read_run(isa, dtype, source.as_ptr().add(start * dtype.size()), 1, values);
-                scale_and_shift(isa, values, &scales[used.clone()], &shifts[used]);
-                write_run(isa, values, dtype, out.as_ptr().add(start * dtype.size()).cast_mut(), 1);
+        let mut block = [T::default(); BLOCK];
+        let end = out.size().min((task + 1) * TASK_ELEMENTS);
+        for start in (task * TASK_ELEMENTS..end).step_by(BLOCK) {
+            let (values, mut done) = (&mut block[..BLOCK.min(end - start)], 0);
+            // SAFETY: the tensor is dense, and has these elements.
+            unsafe { read_run(isa, dtype, source.as_ptr().add(start * dtype.size()), 1, values) };
+            while done < values.len() {
+                let channel = (start + done) / run % channels;
+                let left = if run == 1 { channels - channel } else { run - (start + done) % run };
+                let len = left.min(values.len() - done);
+                let used = channel..channel + if run == 1 { len } else { 1 };
+                scale_and_shift(
+                    isa,
+                    &mut values[done..][..len],
+                    &scales[used.clone()],
+                    &shifts[used],
+                );
+                done += len;
             }
-            start += values.len();
+            // SAFETY: the result is dense and new, and this part is the task's alone.
+            unsafe {
+                write_run(isa, values, dtype, out.as_ptr().add(start * dtype.size()).cast_mut(), 1)
+            };
         }
         Ok(())
     })
