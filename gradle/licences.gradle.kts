@@ -18,7 +18,8 @@ abstract class CrateLicences : DefaultTask() {
 
   @TaskAction
   fun write() {
-    val crates = linkedPackages(metadata()).filter { it["source"] != null }.map(::crate).sortedBy { it.name }
+    val packages = linkedPackages(metadata()).filter { it["source"] != null }
+    val crates = packages.map { crate(it, packages) }.sortedBy { it.name }
     // The jar has the Apache licence's text already.
     val textless = crates.filter { it.texts.isEmpty() && "Apache-2.0" !in it.licence.split(" OR ", "/") }
     check(textless.isEmpty()) { "These crates come without the text of their licence: $textless" }
@@ -69,11 +70,19 @@ abstract class CrateLicences : DefaultTask() {
     return linked.values
   }
 
-  private fun crate(found: Map<*, *>): Crate {
+  /** Of the crates from one repository, only the main one may have the text of their licence. */
+  private fun crate(found: Map<*, *>, all: List<Map<*, *>>): Crate {
+    val kin = all.filter { other ->
+      listOf("repository", "license").all { found[it] != null && other[it] == found[it] }
+    }
+    val texts = texts(found).ifEmpty { kin.flatMap(::texts).distinct() }
+    return Crate("${found["name"]} ${found["version"]}", found["license"] as String? ?: "see below", texts)
+  }
+
+  private fun texts(found: Map<*, *>): List<String> {
     val legal = Regex("(?i)(licen[cs]e|copying|copyright|notice|unlicense).*")
     val files = File(found["manifest_path"] as String).parentFile.listFiles()!!.filter { legal.matches(it.name) }
-    val texts = files.flatMap { it.walk().filter(File::isFile) }.sorted().map { it.readText().replace("\r", "").trim() }
-    return Crate("${found["name"]} ${found["version"]}", found["license"] as String? ?: "see below", texts)
+    return files.flatMap { it.walk().filter(File::isFile) }.sorted().map { it.readText().replace("\r", "").trim() }
   }
 
   private fun Map<*, *>.objects(key: String) = (this[key] as List<*>).map { it as Map<*, *> }

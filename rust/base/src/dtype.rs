@@ -20,6 +20,8 @@ pub enum DType {
     BFloat16,
     Float32,
     Float64,
+    Complex64,
+    Complex128,
 }
 
 /// A family of dtypes that differ only in width.
@@ -30,17 +32,21 @@ pub enum Kind {
     Signed,
     Unsigned,
     Float,
+    Complex,
 }
 
 impl DType {
     /// Every dtype, in the order of the discriminants.
-    pub const ALL: [Self; 13] = {
+    pub const ALL: [Self; 15] = {
         use DType::*;
         [
             Bool, Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64, Float16, BFloat16,
-            Float32, Float64,
+            Float32, Float64, Complex64, Complex128,
         ]
     };
+
+    /// All but the complex ones.
+    pub const REAL: [Self; 13] = *Self::ALL.first_chunk().expect("the complex ones are last");
 
     #[inline]
     const fn row(self) -> (&'static str, Kind, usize) {
@@ -58,6 +64,8 @@ impl DType {
             Self::BFloat16 => ("bfloat16", Kind::Float, 2),
             Self::Float32 => ("float32", Kind::Float, 4),
             Self::Float64 => ("float64", Kind::Float, 8),
+            Self::Complex64 => ("complex64", Kind::Complex, 8),
+            Self::Complex128 => ("complex128", Kind::Complex, 16),
         }
     }
 
@@ -84,6 +92,37 @@ impl DType {
         matches!(self.kind(), Kind::Float)
     }
 
+    /// Whether this is one of the two complex types.
+    #[inline]
+    pub const fn is_complex(self) -> bool {
+        matches!(self.kind(), Kind::Complex)
+    }
+
+    /// Whether this is a float or a complex type.
+    #[inline]
+    pub const fn is_inexact(self) -> bool {
+        self.is_float() || self.is_complex()
+    }
+
+    /// The dtype of each part of a complex number. A real dtype is its own.
+    #[inline]
+    pub const fn part(self) -> Self {
+        match self {
+            Self::Complex64 => Self::Float32,
+            Self::Complex128 => Self::Float64,
+            real => real,
+        }
+    }
+
+    /// The narrowest complex dtype that holds this float or complex one, and else `complex128`.
+    #[inline]
+    pub const fn to_complex(self) -> Self {
+        match self.part().widened() {
+            Self::Float32 => Self::Complex64,
+            _ => Self::Complex128,
+        }
+    }
+
     /// Whether this is a signed or unsigned integer. `bool` is neither.
     #[inline]
     pub const fn is_integer(self) -> bool {
@@ -103,7 +142,7 @@ impl DType {
     #[inline]
     pub const fn to_float(self) -> Self {
         match self.size() {
-            _ if self.is_float() => self,
+            _ if self.is_inexact() => self,
             1 => Self::Float16,
             2 => Self::Float32,
             _ => Self::Float64,
@@ -117,7 +156,7 @@ impl DType {
             Kind::Bool => Some((0, 1)),
             Kind::Signed => Some((-(1 << (bits - 1)), (1 << (bits - 1)) - 1)),
             Kind::Unsigned => Some((0, (1 << bits) - 1)),
-            Kind::Float => None,
+            Kind::Float | Kind::Complex => None,
         }
     }
 
@@ -132,6 +171,9 @@ impl DType {
         match (self.kind(), other.kind()) {
             (Kind::Bool, _) => other,
             (_, Kind::Bool) => self,
+            (Kind::Complex, _) | (_, Kind::Complex) => {
+                self.part().promote(other.part()).to_complex()
+            }
             // Neither half float holds the other.
             (Kind::Float, Kind::Float) => wide.widened(),
             (left, right) if left == right => wide,
@@ -152,7 +194,7 @@ impl DType {
     pub fn common(dtypes: impl Iterator<Item = Self> + Clone) -> Self {
         dtypes
             .clone()
-            .filter(|dtype| dtype.is_float())
+            .filter(|dtype| dtype.is_inexact())
             .chain(dtypes)
             .fold(Self::Bool, Self::promote)
     }
@@ -175,6 +217,7 @@ impl DType {
             Kind::Unsigned => 1,
             Kind::Signed => 2,
             Kind::Float => 3,
+            Kind::Complex => 4,
         };
         order(self) <= order(target)
     }
@@ -191,25 +234,27 @@ mod tests {
     use super::*;
 
     /// The dtype of `a + b` in NumPy 2 with ml_dtypes, rows and columns in `DType::ALL` order.
-    const NUMPY: [&str; 13] = [
-        "?bhilBHILeEfd",
-        "bbhilhildeEfd",
-        "hhhilhildfffd",
-        "iiiiliilddddd",
-        "llllllllddddd",
-        "BhhilBHILeEfd",
-        "HiiilHHILfffd",
-        "IllllIIILdddd",
-        "LddddLLLLdddd",
-        "eefddefddeffd",
-        "EEfddEfddfEfd",
-        "fffddffddfffd",
-        "ddddddddddddd",
+    const NUMPY: [&str; 15] = [
+        "?bhilBHILeEfdFD",
+        "bbhilhildeEfdFD",
+        "hhhilhildfffdFD",
+        "iiiiliildddddDD",
+        "lllllllldddddDD",
+        "BhhilBHILeEfdFD",
+        "HiiilHHILfffdFD",
+        "IllllIIILddddDD",
+        "LddddLLLLddddDD",
+        "eefddefddeffdFD",
+        "EEfddEfddfEfdFD",
+        "fffddffddfffdFD",
+        "dddddddddddddDD",
+        "FFFDDFFDDFFFDFD",
+        "DDDDDDDDDDDDDDD",
     ];
 
     #[test]
     fn promotion_matches_numpy() {
-        let codes = "?bhilBHILeEfd";
+        let codes = "?bhilBHILeEfdFD";
         for (left, row) in DType::ALL.into_iter().zip(NUMPY) {
             for (right, code) in DType::ALL.into_iter().zip(row.chars()) {
                 let expected = DType::ALL[codes.find(code).unwrap()];

@@ -78,6 +78,7 @@ macro_rules! primitive_elements {
                     Scalar::Int(value) => value as Self,
                     Scalar::UInt(value) => value as Self,
                     Scalar::Float(value) => value as Self,
+                    Scalar::Complex(value) => value.re as Self,
                 }
             }
 
@@ -112,6 +113,7 @@ impl Element for Bool {
             Scalar::Int(value) => value != 0,
             Scalar::UInt(value) => value != 0,
             Scalar::Float(value) => value != 0.0,
+            Scalar::Complex(value) => (value.re != 0.0) | (value.im != 0.0),
         })
     }
 
@@ -181,7 +183,8 @@ macro_rules! with_element {
         $crate::with_element!(@arms $dtype, $alias, $body,
             Bool $crate::Bool, Int8 i8, Int16 i16, Int32 i32, Int64 i64,
             UInt8 u8, UInt16 u16, UInt32 u32, UInt64 u64,
-            Float16 $crate::f16, BFloat16 $crate::bf16, Float32 f32, Float64 f64)
+            Float16 $crate::f16, BFloat16 $crate::bf16, Float32 f32, Float64 f64,
+            Complex64 $crate::Complex<f32>, Complex128 $crate::Complex<f64>)
     };
     (@arms $dtype:expr, $alias:ident, $body:expr, $($variant:ident $type:ty),*) => {
         match $dtype {
@@ -193,12 +196,13 @@ macro_rules! with_element {
     };
 }
 
-/// Like [`with_element!`], but binds the unsigned integer of the dtype's width. Code that only
-/// moves elements then needs four copies, not thirteen.
+/// Like [`with_element!`], but binds one type for each width. Code that only moves elements then
+/// needs five copies, not fifteen.
 #[macro_export]
 macro_rules! with_width {
     ($dtype:expr, $alias:ident => $body:expr) => {
-        $crate::with_width!(@arms $dtype, $alias, $body, 1 => u8, 2 => u16, 4 => u32, _ => u64)
+        $crate::with_width!(@arms $dtype, $alias, $body,
+            1 => u8, 2 => u16, 4 => u32, 8 => u64, 16 => $crate::Complex<f64>)
     };
     (@arms $dtype:expr, $alias:ident, $body:expr, $($size:pat => $type:ty),*) => {
         match $dtype.size() {
@@ -206,6 +210,7 @@ macro_rules! with_width {
                 type $alias = $type;
                 $body
             })*
+            width => unreachable!("no dtype has {width} bytes"),
         }
     };
 }

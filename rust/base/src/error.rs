@@ -18,6 +18,16 @@ pub enum ErrorKind {
     /// A bad shape, axis, dtype or value: `IllegalArgumentException`.
     #[error("{0}")]
     Argument(String),
+    /// A matrix that cannot be decomposed: `TensorLinalgException`.
+    #[error("{message}")]
+    Linalg {
+        /// It names the matrix and the reason.
+        message: String,
+        /// Why.
+        reason: Breakdown,
+        /// The matrix's index along the axes of its batch.
+        place: Vec<usize>,
+    },
     /// An index outside its axis: `IndexOutOfBoundsException`.
     #[error("{0}")]
     Index(String),
@@ -56,6 +66,20 @@ pub enum ErrorKind {
     /// A call into the JVM threw. Its exception is pending and reaches the caller as it is.
     #[error("a Java exception is pending")]
     Thrown,
+}
+
+/// Why a matrix cannot be decomposed. The discriminant is the ordinal of the Java enum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say")]
+pub enum Breakdown {
+    #[error("is singular")]
+    Singular,
+    #[error("is not positive definite")]
+    NotPositiveDefinite,
+    #[error("holds NaN or an infinity")]
+    NotFinite,
+    #[error("did not converge")]
+    NoConvergence,
 }
 
 impl Error {

@@ -1,5 +1,6 @@
 //! What every other crate shares: element types, NumPy's promotion rules, and errors.
 
+mod complex;
 mod dtype;
 mod element;
 mod error;
@@ -9,9 +10,10 @@ mod refusal;
 mod scalar;
 pub mod testing;
 
+pub use complex::Complex;
 pub use dtype::{DType, Kind};
 pub use element::{Bool, Element, round_to_odd};
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Breakdown, Error, ErrorKind, Result};
 pub use half::{bf16, f16};
 pub use isa::{ByteInstructions, Isa};
 pub use progress::{Progress, Stoppable};

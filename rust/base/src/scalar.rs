@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{DType, Result, ensure};
+use crate::{Complex, DType, Result, ensure};
 
 /// A value of any dtype, held exactly.
 ///
@@ -14,6 +14,7 @@ pub enum Scalar {
     Int(i64),
     UInt(u64),
     Float(f64),
+    Complex(Complex<f64>),
 }
 
 impl Scalar {
@@ -21,7 +22,8 @@ impl Scalar {
     #[inline]
     pub fn promote(self, tensor: DType) -> DType {
         match self {
-            Self::Float(_) if !tensor.is_float() => DType::Float64,
+            Self::Complex(_) => tensor.to_complex(),
+            Self::Float(_) if !tensor.is_inexact() => DType::Float64,
             Self::Int(_) | Self::UInt(_) if tensor == DType::Bool => DType::Int64,
             _ => tensor,
         }
@@ -34,7 +36,7 @@ impl Scalar {
             Self::Bool(value) => Some(value.into()),
             Self::Int(value) => Some(value.into()),
             Self::UInt(value) => Some(value.into()),
-            Self::Float(_) => None,
+            Self::Float(_) | Self::Complex(_) => None,
         }
     }
 
@@ -56,6 +58,7 @@ impl fmt::Display for Scalar {
             Self::Int(value) => write!(f, "{value}"),
             Self::UInt(value) => write!(f, "{value}"),
             Self::Float(value) => write!(f, "{value:?}"),
+            Self::Complex(Complex { re, im }) => write!(f, "{re:?}{im:+?}j"),
         }
     }
 }

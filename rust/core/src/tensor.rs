@@ -208,6 +208,18 @@ impl Tensor {
         Self { traits: Traits::new(dtype, self.is_writable()), ..self }
     }
 
+    /// The real parts of a complex tensor and its imaginary parts, as views.
+    pub fn parts(&self) -> Result<[Self; 2]> {
+        assert!(self.dtype().is_complex());
+        let traits = Traits::new(self.dtype().part(), self.is_writable());
+        let floats = Self { traits, ..self.clone() };
+        let part = |which: usize| {
+            let axes = self.layout.axes().map(|(len, stride)| (len, stride.wrapping_mul(2)));
+            floats.with_layout(Layout::from_axes(axes, 2 * self.offset() + which))
+        };
+        Ok([part(0)?, part(1)?])
+    }
+
     /// The bytes of the whole storage as a row-major tensor, which they must fill exactly.
     pub fn retyped(self, dtype: DType, shape: &[usize]) -> Result<Self> {
         let (needed, len) = (shape::byte_size(dtype, shape)?, self.storage.len());

@@ -70,10 +70,11 @@ async fn fill(
     let bytes = tensor.fresh_bytes();
     stream.exact(bytes, info).await?;
     if info.big_endian {
-        ctx.for_each_chunk(bytes, CHUNK, |_, chunk| match info.dtype().size() {
+        ctx.for_each_chunk(bytes, CHUNK, |_, chunk| match info.dtype().part().size() {
             2 => swap_bytes(chunk, u16::swap_bytes),
             4 => swap_bytes(chunk, u32::swap_bytes),
-            _ => swap_bytes(chunk, u64::swap_bytes),
+            8 => swap_bytes(chunk, u64::swap_bytes),
+            width => unreachable!("no number of {width} bytes has an order"),
         })?;
     }
     Ok(tensor)

@@ -25,6 +25,12 @@ use jni::sys::{JNIEnv, JavaVM, jclass, jint, jlong, jstring};
 use bridge::{Argument, Call};
 use runtime::{Runtime, Settings};
 
+/// It tells what a dependency keeps of its allowance.
+#[cfg(not(test))]
+#[global_allocator]
+static ALLOCATOR: tensorscope_core::memory::Metered<std::alloc::System> =
+    tensorscope_core::memory::Metered(std::alloc::System);
+
 /// Identifies the tables that this library was built from, so that Java can refuse a stale one.
 #[unsafe(no_mangle)]
 extern "system" fn Java_io_tensorscope_internal_Library_fingerprint(

@@ -169,7 +169,7 @@ pub(crate) fn fetch_soon<T>(address: *const T) {
 }
 
 /// Writes `value(index)` at each index. A group of values is computed before any is written, so the
-/// loop is vectorised even where they are read from `target`, and narrow ones fill whole vectors.
+/// loop is vectorised even where they are read from `target`.
 ///
 /// # Safety
 /// `target` must be writable for `len` elements.

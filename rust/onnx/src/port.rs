@@ -116,7 +116,7 @@ impl Port {
     fn holds(&self, kind: ValueKind, dtype: DType) -> bool {
         match kind {
             ValueKind::Strings => self.dtype.is_none(),
-            _ => !self.holds_strings && self.dtype.is_none_or(|own| own == dtype),
+            _ => !self.holds_strings && self.dtype.map_or(!dtype.is_complex(), |own| own == dtype),
         }
     }
 }

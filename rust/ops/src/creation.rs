@@ -109,7 +109,7 @@ pub fn arange(ctx: &Context, [start, stop, step]: [Scalar; 3], dtype: DType) -> 
             })
         }};
     }
-    match dtype.widened() {
+    match dtype.part().widened() {
         DType::Float32 => progression!(f32),
         DType::Float64 => progression!(f64),
         _ => {

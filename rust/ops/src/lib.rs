@@ -1,9 +1,11 @@
 //! Array operations: each checks its arguments, charges its memory and splits its work.
 
 mod charges;
+pub mod complex;
 pub mod creation;
 pub mod display;
 pub mod elementwise;
+pub mod fft;
 pub mod indexing;
 pub mod joining;
 pub mod linalg;
@@ -16,8 +18,10 @@ pub mod product;
 pub mod random;
 pub mod reduce;
 pub mod repeating;
+pub mod signal;
 mod source;
 pub mod spatial;
+pub mod statistics;
 pub mod transfer;
 pub mod views;
 

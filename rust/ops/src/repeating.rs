@@ -60,7 +60,7 @@ pub fn repeat_each(
     axis: Option<i64>,
 ) -> Result<Tensor> {
     ensure!(
-        !counts.dtype().is_float() && counts.rank() <= 1,
+        !counts.dtype().is_inexact() && counts.rank() <= 1,
         "the counts, {counts}, must be a vector of integers"
     );
     let (x, axis) = along_or_flat(ctx, x, axis)?;

@@ -7,6 +7,8 @@ use tensorscope_base::{Element, Isa, Result, Scalar, ensure, with_element};
 use tensorscope_core::{Context, Tensor, shape};
 use tensorscope_kernels::movement::{read_run, write_run};
 
+use crate::complex::check_cast;
+
 /// Checks that elements `start..start + len`, counted in row-major order, exist.
 pub fn check_range(x: &Tensor, start: i64, len: usize) -> Result<usize> {
     let fits = start >= 0 && start as usize + len <= x.size();
@@ -72,9 +74,15 @@ pub fn get(x: &Tensor, index: &[i64]) -> Result<Scalar> {
     Ok(with_element!(x.dtype(), T => x.data::<T>()[position].to_scalar()))
 }
 
+/// The element at `index`, converted as by `astype`.
+pub fn get_as<T: Element>(x: &Tensor, index: &[i64]) -> Result<T> {
+    check_cast(x.dtype(), T::DTYPE)?;
+    get(x, index).map(T::from_scalar)
+}
+
 /// The value of a tensor that has one element, converted as by `astype`.
 pub fn only<T: Element>(x: &Tensor) -> Result<T> {
-    get(x, &[]).map(T::from_scalar)
+    get_as(x, &[])
 }
 
 /// Sets the element at `index`.

@@ -20,6 +20,7 @@ from harness.dtypes import (
     UINT64,
     finfo,
     is_float,
+    part,
 )
 from harness.java import Call, Class, Constant, Tensor, Twin, longs, spelled, spellings
 from harness.operands import LENGTHS, SCALARS, SHAPES, STREAMING_BYTES, Draw, edges, whole
@@ -38,7 +39,7 @@ def byte_buffer(data: np.ndarray, order: str) -> Twin:
 
 
 def bits(dtype: np.dtype, order: str = "=") -> np.dtype:
-    return np.dtype(f"{order}u{dtype.itemsize}")
+    return np.dtype(f"{order}u{part(dtype).itemsize}")
 
 
 def decoded(data: np.ndarray, order: str, dtype: np.dtype) -> np.ndarray:

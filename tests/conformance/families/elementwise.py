@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from harness.dtypes import (
     PAIRS,
     accumulator,
     finfo,
+    is_complex,
     is_float,
 )
 from harness.java import Call, Tensor, Twin
@@ -40,6 +41,43 @@ ULPS = 2
 
 def inexact(function: Oracle) -> Oracle:
     return within_ulps(function, ULPS)
+
+
+def by_kind(real: Oracle, complex_: Oracle) -> Oracle:
+    return lambda *operands: (complex_ if is_complex(*operands) else real)(*operands)
+
+
+def exact_if_real(function: Oracle) -> Oracle:
+    return by_kind(function, inexact(function))
+
+
+def refused(*_: Any) -> None:
+    raise TypeError("it has no meaning for complex numbers")
+
+
+def complex_log1p(z: np.ndarray) -> Any:
+    """NumPy adds the one first, which loses a small number in any precision."""
+    small = np.log1p(z.real * (2 + z.real) + z.imag**2) / 2 + 1j * np.arctan2(z.imag, 1 + z.real)
+    return np.where(abs(z) < 0.25, small, np.log1p(z))
+
+
+@dataclass
+class Power(Near):
+    overflows: Any = False
+    """Where a step is infinite. Whether that ends in 0 or in NaN depends on the C library."""
+
+    def admits(self, actual: np.ndarray) -> np.ndarray:
+        ours, numpys = ((it == 0) | ~np.isfinite(it) for it in (actual, self.value))
+        return super().admits(actual) | (self.overflows & ours & numpys)
+
+
+def complex_pow(a: Any, b: Any) -> Near:
+    """It is `exp(b * log(a))`, so the roundings of that product are multiplied by its size."""
+    near = inexact(np.pow)(a, b)
+    a, b = (np.asarray(x, near.value.dtype).astype(near.exact.dtype) for x in (a, b))
+    size = abs(b) * (1 + abs(np.log(a)))
+    overflows = (a != 0) & ~(size < np.log(finfo(near.value.dtype).max))
+    return Power(near.value, near.exact, near.bound * (1 + np.nan_to_num(size)), True, overflows)
 
 
 def erf(x: np.ndarray) -> Near:
@@ -82,13 +120,16 @@ def second_on_ties(function: Oracle) -> Oracle:
 
 
 UNARY = {
-    "abs": np.abs,
+    "abs": exact_if_real(np.abs),
     "negative": np.negative,
     "positive": np.positive,
-    "sign": sign,
-    "square": np.square,
-    "reciprocal": lambda x: np.reciprocal(x) if is_float(x.dtype) else np.reciprocal(x) * (x != 0),
-    "sqrt": np.sqrt,
+    "conj": np.conj,
+    "sign": exact_if_real(sign),
+    "square": exact_if_real(np.square),
+    "reciprocal": exact_if_real(
+        lambda x: np.reciprocal(x) if is_float(x.dtype) else np.reciprocal(x) * (x != 0)
+    ),
+    "sqrt": exact_if_real(np.sqrt),
     "ceil": np.ceil,
     "floor": np.floor,
     "trunc": np.trunc,
@@ -96,10 +137,10 @@ UNARY = {
     "exp": inexact(np.exp),
     "expm1": inexact(np.expm1),
     "log": inexact(np.log),
-    "log1p": inexact(np.log1p),
+    "log1p": inexact(by_kind(np.log1p, complex_log1p)),
     "log2": inexact(np.log2),
     "log10": inexact(np.log10),
-    "erf": erf,
+    "erf": by_kind(erf, refused),
     "sin": inexact(np.sin),
     "cos": inexact(np.cos),
     "tan": inexact(np.tan),
@@ -134,11 +175,11 @@ class Binary:
 BINARY = {
     "add": Binary(np.add, in_place=True),
     "subtract": Binary(np.subtract, reverse=True, in_place=True),
-    "multiply": Binary(np.multiply, in_place=True),
-    "divide": Binary(np.divide, reverse=True, in_place=True),
+    "multiply": Binary(exact_if_real(np.multiply), in_place=True),
+    "divide": Binary(exact_if_real(np.divide), reverse=True, in_place=True),
     "floorDivide": Binary(np.floor_divide, reverse=True, in_place=True),
     "remainder": Binary(np.remainder, reverse=True, in_place=True),
-    "pow": Binary(inexact(np.pow), reverse=True, in_place=True),
+    "pow": Binary(by_kind(inexact(np.pow), complex_pow), reverse=True, in_place=True),
     "maximum": Binary(second_on_ties(np.maximum)),
     "minimum": Binary(second_on_ties(np.minimum)),
     "atan2": Binary(inexact(np.atan2), reverse=True),
@@ -248,13 +289,18 @@ def overlapping(draw: Draw, dtype: np.dtype, style: str) -> Iterator[tuple[Twin,
 
 @cases(**{f"{name}InPlace": op for name, op in BINARY.items() if op.in_place})
 def in_place(draw: Draw, name: str, op: Binary) -> Cases:
+    function = (
+        op.oracle if isinstance(op.oracle, np.ufunc) else getattr(np, name[: -len("InPlace")])
+    )
+
     def oracle(target: np.ndarray, other: Any) -> Any:
         result = op.oracle(target, other)
         if not isinstance(result, Near):
-            return (np.pow if name == "powInPlace" else op.oracle)(target, other, out=target)
-        np.pow(target, other, out=target)
-        narrowing = ulp(result.exact, target.dtype) / 2 * (target.dtype != result.value.dtype)
-        return Written(target, Near(target.copy(), result.exact, result.bound + narrowing))
+            return function(target, other, out=target)
+        function(target, other, out=target)
+        narrowing = ulp(result.exact, target.dtype) * (target.dtype != result.value.dtype)
+        narrowing = narrowing / (1 if is_complex(target) else 2)
+        return Written(target, replace(result, value=target.copy(), bound=result.bound + narrowing))
 
     operands = [*pairs(draw, name), *with_scalars(draw, *set(op.scalars) - {bool})]
     for dtype in ALL:
@@ -315,6 +361,10 @@ def clip_oracle(x: np.ndarray, low: Any, high: Any) -> Any:
         bound, extreme = (high, np.minimum) if low is None else (low, np.maximum)
         is_one_sided = bound is not None and is_float(result.dtype)
         return second_on_ties(extreme)(x, bound) if is_one_sided else result
+    if is_complex(result):
+        # NumPy defines it so, but its own loop overlooks NaN in the imaginary part of a bound.
+        result = np.minimum(np.maximum(x.astype(result.dtype), low), high)
+        return Near(result, result, 0)
     dtype = np.result_type(x, low, high)
     x, low, high = (np.asarray(operand, dtype) for operand in (x, low, high))
     result = np.clip(x, low, high).astype(dtype)
@@ -329,10 +379,9 @@ def clip(draw: Draw) -> Cases:
             low, high = (anything(draw, x.numpy.shape, dtype) for _ in range(2))
             yield Case(x.clip(low, high), clip_oracle)
             yield Case(x.clip(*draw.choice([(low, None), (None, high), (None, None)])), clip_oracle)
-        yield Case(
-            Call(whole(edges(dtype)[:, None, None]), "clip", *every_pair_of_edges(dtype, dtype)),
-            clip_oracle,
-        )
+        some = edges(dtype)[:: 7 if is_complex(dtype) else 1]
+        bounds = map(whole, np.meshgrid(some, some))
+        yield Case(Call(whole(some[:, None, None]), "clip", *bounds), clip_oracle)
         for kind in (int, float):
             for low in scalars(kind):
                 x = draw.view(edges(dtype))
@@ -347,6 +396,6 @@ def close(draw: Draw, name: str, oracle: Oracle) -> Cases:
     for dtype in ALL:
         for error in (0, 1e-6, 1e-5, 1e-3, 1e-2):
             values = draw.values(dtype, (40,), draw.choice(["plain", "special"]))
-            nearby = (values.astype(FLOAT64) * (1 - error)).astype(dtype)
+            nearby = (values.astype(np.result_type(dtype, FLOAT64)) * (1 - error)).astype(dtype)
             for option in options:
                 yield Case(Call(draw.view(values), name, draw.view(nearby), *option), oracle)

@@ -7,10 +7,22 @@ from typing import Any
 import numpy as np
 from harness.bounds import Near, pairwise, rounded, summed
 from harness.cases import Case, Cases, Oracle, cases
-from harness.dtypes import ALL, FLOAT32, FLOAT64, FLOATS, INT32, PAIRS, is_float, wider
-from harness.java import Call, Tensor, Twin, constant, ints
+from harness.dtypes import (
+    ALL,
+    FLOAT32,
+    FLOAT64,
+    FLOATS,
+    INT32,
+    PAIRS,
+    finfo,
+    is_complex,
+    is_float,
+    wider,
+)
+from harness.java import Call, Linalg, Tensor, Twin, constant, ints
 from harness.operands import LENGTHS, SHAPES, TASK_LENGTHS, Dims, Draw, whole
 
+from families.elementwise import exact_if_real
 from families.reductions import axes_arguments, axes_object, count_of, reducing, total
 
 
@@ -26,7 +38,8 @@ def sum_of_products(function: Oracle) -> Oracle:
         def on(change: Oracle) -> Any:
             return function(*(change(x) if isinstance(x, np.ndarray) else x for x in arguments))
 
-        wide = FLOAT64 if all((x == np.rint(x)).all() for x in arrays) else wider(value.dtype)
+        are_whole = all((x == np.rint(x)).all() for x in arrays)
+        wide = np.result_type(value, FLOAT64) if are_whole else wider(value.dtype)
         exact, scale = on(lambda x: x.astype(wide)), on(lambda x: abs(x.astype(wide)))
         roundings = on(lambda x: np.ones(x.shape)) + len(arrays)
         return summed(exact, value.dtype, roundings, scale, arrays)
@@ -96,9 +109,15 @@ def matmul(draw: Draw) -> Cases:
             yield Case(product(draw, "matmul", [dtype], shapes, style="special"), oracle)
 
 
+vecdot_oracle = sum_of_products(lambda a, b, axis=-1: np.vecdot(a, b, axis=axis))
+tensordot_oracle = sum_of_products(
+    lambda a, b, *axes: np.tensordot(a, b, axes if len(axes) == 2 else [*axes, 2][0])
+)
+
+
 @cases("vecdot")
 def vecdot(draw: Draw) -> Cases:
-    oracle = sum_of_products(lambda a, b, axis=-1: np.vecdot(a, b, axis=axis))
+    oracle = vecdot_oracle
     for pair in PAIRS:
         yield Case(product(draw, "vecdot", pair, [(3, 1, 19), (2, 19)]), oracle)
     for dtype in ALL:
@@ -114,9 +133,7 @@ def vecdot(draw: Draw) -> Cases:
 
 @cases("tensordot")
 def tensordot(draw: Draw) -> Cases:
-    oracle = sum_of_products(
-        lambda a, b, *axes: np.tensordot(a, b, axes if len(axes) == 2 else [*axes, 2][0])
-    )
+    oracle = tensordot_oracle
     for pair in PAIRS:
         yield Case(product(draw, "tensordot", pair, [(2, 3, 4), (3, 4, 5)]), oracle)
     for dtype in ALL:
@@ -133,11 +150,15 @@ def tensordot(draw: Draw) -> Cases:
         yield Case(square.tensordot(square, ints(axes), ints([0, 1])), oracle)
 
 
+def outer_oracle(a: np.ndarray, b: np.ndarray) -> Any:
+    return exact_if_real(np.multiply)(a.reshape(-1, 1), b.reshape(1, -1))
+
+
 @cases("outer")
 def outer(draw: Draw) -> Cases:
     for left, right in PAIRS:
         shapes = draw.choices(SHAPES, k=2)
-        yield Case(draw.tensor(left, shapes[0]).outer(draw.tensor(right, shapes[1])), np.outer)
+        yield Case(draw.tensor(left, shapes[0]).outer(draw.tensor(right, shapes[1])), outer_oracle)
 
 
 SUBSCRIPTS = """
@@ -184,14 +205,17 @@ def diagonals(draw: Draw, name: str, oracle: Oracle) -> Cases:
 def vector_norm(x: np.ndarray, order: float = 2, **over: Any) -> Near:
     """A root divides the relative error of its sum by the order, and has the exponent's own."""
     dtype = np.linalg.vector_norm(x, ord=order, **over).dtype
-    exact = np.linalg.vector_norm(x.astype(wider(dtype)), ord=order, **over)
+    exact = np.linalg.vector_norm(
+        x.astype(wider(x.dtype if is_complex(x) else dtype)), ord=order, **over
+    )
     count = count_of(x, over["axis"])
     # Squares are summed as a dot product, and other powers pairwise.
     sums = count if order == 2 else pairwise(count)
     roundings = (
         (sums + 4) / min(abs(order) or 1, 1) + 4 + np.nan_to_num(abs(np.log(exact)), posinf=0)
     )
-    return rounded(exact, dtype, 0 if order in (0, math.inf, -math.inf) else roundings, exact)
+    roundings = 0 if order in (0, math.inf, -math.inf) else roundings
+    return rounded(exact, dtype, roundings + 4 * is_complex(x), exact)
 
 
 @cases("vectorNorm")
@@ -214,8 +238,9 @@ def matrix_norm(x: np.ndarray, name: str = "frobenius", keepdims: bool = False) 
     """Even the least singular value is only known to within roundings of the greatest."""
     options = {"ord": MATRIX_NORMS[name], "keepdims": keepdims}
     dtype = np.linalg.matrix_norm(x, **options).dtype
-    exact = np.linalg.matrix_norm(x.astype(FLOAT64), **options)
-    whole_norm = np.linalg.matrix_norm(x.astype(FLOAT64), keepdims=keepdims)
+    wide = x.astype(np.result_type(x, FLOAT64))
+    exact = np.linalg.matrix_norm(wide, **options)
+    whole_norm = np.linalg.matrix_norm(wide, keepdims=keepdims)
     scale = np.maximum(exact, whole_norm) if name == "minus_two" else exact
     return rounded(exact, dtype, 2 * math.prod(x.shape[-2:]) + 8, scale)
 
@@ -226,3 +251,77 @@ def matrix_norms(draw: Draw) -> Cases:
         norm = constant("MatrixNorm", draw.choice(list(MATRIX_NORMS)))
         for arguments in draw.some([(), (norm,), (norm, True), (norm, False)], 2):
             yield Case(x.matrixNorm(*arguments), matrix_norm)
+
+
+@cases("diag")
+def diag(draw: Draw) -> Cases:
+    for x in draw.assorted(large=0):
+        if x.numpy.ndim != 1 or x.numpy.size < 300:
+            yield Case(x.diag(*draw.choice([(), (draw.randint(-4, 4),)])), np.diag)
+
+
+@cases("kron")
+def kron(draw: Draw) -> Cases:
+    def oracle(a: np.ndarray, b: np.ndarray) -> Any:
+        if not is_complex(a, b):
+            return np.kron(a, b)
+        return sum_of_products(np.kron)(a, b)
+
+    for pair in PAIRS:
+        yield Case(product(draw, "kron", pair, draw.choices(SHAPES, k=2)), oracle)
+
+
+@cases("cross")
+def cross(draw: Draw) -> Cases:
+    def oracle(a: np.ndarray, b: np.ndarray, axis: int = -1) -> Any:
+        value = np.linalg.cross(a, b, axis=axis)
+        if not is_float(value.dtype):
+            return value
+        # As in NumPy, half floats round each product.
+        a, b = a.astype(wider(value.dtype)), b.astype(wider(value.dtype))
+        scale = abs(a).max(axis, keepdims=True) * abs(b).max(axis, keepdims=True)
+        bound = 8 * float(finfo(value.dtype).eps) * scale
+        return Near(value, np.linalg.cross(a, b, axis=axis), bound, signed_zeros=False)
+
+    shapes = [
+        [(3,), (3,)],
+        [(5, 3), (3,)],
+        [(3, 1, 3), (3, 4, 3)],
+        [(0, 3), (3,)],
+        [(3, 2), (3, 2)],
+    ]
+    for pair in PAIRS:
+        operands = factors(draw, pair, *draw.choice(shapes))
+        yield Case(Linalg.cross(*operands, *draw.choice([(), (), (0,), (-1,)])), oracle)
+
+
+def last_two(function: Oracle) -> Oracle:
+    return lambda x, offset=0: function(x, offset, -2, -1)
+
+
+def of_vectors(a: np.ndarray, b: np.ndarray) -> Any:
+    np.linalg.outer(a, b)
+    return outer_oracle(a, b)
+
+
+@cases("Linalg")
+def functions_that_are_methods_too(draw: Draw) -> Cases:
+    norm, rows, first = constant("MatrixNorm", "one"), axes_object(draw, 2), ints([0])
+    for dtype in ALL:
+        for shape in [(4,), (4, 4), (2, 4, 4)]:
+            a, b = factors(draw, [dtype], shape, shape, style="whole")
+            yield Case(Linalg.matmul(a, b), sum_of_products(np.matmul))
+            yield Case(Linalg.matrixTranspose(a), np.linalg.matrix_transpose)
+            yield Case(Linalg.outer(a, b), of_vectors)
+            for offset in [(), (1,)]:
+                yield Case(Linalg.diagonal(a, *offset), last_two(np.diagonal))
+                yield Case(Linalg.trace(a, *offset), last_two(trace))
+            for axis in [(), (0,)]:
+                yield Case(Linalg.vecdot(a, b, *axis), vecdot_oracle)
+            for axes in [(), (1,), (first, first)]:
+                yield Case(Linalg.tensordot(a, b, *axes), tensordot_oracle)
+            a = draw.tensor(dtype, shape, "whole")
+            for arguments in [(0,), (rows, 1.0)]:
+                yield Case(Linalg.vectorNorm(a, *arguments), reducing(vector_norm))
+            for arguments in [(), (norm,), (norm, True)]:
+                yield Case(Linalg.matrixNorm(a, *arguments), matrix_norm)

@@ -6,7 +6,18 @@ from typing import Any
 import numpy as np
 from harness.bounds import Near
 from harness.cases import Case, Cases, Oracle, cases
-from harness.dtypes import ALL, FLOAT32, FLOAT64, FLOATS, INT64, PAIRS, accumulator, is_float
+from harness.differences import keeping_parts
+from harness.dtypes import (
+    ALL,
+    FLOAT32,
+    FLOAT64,
+    FLOATS,
+    INT64,
+    PAIRS,
+    accumulator,
+    is_complex,
+    is_float,
+)
 from harness.java import Call, constant
 from harness.operands import SCALARS, SHAPES, Draw, edges, whole
 
@@ -137,7 +148,9 @@ def sets(draw: Draw, name: str, oracle: Oracle) -> Cases:
 
 def either_zero(value: Any, bound: float = 0) -> Near:
     """NumPy's partition is not stable, so it leaves open which of 0 and -0 it picks."""
-    return Near(value, np.asarray(value, FLOAT64), bound, signed_zeros=False)
+    return Near(
+        value, np.asarray(value, complex if is_complex(value) else float), bound, signed_zeros=False
+    )
 
 
 def median(x: np.ndarray, **over: Any) -> Near:
@@ -201,6 +214,7 @@ def bincount_oracle(x: np.ndarray, *options: Any) -> np.ndarray:
     weights, *rest = (
         (None, *options) if options and isinstance(options[0], int) else options or [None]
     )
+    keeping_parts(weights, FLOAT64)
     counts = np.bincount(x, weights, *rest)
     return counts if weights is None else counts.astype(FLOAT64)
 

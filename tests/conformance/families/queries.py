@@ -10,6 +10,7 @@ from harness.java import Call, DType, Shape, constant, longs, shape_of, spelled
 from harness.operands import SHAPES, Draw
 
 KINDS = ["bool", "signed_integer", "unsigned_integer", "integral", "real_floating", "numeric"]
+KINDS += ["complex_floating"]
 
 
 @cases("resultType")

@@ -9,7 +9,20 @@ import numpy as np
 from harness.bounds import Near, pairwise, rounded, summed, ulp
 from harness.cases import Case, Cases, Oracle, cases
 from harness.differences import cast
-from harness.dtypes import ALL, FLOAT32, FLOAT64, PAIRS, accumulator, finfo, is_float, wider
+from harness.dtypes import (
+    ALL,
+    BFLOAT16,
+    FLOAT32,
+    FLOAT64,
+    INT8,
+    PAIRS,
+    UINT16,
+    accumulator,
+    finfo,
+    is_complex,
+    is_float,
+    wider,
+)
 from harness.java import Axes, Call, Twin
 from harness.operands import Draw, edges, whole
 from numpy.lib.array_utils import normalize_axis_tuple
@@ -89,7 +102,7 @@ def mean(x: np.ndarray, **over: Any) -> Near:
 def variance(x: np.ndarray, correction: float = 0, **over: Any) -> Near:
     """Two passes: a sum of squares, to each of which an error in the mean adds its own square."""
     dtype, count = np.var(x, ddof=correction, **over).dtype, count_of(x, over["axis"])
-    terms, roundings = terms_of(x, dtype), pairwise(count) + 4
+    terms, roundings = terms_of(x, x.dtype if is_complex(x) else dtype), pairwise(count) + 4
     exact = terms.var(ddof=correction, **over)
     mean_error = roundings * float(finfo(accumulator(dtype)).eps) / 2 * abs(terms).mean(**over)
     near = rounded(exact, dtype, roundings, exact)
@@ -109,6 +122,8 @@ def extreme(function: Oracle) -> Oracle:
 
     def oracle(x: np.ndarray, **over: Any) -> Any:
         value = function(x, **over)
+        if is_complex(x):
+            return Near(value, value, 0)
         if not is_float(x.dtype):
             return value
         zeros = [((x == 0) & (np.signbit(x) == sign)).any(**over) for sign in (False, True)]
@@ -131,6 +146,14 @@ def position(function: Oracle) -> Oracle:
     return oracle
 
 
+def logsumexp(x: np.ndarray, **over: Any) -> Near:
+    """NumPy folds `logaddexp` for it. Each term has the error of its gap and of an exponential."""
+    dtype, terms = np.mean(x, **over).dtype, cast(x, np.dtype(np.longdouble))
+    exact = np.asarray(np.logaddexp.reduce(terms, initial=-math.inf, **over))
+    size = np.log(max(count_of(x, over["axis"]), 1))
+    return rounded(exact, dtype, pairwise(x.size) + 8, 1 + size + abs(exact), signed_zeros=False)
+
+
 def count_nonzero(x: np.ndarray, **over: Any) -> np.ndarray:
     return np.asarray(np.count_nonzero(x, **over), np.int64)
 
@@ -141,6 +164,7 @@ REDUCTIONS = {
     "mean": (mean, "plain", "whole", "special"),
     "var": (variance, "plain", "factors", "special"),
     "std": (deviation, "plain", "factors", "special"),
+    "logsumexp": (logsumexp, "plain", "whole", "special"),
     "max": (extreme(np.max), "plain", "edgy", "whole"),
     "min": (extreme(np.min), "plain", "edgy", "whole"),
     "argmax": (position(np.argmax), "plain", "edgy", "whole"),
@@ -185,7 +209,8 @@ def in_a_dtype(draw: Draw, name: str, row: tuple[Oracle, str]) -> Cases:
 def corrected(draw: Draw, name: str, function: Oracle) -> Cases:
     for dtype in ALL:
         for correction in (0.0, 1.0, 1.5, -1.0, 3.0, 100.0, math.nan):
-            x = draw.tensor(dtype, (3, 21), "plain")
+            # Over zero, the rounding of a constant's mean would decide between NaN and infinity.
+            x = (draw.target if correction >= 3 else draw.tensor)(dtype, (3, 21), "plain")
             yield Case(Call(x, name, axes_object(draw, 2), correction), reducing(function))
     for dtype in (FLOAT32, FLOAT64):
         far_from_zero = whole(draw.values(dtype, (5000,), "plain") + 1e4)
@@ -201,16 +226,33 @@ def cumulative(draw: Draw, name: str, row: tuple[Oracle, str]) -> Cases:
         x, options = x if dtype is None else cast(x, dtype), {"include_initial": initial}
         if not is_float(x.dtype):
             return function(x, axis=axis, dtype=dtype, **options)
+        if is_complex(x) and function is np.cumulative_prod:
+            exact = function(terms_of(x, x.dtype), axis=axis, **options)
+            return rounded(exact, x.dtype, np.atleast_1d(x).shape[axis or 0], abs(exact))
         return function(x.astype(accumulator(x.dtype)), axis=axis, **options).astype(x.dtype)
 
     for dtype in ALL:
-        for x in draw.operands(dtype, style, style, "edgy"):
+        for x in draw.operands(dtype, style, style, "special" if is_complex(dtype) else "edgy"):
             axis = draw.axis(max(x.numpy.ndim, 1))
             yield Case(Call(x, name, *draw.choice([(), (axis,), (axis, None, True)])), oracle)
             yield Case(Call(x, name, axis), oracle)
     for dtype, wanted in PAIRS:
-        x = draw.tensor(dtype, (5, 7))
+        x = draw.tensor(dtype, (5, 7), "whole" if is_complex(dtype, wanted) else "edgy")
         yield Case(Call(x, name, draw.axis(2), wanted, draw.random() < 0.5), oracle)
+
+
+@cases(cumulativeMax=np.maximum, cumulativeMin=np.minimum)
+def running_extreme(draw: Draw, name: str, function: np.ufunc) -> Cases:
+    def oracle(x: np.ndarray, axis: int | None = None) -> Any:
+        """As for `cumulative_sum`, only a vector needs no axis. Either zero may win."""
+        if axis is None and x.ndim > 1:
+            raise ValueError(axis)
+        value = function.accumulate(np.atleast_1d(x), axis or 0)
+        return Near(value, value.astype(wider(x.dtype)), 0, False) if is_float(x.dtype) else value
+
+    for x in draw.assorted("plain", "edgy", "whole"):
+        axis = draw.axis(max(x.numpy.ndim, 1))
+        yield Case(Call(x, name, *draw.choice([(), (axis,), (axis,)])), oracle)
 
 
 def diff_oracle(x: np.ndarray, n: int = 1, axis: int = -1, *ends: Any) -> np.ndarray:
@@ -229,4 +271,6 @@ def diff(draw: Draw) -> Cases:
             ends = [draw.tensor(draw.choice([dtype, *ALL]), end) for end in (slab, slab, ())]
             ends = draw.sample([*ends, None], 2)
             yield Case(x.diff(draw.choice([0, 1, 1, 2]), axis, *ends), diff_oracle)
+    before, x, after = (whole(np.ones(2, dtype)) for dtype in (UINT16, INT8, BFLOAT16))
+    yield Case(x.diff(1, 0, before, after), diff_oracle)
     yield Case(whole(np.ones((2, 3))).diff(1, 0, whole(np.ones((1, 2))), None), diff_oracle)

@@ -21,7 +21,7 @@ from safetensors.numpy import load_file, save_file
 
 Arrays = dict[str, np.ndarray]
 
-DTYPES = [np.dtype(code) for code in "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split()]  # noqa: SIM905
+DTYPES = [np.dtype(code) for code in "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8".split()]  # noqa: SIM905
 SHAPES = [(), (0,), (3, 0, 2), (7,), (3, 5), (2, 3, 4), (1,) * 61 + (2, 1, 3)]
 WAYS = ["read", "map", "stream", "by name"]
 TARGETS = ["out.npz", "out.deflated.npz", "out.safetensors"]
@@ -112,6 +112,13 @@ class RoundTrips(unittest.TestCase):
             self.assertEqual(self.ask("read", source, "out.npy"), "ok")
             self.assertEqual((self.folder / "out.npy").read_bytes(), source.read_bytes())
 
+    def test_complex128_goes_in_numpys_formats_alone(self) -> None:
+        source = self.folder / "in.npy"
+        for endian, target in itertools.product("<>", ["out.npy", *TARGETS[:2]]):
+            np.save(source, array := noise(np.dtype(f"{endian}c16"), (3, 5)))
+            self.check("read", source, target, {"x": array})
+        self.assertIn("no complex128", self.ask("read", source, "out.safetensors"))
+
     def test_views(self) -> None:
         array, source = noise(np.dtype("i2"), (40, 50, 300)), self.folder / "in.npy"
         views = {"::-1": np.s_[::-1], "3:, ::2, ::-7": np.s_[3:, ::2, ::-7], "5, 6": np.s_[5, 6]}
@@ -174,7 +181,7 @@ class RoundTrips(unittest.TestCase):
     def test_what_no_tensor_can_hold(self) -> None:
         for cause, array in [
             ("pickled", np.array([{}, None])),
-            ("complex", np.array([1j])),
+            ("long", np.array([1j], np.clongdouble)),
             ("strings", np.array(["a"])),
             ("strings", np.array([b"a"])),
             ("dates", np.array(["2020-01-01"], "M8[D]")),

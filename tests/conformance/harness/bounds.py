@@ -1,12 +1,12 @@
 """How far an inexact result may be from the true one, which NumPy gives in a wider float."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from harness.dtypes import FLOAT64, accumulator, finfo, is_float, wider
+from harness.dtypes import FLOAT64, accumulator, finfo, is_complex, is_float, part, wider
 
 # Where `long double` is no wider than `double`, the reference has an error of its own.
 REFERENCE_ULPS = 2 if np.finfo(np.longdouble).nmant == np.finfo(np.float64).nmant else 0
@@ -24,15 +24,35 @@ class Near:
 
     def admits(self, actual: np.ndarray) -> np.ndarray:
         actual, value = actual.astype(self.exact.dtype), np.asarray(self.value, self.exact.dtype)
+        if is_complex(actual):
+            # Which parts of a number with an infinity are NaN depends on the C library.
+            overflows = abs(self.exact) + self.bound > finfo(self.value.dtype).max
+            is_lost = ~np.isfinite(value) | ~np.isfinite(self.exact) | overflows
+            close = (abs(actual - self.exact) <= self.bound) | (actual == value)
+            return np.where(np.isfinite(actual), close, is_lost)
         close = np.isfinite(actual) & np.isfinite(value) & (abs(actual - self.exact) <= self.bound)
         return close & ~((actual == 0) & (value == 0) & self.signed_zeros)
+
+
+Residuals = Iterator[tuple[str, Any, Any]]
+
+
+@dataclass
+class Judged:
+    """Results that are not unique. They have the dtypes and shapes of `values`.
+
+    Given them, `residuals` yields a name, an error and its bound for each thing that must hold.
+    """
+
+    values: list[np.ndarray]
+    residuals: Callable[..., Residuals]
 
 
 def ulp(exact: Any, dtype: np.dtype) -> Any:
     """The gap between the floats of `dtype` around each value."""
     info = finfo(dtype)
     _, exponent = np.frexp(np.maximum(abs(exact), float(info.smallest_normal)))
-    return np.ldexp(exact.dtype.type(1), exponent - 1 - info.nmant)
+    return np.ldexp(part(exact.dtype).type(1), exponent - 1 - info.nmant)
 
 
 def within_ulps(function: Callable[..., Any], ulps: float) -> Callable[..., Any]:
@@ -42,8 +62,11 @@ def within_ulps(function: Callable[..., Any], ulps: float) -> Callable[..., Any]
         value = function(*operands)
         if not is_float(value.dtype):
             return value
-        exact = function(*(np.asarray(x, value.dtype).astype(wider(value.dtype)) for x in operands))
-        allowed = 1 if value.itemsize == 2 else ulps + REFERENCE_ULPS * (value.dtype == FLOAT64)
+        dtype = np.result_type(*operands) if is_complex(*operands) else value.dtype
+        exact = function(*(np.asarray(x, dtype).astype(wider(dtype)) for x in operands))
+        allowed = 1 if value.itemsize == 2 else ulps + REFERENCE_ULPS * (part(dtype) == FLOAT64)
+        # A complex function is several real ones in a row. Its error is relative to its size.
+        allowed *= 2 if is_complex(dtype) else 1
         return Near(value, exact, allowed * ulp(exact, value.dtype))
 
     return oracle
@@ -51,8 +74,10 @@ def within_ulps(function: Callable[..., Any], ulps: float) -> Callable[..., Any]
 
 def rounded(exact: Any, dtype: np.dtype, roundings: Any, scale: Any, **options: bool) -> Near:
     """The result of so many roundings of numbers up to `scale`, and a last one to `dtype`."""
+    # A complex product has an error of up to √5 roundings, and each part is rounded at the end.
+    roundings = 3 * roundings + (np.asarray(roundings) > 0) if is_complex(dtype) else roundings
     error = roundings * float(finfo(accumulator(dtype)).eps) / 2 * scale
-    bound = error + ulp(abs(exact) + error, dtype) / 2
+    bound = error + ulp(abs(exact) + error, dtype) / (1 if is_complex(dtype) else 2)
     return Near(exact.astype(dtype), exact, bound, **options)
 
 

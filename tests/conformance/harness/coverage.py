@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 LEAST_CASES = 20_000
 
-# The main namespace of the Python array API standard, 2025.12, less `from_dlpack` and the three
-# functions of complex numbers.
+# The main namespace of the Python array API standard, 2025.12, less `from_dlpack`.
 STANDARD = """
     arange asarray empty empty_like eye full full_like linspace meshgrid ones ones_like tril triu
     zeros zeros_like astype can_cast finfo iinfo isdtype result_type
@@ -20,9 +19,20 @@ STANDARD = """
     repeat reshape roll squeeze stack tile unstack
     argmax argmin count_nonzero nonzero searchsorted where
     isin unique_all unique_counts unique_inverse unique_values argsort sort
-    cumulative_prod cumulative_sum max mean min prod std sum var all any diff
+    cumulative_prod cumulative_sum max mean min prod std sum var all any diff conj imag real
 """
-assert len(set(STANDARD.split())) == 131
+assert len(set(STANDARD.split())) == 134
+EXTENSIONS = {
+    "Linalg": """
+        cholesky cross det diagonal eig eigh eigvals eigvalsh inv matmul matrix_norm matrix_power
+        matrix_rank matrix_transpose outer pinv qr slogdet solve svd svdvals tensordot trace vecdot
+        vector_norm
+    """,
+    "Fft": """
+        fft ifft fftn ifftn rfft irfft rfftn irfftn hfft ihfft fftfreq rfftfreq fftshift ifftshift
+    """,
+}
+assert [len(set(names.split())) for names in EXTENSIONS.values()] == [25, 14]
 
 # NumPy has nothing like these, so the Java tests check them.
 LIFETIME = {"close", "isClosed", "moveTo", "moveToParent", "unscope", "wrap"}
@@ -48,5 +58,10 @@ def gaps(public: list[str], answered: set[str], count: int) -> Iterator[str]:
     for name in STANDARD.split():
         if camel_case(name) not in names:
             yield f"no case gets a result from the standard's {name}"
+    qualified = {signature.partition("(")[0] for signature in answered}
+    for owner, members in EXTENSIONS.items():
+        for name in members.split():
+            if f"{owner}.{camel_case(name)}" not in qualified:
+                yield f"no case gets a result from the standard's {name} in {owner}"
     if count < LEAST_CASES:
         yield f"{count} cases are fewer than {LEAST_CASES}"

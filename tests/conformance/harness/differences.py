@@ -4,12 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from harness.dtypes import FLOAT64, is_float
+from harness.dtypes import BOOL, FLOAT64, is_complex, is_float
+
+
+def keeping_parts(source: Any, dtype: np.dtype) -> None:
+    """Where NumPy warns that it drops imaginary parts, we refuse."""
+    if is_complex(source) and not is_complex(dtype) and dtype != BOOL:
+        raise TypeError(dtype)
 
 
 def cast(x: Any, dtype: np.dtype) -> np.ndarray:
     """`astype`, except that floats saturate on their way to integers, where C leaves it open."""
     x = np.asarray(x)
+    keeping_parts(x, dtype)
     if not is_float(x.dtype) or dtype.kind not in "iu":
         return x.astype(dtype)
     x, info = np.trunc(x.astype(FLOAT64)), np.iinfo(dtype)

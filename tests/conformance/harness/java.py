@@ -55,6 +55,8 @@ DType = Class("io.tensorscope.DType")
 Shape = Class("io.tensorscope.Shape")
 Axes = Class("io.tensorscope.Axes")
 Index = Class("io.tensorscope.Index")
+Linalg = Class("io.tensorscope.linalg.Linalg")
+Fft = Class("io.tensorscope.fft.Fft")
 
 
 def long(value: int) -> Twin:

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from harness.bounds import Near
+from harness.bounds import Judged, Near
 from harness.cases import Case
-from harness.dtypes import is_float
+from harness.dtypes import is_complex, is_float, parts
 from harness.java import Class, for_numpy
 from harness.jvm import Reply
 from harness.wire import Request, Result
 
 NUMPY_REFUSALS = (TypeError, ValueError, IndexError, OverflowError, ZeroDivisionError)
 JAVA_REFUSALS = {
+    "io.tensorscope.linalg.TensorLinalgException",
     "java.lang.IllegalArgumentException",
     "java.lang.IndexOutOfBoundsException",
     "java.lang.UnsupportedOperationException",
@@ -85,7 +86,9 @@ class Expectation:
                 yield f"input {number} afterwards: {fault}"
 
     def _result_faults(self, actual: Any, expected: Any) -> Iterator[str]:
-        if isinstance(actual, Result):
+        if isinstance(expected, Judged):
+            yield from judged_faults(actual if isinstance(actual, list) else [actual], expected)
+        elif isinstance(actual, Result):
             yield from self._tensor_faults(actual, expected)
         elif isinstance(actual, np.ndarray):
             yield from array_faults(actual, expected)
@@ -117,6 +120,27 @@ class Expectation:
             yield f"isReadOnly() is {actual.read_only}, unlike NumPy's result"
 
 
+def judged_faults(results: list[Result], expected: Judged) -> Iterator[str]:
+    arrays = [result.array for result in results]
+    ours, theirs = ([f"{x.dtype}{x.shape}" for x in it] for it in (arrays, expected.values))
+    if ours != theirs:
+        yield f"{ours}, but NumPy has {theirs}"
+        return
+    if any(result.is_view or result.read_only for result in results):
+        yield "a result is a view, or is read-only"
+    for name, error, bound in expected.residuals(*arrays):
+        if not np.all(error <= bound):
+            yield f"{name} is off by {np.max(np.divide(error, bound)):.3g} times its bound"
+
+
+def same_bits(actual: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    if is_complex(actual):
+        return same_bits(parts(actual), parts(expected)).all(-1)
+    same = actual.view(f"u{actual.itemsize}") == expected.view(f"u{actual.itemsize}")
+    # Processors differ in the sign and payload of the NaNs that they make.
+    return same | (np.isnan(actual) & np.isnan(expected)) if is_float(actual.dtype) else same
+
+
 def array_faults(actual: np.ndarray, expected: Any) -> Iterator[str]:
     near = expected if isinstance(expected, Near) else None
     expected = np.asarray(near.value if near else expected)
@@ -125,11 +149,7 @@ def array_faults(actual: np.ndarray, expected: Any) -> Iterator[str]:
         return
     if actual.tobytes() == expected.tobytes():
         return
-    bits = f"u{actual.itemsize}"
-    right = actual.view(bits) == expected.view(bits)
-    if is_float(actual.dtype):
-        # Processors differ in the sign and payload of the NaNs that they make.
-        right |= np.isnan(actual) & np.isnan(expected)
+    right = same_bits(actual, expected)
     if near:
         right |= near.admits(actual)
     if not right.all():

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from harness.dtypes import ALL, BOOL, finfo, is_float
+from harness.dtypes import ALL, BOOL, finfo, from_parts, is_complex, is_float, part
 from harness.java import Twin, Whole, longs
 
 T = TypeVar("T")
@@ -52,6 +52,11 @@ def edges(dtype: np.dtype) -> np.ndarray:
     """The values at which functions go wrong."""
     if dtype == BOOL:
         return np.array([False, True])
+    if is_complex(dtype):
+        info = finfo(dtype)
+        sizes = [0, info.smallest_subnormal, 0.5, 1, 2.5, 710, info.max, math.inf]
+        values = [*(sign * float(size) for size in sizes for sign in (1, -1)), math.nan]
+        return from_parts(*np.meshgrid(values, values), dtype).ravel()
     if is_float(dtype):
         info = finfo(dtype)
         sizes = [0, info.smallest_subnormal, info.smallest_normal, 0.1, 0.5, 1, 1 + float(info.eps)]
@@ -77,6 +82,8 @@ def pool(dtype: np.dtype, style: str) -> np.ndarray:
     | natural | 0 to 9 | 0 to 9 |
     | factors | near 1 or -1 | odd, so that products do not end up 0 |
     | sparse | edgy, but nearly all 0 | the same |
+
+    A complex number has two such floats, or as a factor lies near the unit circle.
     """
     rng = np.random.default_rng(zlib.crc32(f"{dtype} {style}".encode()))
 
@@ -85,6 +92,10 @@ def pool(dtype: np.dtype, style: str) -> np.ndarray:
 
     floats = is_float(dtype)
     match style:
+        case "factors" if is_complex(dtype):
+            return (pool(part(dtype), style) * np.exp(7j * rng.random(POOL))).astype(dtype)
+        case _ if is_complex(dtype):
+            return from_parts(*rng.choice(pool(part(dtype), style), (2, POOL)), dtype)
         case "sparse":
             return mixed(np.zeros(POOL, dtype), 0.03, pool(dtype, "edgy"))
         case _ if dtype == BOOL:

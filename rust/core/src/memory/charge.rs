@@ -189,6 +189,13 @@ impl Charge {
         Ok(())
     }
 
+    /// Gives back all but `bytes`.
+    pub(super) fn shrink_to(&mut self, bytes: u64) {
+        let surplus = self.bytes.saturating_sub(bytes);
+        self.bytes -= surplus;
+        drop(Self { account: self.account.clone(), bytes: surplus, for_heap: self.for_heap });
+    }
+
     /// Makes `heir` pay, or changes nothing if one of its limits has no room.
     pub fn move_to(&mut self, heir: &Arc<Account>) -> Result<()> {
         let _gate = heir.enter_gate();

@@ -7,6 +7,7 @@
 //! budget's ledger.
 
 mod account;
+mod allowance;
 mod block;
 mod budget;
 mod buffer;
@@ -14,6 +15,7 @@ mod charge;
 #[cfg(debug_assertions)]
 mod faults;
 mod list;
+mod meter;
 mod reservation;
 mod spill;
 mod stripe;
@@ -23,6 +25,7 @@ mod tests;
 use std::sync::PoisonError;
 
 pub use account::{Account, Terms};
+pub use allowance::Reused;
 pub use block::footprint;
 pub(crate) use budget::shortage_error;
 pub use budget::{Budget, Host, Usage};
@@ -30,6 +33,7 @@ pub use buffer::Scratch;
 pub(crate) use buffer::{Buffer, Contents};
 pub use charge::Charge;
 pub use list::{List, allocation_failed};
+pub use meter::{Metered, Reading, measure};
 pub use reservation::RESERVATION;
 pub use spill::SpillFolder;
 pub use stripe::Striped;

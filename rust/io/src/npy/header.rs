@@ -98,7 +98,7 @@ fn element_type(cursor: &mut Cursor) -> Result<(DType, bool)> {
         code => (b'=', code),
     };
     let matches = |dtype: &DType| match type_code(*dtype) {
-        Some([kind, size]) => code == [kind, size] || (kind == b'b' && code == b"?"),
+        Some(own) => code == own.as_bytes() || (*dtype == DType::Bool && code == b"?"),
         None => false,
     };
     if let Some(dtype) = DType::ALL.into_iter().find(matches) {
@@ -106,10 +106,9 @@ fn element_type(cursor: &mut Cursor) -> Result<(DType, bool)> {
     }
     let contents = match code {
         [b'O', ..] => "pickled Python objects, which are never loaded",
-        [b'c', ..] => "complex numbers, which have no tensor dtype",
         [b'S' | b'U' | b'a' | b'T', ..] => "strings, which have no tensor dtype",
         [b'M' | b'm', ..] => "dates or durations, which have no tensor dtype",
-        b"f12" | b"f16" => "long doubles, which have no tensor dtype",
+        b"f12" | b"f16" | b"c24" | b"c32" => "long doubles, which have no tensor dtype",
         b"V2" => "untyped bytes, as NumPy saves bfloat16; use safetensors for that dtype",
         [b'V', ..] => "untyped bytes, which have no tensor dtype",
         _ => "elements of an unknown type",
@@ -117,23 +116,24 @@ fn element_type(cursor: &mut Cursor) -> Result<(DType, bool)> {
     bail!(Format, "with dtype {}, it holds {contents}", Quoted(descr))
 }
 
-/// NumPy's letter and digit for a dtype, if it has one.
-fn type_code(dtype: DType) -> Option<[u8; 2]> {
+/// NumPy's letter and width for a dtype, if it has one.
+fn type_code(dtype: DType) -> Option<String> {
     let kind = match dtype.kind() {
         _ if dtype == DType::BFloat16 => return None,
-        Kind::Bool => b'b',
-        Kind::Signed => b'i',
-        Kind::Unsigned => b'u',
-        Kind::Float => b'f',
+        Kind::Bool => 'b',
+        Kind::Signed => 'i',
+        Kind::Unsigned => 'u',
+        Kind::Float => 'f',
+        Kind::Complex => 'c',
     };
-    Some([kind, b'0' + dtype.size() as u8])
+    Some(format!("{kind}{}", dtype.size()))
 }
 
 /// All that precedes the data, byte for byte as `numpy.save` writes it. The rank limit keeps this
 /// under 2 KiB, so version 1 always serves.
 pub(crate) fn encode(info: &ArrayInfo) -> Result<Vec<u8>> {
     let dtype = info.dtype();
-    let Some([kind, size]) = type_code(dtype).map(|code| code.map(char::from)) else {
+    let Some(code) = type_code(dtype) else {
         bail!("NumPy's formats have no {dtype}: use safetensors, or convert to float32");
     };
     let order = if dtype.size() == 1 { '|' } else { '<' };
@@ -141,9 +141,8 @@ pub(crate) fn encode(info: &ArrayInfo) -> Result<Vec<u8>> {
     let shape = extents.join(", ") + if extents.len() == 1 { "," } else { "" };
     let (fortran, outermost) =
         if info.column_major { ("True", extents.last()) } else { ("False", extents.first()) };
-    let dict = format!(
-        "{{'descr': '{order}{kind}{size}', 'fortran_order': {fortran}, 'shape': ({shape}), }}"
-    );
+    let dict =
+        format!("{{'descr': '{order}{code}', 'fortran_order': {fortran}, 'shape': ({shape}), }}");
 
     let mut header = [MAGIC, &[1, 0, 0, 0][..], dict.as_bytes()].concat();
     let unpadded = header.len() + outermost.map_or(0, |digits| GROWTH_DIGITS - digits.len()) + 1;
@@ -181,7 +180,7 @@ mod tests {
     fn foreign_dtypes_are_named() {
         for (descr, cause) in [
             ("'|O'", "pickled"),
-            ("'<c8'", "complex"),
+            ("'<c32'", "long doubles"),
             ("'<U12'", "strings"),
             ("'|S3'", "strings"),
             ("'<M8[ns]'", "dates"),

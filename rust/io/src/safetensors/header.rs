@@ -15,22 +15,15 @@ use crate::list::{Bytes, ordered_by};
 use crate::sniff::Quoted;
 use crate::{ArrayInfo, Named, Stream};
 
-/// The format's name for each of [`DType::ALL`].
-pub(super) const DTYPE_NAMES: [&str; 13] =
-    ["BOOL", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64", "F16", "BF16", "F32", "F64"];
+/// The format's name for each of [`DType::ALL`] but the last, `complex128`, which it lacks.
+pub(super) const DTYPE_NAMES: [&str; 14] = [
+    "BOOL", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64", "F16", "BF16", "F32", "F64",
+    "C64",
+];
 
 /// The format's other dtypes. An entry that has one stands in the way only if it is asked for.
-const FOREIGN_DTYPES: [&str; 9] = [
-    "C64",
-    "F4",
-    "F6_E2M3",
-    "F6_E3M2",
-    "F8_E4M3",
-    "F8_E4M3FNUZ",
-    "F8_E5M2",
-    "F8_E5M2FNUZ",
-    "F8_E8M0",
-];
+const FOREIGN_DTYPES: [&str; 8] =
+    ["F4", "F6_E2M3", "F6_E3M2", "F8_E4M3", "F8_E4M3FNUZ", "F8_E5M2", "F8_E5M2FNUZ", "F8_E8M0"];
 
 pub(super) struct Entry {
     /// The array, or the name of its foreign dtype.
@@ -42,8 +35,7 @@ pub(super) struct Entry {
 impl Entry {
     pub fn info(&self) -> Result<&ArrayInfo> {
         self.array.as_ref().map_err(|dtype| {
-            let kind =
-                if *dtype == "C64" { "complex numbers" } else { "floats of 8 bits or fewer" };
+            let kind = "floats of 8 bits or fewer";
             error!(Format, "with dtype {dtype}, it holds {kind}, which have no tensor dtype")
         })
     }

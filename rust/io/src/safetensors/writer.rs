@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tensorscope_base::{Result, ensure, error};
+use tensorscope_base::{DType, Result, ensure, error};
 use tensorscope_core::{Context, Tensor};
 
 use super::header::DTYPE_NAMES;
@@ -59,6 +59,10 @@ fn encode_header(ctx: &Context, tensors: &Named<Tensor>, metadata: &Metadata) ->
     }
     for (position, (name, tensor)) in tensors.iter().enumerate() {
         ensure!(name != METADATA_KEY, "the format reserves the name {METADATA_KEY}");
+        ensure!(
+            tensor.dtype() != DType::Complex128,
+            "safetensors has no complex128: use NumPy's formats, or convert to complex64"
+        );
         let (dtype, start) = (tensor.dtype(), next[tensor.dtype().size()]);
         let end = start + ArrayInfo::of(tensor).bytes();
         next[dtype.size()] = end;

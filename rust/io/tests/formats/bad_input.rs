@@ -198,8 +198,8 @@ fn an_entry_of_a_foreign_dtype_does_not_hide_the_others() {
     let (fixture, folder) = (Fixture::new(), Folder::new());
     let archive = folder.file("1", replaced(read_sample("npz/stored.npz"), b"'<f4'", b"'<U1'"));
     assert_grid(npz::read(&fixture.ctx(), &archive, Access::Copy, Some("b")).unwrap().value(0));
-    let weights =
-        folder.file("2", replaced(read_sample("safetensors/plain.safetensors"), b"F32", b"C64"));
+    let weights = folder
+        .file("2", replaced(read_sample("safetensors/plain.safetensors"), b"\"F32\"", b" \"F4\""));
     assert_grid(
         safetensors::read(&fixture.ctx(), &weights, Access::Copy, Some("b")).unwrap().value(0),
     );

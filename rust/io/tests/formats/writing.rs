@@ -11,7 +11,7 @@ use super::*;
 
 fn bits(tensor: &Tensor) -> (String, Vec<u8>) {
     let bytes = tensorscope_base::with_width!(tensor.dtype(), T => {
-        tensor.view::<T>().iter().flat_map(|it| it.to_le_bytes()).collect()
+        bytemuck::cast_slice(&tensor.view::<T>().iter().copied().collect::<Vec<_>>()).to_vec()
     });
     (tensor.to_string(), bytes)
 }
@@ -43,7 +43,9 @@ fn every_dtype_and_view_survives_every_format() {
                 _ if shape.len() == 64 => tensor,
                 _ => scattered(ctx, &tensor, &mut random),
             };
-            all.push(dtype, view.clone()).unwrap();
+            if dtype != DType::Complex128 {
+                all.push(dtype, view.clone()).unwrap();
+            }
             if dtype != DType::BFloat16 {
                 npy::write(ctx, path, &view).unwrap();
                 assert!(

@@ -133,13 +133,18 @@ arguments! {
             call.require_stack()?;
         }
         let owned = TENSORS.pin(handle as Handle)?;
+        call.check_operand(&owned.tensor)?;
         call.first_operand.set(call.first_operand.get().or(Some(&raw const owned.tensor)));
         Ok(owned)
     },
     |held| &held.tensor;
 
     Option<&'a Tensor>: i64 as JavaType::converted("Tensor", "J", "Arguments.tensorOrNull($)").with_role(Role::Handles),
-    |_, handle| -> Option<Pinned<Owned>> { (handle != 0).then(|| TENSORS.pin(handle as Handle)).transpose() },
+    |call, handle| -> Option<Pinned<Owned>> {
+        let owned = (handle != 0).then(|| TENSORS.pin(handle as Handle)).transpose()?;
+        owned.iter().try_for_each(|it| call.check_operand(&it.tensor))?;
+        Ok(owned)
+    },
     |held| held.as_ref().map(|owned| &owned.tensor);
 
     &'a [Tensor]: jarray as JavaType::converted("Tensor[]", "[J", "Arguments.tensors(@, $)").with_role(Role::Handles),

@@ -10,6 +10,7 @@ use jni::sys::{self, jvalue};
 use tensorscope_base::{Error, ErrorKind, LimitKind, Refusal, Result, error};
 use tensorscope_core::memory::lock;
 use tensorscope_core::{Context, Tensor};
+use tensorscope_ops::complex::check_real;
 use tensorscope_ownership::{Handle, Scope};
 
 use super::interrupt::{self, InterruptCheck};
@@ -36,6 +37,8 @@ pub struct Call {
     interrupt: OnceCell<InterruptCheck>,
     /// The first operand, which stays pinned until the result has been delivered.
     pub(super) first_operand: Cell<Option<*const Tensor>>,
+    /// Whether a complex operand is an error.
+    pub(super) takes_only_reals: Cell<bool>,
 }
 
 impl Call {
@@ -57,6 +60,7 @@ impl Call {
             scope: OnceCell::new(),
             interrupt: OnceCell::new(),
             first_operand: Cell::new(None),
+            takes_only_reals: Cell::new(false),
         };
         match panic::catch_unwind(AssertUnwindSafe(|| body(&call))) {
             Ok(Ok(output)) => return output,
@@ -77,6 +81,17 @@ impl Call {
         let runtime = Runtime::get();
         let ctx = Context::new(account, &runtime.pool, runtime.isa);
         Ok(if is_interruptible { ctx.interruptible(self.interrupt_check()) } else { ctx })
+    }
+
+    /// Makes a complex tensor among the arguments that follow an error.
+    #[inline(always)]
+    pub fn refuse_complex_operands(&self) {
+        self.takes_only_reals.set(true);
+    }
+
+    #[inline(always)]
+    pub(super) fn check_operand(&self, tensor: &Tensor) -> Result<()> {
+        if self.takes_only_reals.get() { check_real(tensor) } else { Ok(()) }
     }
 
     #[cold]
@@ -143,14 +158,18 @@ struct Failure {
     message: String,
     /// The name of a scope or a file.
     subject: Option<String>,
-    figures: [u64; 4],
+    figures: Vec<u64>,
 }
 
 impl Failure {
     fn new(error: Error) -> Self {
-        let (mut message, mut subject, mut figures) = (error.to_string(), None, [0; 4]);
+        let (mut message, mut subject, mut figures) = (error.to_string(), None, Vec::new());
         let kind = match error.into_kind() {
             ErrorKind::Argument(_) => "argument",
+            ErrorKind::Linalg { reason, place, .. } => {
+                figures.extend([reason as usize].into_iter().chain(place).map(|it| it as u64));
+                "linalg"
+            }
             ErrorKind::Index(_) => "index",
             ErrorKind::ReadOnly(_) => "readOnly",
             ErrorKind::State(_) | ErrorKind::Thrown => "state",
@@ -159,7 +178,7 @@ impl Failure {
             ErrorKind::Timeout(_) => "timeout",
             ErrorKind::Interrupted => "interrupted",
             ErrorKind::StaleHandle(handle) => {
-                figures[0] = handle;
+                figures.push(handle);
                 "staleHandle"
             }
             ErrorKind::OutOfMemory(refusal) if refusal.kind == LimitKind::Heap => "heap",
@@ -167,7 +186,9 @@ impl Failure {
                 let explanation = explain(&refusal);
                 (message, subject) = (explanation.message, explanation.scope);
                 let Refusal { kind, requested, used, limit, .. } = refusal;
-                figures = [kind as u64, requested, used, limit].map(|it| it.min(i64::MAX as u64));
+                figures.extend(
+                    [kind as u64, requested, used, limit].map(|it| it.min(i64::MAX as u64)),
+                );
                 "outOfMemory"
             }
             ErrorKind::Io { file, source } => {

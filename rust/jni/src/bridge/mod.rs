@@ -45,10 +45,10 @@ pub use stack::OP_STACK;
 ///
 /// A body returns a `Result` of the declared type. Parameters are [`Argument`]s, with the context
 /// first if there is one, and results are [`Output`]s. Errors start with the method's name, or with
-/// the value of a parameter called `op`.
+/// the value of a parameter called `op`. `class ExampleCalls of reals;` refuses complex operands.
 macro_rules! bridge {
     (
-        class $class:ident $(throws $throws:ident)?;
+        class $class:ident $(throws $throws:ident)? $(of $reals:ident)?;
         $($(#[$meta:meta])* fn $name:ident($($arg:ident: $type:ty),* $(,)?) -> $output:ty $body:block)*
     ) => {
         $(
@@ -57,6 +57,8 @@ macro_rules! bridge {
             #[allow(clippy::too_many_arguments, reason = "Java passes options one by one")]
             pub fn $name($($arg: $type),*) -> tensorscope_base::Result<$output> $body
         )*
+
+        const TAKES_ONLY_REALS: bool = !concat!($(stringify!($reals))?).is_empty();
 
         pub static FAMILY: $crate::bridge::Family = $crate::bridge::Family {
             class: stringify!($class),
@@ -73,6 +75,9 @@ macro_rules! bridge {
                         $($arg: <$type as $crate::bridge::Wire>::Raw),*
                     ) -> <$output as $crate::bridge::Output>::Raw {
                         let body = |call: &$crate::bridge::Call| {
+                            if TAKES_ONLY_REALS {
+                                call.refuse_complex_operands();
+                            }
                             // SAFETY: the Java declaration is generated from these same types.
                             $(let $arg = unsafe { <$type as $crate::bridge::Argument>::receive(call, $arg) }?;)*
                             let output = $name($(<$type as $crate::bridge::Argument>::lend(&$arg)),*)?;

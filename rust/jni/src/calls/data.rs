@@ -3,7 +3,7 @@
 use jni::sys::jobject;
 use tensorscope_base::{Bool, DType, Element, Result, Scalar, with_element};
 use tensorscope_core::{Context, Tensor, shape};
-use tensorscope_ops::{display, movement, transfer};
+use tensorscope_ops::{complex, display, movement, transfer};
 
 use crate::bridge::{Call, DirectBuffer, JavaType, Jvm, OpName, Output, PrimitiveArray};
 use crate::runtime::Runtime;
@@ -61,6 +61,7 @@ bridge! {
     ) -> () {
         let (start, count) = (transfer::check_range(x, start, count as usize)?, count as usize);
         let transfer = Transfer { array, array_type, offset: offset as usize, element, swap };
+        complex::check_cast(x.dtype(), element)?;
         with_element!(element, T => transfer.read::<T>(x, start, count))
     }
 
@@ -74,16 +75,20 @@ bridge! {
         with_element!(element, T => transfer.write::<T>(ctx, x, start, count))
     }
 
-    fn get_double(_op: OpName, x: &Tensor, index: &[i64]) -> f64 {
-        transfer::get(x, index).map(f64::from_scalar)
+    fn get_double(x: &Tensor, index: &[i64]) -> f64 {
+        transfer::get_as(x, index)
     }
 
     fn get_float(x: &Tensor, index: &[i64]) -> f64 {
-        transfer::get(x, index).map(|value| f32::from_scalar(value).into())
+        transfer::get_as::<f32>(x, index).map(f64::from)
     }
 
     fn get_long(x: &Tensor, index: &[i64]) -> i64 {
-        transfer::get(x, index).map(i64::from_scalar)
+        transfer::get_as(x, index)
+    }
+
+    fn get_boolean(x: &Tensor, index: &[i64]) -> bool {
+        transfer::get_as(x, index).map(Bool::get)
     }
 
     fn set(ctx: &Context, _op: OpName, x: &Tensor, value: Scalar, index: &[i64]) -> () {
@@ -116,7 +121,8 @@ bridge! {
 }
 
 /// A Java array of `array_type` that, from index `offset`, holds values of type `element`. The two
-/// types differ only for a `byte[]` of raw elements, whose bytes may have to be swapped.
+/// types differ for interleaved parts, and for a `byte[]` of raw elements, whose bytes may have to
+/// be swapped.
 struct Transfer<'a> {
     array: PrimitiveArray<'a>,
     array_type: DType,
@@ -179,7 +185,7 @@ impl Transfer<'_> {
         if self.element == DType::Bool {
             bytes.iter_mut().for_each(|byte| *byte = Bool(*byte).get().into());
         } else if self.swap {
-            bytes.chunks_exact_mut(self.element.size()).for_each(<[u8]>::reverse);
+            bytes.chunks_exact_mut(self.element.part().size()).for_each(<[u8]>::reverse);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Matrix products and their relatives.
 
+use tensorscope_base::ensure;
 use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::linalg::{self, MatrixNorm};
 
@@ -45,6 +46,27 @@ bridge! {
 
     fn trace(ctx: &Context, x: &Tensor, offset: i64, axis1: i32, axis2: i32) -> Tensor {
         linalg::trace(ctx, x, offset, [axis1.into(), axis2.into()])
+    }
+
+    fn outer_of_vectors(ctx: &Context, _op: OpName, a: &Tensor, b: &Tensor) -> Tensor {
+        ensure!(a.rank() == 1 && b.rank() == 1, "{a} and {b} must be vectors");
+        linalg::outer(ctx, a, b)
+    }
+
+    fn diag(ctx: &Context, x: &Tensor, k: i64) -> Tensor {
+        linalg::diag(ctx, x, k)
+    }
+
+    fn kron(ctx: &Context, x: &Tensor, other: &Tensor) -> Tensor {
+        linalg::kron(ctx, x, other)
+    }
+
+    fn cross(ctx: &Context, a: &Tensor, b: &Tensor, axis: i32) -> Tensor {
+        linalg::cross(ctx, a, b, axis.into())
+    }
+
+    fn matrix_power(ctx: &Context, a: &Tensor, power: i64) -> Tensor {
+        linalg::matrix_power(ctx, a, power)
     }
 
     fn vector_norm(ctx: &Context, x: &Tensor, axes: Axes, order: f64) -> Tensor {

@@ -1,8 +1,11 @@
 //! Every native method, in families. Each file becomes one generated Java class.
 
+pub mod complex;
 pub mod creation;
 pub mod data;
+pub mod decomposition;
 pub mod elementwise;
+pub mod fft;
 pub mod files;
 pub mod indexing;
 pub mod lifetime;
@@ -16,15 +19,20 @@ pub mod packed;
 pub mod random;
 pub mod reduction;
 pub mod report;
+pub mod signal;
 pub mod spatial;
+pub mod statistics;
 pub mod streams;
 
 use crate::bridge::Family;
 
 pub static FAMILIES: &[&Family] = &[
+    &complex::FAMILY,
     &creation::FAMILY,
     &data::FAMILY,
+    &decomposition::FAMILY,
     &elementwise::FAMILY,
+    &fft::FAMILY,
     &files::FAMILY,
     &indexing::FAMILY,
     &lifetime::FAMILY,
@@ -38,6 +46,8 @@ pub static FAMILIES: &[&Family] = &[
     &random::FAMILY,
     &reduction::FAMILY,
     &report::FAMILY,
+    &signal::FAMILY,
     &spatial::FAMILY,
+    &statistics::FAMILY,
     &streams::FAMILY,
 ];

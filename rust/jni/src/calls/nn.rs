@@ -9,7 +9,7 @@ use tensorscope_ops::nn::{
 bridge_enum!(Causality);
 
 bridge! {
-    class NnCalls;
+    class NnCalls of reals;
 
     fn linear(ctx: &Context, x: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Tensor {
         apply_weight(ctx, x, Weight::Plain(weight.into()), bias)

@@ -9,7 +9,7 @@ use super::nn::apply_weight;
 use crate::bridge::OpName;
 
 bridge! {
-    class PackedCalls;
+    class PackedCalls of reals;
 
     /// No `bits` means floats.
     fn pack_weight(

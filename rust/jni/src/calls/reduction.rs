@@ -91,6 +91,14 @@ bridge! {
         reduce::cumulative_prod(ctx, x, cumulative(axis, dtype, include_initial))
     }
 
+    fn cumulative_max(ctx: &Context, x: &Tensor, axis: Option<&[i32]>) -> Tensor {
+        reduce::cumulative_max(ctx, x, axis.map(|axis| axis[0].into()))
+    }
+
+    fn cumulative_min(ctx: &Context, x: &Tensor, axis: Option<&[i32]>) -> Tensor {
+        reduce::cumulative_min(ctx, x, axis.map(|axis| axis[0].into()))
+    }
+
     fn diff(
         ctx: &Context,
         x: &Tensor,

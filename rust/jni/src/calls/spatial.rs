@@ -14,7 +14,7 @@ use crate::bridge::OpName;
 bridge_enum!(ResizeMode);
 
 bridge! {
-    class SpatialCalls;
+    class SpatialCalls of reals;
 
     /// For each spatial axis, `settings` holds the stride, the dilation, the padding before and
     /// after, and the output padding.

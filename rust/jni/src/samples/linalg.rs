@@ -3,6 +3,7 @@ use tensorscope_base::Result;
 use tensorscope_core::Context;
 use tensorscope_ops::linalg::MatrixNorm;
 
+use super::decomposition::squares;
 use super::{Inputs, Sample};
 use crate::bridge::{Axes, OpName};
 use crate::calls::linalg::*;
@@ -26,6 +27,15 @@ pub const SAMPLES: &[Sample] = &[
     }),
     ("matrix_transpose", |ctx, it| matrix_transpose(ctx, &it.matrix(Float32)).map(drop)),
     ("diagonal", |ctx, it| diagonal(ctx, &it.matrix(Float32), 1, 0, 1).map(drop)),
+    ("outer_of_vectors", |ctx, it| {
+        outer_of_vectors(ctx, OpName, &it.vector(Float32), &it.tensor(Int8, &[3])).map(drop)
+    }),
+    ("diag", |ctx, it| diag(ctx, &it.tensor(Float32, &[it.rows.min(it.columns)]), 2).map(drop)),
+    ("kron", |ctx, it| kron(ctx, &it.matrix(Float32), &it.tensor(Int8, &[2, 2])).map(drop)),
+    ("cross", |ctx, it| {
+        cross(ctx, &it.tensor(Float32, &[it.rows, 3]), &it.tensor(Int8, &[3]), -1).map(drop)
+    }),
+    ("matrix_power", |ctx, it| matrix_power(ctx, &squares(it, Float32), -5).map(drop)),
     ("trace", |ctx, it| trace(ctx, &it.matrix(Float32), 1, 0, 1).map(drop)),
     ("vector_norm", |ctx, it| vector_norm(ctx, &it.matrix(Float32), ALL, 2.0).map(drop)),
     ("vector_norm", |ctx, it| vector_norm(ctx, &it.matrix(Int8), ALL, 3.0).map(drop)),

@@ -1,8 +1,11 @@
 //! A sample call of every op, for checks that must hold for all of them.
 
+mod complex;
 mod creation;
 mod data;
+mod decomposition;
 mod elementwise;
+mod fft;
 mod files;
 mod indexing;
 mod linalg;
@@ -15,8 +18,10 @@ mod random;
 mod reduction;
 #[cfg(debug_assertions)]
 mod refusals;
+mod signal;
 mod small_stack;
 mod spatial;
+mod statistics;
 mod uncharged_heap;
 
 use std::io::Read;
@@ -34,9 +39,12 @@ use crate::calls::streams::{Product, Reading};
 pub type Sample = (&'static str, fn(&Context, &Inputs) -> Result<()>);
 
 const SAMPLES: &[&[Sample]] = &[
+    complex::SAMPLES,
     creation::SAMPLES,
     data::SAMPLES,
+    decomposition::SAMPLES,
     elementwise::SAMPLES,
+    fft::SAMPLES,
     files::SAMPLES,
     indexing::SAMPLES,
     linalg::SAMPLES,
@@ -47,7 +55,9 @@ const SAMPLES: &[&[Sample]] = &[
     packed::SAMPLES,
     random::SAMPLES,
     reduction::SAMPLES,
+    signal::SAMPLES,
     spatial::SAMPLES,
+    statistics::SAMPLES,
 ];
 
 /// The source of a sample's operands. Samples run at several sizes, of which `rows` or `columns`

@@ -26,6 +26,8 @@ pub const SAMPLES: &[Sample] = &[
     ("cumulative_prod", |ctx, it| {
         cumulative_prod(ctx, &it.matrix(Float16), Some(&[0]), None, false).map(drop)
     }),
+    ("cumulative_max", |ctx, it| cumulative_max(ctx, &it.vector(Float32), None).map(drop)),
+    ("cumulative_min", |ctx, it| cumulative_min(ctx, &it.matrix(Int8), Some(&[0])).map(drop)),
     ("diff", |ctx, it| {
         diff(ctx, &it.matrix(Int8), 1, 2, Some(&it.tensor(Float32, &[])), None).map(drop)
     }),

@@ -8,6 +8,7 @@ use std::sync::Barrier;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use tensorscope_base::Result;
+use tensorscope_core::memory::Metered;
 use tensorscope_core::testing::Fixture;
 use tensorscope_core::{Account, Context};
 
@@ -27,7 +28,7 @@ thread_local! {
 struct Counting;
 
 #[global_allocator]
-static ALLOCATOR: Counting = Counting;
+static ALLOCATOR: Metered<Counting> = Metered(Counting);
 
 // SAFETY: it passes each call on to `System`.
 unsafe impl GlobalAlloc for Counting {

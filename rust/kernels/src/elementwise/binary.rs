@@ -1,12 +1,12 @@
 //! The functions of two operands.
 
-use tensorscope_base::DType;
+use tensorscope_base::{DType, Element};
 
 use super::loops::kernel;
 use super::math::{self, widened};
 use super::number::{Division, Integer, NextAfter};
 use super::table::operations;
-use super::{Kernel, Rule};
+use super::{Kernel, Rule, complex};
 
 operations! {
     /// An elementwise function of two operands.
@@ -15,15 +15,18 @@ operations! {
     Add "add" Common {
         auto(bool) => a.get() | b.get(),
         auto(bits) => a.wrapping_add(b),
-        auto(float) => a + b,
+        auto(float, complex) => a + b,
     }
-    Subtract "subtract" Common { auto(bits) => a.wrapping_sub(b), auto(float) => a - b }
+    Subtract "subtract" Common { auto(bits) => a.wrapping_sub(b), auto(float, complex) => a - b }
     Multiply "multiply" Common {
         auto(bool) => a.get() & b.get(),
         auto(bits) => a.wrapping_mul(b),
-        auto(float) => a * b,
+        auto(float, complex) => a * b,
     }
-    Divide "divide" Quotient { auto(float) => a / b }
+    Divide "divide" Quotient {
+        auto(float) => a / b,
+        serial(complex) => a.through(|a| complex::divide(a, b.cast())),
+    }
     FloorDivide "floorDivide" BoolAs(Int8) {
         auto(integer) => a.floor_divide(b),
         serial(float) => a.floor_divide(b),
@@ -37,16 +40,19 @@ operations! {
         widened(f32) => widened::pow(a, b),
         // On Windows the linker may pick MinGW's `pow`, which loses digits on a whole exponent.
         serial(f64) => if cfg!(windows) { libm::pow(a, b) } else { a.powf(b) },
+        serial(complex) => a.through(|a| complex::pow(a, b.cast())),
     }
     Maximum "maximum" Common {
         auto(bool) => a.get() | b.get(),
         auto(integer) => a.max(b),
         auto(float) => if (a > b) | a.is_nan() { a } else { b },
+        serial(complex) => if a > b || a.is_nan() { a } else { b },
     }
     Minimum "minimum" Common {
         auto(bool) => a.get() & b.get(),
         auto(integer) => a.min(b),
         auto(float) => if (a < b) | a.is_nan() { a } else { b },
+        serial(complex) => if a < b || a.is_nan() { a } else { b },
     }
 
     Atan2 "atan2" Float { widened(f32) => widened::atan2(a, b), serial(f64) => libm::atan2(a, b) }
@@ -59,12 +65,18 @@ operations! {
     CopySign "copysign" Float { auto(float) => a.copysign(b) }
     NextAfter "nextafter" Float { serial(half, float) => a.next_after(b) }
 
-    Equal "equal" Predicate { auto(bool, bits, float) => a == b }
-    NotEqual "notEqual" Predicate { auto(bool, bits, float) => a != b }
-    Less "less" Predicate { auto(bool, integer, float) => a < b }
-    LessEqual "lessEqual" Predicate { auto(bool, integer, float) => a <= b }
-    Greater "greater" Predicate { auto(bool, integer, float) => a > b }
-    GreaterEqual "greaterEqual" Predicate { auto(bool, integer, float) => a >= b }
+    Equal "equal" Predicate { auto(bool, bits, float) => a == b, serial(complex) => a == b }
+    NotEqual "notEqual" Predicate { auto(bool, bits, float) => a != b, serial(complex) => a != b }
+    Less "less" Predicate { auto(bool, integer, float) => a < b, serial(complex) => a < b }
+    LessEqual "lessEqual" Predicate {
+        auto(bool, integer, float) => a <= b,
+        serial(complex) => a <= b,
+    }
+    Greater "greater" Predicate { auto(bool, integer, float) => a > b, serial(complex) => a > b }
+    GreaterEqual "greaterEqual" Predicate {
+        auto(bool, integer, float) => a >= b,
+        serial(complex) => a >= b,
+    }
 
     LogicalAnd "logicalAnd" Logical { auto(bool) => a.get() & b.get() }
     LogicalOr "logicalOr" Logical { auto(bool) => a.get() | b.get() }

@@ -59,10 +59,13 @@ pub(super) unsafe fn each_element<T: Copy, R, const N: usize>(
     len: usize,
     function: impl Fn([T; N]) -> R,
 ) {
-    // The copy tells the compiler that no store changes the pointers.
     let inputs = *inputs;
     // SAFETY: every operand holds `len` elements.
     unsafe {
+        // A plain loop is vectorised best, but takes its scalar way if it finds an overlap.
+        if size_of::<R>() != size_of::<T>() || !inputs[..N].contains(&output.cast_const()) {
+            return one_at_a_time(&inputs, output, len, function);
+        }
         raw::write_each(
             output.cast(),
             len,
@@ -79,6 +82,7 @@ pub(super) unsafe fn one_at_a_time<T: Copy, R, const N: usize>(
     len: usize,
     function: impl Fn([T; N]) -> R,
 ) {
+    // The copy tells the compiler that no store changes the pointers.
     let inputs = *inputs;
     for index in 0..len {
         // SAFETY: every operand holds `len` elements.
@@ -111,8 +115,9 @@ pub(super) unsafe fn padded(
     output: *mut u8,
     len: usize,
 ) {
+    assert!(width <= size_of::<u64>(), "no vector kernel takes complex numbers");
     let rest = len % GRANULE;
-    // SAFETY: the two parts make up the run, and the copies hold a granule of any dtype.
+    // SAFETY: the two parts make up the run, and the copies hold a granule of this width.
     unsafe {
         whole(isa, inputs, output, len - rest);
         if rest > 0 {

@@ -1,6 +1,7 @@
 //! Elementwise functions: a table row for each, which gives its dtype rule and its kernels.
 
 mod binary;
+mod complex;
 mod division;
 mod loops;
 pub mod math;
@@ -39,6 +40,8 @@ pub enum Rule {
     Common,
     /// The common dtype, with this one in place of `bool`.
     BoolAs(DType),
+    /// Works in the common dtype, and gives that of its parts.
+    Magnitude,
     /// The narrowest float that holds each operand.
     Float,
     /// The common dtype if that is a float, and otherwise `float64`.
@@ -56,7 +59,7 @@ impl Rule {
         match self {
             Self::BoolAs(substitute) if common == DType::Bool => substitute,
             Self::Float => common.to_float(),
-            Self::Quotient if !common.is_float() => DType::Float64,
+            Self::Quotient if !common.is_inexact() => DType::Float64,
             Self::Logical => DType::Bool,
             _ => common,
         }
@@ -65,6 +68,10 @@ impl Rule {
     /// The dtype that an op gives when it works in this one.
     #[inline]
     pub fn result_dtype(self, working: DType) -> DType {
-        if self == Self::Predicate { DType::Bool } else { working }
+        match self {
+            Self::Predicate => DType::Bool,
+            Self::Magnitude => working.part(),
+            _ => working,
+        }
     }
 }

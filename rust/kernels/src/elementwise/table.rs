@@ -12,7 +12,7 @@
 //! | `widened` | `f32` lanes as `f64` vectors | for each instruction set |
 //!
 //! The dtypes are `bool`, `signed`, `unsigned`, `integer`, `half`, `f32`, `f64`, `float` (the last
-//! two), and `bits`: integers of either sign seen as unsigned, which halves the code.
+//! two), `complex`, and `bits`: integers of either sign seen as unsigned, which halves the code.
 
 /// Declares an enum of ops from its table.
 macro_rules! operations {
@@ -95,6 +95,10 @@ macro_rules! operations {
     (@class float, $($rest:tt)*) => {
         operations!(@class f32, $($rest)*);
         operations!(@class f64, $($rest)*);
+    };
+    (@class complex, $($rest:tt)*) => {
+        operations!(@type tensorscope_base::Complex<f32>, [Complex64], $($rest)*);
+        operations!(@type tensorscope_base::Complex<f64>, [Complex128], $($rest)*);
     };
 
     (@type $type:ty, [$($dtype:ident),+], $row:ident, $strategy:ident $arguments:tt $body:expr) => {

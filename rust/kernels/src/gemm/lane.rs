@@ -74,7 +74,7 @@ lanes! {
 macro_rules! with_lane {
     ($dtype:expr, $alias:ident => $body:expr) => {
         with_lane!(@arms $dtype, $alias, $body,
-            DType::Float32 => f32, DType::Float64 => f64, DType::UInt32 => u32, _ => u64)
+            DType::Float32 => f32, DType::Float64 => f64, DType::UInt32 => u32, DType::UInt64 => u64)
     };
     (@arms $dtype:expr, $alias:ident, $body:expr, $($case:pat => $type:ty),*) => {{
         use tensorscope_base::DType;
@@ -83,6 +83,7 @@ macro_rules! with_lane {
                 type $alias = $type;
                 $body
             })*
+            other => unreachable!("nothing is summed in {other}"),
         }
     }};
 }

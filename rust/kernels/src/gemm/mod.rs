@@ -10,6 +10,7 @@
 //! | `epilogue`, `writer` | what happens to sums on their way to memory |
 //! | `bytes`, `blocks` | the formats of quantised operands |
 //! | `vector`, `small` | products that read a strided right operand where it lies |
+//! | `scaled` | adds a finished product to a matrix that is being decomposed |
 //!
 //! Arithmetic is done in one of four *accumulator* dtypes. Operands of any other dtype, or with
 //! awkward strides, are converted block by block with [`Gemm::copy`] or [`Gemm::pack`].
@@ -28,6 +29,7 @@ mod lane;
 mod matrix;
 mod multipliers;
 mod panels;
+pub mod scaled;
 mod small;
 mod strips;
 mod tile;
@@ -93,7 +95,8 @@ impl Gemm {
             _ if result.is_float() => result.widened(),
             // The low bits of a wrapping sum depend on neither the sign nor the high bits.
             DType::Int64 | DType::UInt64 => DType::UInt64,
-            _ => DType::UInt32,
+            _ if result.is_integer() => DType::UInt32,
+            _ => unreachable!("a product of {result} is taken in parts"),
         };
         Self { isa, accumulator, encoding: Encoding::Plain }
     }

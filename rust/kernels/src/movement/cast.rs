@@ -2,10 +2,9 @@
 
 use std::mem::MaybeUninit;
 
-use tensorscope_base::{Bool, DType, Element, bf16, round_to_odd};
+use tensorscope_base::{Bool, Complex, DType, Element, bf16, round_to_odd};
 
 use super::halves;
-use crate::raw::write_each;
 use crate::{Isa, with_simd};
 
 /// Converts one slice into another.
@@ -39,7 +38,7 @@ pub unsafe fn convert(
         } else if let Some(kernel) = direct(from, to) {
             kernel(isa, source, target, len);
         } else {
-            through_float32(isa, from, source, to, target, len);
+            in_two_steps(isa, from, source, to, target, len);
         }
     }
 }
@@ -58,8 +57,10 @@ pub(super) unsafe fn map<S: Copy, T>(
     with_simd!(isa, _ => {
         // Captured pointers would be read again after each store, which prevents vectorising.
         let (source, target) = (source.cast::<S>(), target.cast::<T>());
-        // SAFETY: the caller vouches for `len` elements on both sides.
-        unsafe { write_each(target, len, #[inline(always)] |index| function(source.add(index).read())) }
+        for index in 0..len {
+            // SAFETY: the caller vouches for `len` elements on both sides.
+            unsafe { target.add(index).write(function(source.add(index).read())) }
+        }
     });
 }
 
@@ -97,7 +98,7 @@ macro_rules! clamping {
     };
 }
 
-/// The kernel for a pair of dtypes, unless it has a half float and can go by way of `float32`.
+/// The kernel for a pair of dtypes, unless it can go by way of a float.
 fn direct(from: DType, to: DType) -> Option<Cast> {
     use DType::*;
     macro_rules! from_float {
@@ -118,6 +119,15 @@ fn direct(from: DType, to: DType) -> Option<Cast> {
         };
     }
     Some(match (from, to) {
+        (Complex64, Complex128) => kernel!(Complex::<f32>::cast::<Complex<f64>>),
+        (Complex128, Complex64) => kernel!(Complex::<f64>::cast::<Complex<f32>>),
+        (Complex64, Bool) => kernel!(Complex::<f32>::cast::<self::Bool>),
+        (Complex128, Bool) => kernel!(Complex::<f64>::cast::<self::Bool>),
+        (Complex64, Float32) => kernel!(Complex::<f32>::cast::<f32>),
+        (Complex128, Float64) => kernel!(Complex::<f64>::cast::<f64>),
+        (Float32, Complex64) => kernel!(f32::cast::<Complex<f32>>),
+        (Float64, Complex128) => kernel!(f64::cast::<Complex<f64>>),
+        (Complex64 | Complex128, _) | (_, Complex64 | Complex128) => return None,
         (Float16, Float32) => halves::widen_float16,
         (Float32, Float16) => halves::narrow_to_float16,
         (BFloat16, Float32) => kernel!(halves::from_bfloat16),
@@ -156,12 +166,13 @@ fn from_integer<S: Element, Unsigned: Element>(to: DType) -> Cast {
         (_, 1) => plain::<Unsigned, u8>,
         (_, 2) => plain::<S, u16>,
         (_, 4) => plain::<S, u32>,
-        _ => plain::<S, u64>,
+        (DType::Int64 | DType::UInt64, _) => plain::<S, u64>,
+        _ => unreachable!("{to} takes two steps"),
     }
 }
 
-/// Converts to or from a half float in two steps.
-unsafe fn through_float32(
+/// Converts to or from a complex dtype by way of its parts', or a half float by way of `float32`.
+unsafe fn in_two_steps(
     isa: Isa,
     from: DType,
     source: *const u8,
@@ -170,20 +181,22 @@ unsafe fn through_float32(
     len: usize,
 ) {
     const BLOCK: usize = 256;
-    let mut block = MaybeUninit::<[f32; BLOCK]>::uninit();
+    let mut block = MaybeUninit::<[f64; BLOCK]>::uninit();
     let block = block.as_mut_ptr().cast::<u8>();
+    let between =
+        [from, to].into_iter().find(|it| it.is_complex()).map_or(DType::Float32, DType::part);
     for start in (0..len).step_by(BLOCK) {
         let count = BLOCK.min(len - start);
-        // SAFETY: the piece lies within the caller's runs and fits the block. Both steps are
-        // direct, so the recursion ends there.
+        // SAFETY: the piece lies within the caller's runs and fits the block. No step has a complex
+        // dtype unless it is direct, and one of `float32` always is, so the recursion ends.
         unsafe {
             let source = source.add(start * from.size());
-            if from == DType::Float64 {
+            if from == DType::Float64 && to.is_float() {
                 map(isa, source, block, count, round_to_odd);
             } else {
-                convert(isa, from, source, DType::Float32, block, count);
+                convert(isa, from, source, between, block, count);
             }
-            convert(isa, DType::Float32, block, to, target.add(start * to.size()), count);
+            convert(isa, between, block, to, target.add(start * to.size()), count);
         }
     }
 }

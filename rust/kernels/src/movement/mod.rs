@@ -13,7 +13,7 @@ mod tests;
 
 use std::mem::MaybeUninit;
 
-use tensorscope_base::{DType, Element};
+use tensorscope_base::{Complex, DType, Element};
 
 pub use cast::{cast, convert};
 pub use flags::pack_flags;
@@ -62,14 +62,17 @@ pub unsafe fn write_run<T: Element>(
     unsafe { convert_run(isa, (T::DTYPE, source, 1), (dtype, target, stride), block.len()) }
 }
 
-/// Converts between two runs, of which at most one is strided.
-unsafe fn convert_run(
+/// Converts between two runs, of which at most one is strided. Each is a dtype, a start and a stride.
+///
+/// # Safety
+/// `len` elements must be readable in the first and writable in the second, and they must be apart.
+pub unsafe fn convert_run(
     isa: Isa,
     (from, source, source_stride): (DType, *const u8, isize),
     (to, target, target_stride): (DType, *mut u8, isize),
     len: usize,
 ) {
-    let mut stage = MaybeUninit::<[u64; STAGE]>::uninit();
+    let mut stage = MaybeUninit::<[Complex<f64>; STAGE]>::uninit();
     let stage = stage.as_mut_ptr().cast::<u8>();
     // SAFETY: each piece lies within the caller's runs, and the stage holds one of any dtype.
     unsafe {

@@ -62,7 +62,7 @@ pub unsafe fn copy_plane(isa: Isa, width: usize, source: *const u8, target: *mut
     let transposes = plane.source[0] == 1 && plane.target[1] == 1 && plane.source[1].abs() > 1;
     // SAFETY: every branch copies exactly the caller's plane.
     unsafe {
-        if transposes && rows.min(columns) >= 16 / width {
+        if transposes && width < 16 && rows.min(columns) >= 16 / width {
             transpose(isa, width, source, target, plane);
         } else if columns < SHORT && rows > columns {
             for start in (0..rows).step_by(BAND) {
@@ -88,7 +88,9 @@ unsafe fn copy_rows(isa: Isa, width: usize, source: *const u8, target: *mut u8, 
             1 => copy_rows_of::<u8>(isa, source.cast(), target.cast(), plane),
             2 => copy_rows_of::<u16>(isa, source.cast(), target.cast(), plane),
             4 => copy_rows_of::<u32>(isa, source.cast(), target.cast(), plane),
-            _ => copy_rows_of::<u64>(isa, source.cast(), target.cast(), plane),
+            8 => copy_rows_of::<u64>(isa, source.cast(), target.cast(), plane),
+            16 => copy_rows_of::<[u64; 2]>(isa, source.cast(), target.cast(), plane),
+            _ => unreachable!("no dtype has {width} bytes"),
         }
     }
 }
@@ -107,6 +109,10 @@ unsafe fn each_row<T: Copy>(source: *const T, target: *mut T, plane: Plane) {
             let (source, target) = (source.offset(row * from[0]), target.offset(row * to[0]));
             // With a constant stride the loop becomes vector loads and shuffles.
             match (from[1], to[1]) {
+                // Zen 3's `memcpy` is ten times slower if the target is just further into its page.
+                (1, 1) if (1..32).contains(&(target.addr().wrapping_sub(source.addr()) % 4096)) => {
+                    crate::raw::write_each(target, len, |index| source.add(index).read());
+                }
                 (1, 1) => target.copy_from_nonoverlapping(source, len),
                 (0, 1) => {
                     let value = source.read();
@@ -137,7 +143,8 @@ unsafe fn transpose(isa: Isa, width: usize, source: *const u8, target: *mut u8, 
             1 => transpose_tiles::<_, u8x16<_>, 16>(simd, source.cast(), target.cast(), plane),
             2 => transpose_tiles::<_, u16x8<_>, 8>(simd, source.cast(), target.cast(), plane),
             4 => transpose_tiles::<_, u32x4<_>, 4>(simd, source.cast(), target.cast(), plane),
-            _ => transpose_tiles::<_, u64x2<_>, 2>(simd, source.cast(), target.cast(), plane),
+            8 => transpose_tiles::<_, u64x2<_>, 2>(simd, source.cast(), target.cast(), plane),
+            _ => unreachable!("a vector holds no square of {width} bytes"),
         }
     });
 }

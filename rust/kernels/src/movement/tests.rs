@@ -23,6 +23,9 @@ fn same(actual: Scalar, expected: Scalar) -> bool {
         (Scalar::Float(a), Scalar::Float(b)) => {
             a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan()
         }
+        (Scalar::Complex(a), Scalar::Complex(b)) => [(a.re, b.re), (a.im, b.im)]
+            .iter()
+            .all(|it| same(Scalar::Float(it.0), Scalar::Float(it.1))),
         _ => actual == expected,
     }
 }
@@ -85,7 +88,7 @@ fn planes_copy_their_elements_and_no_others() {
         let plane = Plane { shape, source: from, target: to };
         with_width!(random.pick(&DType::ALL), T => {
             let source: Vec<T> = (0..source_len).map(|_| random.bits().cast()).collect();
-            let mut expected: Vec<T> = vec![0; target_len];
+            let mut expected: Vec<T> = vec![T::default(); target_len];
             for row in 0..shape[0] as isize {
                 for column in 0..shape[1] as isize {
                     expected[(start + row * to[0] + column * to[1]) as usize] =
@@ -93,7 +96,7 @@ fn planes_copy_their_elements_and_no_others() {
                 }
             }
             for isa in Isa::available() {
-                let mut actual: Vec<T> = vec![0; target_len];
+                let mut actual: Vec<T> = vec![T::default(); target_len];
                 // SAFETY: the reference loop has indexed the same elements with bounds checks.
                 unsafe {
                     let source = source.as_ptr().offset(first).cast();

@@ -64,6 +64,7 @@ pub struct KeyCodec {
 impl KeyCodec {
     /// A codec that gives equal elements equal keys. All NaNs are equal, and decode to one NaN.
     pub fn new(dtype: DType, order: Order) -> Self {
+        assert!(!dtype.is_complex(), "it is ordered by its parts");
         Self { dtype, order, signed_zeros: false }
     }
 

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use tensorscope_base::{Bool, Element};
+use tensorscope_base::{Bool, Complex, Element};
 
 /// How many searches advance in step, so that their cache misses overlap.
 const BATCH: usize = 16;
@@ -42,6 +42,13 @@ pub fn contains<T: Element>(sorted: &[T], values: &[T], invert: bool, answers: &
 
 #[inline(always)]
 fn precedes<T: Element>(left: T, right: T) -> bool {
+    if T::DTYPE.is_complex() {
+        // As they are sorted: by which parts are NaN, and then by the other parts.
+        let key = |z: Complex<f64>| {
+            ([z.re.is_nan(), z.im.is_nan()], z.map(|it| if it.is_nan() { 0.0 } else { it }))
+        };
+        return key(left.cast()) < key(right.cast());
+    }
     let is_nan = |value: T| value.partial_cmp(&value).is_none();
     (left < right) | (is_nan(right) & !is_nan(left))
 }

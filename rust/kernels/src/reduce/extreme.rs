@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use fearless_simd::Simd;
-use tensorscope_base::{Bool, DType, Element, with_width};
+use tensorscope_base::{Bool, DType, Element};
 
 use super::fold::{Fold, State, finish, reducer};
 use super::{Direction, Reducer, arg, float};
@@ -53,7 +53,9 @@ macro_rules! select {
         match ($dtype, $direction) {$(
             ($(DType::$variant)|+, Direction::Least) => function::<$type, false>(),
             ($(DType::$variant)|+, Direction::Greatest) => function::<$type, true>(),
-        )*}
+        )*
+            (DType::Complex64 | DType::Complex128, _) => unreachable!("no reducer takes it"),
+        }
     }};
 }
 
@@ -80,14 +82,14 @@ impl Reducer {
     pub fn any(dtype: DType) -> Self {
         match dtype.is_float() {
             true => Self::count_nonzero(dtype),
-            false => with_width!(dtype, T => reducer::<Truth<T, true>>(dtype)),
+            false => truth::<true>(dtype),
         }
     }
 
     /// A value that is not zero if no element is zero.
     pub fn all(dtype: DType) -> Self {
         if !dtype.is_float() {
-            return with_width!(dtype, T => reducer::<Truth<T, false>>(dtype));
+            return truth::<false>(dtype);
         }
         Self {
             output: DType::Bool,
@@ -96,6 +98,16 @@ impl Reducer {
             },
             ..Self::count_nonzero(dtype)
         }
+    }
+}
+
+fn truth<const ANY: bool>(dtype: DType) -> Reducer {
+    match dtype {
+        DType::Bool | DType::Int8 | DType::UInt8 => reducer::<Truth<u8, ANY>>(dtype),
+        DType::Int16 | DType::UInt16 => reducer::<Truth<u16, ANY>>(dtype),
+        DType::Int32 | DType::UInt32 => reducer::<Truth<u32, ANY>>(dtype),
+        DType::Int64 | DType::UInt64 => reducer::<Truth<u64, ANY>>(dtype),
+        _ => unreachable!("the bits of {dtype} do not tell its truth"),
     }
 }
 

@@ -1,7 +1,7 @@
-//! Running sums and products, in place.
+//! Running sums, products and extremes, in place.
 
 use bytemuck::cast_slice_mut;
-use tensorscope_base::{Bool, DType, Element, Progress, Result, bf16, f16};
+use tensorscope_base::{Bool, Complex, DType, Element, Progress, Result, bf16, f16, with_element};
 
 /// What a scan accumulates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,6 +10,10 @@ pub enum Accumulation {
     Sum,
     /// Multiplication, which for booleans is `and`.
     Product,
+    /// The greatest, or NaN from the first on.
+    Greatest,
+    /// The least, likewise.
+    Least,
 }
 
 /// A scan down the columns of consecutive row-major matrices.
@@ -40,11 +44,16 @@ pub fn scan(plan: &Scan, data: &mut [u8], progress: &Progress) -> Result<()> {
         ($stored:ty, $total:ty, $add:expr, $multiply:expr) => {
             match plan.accumulation {
                 Accumulation::Sum => scan_as::<$stored, $total>(plan, data, progress, $add),
-                Accumulation::Product => {
-                    scan_as::<$stored, $total>(plan, data, progress, $multiply)
-                }
+                _ => scan_as::<$stored, $total>(plan, data, progress, $multiply),
             }
         };
+    }
+    if let Accumulation::Greatest | Accumulation::Least = plan.accumulation {
+        let is_greatest = plan.accumulation == Accumulation::Greatest;
+        return with_element!(plan.dtype, T => scan_as::<T, T>(plan, data, progress, |a, b| {
+            let stays = if is_greatest { a > b } else { a < b };
+            if stays || a.partial_cmp(&a).is_none() { a } else { b }
+        }));
     }
     match plan.dtype {
         DType::Bool => run!(Bool, u8, |a, b| a | b, |a, b| a & b),
@@ -56,6 +65,8 @@ pub fn scan(plan: &Scan, data: &mut [u8], progress: &Progress) -> Result<()> {
         DType::BFloat16 => run!(bf16, f32, |a, b| a + b, |a, b| a * b),
         DType::Float32 => run!(f32, f32, |a, b| a + b, |a, b| a * b),
         DType::Float64 => run!(f64, f64, |a, b| a + b, |a, b| a * b),
+        DType::Complex64 => run!(Complex<f32>, Complex<f32>, |a, b| a + b, |a, b| a * b),
+        DType::Complex128 => run!(Complex<f64>, Complex<f64>, |a, b| a + b, |a, b| a * b),
     }
 }
 

@@ -27,6 +27,7 @@ impl Reducer {
                 reducer::<FloatSum<f32, f64>>(DType::Float32)
             }
             DType::Float64 => reducer::<FloatSum<f64, Compensated>>(dtype),
+            DType::Complex64 | DType::Complex128 => unreachable!("it is summed in parts"),
         }
     }
 
@@ -67,7 +68,8 @@ impl Reducer {
             (_, 1) => reducer::<Count<u8>>(dtype),
             (_, 2) => reducer::<Count<u16>>(dtype),
             (_, 4) => reducer::<Count<u32>>(dtype),
-            _ => reducer::<Count<u64>>(dtype),
+            (DType::Int64 | DType::UInt64, _) => reducer::<Count<u64>>(dtype),
+            _ => unreachable!("no reducer takes {dtype}"),
         }
     }
 

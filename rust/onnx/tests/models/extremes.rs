@@ -242,7 +242,7 @@ fn long_work_on_little_data_stops() {
     let fixture = Fixture::new();
     for text in [
         "RoiAlign sampling_ratio=2000000000 float[1,1,3,3] float[1,4] int[1]0",
-        "DFT float[1,100000,1]",
+        "DFT onesided=1 float[102,16384,1]",
         "Det float[700,700]",
     ] {
         let mut node = Node::parse(text);

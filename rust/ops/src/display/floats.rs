@@ -5,7 +5,7 @@ use tensorscope_base::{DType, Element, with_element};
 const MAX_DECIMALS: usize = 8;
 
 /// Formats values of one tensor alike: all positional, or all scientific if their range is wide.
-pub fn words(dtype: DType, values: &[f64]) -> Vec<String> {
+pub fn words(dtype: DType, values: &[f64], has_plus: bool) -> Vec<String> {
     let magnitudes =
         values.iter().map(|value| value.abs()).filter(|it| it.is_finite() && *it > 0.0);
     let (least, most) =
@@ -36,7 +36,8 @@ pub fn words(dtype: DType, values: &[f64]) -> Vec<String> {
         }
         Some(Parts { whole, fraction, .. }) => format!("{whole}.{fraction:decimals$}"),
     };
-    parts.iter().zip(values).map(word).collect()
+    let signed = |it: String| if has_plus && !it.starts_with('-') { format!("+{it}") } else { it };
+    parts.iter().zip(values).map(word).map(signed).collect()
 }
 
 fn rounded(dtype: DType, value: f64) -> f64 {

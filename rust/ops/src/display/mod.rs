@@ -2,7 +2,9 @@
 
 mod floats;
 
-use tensorscope_base::{Element, Scalar, with_element};
+use std::iter::zip;
+
+use tensorscope_base::{Complex, Element, Kind, Scalar, with_element};
 use tensorscope_core::Tensor;
 
 const PREFIX: &str = "tensor(";
@@ -53,13 +55,24 @@ fn collect(x: &Tensor, axis: usize, position: usize, summarised: bool, values: &
 
 /// The values as words of one width.
 fn words(x: &Tensor, values: &[Scalar]) -> Vec<String> {
-    let words: Vec<_> = match x.dtype().is_float() {
-        true => floats::words(
-            x.dtype(),
-            &values.iter().map(|&it| f64::from_scalar(it)).collect::<Vec<_>>(),
-        ),
-        false => values.iter().map(Scalar::to_string).collect(),
+    let part = |of: fn(Complex<f64>) -> f64, has_plus| {
+        let values: Vec<_> = values.iter().map(|&it| of(Complex::from_scalar(it))).collect();
+        aligned(floats::words(x.dtype().part(), &values, has_plus))
     };
+    match x.dtype().kind() {
+        Kind::Float => part(|it| it.re, false),
+        Kind::Complex => {
+            let joined = |(re, mut im): (String, String)| {
+                im.insert(im.trim_end().len(), 'j');
+                re + &im
+            };
+            zip(part(|it| it.re, false), part(|it| it.im, true)).map(joined).collect()
+        }
+        _ => aligned(values.iter().map(Scalar::to_string).collect()),
+    }
+}
+
+fn aligned(words: Vec<String>) -> Vec<String> {
     let width = words.iter().map(String::len).max().unwrap_or(0);
     words.into_iter().map(|word| format!("{word:>width$}")).collect()
 }

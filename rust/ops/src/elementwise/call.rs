@@ -81,7 +81,7 @@ impl Call {
         }
 
         let mut tensors = [const { None }; MAX_INPUTS];
-        let mut values = [0; MAX_INPUTS];
+        let mut values = [[0; 2]; MAX_INPUTS];
         for (index, &operand) in operands.iter().enumerate() {
             match (operand, to) {
                 (Operand::Scalar(scalar), _) => {

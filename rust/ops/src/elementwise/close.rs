@@ -30,13 +30,16 @@ pub fn is_close(
     tolerance: Tolerance,
 ) -> Result<Tensor> {
     let ctx = &ctx.for_temporaries();
-    let expected = &*match expected.dtype().is_float() {
+    let expected = &*match expected.dtype().is_inexact() {
         true => Cow::Borrowed(expected),
         false => Cow::Owned(astype(ctx, expected, DType::Float64)?),
     };
     let close = {
         let distance = binary(ctx, Subtract, actual, expected)?;
-        unary_in_place(ctx, Abs, &distance)?;
+        let distance = match distance.dtype().is_complex() {
+            true => unary(ctx, Abs, &distance)?,
+            false => unary_in_place(ctx, Abs, &distance).map(|()| distance)?,
+        };
         let allowed = unary(ctx, Abs, expected)?;
         binary_in_place(ctx, Multiply, &allowed, Scalar::Float(tolerance.relative))?;
         binary_in_place(ctx, Add, &allowed, Scalar::Float(tolerance.absolute))?;

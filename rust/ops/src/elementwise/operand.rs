@@ -6,7 +6,7 @@ use tensorscope_base::{DType, Element, Result, Scalar, with_element};
 use tensorscope_core::{Dims, Tensor, shape};
 use tensorscope_kernels::elementwise::Rule;
 
-use crate::movement::encode;
+use crate::movement::{Encoded, encode};
 
 /// One side of an op.
 #[derive(Clone, Copy, Debug)]
@@ -66,14 +66,12 @@ pub(super) fn common_shape(operands: &[Operand]) -> Result<Dims> {
 
 /// `numpy.result_type`.
 pub(super) fn common_dtype(operands: &[Operand]) -> DType {
-    // Floats go first, since `float16` holds an `int8` and a `uint8` but not their common `int16`.
-    let floats = dtypes(operands).filter(|dtype| dtype.is_float());
-    let strong = floats.chain(dtypes(operands)).fold(DType::Bool, DType::promote);
+    let strong = DType::common(dtypes(operands));
     let scalars = operands.iter().filter_map(|operand| operand.scalar());
     scalars.fold(strong, |dtype, scalar| scalar.promote(dtype))
 }
 
-fn dtypes(operands: &[Operand]) -> impl Iterator<Item = DType> {
+fn dtypes(operands: &[Operand]) -> impl Iterator<Item = DType> + Clone {
     operands.iter().filter_map(|operand| operand.tensor()).map(Tensor::dtype)
 }
 
@@ -81,7 +79,7 @@ fn dtypes(operands: &[Operand]) -> impl Iterator<Item = DType> {
 pub(super) fn working_dtype(rule: Rule, operands: &[Operand]) -> DType {
     let common = common_dtype(operands);
     let only_tensors = dtypes(operands).count() == operands.len();
-    if rule == Rule::Float && only_tensors && !common.is_float() {
+    if rule == Rule::Float && only_tensors && !common.is_inexact() {
         dtypes(operands).map(DType::to_float).fold(DType::Float16, DType::promote)
     } else {
         rule.working_dtype(common)
@@ -90,9 +88,9 @@ pub(super) fn working_dtype(rule: Rule, operands: &[Operand]) -> DType {
 
 /// A weak scalar rounded to the working dtype, then stored as the dtype that the kernel reads.
 #[inline]
-pub(super) fn encode_weak(scalar: Scalar, working: DType, read_as: DType) -> u64 {
+pub(super) fn encode_weak(scalar: Scalar, working: DType, read_as: DType) -> Encoded {
     // NumPy takes a Python integer to any float by way of `float64`.
-    let scalar = if working.is_float() { f64::from_scalar(scalar).to_scalar() } else { scalar };
+    let scalar = if working.is_inexact() { f64::from_scalar(scalar).to_scalar() } else { scalar };
     if working == read_as {
         return encode(scalar, read_as);
     }

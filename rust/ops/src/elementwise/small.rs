@@ -42,6 +42,7 @@ pub(super) fn plan<const N: usize>(
         }
         Operand::Scalar(scalar) => {
             len <= SCALAR_LIMIT
+                && !dtype.is_complex()
                 && scalar.promote(dtype) == dtype
                 && scalar.check_fits(dtype).is_ok()
         }
@@ -70,7 +71,7 @@ impl<const N: usize> Small<'_, N> {
             *input = match operand {
                 Operand::Tensor(tensor) => tensor.as_ptr(),
                 Operand::Scalar(scalar) => {
-                    let word = repeated(encode_weak(scalar, dtype, dtype), dtype.size());
+                    let word = repeated(encode_weak(scalar, dtype, dtype)[0], dtype.size());
                     block[..(self.len * dtype.size()).div_ceil(8)].fill(MaybeUninit::new(word));
                     block.as_ptr().cast()
                 }
@@ -93,7 +94,8 @@ fn repeated(word: u64, width: usize) -> u64 {
         1 => 0x0101_0101_0101_0101,
         2 => 0x0001_0001_0001_0001,
         4 => 0x0000_0001_0000_0001,
-        _ => 1,
+        8 => 1,
+        _ => unreachable!("a word cannot hold {width} bytes"),
     };
     (word.to_le() * ones).to_le()
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 use tensorscope_base::{
-    DType, Element, Isa, Result, Scalar, bail, ensure, with_element, with_width,
+    Complex, DType, Element, Isa, Kind, Result, Scalar, bail, ensure, with_element, with_width,
 };
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 
@@ -253,10 +253,11 @@ impl<'a, T: Element> Values<'a, T> {
 /// NumPy's `add`: integers wrap, and booleans combine by `or`.
 #[inline(always)]
 fn add<T: Element>(left: T, right: T) -> T {
-    T::from_scalar(match T::DTYPE.is_float() {
+    T::from_scalar(match T::DTYPE.kind() {
         // The wider sum rounds to what the narrow one would be.
-        true => Scalar::Float(left.cast::<f64>() + right.cast::<f64>()),
-        false => Scalar::Int(left.cast::<i64>().wrapping_add(right.cast())),
+        Kind::Float => Scalar::Float(left.cast::<f64>() + right.cast::<f64>()),
+        Kind::Complex => Scalar::Complex(left.cast::<Complex<f64>>() + right.cast()),
+        _ => Scalar::Int(left.cast::<i64>().wrapping_add(right.cast())),
     })
 }
 

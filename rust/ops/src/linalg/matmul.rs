@@ -6,6 +6,7 @@ use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use tensorscope_kernels::gemm::pieces;
 
 use super::columns;
+use crate::complex::conjugate;
 use crate::movement::assign;
 use crate::product::{Axis, Origin, Product};
 use crate::views::transpose;
@@ -95,8 +96,9 @@ fn product(origins: [Origin; 2], dtype: DType, a: &Layout, b: &Layout) -> Produc
     Product::strided(origins, dtype, broadcast_axes(left_axes, right_axes), [rows, depth, cols])
 }
 
-/// The dot product along one axis of each operand, as `numpy.vecdot`.
+/// The dot product along one axis of each operand, as `numpy.vecdot`, which conjugates the left.
 pub fn vecdot(ctx: &Context, left: &Tensor, right: &Tensor, axis: i64) -> Result<Tensor> {
+    let left = if left.dtype().is_complex() { &conjugate(ctx, left)? } else { left };
     let (a, b) = (left.shape(), right.shape());
     let split = |tensor: &Tensor| -> Result<_> {
         let (axis, mut rest) = (shape::axis(axis, tensor.rank())?, tensor.layout().clone());

@@ -1,16 +1,14 @@
 //! The norms of `numpy.linalg`.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-use tensorscope_base::{DType, Progress, Result, Scalar, ensure};
-use tensorscope_core::{Context, Dims, Layout, SharedSlice, Tensor};
-use tensorscope_kernels::movement::read_run;
+use tensorscope_base::{DType, Result, Scalar, ensure};
+use tensorscope_core::{Context, Dims, Layout, Tensor};
 
 use super::contract::{Side, contract};
-use super::singular::SingularValues;
-use super::steps::{converted, multiply, sum};
+use super::decompose::{inverse_or_nan, precision, singular_values};
+use super::steps::{multiply, sum};
 use super::views::matrix_axes;
-use crate::elementwise::{BinaryOp, UnaryOp, binary, unary};
+use crate::elementwise::{BinaryOp, UnaryOp, binary, select, unary};
+use crate::movement::converted;
 use crate::reduce::{self, Axes};
 
 /// The longest vector whose squares are summed as a dot product, which needs no temporary. Beyond
@@ -69,22 +67,19 @@ pub fn matrix_norm(ctx: &Context, x: &Tensor, norm: MatrixNorm, keep_dims: bool)
         let sums = reduce::sum(ctx, &magnitudes(ctx, x)?, Axes::of(&[axis]).keep_dims(), None)?;
         extreme(ctx, &sums, both, greatest)
     };
-    let count = x.shape()[rows].min(x.shape()[cols]);
-    let of_singular_values = |pick: &Pick| {
-        let norms = map_singular_values(ctx, x, &both.resolve(x.shape())?.shape, pick)?;
-        converted(ctx, &norms, norm_dtype(x))
+    let of_singular_values = |pick: &dyn Fn(&Tensor, Axes) -> Result<Tensor>| {
+        let norms = pick(&singular_values(ctx, x)?, Axes::of(&[-1]))?;
+        let shape = both.resolve(x.shape())?.shape;
+        converted(ctx, &norms.with_layout(Layout::row_major(&shape))?, norm_dtype(x))
     };
     match norm {
         MatrixNorm::Frobenius => vector_norm(ctx, x, both, 2.0),
-        MatrixNorm::Nuclear => of_singular_values(&|values, progress| {
-            (0..count).map(|rank| values.nth_smallest(rank, progress)).sum()
-        }),
-        MatrixNorm::Two => {
-            of_singular_values(&|values, progress| values.nth_smallest(count - 1, progress))
-        }
+        MatrixNorm::Nuclear => of_singular_values(&|all, last| reduce::sum(ctx, all, last, None)),
+        MatrixNorm::Two => of_singular_values(&|all, last| extreme(ctx, all, last, true)),
         MatrixNorm::MinusTwo => {
-            ensure!(count > 0, "the matrices of {x} are empty, and have no least singular value");
-            of_singular_values(&|values, progress| values.nth_smallest(0, progress))
+            let has_values = x.shape()[rows].min(x.shape()[cols]) > 0;
+            ensure!(has_values, "the matrices of {x} are empty, and have no least singular value");
+            of_singular_values(&|all, last| extreme(ctx, all, last, false))
         }
         MatrixNorm::One => of_sums(-2, true),
         MatrixNorm::MinusOne => of_sums(-2, false),
@@ -93,16 +88,40 @@ pub fn matrix_norm(ctx: &Context, x: &Tensor, norm: MatrixNorm, keep_dims: bool)
     }
 }
 
+/// The norm of each matrix times that of its inverse. It is infinite if the matrix is singular.
+pub fn cond(ctx: &Context, x: &Tensor, norm: MatrixNorm) -> Result<Tensor> {
+    let ([rows, cols], dtype) = (matrix_axes(x, [-2, -1])?, precision(&[x])?.part());
+    ensure!(x.shape()[rows].min(x.shape()[cols]) > 0, "the matrices of {x} are empty");
+    let ratio = if let MatrixNorm::Two | MatrixNorm::MinusTwo = norm {
+        let (values, is_usual) = (singular_values(ctx, x)?, matches!(norm, MatrixNorm::Two));
+        let [above, below] =
+            [is_usual, !is_usual].map(|it| extreme(ctx, &values, Axes::of(&[-1]), it));
+        binary(ctx, BinaryOp::Divide, &above?, &below?)?
+    } else {
+        let inverse = inverse_or_nan(ctx, x)?;
+        // NaN has no singular values, but the infinity that stands for it here has NaN.
+        let is_nan = unary(ctx, UnaryOp::IsNan, &inverse)?;
+        let inverse = select(ctx, &is_nan, Scalar::Float(f64::INFINITY), &inverse)?;
+        let own = matrix_norm(ctx, &converted(ctx, x, inverse.dtype())?, norm, false)?;
+        binary(ctx, BinaryOp::Multiply, &own, &matrix_norm(ctx, &inverse, norm, false)?)?
+    };
+    let had_nan = reduce::any(ctx, &unary(ctx, UnaryOp::IsNan, x)?, Axes::of(&[-2, -1]))?;
+    let stands = binary(ctx, BinaryOp::Equal, &ratio, &ratio)?;
+    let stands = binary(ctx, BinaryOp::LogicalOr, &stands, &had_nan)?;
+    converted(ctx, &select(ctx, &stands, &ratio, Scalar::Float(f64::INFINITY))?, dtype)
+}
+
 /// NumPy converts to `float64` whatever it does not know as a float, and that includes `bfloat16`.
 fn norm_dtype(x: &Tensor) -> DType {
-    match x.dtype() {
+    match x.dtype().part() {
         dtype @ (DType::Float16 | DType::Float32) => dtype,
         _ => DType::Float64,
     }
 }
 
 fn magnitudes(ctx: &Context, x: &Tensor) -> Result<Tensor> {
-    unary(ctx, UnaryOp::Abs, &converted(ctx, x, norm_dtype(x))?)
+    let dtype = if x.dtype().is_complex() { x.dtype() } else { norm_dtype(x) };
+    unary(ctx, UnaryOp::Abs, &converted(ctx, x, dtype)?)
 }
 
 /// The greatest or least magnitude. The greatest of none is zero.
@@ -122,65 +141,15 @@ fn sum_of_squares(
     summed: Dims,
     dtype: DType,
 ) -> Result<Tensor> {
+    if x.dtype().is_complex() {
+        let [re, im] =
+            x.parts()?.map(|it| sum_of_squares(ctx, &it, batch.clone(), summed.clone(), dtype));
+        return binary(ctx, BinaryOp::Add, &re?, &im?);
+    }
     let vector = x.layout().permuted(&summed);
     if vector.is_contiguous() && vector.size() <= LONGEST_DOT {
         let side = Side { tensor: x, batch, free: Dims::new(), summed };
         return contract(ctx, &side, &side, dtype);
     }
     sum(ctx, &multiply(ctx, x, x, dtype)?, &summed, dtype)
-}
-
-/// Makes a norm of a matrix's singular values.
-type Pick<'a> = dyn Fn(&SingularValues, &Progress) -> Result<f64> + Sync + 'a;
-
-/// A `float64` for each matrix, picked from its singular values. An empty matrix gives zero.
-fn map_singular_values(ctx: &Context, x: &Tensor, shape: &[usize], pick: &Pick) -> Result<Tensor> {
-    /// The elements that repay a task of their own.
-    const TASK_ELEMENTS: usize = 256;
-    ensure!(
-        x.dtype() != DType::Float16,
-        "NumPy has no singular values for float16; convert to float32"
-    );
-    if x.size() == 0 {
-        return ctx.zeros(DType::Float64, shape);
-    }
-    let mut axes = x.layout().axes();
-    let mut sides = [axes.next_back(), axes.next_back()].map(Option::unwrap_or_default);
-    sides.sort_unstable();
-    let [(cols, col_stride), (rows, row_stride)] = sides;
-    let batch = Layout::from_axes(axes, x.offset());
-
-    let mut result = ctx.uninit(DType::Float64, shape)?;
-    let per_task = TASK_ELEMENTS.div_ceil(rows * cols);
-    let (count, tasks) = (batch.size(), batch.size().div_ceil(per_task));
-    let lane = (rows + SingularValues::WORKSPACE_PER_COLUMN).saturating_mul(cols);
-    let mut scratch = ctx.scratch::<f64>(lane.saturating_mul(ctx.pool().lanes(tasks)))?;
-    let (norms, has_nan) = (SharedSlice::new(result.fresh::<f64>()), AtomicBool::new(false));
-    ctx.run_with(tasks, &mut scratch, lane, |task, scratch| {
-        let (matrix, workspace) = scratch.split_at_mut(rows * cols);
-        let (first, progress) = (task * per_task, ctx.progress());
-        // SAFETY: each task has a range of its own.
-        let norms = unsafe { norms.slice(first..count.min(first + per_task)) };
-        for (norm, position) in norms.iter_mut().zip(batch.offsets_from(first)) {
-            let mut is_finite = true;
-            for (row, values) in matrix.chunks_exact_mut(cols).enumerate() {
-                progress.advance(cols)?;
-                let start = position as isize - x.offset() as isize + row as isize * row_stride;
-                let source = x.as_ptr().wrapping_offset(start * x.dtype().size() as isize);
-                // SAFETY: this is a row or a column of one of the tensor's matrices.
-                unsafe { read_run(ctx.isa(), x.dtype(), source, col_stride, values) };
-                if !values.iter().all(|value| value.is_finite()) {
-                    is_finite = false;
-                    has_nan.fetch_or(values.iter().any(|value| value.is_nan()), Relaxed);
-                }
-            }
-            *norm = match is_finite {
-                true => pick(&SingularValues::new(matrix, cols, workspace, &progress)?, &progress)?,
-                false => f64::NAN,
-            };
-        }
-        Ok(())
-    })?;
-    ensure!(!has_nan.into_inner(), "{x} holds NaN, and so has no singular values");
-    Ok(result)
 }

@@ -8,11 +8,6 @@ use crate::elementwise::{BinaryOp, binary};
 use crate::movement::astype;
 use crate::reduce::{self, Axes};
 
-/// The tensor itself if it has this dtype, and otherwise a converted copy.
-pub fn converted(ctx: &Context, tensor: &Tensor, dtype: DType) -> Result<Tensor> {
-    if tensor.dtype() == dtype { Ok(tensor.clone()) } else { astype(ctx, tensor, dtype) }
-}
-
 /// The elementwise product in `dtype`. Where that is a half float and the operands do not promote
 /// to it, the product is `float32`, so that neither is rounded first.
 pub fn multiply(ctx: &Context, left: &Tensor, right: &Tensor, dtype: DType) -> Result<Tensor> {

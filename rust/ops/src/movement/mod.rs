@@ -9,6 +9,7 @@ use tensorscope_base::{DType, Element, Result, Scalar, with_element};
 use tensorscope_core::{Context, Layout, Tensor};
 use tensorscope_kernels::movement::convert;
 
+use crate::complex::check_cast;
 use crate::elementwise::driver::{Cost, Input, Job, SMALL, Work, is_clobbered};
 use crate::views::without_extra_axes;
 
@@ -19,6 +20,7 @@ pub fn copy(ctx: &Context, tensor: &Tensor) -> Result<Tensor> {
 
 /// A new row-major tensor of `dtype`. Integers wrap, and floats saturate on their way to integers.
 pub fn astype(ctx: &Context, tensor: &Tensor, dtype: DType) -> Result<Tensor> {
+    check_cast(tensor.dtype(), dtype)?;
     let len = tensor.size();
     if len > SMALL || !tensor.is_contiguous() {
         let input = [Input::tensor(tensor, dtype)];
@@ -41,9 +43,15 @@ pub fn contiguous(ctx: &Context, tensor: &Tensor, dtype: DType) -> Result<Tensor
     }
 }
 
+/// The tensor itself if it has this dtype, and otherwise a converted copy.
+pub(crate) fn converted(ctx: &Context, tensor: &Tensor, dtype: DType) -> Result<Tensor> {
+    if tensor.dtype() == dtype { Ok(tensor.clone()) } else { astype(ctx, tensor, dtype) }
+}
+
 /// NumPy's `target[...] = source`: broadcasts and converts. The two may overlap in any way.
 pub fn assign(ctx: &Context, target: &Tensor, source: &Tensor) -> Result<()> {
     target.write_ptr(ctx)?;
+    check_cast(source.dtype(), target.dtype())?;
     let source = without_extra_axes(source, target.rank())?;
     source.layout().broadcast_to(target.shape())?;
     let source = apart_from(ctx, &source, target)?;
@@ -84,9 +92,13 @@ pub(crate) fn apart_from<'a>(
     Ok(Cow::Owned(copy(ctx, &distinct)?))
 }
 
-/// A word whose first bytes hold `value` as an element of `dtype`.
-pub(crate) fn encode(value: Scalar, dtype: DType) -> u64 {
-    let mut word = [0];
-    with_element!(dtype, T => bytemuck::cast_slice_mut(&mut word)[0] = T::from_scalar(value));
-    word[0]
+/// Room for an element of any dtype, at its start.
+pub(crate) type Encoded = [u64; 2];
+
+/// `value` as an element of `dtype`.
+#[inline]
+pub(crate) fn encode(value: Scalar, dtype: DType) -> Encoded {
+    let mut words = [0; 2];
+    with_element!(dtype, T => bytemuck::cast_slice_mut(&mut words)[0] = T::from_scalar(value));
+    words
 }

@@ -21,9 +21,10 @@ pub fn bincount(
     weights: Option<&Tensor>,
     min_length: i64,
 ) -> Result<Tensor> {
-    ensure!(x.rank() == 1 && !x.dtype().is_float(), "expected one axis of integers, not {x}");
+    ensure!(x.rank() == 1 && !x.dtype().is_inexact(), "expected one axis of integers, not {x}");
     ensure!(min_length >= 0, "the minimum length {min_length} is negative");
     if let Some(weights) = weights {
+        crate::complex::check_real(weights)?;
         ensure!(weights.shape() == x.shape(), "the weights {weights} do not match {x}");
     }
     let bins = bins_needed(ctx, x)?.max(min_length as usize);

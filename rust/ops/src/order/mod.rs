@@ -1,6 +1,7 @@
 //! Sorting, selection, searching and sets.
 
 mod bincount;
+mod complex;
 mod quantile;
 mod rows;
 mod search;

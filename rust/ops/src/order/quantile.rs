@@ -12,6 +12,9 @@ use crate::reduce::{Axes, Reduced, mean_dtype};
 
 /// The middle element or the mean of the middle two. NaN if any element is, or if there are none.
 pub fn median(ctx: &Context, x: &Tensor, axes: Axes) -> Result<Tensor> {
+    if x.dtype().is_complex() {
+        return super::complex::median(ctx, x, axes);
+    }
     let (axes, dtype) = (axes.resolve(x.shape())?, mean_dtype(x.dtype()));
     let Some(last) = axes.count.checked_sub(1) else {
         let result = ctx.uninit(dtype, &axes.shape)?;
@@ -46,7 +49,8 @@ fn interpolated(
     axes: Axes,
     dtype: DType,
 ) -> Result<Tensor> {
-    ensure!(x.dtype() != DType::Bool, "cannot interpolate between the elements of {x}");
+    let has_gaps = x.dtype() != DType::Bool && !x.dtype().is_complex();
+    ensure!(has_gaps, "cannot interpolate between the elements of {x}");
     let axes = axes.resolve(x.shape())?;
     ensure!(axes.count > 0, "a reduced axis of {x} is empty, so it has no quantiles");
     let last = axes.count - 1;

@@ -8,7 +8,10 @@ use tensorscope_base::{DType, Isa, Progress, Result};
 use tensorscope_core::{Context, Tensor, shape};
 use tensorscope_kernels::order::{self as kernels, Key, KeyCodec, Order, Packing, SHORT_ROW};
 
-use super::rows::{flattened, from_last, private_bits, task_len, to_last, with_key};
+use super::complex;
+use super::rows::{
+    flattened, from_last, private_bits, take_from_rows, task_len, to_last, with_key,
+};
 
 /// From this length on, one row is worth several threads.
 const PARALLEL_LEN: usize = 1 << 16;
@@ -18,6 +21,11 @@ const MAX_PIECES: usize = 64;
 /// Sorts along an axis. Equal elements keep their order, and NaN is last in either direction.
 pub fn sort(ctx: &Context, x: &Tensor, axis: i64, descending: bool) -> Result<Tensor> {
     let axis = shape::axis(axis, x.rank())?;
+    if x.dtype().is_complex() {
+        let rows = to_last(x, axis)?;
+        let indices = complex::argsort(ctx, &rows, order(descending))?;
+        return from_last(ctx, &take_from_rows(ctx, &rows, &indices)?, axis, x.dtype());
+    }
     let codec = KeyCodec::new(x.dtype(), order(descending)).with_signed_zeros();
     let mut rows = private_bits(ctx, &to_last(x, axis)?, codec)?;
     if x.size() > 0 {
@@ -42,6 +50,9 @@ pub(super) fn argsort_rows(
     order: Order,
     wanted: usize,
 ) -> Result<Tensor> {
+    if rows.dtype().is_complex() {
+        return complex::argsort(ctx, rows, order);
+    }
     let mut indices = ctx.uninit(DType::Int64, rows.shape())?;
     if rows.size() > 0 {
         let (codec, len) = (KeyCodec::new(rows.dtype(), order), rows.shape()[rows.rank() - 1]);

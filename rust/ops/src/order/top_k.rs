@@ -28,7 +28,7 @@ pub fn top_k(ctx: &Context, x: &Tensor, k: i64, axis: i64, largest: bool) -> Res
     ensure!((0..=len as i64).contains(&k), "k is {k}, but axis {axis} of {x} has {len} elements");
     let (rows, k) = (to_last(x, axis)?, k as usize);
     let order = if largest { Order::NanThenDescending } else { Order::Ascending };
-    let indices = if uses_shortlist(k, len) {
+    let indices = if uses_shortlist(k, len) && !x.dtype().is_complex() {
         shortlist_rows(ctx, &rows, k, order)?
     } else {
         copy(ctx, &argsort_rows(ctx, &rows, order, k)?.narrow(x.rank() - 1, 0, k)?)?

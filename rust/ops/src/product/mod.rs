@@ -6,6 +6,7 @@
 //! | `plan` | a product's method, its cut, and its scratch |
 //! | `tiled`, `vector`, `small` | the methods, each of which computes one part |
 //! | `run` | carries out a plan: shared packing, tasks, and adding up slabs |
+//! | `complex` | a product of complex numbers, from the products of their parts |
 //! | `weight` | right operands that are packed once |
 //! | `left` | left operands as the kernels for bytes take them |
 //!
@@ -17,6 +18,7 @@
 //! beside a left operand of bytes.
 
 mod axis;
+mod complex;
 pub(crate) mod left;
 mod plan;
 mod run;
@@ -108,6 +110,10 @@ impl Product<'_> {
         if shape.contains(&0) || self.is_zero() {
             return ctx.zeros(self.dtype, shape);
         }
+        if self.dtype.is_complex() {
+            // SAFETY: the caller's promise.
+            return unsafe { self.compute_complex(ctx, shape) };
+        }
         let mut result = ctx.uninit(self.dtype, shape)?;
         // SAFETY: the caller's promise.
         unsafe { self.write(ctx, result.fresh_bytes()) }?;
@@ -118,10 +124,19 @@ impl Product<'_> {
     ///
     /// # Safety
     /// As for [`Self::compute`].
-    pub unsafe fn write(mut self, ctx: &Context, out: &mut [u8]) -> Result<()> {
+    pub unsafe fn write(self, ctx: &Context, out: &mut [u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.write_on(ctx, ctx.pool().threads(), out) }
+    }
+
+    /// [`Self::write`] on up to so many threads.
+    ///
+    /// # Safety
+    /// As for [`Self::compute`].
+    pub unsafe fn write_on(mut self, ctx: &Context, threads: usize, out: &mut [u8]) -> Result<()> {
         let problem = self.problem(ctx, out.as_mut_ptr());
         assert_eq!(problem.count * self.rows.len * self.cols.len * self.dtype.size(), out.len());
-        let plan = Plan::new(&problem, ctx.pool().threads());
+        let plan = Plan::new(&problem, threads);
         let mut scratch = match plan.scratch_bytes() {
             0 => None,
             bytes => Some(ctx.scratch(bytes).map_err(|error| error.allocating("packing buffers"))?),

@@ -62,7 +62,7 @@ pub fn integers(
     dtype: DType,
     shape: &[usize],
 ) -> Result<Tensor> {
-    ensure!(!dtype.is_float(), "needs an integer dtype or bool, not {dtype}");
+    ensure!(!dtype.is_inexact(), "needs an integer dtype or bool, not {dtype}");
     ensure!(low < high, "low {low} is not below high {high}");
     let holds = |(min, max): (i128, i128)| min <= low.into() && i128::from(high) <= max + 1;
     ensure!(

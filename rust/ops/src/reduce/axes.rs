@@ -1,7 +1,9 @@
 //! Which axes a reduction removes.
 
 use tensorscope_base::Result;
-use tensorscope_core::{Dims, shape};
+use tensorscope_core::{Context, Dims, Tensor, shape};
+
+use crate::views::reshape_to;
 
 /// The axes to reduce, as a caller gives them.
 #[derive(Clone, Copy, Debug)]
@@ -58,5 +60,13 @@ pub(crate) struct Reduced {
 impl Reduced {
     pub fn contains(&self, axis: usize) -> bool {
         self.mask >> axis & 1 == 1
+    }
+
+    /// A matrix with a row for each result, of the elements that make it.
+    pub fn rows(&self, ctx: &Context, x: &Tensor) -> Result<Tensor> {
+        let mut order: Dims = (0..x.rank()).collect();
+        order.sort_unstable_by_key(|&axis| (self.contains(axis), axis));
+        let moved = x.with_layout(x.layout().permuted(&order))?;
+        reshape_to(ctx, &moved, &[self.shape.iter().product(), self.count])
     }
 }

@@ -1,4 +1,4 @@
-//! Running sums and products.
+//! Running sums, products and extremes.
 
 use tensorscope_base::{DType, Result, Scalar, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
@@ -29,6 +29,18 @@ pub fn cumulative_sum(ctx: &Context, x: &Tensor, options: Cumulative) -> Result<
 /// The running product along an axis.
 pub fn cumulative_prod(ctx: &Context, x: &Tensor, options: Cumulative) -> Result<Tensor> {
     accumulate(ctx, x, options, Accumulation::Product)
+}
+
+/// The greatest so far along an axis, which is NaN from the first NaN on.
+pub fn cumulative_max(ctx: &Context, x: &Tensor, axis: Option<i64>) -> Result<Tensor> {
+    let options = Cumulative { axis, dtype: Some(x.dtype()), include_initial: false };
+    accumulate(ctx, x, options, Accumulation::Greatest)
+}
+
+/// The least so far, likewise.
+pub fn cumulative_min(ctx: &Context, x: &Tensor, axis: Option<i64>) -> Result<Tensor> {
+    let options = Cumulative { axis, dtype: Some(x.dtype()), include_initial: false };
+    accumulate(ctx, x, options, Accumulation::Least)
 }
 
 fn accumulate(

@@ -45,12 +45,12 @@ fn joined<'a>(
     parts: impl Iterator<Item = &'a Tensor> + Clone,
 ) -> Result<Tensor> {
     let len_of = |part: &Tensor| part.shape().get(axis).copied().unwrap_or(1);
-    let (mut shape, mut dtype, mut len) = (Dims::from_slice(x.shape()), x.dtype(), 0usize);
+    let (mut shape, mut len) = (Dims::from_slice(x.shape()), 0usize);
+    let dtype = DType::common(parts.clone().map(Tensor::dtype));
     for part in parts.clone() {
         shape[axis] = len_of(part);
         let fits = part.rank() == 0 || part.shape() == &shape[..];
         ensure!(fits, "cannot join {part} to {x} along axis {axis}");
-        dtype = dtype.promote(part.dtype());
         len = len.checked_add(len_of(part)).ok_or_else(|| error!("axis {axis} is too long"))?;
     }
     shape[axis] = len;

@@ -134,7 +134,8 @@ pub fn max_pool_with_indices(
             *index = best.1;
             // SAFETY: each output belongs to one task.
             let target = unsafe { bytes.slice(number * size..(number + 1) * size) };
-            target.copy_from_slice(&encode(best.0.to_scalar(), x.dtype()).to_ne_bytes()[..size]);
+            let value = encode(best.0.to_scalar(), x.dtype());
+            target.copy_from_slice(&bytemuck::bytes_of(&value)[..size]);
         }
         Ok(())
     })?;

@@ -4,6 +4,7 @@ use tensorscope_base::DType::{self, *};
 use tensorscope_base::{Result, Scalar};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::elementwise::{self, BinaryOp};
+use tensorscope_ops::fft::Direction;
 use tensorscope_ops::linalg::{self, MatrixNorm};
 use tensorscope_ops::nn::{
     self, Attention, Epilogue, IntegerMatmul, Linear, Norm, Quantized, Softmax, Weight,
@@ -75,8 +76,15 @@ pub const CASES: &[Case] = cases! { ctx;
         let left = ones(ctx, Float32, &[9, ENDLESS])?;
         linalg::einsum(ctx, "ij,kj->ik", &[left.clone(), left])
     },
-    "singular values" => {
-        linalg::matrix_norm(ctx, &noise(ctx, &[1500, 1500])?, MatrixNorm::Nuclear, false)
+    "singular values of many" => {
+        let matrices = noise(ctx, &[40, 40])?.broadcast_to(&[3000, 40, 40])?;
+        linalg::matrix_norm(ctx, &matrices, MatrixNorm::Nuclear, false)
+    },
+    "inverse" => linalg::inv(ctx, &noise(ctx, &[1500, 1500])?),
+    "qr" => linalg::qr(ctx, &noise(ctx, &[1500, 1500])?, false).map(|[q, _]| q),
+    "spectra" => {
+        let signals = noise(ctx, &[1009])?.broadcast_to(&[5000, 1009])?;
+        tensorscope_ops::fft::along(ctx, &signals, 1, Direction::Forward, 1009, 1.0)
     },
     "attention with one head" => {
         let keys = ones(ctx, Float32, &[ENDLESS, 64])?;

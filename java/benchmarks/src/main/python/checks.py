@@ -36,8 +36,8 @@ def check(row: Row, library: str, result: Array, expected: Array) -> None:
 def difference(result: Array, expected: Array, is_inexact: bool) -> str | None:
     if (result.dtype, result.shape) != (expected.dtype, expected.shape):
         return f"{result.dtype}{list(result.shape)} against {expected.dtype}{list(expected.shape)}"
-    if expected.dtype.kind == "f":
-        share = INEXACT_TOLERANCE if is_inexact else TOLERANCE[expected.itemsize]
+    if expected.dtype.kind in "fc":
+        share = INEXACT_TOLERANCE if is_inexact else TOLERANCE[expected.real.itemsize]
         allowed = share * float(np.abs(expected).max())
         agree = np.abs(result - expected) <= allowed
     else:

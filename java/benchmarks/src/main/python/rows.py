@@ -74,6 +74,14 @@ JOBS: dict[str, dict[str, str]] = {
     "layer_norm": job(None, "F.layer_norm(a, b.shape, b, c)", "y = LayerNormalization(a, B, C)"),
     "conv_stride_2": convolution(2, 3),
     "conv_stride_1": convolution(1, 1),
+    "solve": job("np.linalg.solve(a, b)", "torch.linalg.solve(a, b)"),
+    "cholesky": job("np.linalg.cholesky(a)", "torch.linalg.cholesky(a)"),
+    # Each computes every factor, and gives one that is unique.
+    "qr": job("abs(np.linalg.qr(a).R.diagonal())", "torch.linalg.qr(a).R.diagonal().abs()"),
+    "eigh": job("np.linalg.eigh(a)[0]", "torch.linalg.eigh(a)[0]"),
+    "svd": job("np.linalg.svd(a)[1]", "torch.linalg.svd(a)[1]"),
+    "fft": job("np.fft.fft(a)", "torch.fft.fft(a)"),
+    "rfft": job("np.fft.rfft(a)", "torch.fft.rfft(a)"),
     "read_npy": job("np.load(file)", None),
     "map_npy": job("np.load(file, 'r')[-1:].copy()", None),
     "model": job(None, None, ""),
@@ -88,8 +96,16 @@ class Input:
     dtype: str
     high: int
     low: int = 0
+    # Whether its matrices are symmetric, with eigenvalues from 1 to about 5.
+    is_definite: bool = False
 
     def make(self, random: np.random.Generator) -> Array:
+        if self.is_definite:
+            root, side = random.standard_normal(self.shape), self.shape[-1]
+            return np.asarray(root @ root.mT / side + np.eye(side), self.dtype)
+        if np.dtype(self.dtype).kind == "c":
+            real, imag = random.standard_normal((2, *self.shape))
+            return np.asarray(real + 1j * imag, self.dtype)
         if np.dtype(self.dtype).kind == "f":
             return random.standard_normal(self.shape).astype(self.dtype)
         return random.integers(
@@ -145,6 +161,14 @@ def quantised_rows(m: int, k: int, n: int) -> list[Row]:
             name = f"{bits}-bit blocks {size}, {inputs} inputs"
             rows.append(Row(name, "model", [of(m, k)], model, agrees=agrees))
     return rows
+
+
+def against_numpy(name: str, job: str, *inputs: Input) -> Row:
+    return Row(name, job, list(inputs), uncounted=("PyTorch",))
+
+
+def definite(*shape: int) -> Input:
+    return Input(shape, "float64", 0, is_definite=True)
 
 
 def resnet50() -> Path:
@@ -221,6 +245,22 @@ GROUPS: dict[str, list[Row]] = {
         ),
     ],
     "weights": [row for size in LAYERS for row in quantised_rows(*size)],
+    "linalg": [
+        against_numpy("solve 1000", "solve", definite(1000, 1000), of(1000, dtype="float64")),
+        *(against_numpy(f"{it} 1000", it, definite(1000, 1000)) for it in ("cholesky", "eigh")),
+        *(against_numpy(f"{it} 1000", it, of(1000, 1000, dtype="float64")) for it in ("qr", "svd")),
+        against_numpy(
+            "solve 10000 of 4x4", "solve", definite(10_000, 4, 4), of(10_000, 4, 1, dtype="float64")
+        ),
+    ],
+    "fft": [
+        *(
+            against_numpy(f"fft {length} {dtype}", "fft", of(length, dtype=dtype))
+            for dtype in ("complex64", "complex128")
+            for length in (400, 4096, M, 1_000_003)
+        ),
+        against_numpy("rfft 3000 of 400 float32", "rfft", of(3000, 400)),
+    ],
     # Shapes, views and dtypes on which a library tuned for the rows above might fall down.
     "cliffs": [
         Row("add 1Mx3 and a row", "add", [of(M, 3), of(3)]),

@@ -132,6 +132,33 @@ REDUCTIONS = [
     *methods("trace", "a", NUMBERS),
 ]
 
+NAN_SKIPPING = "nansum nanprod nanmean nanvar nanstd nanmax nanmin nanargmax nanargmin nanmedian"
+PAIRS = "Tensor.complex(a, b)"
+
+SIGNALS = [
+    *(op for along in ("a", "a, 1") for op in methods(NAN_SKIPPING, along, BLAS)),
+    *methods("nanquantile", "a, 0.9", BLAS),
+    *methods("cov corrcoef", "a", BLAS),
+    *methods("conj angle real imag diag", "a", BLAS),
+    *methods("gradient", "v", BLAS),
+    Op("a.logsumexp(1)", "np.logaddexp.reduce(a, 1)", BLAS),
+    Op("v.cumulativeMax()", "np.maximum.accumulate(v)", NUMBERS),
+    Op("a.cumulativeMin(0)", "np.minimum.accumulate(a, 0)", NUMBERS),
+    Op("a.histogram(64).counts()", "np.histogram(a, 64)[0]", BLAS),
+    Op('v.convolve(r.slice(":33"))', "np.convolve(v, r[:33])", BLAS),
+    Op("r.kron(r)", "np.kron(r, r)", BLAS),
+    Op("v.interp(r.sort(), r)", "np.interp(v, np.sort(r), r)", BLAS),
+    Op(
+        "v.slidingWindowView(9).sum(1)",
+        "np.lib.stride_tricks.sliding_window_view(v, 9).sum(1)",
+        BLAS,
+    ),
+    Op(f"{PAIRS}.abs()", "abs(a + 1j * b)", BLAS),
+    Op(f"{PAIRS}.toInterleavedFloatArray()", "np.stack([a, b], -1).ravel()", FLOATS[:1]),
+    Op(f"{PAIRS}.toInterleavedDoubleArray()", "np.stack([a, b], -1).ravel()", ("float64",)),
+    Op("Tensor.ofInterleaved(FLOATS)", 'floats.view("c8").copy()', FLOATS[:1], varies=True),
+]
+
 PRODUCTS = [
     *(op for of in ("a, b", "a, r", "r, a") for op in methods("matmul", of, BLAS)),
     *(Op(f"{x}.transpose().matmul({x})", f"{x}.T @ {x}", BLAS) for x in "at"),
@@ -266,3 +293,4 @@ VIEWS = [
 ]
 
 OPS = [*ELEMENTWISE, *REDUCTIONS, *PRODUCTS, *ORDERING, *INDEXING, *MOVEMENT, *CREATION, *VIEWS]
+OPS += SIGNALS

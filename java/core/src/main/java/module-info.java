@@ -5,7 +5,9 @@ module io.tensorscope {
   requires static jdk.jfr;
 
   exports io.tensorscope;
+  exports io.tensorscope.fft;
   exports io.tensorscope.io;
+  exports io.tensorscope.linalg;
   exports io.tensorscope.nn;
   exports io.tensorscope.onnx;
   exports io.tensorscope.internal to

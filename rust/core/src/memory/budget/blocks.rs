@@ -1,11 +1,13 @@
 //! How blocks come from the cache or the system, and go back.
 
+use std::any::Any;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::Duration;
 
 use tensorscope_base::{LimitKind, Refusal};
 
+use super::cache::{Kept, Table};
 use super::{Budget, Ledger, Locked, refusal};
 use crate::memory::block::{Block, LARGE};
 use crate::memory::lock;
@@ -75,14 +77,42 @@ impl Budget {
         let len = block.len() as u64;
         self.untouched.fetch_sub(untouched as u64, Relaxed);
         self.freed_to_allocator.fetch_sub(len as i64, Relaxed);
-        let mut ledger = lock(&self.ledger);
-        ledger.cache.note_freed(block.len());
-        if untouched == 0 && len <= ledger.cache_bound_after(len) {
-            ledger.cache.put(block);
+        self.keep_if(untouched == 0, Kept::Block(block));
+    }
+
+    /// Takes a table out of the cache. The caller charges it, or frees it.
+    pub(in crate::memory) fn take_table<T: Any>(&self, key: u64) -> Option<Table> {
+        lock(&self.ledger).cache.take_table::<T>(key)
+    }
+
+    /// Notes a table that is charged, and will be [recycled](Self::recycle_table).
+    pub(in crate::memory) fn note_table_in_use(&self, bytes: usize) {
+        lock(&self.ledger).cache.note_taken(bytes);
+    }
+
+    /// Takes back a table that is still charged.
+    pub(in crate::memory) fn recycle_table(&self, table: Table) {
+        self.freed_to_allocator.fetch_sub(table.bytes as i64, Relaxed);
+        self.keep_if(true, Kept::Table(table));
+    }
+
+    fn keep_if(&self, is_of_use: bool, kept: Kept) {
+        let (len, mut ledger) = (kept.len() as u64, lock(&self.ledger));
+        ledger.cache.note_freed(kept.len());
+        if is_of_use && len <= ledger.cache_bound_after(len) {
+            ledger.cache.put(kept);
             self.evict(ledger, |ledger| ledger.cache_bound_after(len));
         } else {
             drop(ledger);
-            drop(block);
+            self.release(kept);
+        }
+    }
+
+    fn release(&self, kept: Kept) {
+        let (len, is_on_heap) = (kept.len() as u64, matches!(kept, Kept::Table(_)));
+        drop(kept);
+        if is_on_heap {
+            self.note_freed(len);
         }
     }
 
@@ -95,11 +125,11 @@ impl Budget {
         // Other threads may fill the cache meanwhile, and answer for what they add.
         for _ in 0..ledger.cache.block_count() {
             let bound = bound(&ledger);
-            let Some(block) = ledger.cache.take_excess(bound) else { return };
-            let len = block.len() as u64;
+            let Some(kept) = ledger.cache.take_excess(bound) else { return };
+            let len = kept.len() as u64;
             ledger.releasing += len;
             drop(ledger);
-            drop(block);
+            self.release(kept);
             ledger = lock(&self.ledger);
             ledger.releasing -= len;
         }

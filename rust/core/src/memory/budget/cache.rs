@@ -1,5 +1,7 @@
 //! Freed blocks, kept for a while. Reuse saves the page faults that dominate a large, simple op.
+//! Tables that are dear to compute, such as a Fourier transform's, are kept on the same terms.
 
+use std::any::Any;
 use std::collections::VecDeque;
 
 use crate::memory::block::Block;
@@ -12,9 +14,30 @@ const TICKS: usize = 5;
 const SWINGS_KEPT: u64 = 4;
 const ALWAYS_WORTH_KEEPING: u64 = 16 << 20;
 
+/// A value on the heap. Those of one type and key are alike.
+pub(in crate::memory) struct Table {
+    pub key: u64,
+    pub bytes: usize,
+    pub value: Box<dyn Any + Send>,
+}
+
+pub(super) enum Kept {
+    Block(Block),
+    Table(Table),
+}
+
+impl Kept {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Block(block) => block.len(),
+            Self::Table(table) => table.bytes,
+        }
+    }
+}
+
 pub(super) struct Cache {
     /// With the tick at which each was freed, oldest first.
-    blocks: VecDeque<(Block, usize)>,
+    blocks: VecDeque<(Kept, usize)>,
     bytes: u64,
     tick: usize,
     /// The bytes of the large blocks that are in use.
@@ -66,20 +89,36 @@ impl Cache {
 
     /// Takes the closest fit, and among equals the warmest. It may be longer than `len`.
     pub fn take(&mut self, len: usize) -> Option<Block> {
-        let blocks = self.blocks.iter().map(|(block, _)| block).enumerate().rev();
+        let blocks = self.blocks.iter().enumerate().rev().filter_map(|(index, it)| match &it.0 {
+            Kept::Block(block) => Some((index, block)),
+            Kept::Table(_) => None,
+        });
         let exact = blocks.clone().find(|(_, block)| block.len() == len);
         let longer = || blocks.filter(|(_, it)| it.can_become(len)).min_by_key(|(_, it)| it.len());
-        self.remove(exact.or_else(longer)?.0)
+        let Kept::Block(block) = self.remove(exact.or_else(longer)?.0)? else { return None };
+        Some(block)
     }
 
-    /// Keeps a block, until [`Self::take_excess`] says otherwise.
-    pub fn put(&mut self, block: Block) {
-        self.bytes += block.len() as u64;
-        self.blocks.push_back((block, self.tick));
+    /// Takes the warmest table of this type and key.
+    pub fn take_table<T: Any>(&mut self, key: u64) -> Option<Table> {
+        let suits = |(kept, _): &(Kept, usize)| match kept {
+            Kept::Table(table) => table.key == key && table.value.is::<T>(),
+            Kept::Block(_) => false,
+        };
+        let Kept::Table(table) = self.remove(self.blocks.iter().rposition(suits)?)? else {
+            return None;
+        };
+        Some(table)
     }
 
-    /// Takes the oldest block, if it has idled too long or the cache is over `bound`.
-    pub fn take_excess(&mut self, bound: u64) -> Option<Block> {
+    /// Keeps something, until [`Self::take_excess`] says otherwise.
+    pub fn put(&mut self, kept: Kept) {
+        self.bytes += kept.len() as u64;
+        self.blocks.push_back((kept, self.tick));
+    }
+
+    /// Takes the oldest, if it has idled too long or the cache is over `bound`.
+    pub fn take_excess(&mut self, bound: u64) -> Option<Kept> {
         let is_stale = self.tick - self.blocks.front()?.1 >= TICKS;
         let is_over = self.bytes > bound || self.blocks.len() >= MAX_BLOCKS;
         if is_stale || is_over { self.remove(0) } else { None }
@@ -90,7 +129,7 @@ impl Cache {
         self.recent[self.tick % TICKS] = Extremes { low: self.in_use, high: self.in_use };
     }
 
-    fn remove(&mut self, index: usize) -> Option<Block> {
+    fn remove(&mut self, index: usize) -> Option<Kept> {
         let (block, _) = self.blocks.remove(index)?;
         self.bytes -= block.len() as u64;
         Some(block)

@@ -19,6 +19,7 @@ use super::{Striped, lock};
 use crate::sync::atomic::{AtomicI64, AtomicU64};
 use crate::sync::{Mutex, MutexGuard};
 use crate::system::{Demand, Shortage};
+pub(super) use cache::Table;
 use ledger::Ledger;
 
 /// The credit that a thread draws at a time, so that its small requests need no lock.
@@ -82,7 +83,7 @@ pub struct Budget {
     /// Bytes granted whose pages the system does not count yet.
     pub(super) untouched: AtomicU64,
     /// Bytes granted that have yet to be mapped.
-    unallocated: AtomicU64,
+    pub(super) unallocated: AtomicU64,
     /// Bytes touched since the last live check of a touch.
     touched_unchecked: AtomicU64,
     /// Bytes given back to the C allocator since the janitor last looked. The end of a charge does

@@ -16,6 +16,7 @@ use tensorscope_kernels::elementwise::{Kernel, MAX_INPUTS};
 use self::nest::Nest;
 use self::stage::Stage;
 use super::Chain;
+use crate::movement::Encoded;
 
 /// The target is operand 0, and the inputs follow.
 const OPERANDS: usize = 1 + MAX_INPUTS;
@@ -46,7 +47,7 @@ impl<'a> Input<'a> {
     }
 
     /// The element of type `dtype` that the first bytes of `value` hold.
-    pub(crate) fn value(value: &'a u64, dtype: DType) -> Self {
+    pub(crate) fn value(value: &'a Encoded, dtype: DType) -> Self {
         let start = std::ptr::from_ref(value).cast();
         Self { start, dtype, shape: &[], strides: &[], read_as: dtype }
     }

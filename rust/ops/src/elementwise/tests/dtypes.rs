@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// NumPy's letter for each dtype, in the order of `DType::ALL`.
+/// NumPy's letter for each dtype, in the order of `DType::REAL`.
 const CODES: &str = "?bhilBHILeEfd";
 const FLOATS: &str = "eefddefddeEfd";
 const BOOLS: &str = "?????????????";
@@ -20,7 +20,7 @@ fn row(op: impl Fn(&Context, &Tensor) -> Result<Tensor>) -> String {
         assert_eq!(small, large);
         small
     };
-    DType::ALL.into_iter().map(code).collect()
+    DType::REAL.into_iter().map(code).collect()
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn functions_of_one_operand() {
         let expected = match op {
             Abs | Ceil | Floor | Trunc => CODES,
             Negative | Positive | Sign => "-bhilBHILeEfd",
-            Square | Reciprocal => "bbhilBHILeEfd",
+            Conj | Square | Reciprocal => "bbhilBHILeEfd",
             Round => "ebhilBHILeEfd",
             BitwiseInvert => "?bhilBHIL----",
             IsFinite | IsInf | IsNan | Signbit | LogicalNot => BOOLS,

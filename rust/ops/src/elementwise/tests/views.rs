@@ -18,7 +18,7 @@ fn stored(value: f64, dtype: DType) -> f64 {
 }
 
 fn any_number(random: &mut Seeded) -> DType {
-    random.pick(&DType::ALL[1..])
+    random.pick(&DType::REAL[1..])
 }
 
 #[test]

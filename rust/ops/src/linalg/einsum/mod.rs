@@ -10,8 +10,8 @@ use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor};
 
 use super::contract::{Side, contract};
-use super::steps::{converted, multiply, sum};
-use crate::movement::copy;
+use super::steps::{multiply, sum};
+use crate::movement::{converted, copy};
 pub use forecast::einsum_overhead;
 use subscripts::{LABEL_COUNT, Label, Labels, Subscripts, name, set_of};
 
@@ -75,8 +75,7 @@ fn label_lengths(inputs: &[Labels], operands: &[Tensor]) -> Result<[usize; LABEL
 
 /// Promotion is not associative: as in NumPy, each integer meets the floats on its own.
 fn result_dtype(operands: &[Tensor]) -> DType {
-    let dtypes = || operands.iter().map(Tensor::dtype);
-    dtypes().filter(|dtype| dtype.is_float()).chain(dtypes()).fold(DType::Bool, DType::promote)
+    DType::common(operands.iter().map(Tensor::dtype))
 }
 
 /// A tensor whose axes have distinct labels. None has length 1, so nothing is left to broadcast.

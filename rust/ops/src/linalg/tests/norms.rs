@@ -84,7 +84,7 @@ fn singular_values_match_a_closed_form_at_any_scale() {
 fn dtypes_and_shapes_are_numpys() {
     let fixture = Fixture::new();
     let ctx = &fixture.ctx();
-    for dtype in DType::ALL {
+    for dtype in DType::REAL {
         let x = whole_numbers(ctx, dtype, &[2, 3, 4], &mut Seeded(2));
         let is_kept = matches!(dtype, DType::Float16 | DType::Float32);
         let expected = if is_kept { dtype } else { DType::Float64 };
@@ -115,7 +115,7 @@ fn empty_and_invalid_input_is_treated_as_in_numpy() {
     assert!(norm(&empty, MinusTwo).is_err() && norm(&empty, MinusInfinity).is_err());
     let holding = |value: f64| ctx.tensor(&[value, 1.0], &[1, 2]).unwrap();
     assert!(to_vec::<f64>(&norm(&holding(f64::INFINITY), Nuclear).unwrap())[0].is_nan());
-    assert!(message(norm(&holding(f64::NAN), Nuclear)).starts_with("float64[1, 2] holds NaN"));
+    assert!(message(norm(&holding(f64::NAN), Nuclear)).starts_with("the 1 by 2 matrix holds NaN"));
     let vector = ctx.zeros(DType::Int8, &[3]).unwrap();
     assert_eq!(message(norm(&vector, Frobenius)), "needs at least two axes, not int8[3]");
 }

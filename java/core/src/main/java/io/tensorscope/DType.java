@@ -32,7 +32,11 @@ public enum DType {
   /** Java's {@code float}. */
   FLOAT32(4),
   /** Java's {@code double}. */
-  FLOAT64(8);
+  FLOAT64(8),
+  /** A complex number of two {@code float}s, the real part first. */
+  COMPLEX64(8),
+  /** A complex number of two {@code double}s, the real part first. */
+  COMPLEX128(16);
 
   /** A family of dtypes, for {@link #isdtype}. */
   public enum Kind {
@@ -47,7 +51,9 @@ public enum DType {
     /** The four floats. */
     REAL_FLOATING,
     /** All but {@code BOOL}. */
-    NUMERIC
+    NUMERIC,
+    /** {@code COMPLEX64} and {@code COMPLEX128}. */
+    COMPLEX_FLOATING
   }
 
   /**
@@ -107,11 +113,15 @@ public enum DType {
       case INTEGRAL -> isBetween(INT8, UINT64);
       case REAL_FLOATING -> isBetween(FLOAT16, FLOAT64);
       case NUMERIC -> this != BOOL;
+      case COMPLEX_FLOATING -> isBetween(COMPLEX64, COMPLEX128);
     };
   }
 
-  /** The limits of this dtype, which must be a float. */
+  /** The limits of this dtype, which must be a float, or of the parts of a complex one. */
   public FloatInfo finfo() {
+    if (isdtype(Kind.COMPLEX_FLOATING)) {
+      return (this == COMPLEX64 ? FLOAT32 : FLOAT64).finfo();
+    }
     int fractionBits =
         switch (this) {
           case FLOAT16 -> 10;

@@ -18,6 +18,9 @@ public sealed interface DataOps permits Tensor {
   /**
    * A new row-major tensor of another dtype. Integers wrap around. Floats are truncated on their
    * way to integers, and saturate, with NaN becoming 0.
+   *
+   * @throws IllegalArgumentException if it would drop imaginary parts; take {@link ComplexOps#real}
+   *     first
    */
   default Tensor astype(DType dtype) {
     return DataCalls.astype((Tensor) this, dtype);
@@ -35,7 +38,7 @@ public sealed interface DataOps permits Tensor {
 
   /** One element as a {@code double}. */
   default double getDouble(long... index) {
-    return DataCalls.getDouble("getDouble", (Tensor) this, index);
+    return DataCalls.getDouble((Tensor) this, index);
   }
 
   /** One element as a {@code long}. */
@@ -45,7 +48,7 @@ public sealed interface DataOps permits Tensor {
 
   /** Whether one element is other than zero. */
   default boolean getBoolean(long... index) {
-    return DataCalls.getDouble("getBoolean", (Tensor) this, index) != 0;
+    return DataCalls.getBoolean((Tensor) this, index);
   }
 
   /** Sets one element. */

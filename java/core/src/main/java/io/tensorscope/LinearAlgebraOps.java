@@ -21,7 +21,10 @@ public sealed interface LinearAlgebraOps permits Tensor {
     return LinalgCalls.matmul((Tensor) this, other);
   }
 
-  /** The dot product along the last axis; the others broadcast. Its dtype is that of a matmul. */
+  /**
+   * The dot product along the last axis, with this tensor conjugated; the other axes broadcast. Its
+   * dtype is that of a matmul.
+   */
   default Tensor vecdot(Tensor other) {
     return vecdot(other, -1);
   }
@@ -75,6 +78,24 @@ public sealed interface LinearAlgebraOps permits Tensor {
    */
   default Tensor diagonal(long offset, int axis1, int axis2) {
     return LinalgCalls.diagonal((Tensor) this, offset, axis1, axis2);
+  }
+
+  /** As {@link #diag(long)} for the main diagonal. */
+  default Tensor diag() {
+    return diag(0);
+  }
+
+  /**
+   * For a vector, the square matrix that has it on diagonal {@code k} and zeros elsewhere. For a
+   * matrix, its {@link #diagonal(long)}.
+   */
+  default Tensor diag(long k) {
+    return LinalgCalls.diag((Tensor) this, k);
+  }
+
+  /** The Kronecker product: a copy of {@code other} for each element, multiplied by it. */
+  default Tensor kron(Tensor other) {
+    return LinalgCalls.kron((Tensor) this, other);
   }
 
   /** The sum along {@link #diagonal()}. */

@@ -1,6 +1,7 @@
 package io.tensorscope;
 
 import io.tensorscope.internal.ReductionCalls;
+import io.tensorscope.internal.StatisticsCalls;
 
 /**
  * Reductions, running totals and differences.
@@ -185,6 +186,19 @@ public sealed interface ReductionOps permits Tensor {
   }
 
   /**
+   * {@code log(sum(exp(x)))} without overflow, which is -∞ for no elements. Its dtype is that of
+   * {@link #mean(int...)}.
+   */
+  default Tensor logsumexp(int... axes) {
+    return logsumexp(Axes.orAll(axes));
+  }
+
+  /** Like {@link #logsumexp(int...)}, and can keep the axes. */
+  default Tensor logsumexp(Axes axes) {
+    return StatisticsCalls.logsumexp((Tensor) this, axes);
+  }
+
+  /**
    * The running sum of a vector, with the dtype of {@link #sum(int...)}.
    *
    * @throws IllegalArgumentException if this tensor has several axes
@@ -230,6 +244,26 @@ public sealed interface ReductionOps permits Tensor {
    */
   default Tensor cumulativeProd(int axis, DType dtype, boolean includeInitial) {
     return ReductionCalls.cumulativeProd((Tensor) this, new int[] {axis}, dtype, includeInitial);
+  }
+
+  /** As {@link #cumulativeMax(int)} for a vector. */
+  default Tensor cumulativeMax() {
+    return ReductionCalls.cumulativeMax((Tensor) this, null);
+  }
+
+  /** The greatest element so far along an axis, which is NaN from the first NaN on. */
+  default Tensor cumulativeMax(int axis) {
+    return ReductionCalls.cumulativeMax((Tensor) this, new int[] {axis});
+  }
+
+  /** As {@link #cumulativeMin(int)} for a vector. */
+  default Tensor cumulativeMin() {
+    return ReductionCalls.cumulativeMin((Tensor) this, null);
+  }
+
+  /** The least element so far along an axis, which is NaN from the first NaN on. */
+  default Tensor cumulativeMin(int axis) {
+    return ReductionCalls.cumulativeMin((Tensor) this, new int[] {axis});
   }
 
   /**

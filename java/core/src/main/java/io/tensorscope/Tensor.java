@@ -34,7 +34,11 @@ public final class Tensor extends TensorFactories
         ReductionOps,
         OrderingOps,
         SetOps,
-        LinearAlgebraOps {
+        LinearAlgebraOps,
+        ComplexOps,
+        StatisticsOps,
+        NanReductionOps,
+        SignalOps {
   final TensorState state;
 
   Tensor(TensorState state) {
@@ -137,6 +141,42 @@ public final class Tensor extends TensorFactories
   /** As {@link #of(double[], long...)}, for Kotlin, which does not widen {@code Int}. */
   public static Tensor of(double[] values, int first, int... rest) {
     return of(values, Shape.widen(first, rest));
+  }
+
+  /**
+   * A {@code COMPLEX64} tensor from the real and the imaginary part of each element in turn. With
+   * no shape, one axis.
+   */
+  public static Tensor ofInterleaved(float[] parts, long... shape) {
+    return Imports.interleaved(parts, shape, true);
+  }
+
+  /** As {@link #ofInterleaved(float[], long...)}, with exactly this shape. */
+  public static Tensor ofInterleaved(float[] parts, Shape shape) {
+    return Imports.interleaved(parts, Shape.lengthsOf(shape), false);
+  }
+
+  /** As {@link #ofInterleaved(float[], long...)}, for Kotlin, which does not widen {@code Int}. */
+  public static Tensor ofInterleaved(float[] parts, int first, int... rest) {
+    return ofInterleaved(parts, Shape.widen(first, rest));
+  }
+
+  /**
+   * A {@code COMPLEX128} tensor from the real and the imaginary part of each element in turn. With
+   * no shape, one axis.
+   */
+  public static Tensor ofInterleaved(double[] parts, long... shape) {
+    return Imports.interleaved(parts, shape, true);
+  }
+
+  /** As {@link #ofInterleaved(double[], long...)}, with exactly this shape. */
+  public static Tensor ofInterleaved(double[] parts, Shape shape) {
+    return Imports.interleaved(parts, Shape.lengthsOf(shape), false);
+  }
+
+  /** As {@link #ofInterleaved(double[], long...)}, for Kotlin, which does not widen {@code Int}. */
+  public static Tensor ofInterleaved(double[] parts, int first, int... rest) {
+    return ofInterleaved(parts, Shape.widen(first, rest));
   }
 
   /** A copy of {@code values} as {@code INT64}, in row-major order. With no shape, one axis. */

@@ -1,6 +1,7 @@
 package io.tensorscope;
 
 import io.tensorscope.internal.Arguments;
+import io.tensorscope.internal.ComplexCalls;
 import io.tensorscope.internal.CreationCalls;
 import io.tensorscope.internal.ElementwiseCalls;
 import io.tensorscope.internal.Imports;
@@ -271,6 +272,19 @@ public abstract sealed class TensorFactories permits Tensor {
    */
   public static Tensor einsum(String subscripts, Tensor... operands) {
     return LinalgCalls.einsum(subscripts, operands);
+  }
+
+  /**
+   * The complex numbers with these parts, which broadcast. They are {@code COMPLEX64} if the parts
+   * promote to a float of at most 32 bits, and otherwise {@code COMPLEX128}.
+   */
+  public static Tensor complex(Tensor real, Tensor imag) {
+    return ComplexCalls.complex(real, imag);
+  }
+
+  /** One complex number, with rank 0 and a complex dtype. */
+  public static Tensor complex(DType dtype, double real, double imag) {
+    return ComplexCalls.scalar("complex", real, imag, dtype);
   }
 
   /**

@@ -5,6 +5,9 @@ import static io.tensorscope.DType.INT8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.tensorscope.fft.Fft;
+import io.tensorscope.linalg.Linalg;
+import io.tensorscope.linalg.TensorLinalgException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -31,6 +34,7 @@ class BadInputTest {
   private static final Set<Class<?>> REFUSALS =
       Set.of(
           IllegalArgumentException.class,
+          TensorLinalgException.class,
           IndexOutOfBoundsException.class,
           UnsupportedOperationException.class,
           TensorOutOfMemoryException.class);
@@ -112,13 +116,20 @@ class BadInputTest {
 
   static Stream<Op> ops() {
     return Stream.of(
-            Tensor.class, TensorRandom.class, DType.class, Shape.class, Axes.class, Index.class)
+            Tensor.class,
+            TensorRandom.class,
+            DType.class,
+            Shape.class,
+            Axes.class,
+            Index.class,
+            Linalg.class,
+            Fft.class)
         .flatMap(
             owner ->
                 Stream.of(owner.getMethods())
                     .filter(
                         method ->
-                            method.getDeclaringClass().getPackage() == Tensor.class.getPackage())
+                            method.getDeclaringClass().getName().startsWith("io.tensorscope."))
                     .filter(method -> !NOT_OPS.contains(method.getName()))
                     .map(method -> Op.of(owner, method)))
         .sorted(Comparator.comparing(Op::toString));

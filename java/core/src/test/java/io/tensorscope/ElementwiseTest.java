@@ -37,6 +37,7 @@ class ElementwiseTest {
           abs | 1.5 0 0.75 2.25 Infinity
           negative | 1.5 -0 -0.75 -2.25 -Infinity
           positive | -1.5 0 0.75 2.25 Infinity
+          conj | -1.5 0 0.75 2.25 Infinity
           sign | -1 0 1 1 1
           square | 2.25 0 0.5625 5.0625 Infinity
           reciprocal | -0.6666667 Infinity 1.333333 0.4444444 0

@@ -2,6 +2,8 @@ package io.tensorscope;
 
 import static io.tensorscope.DType.BFLOAT16;
 import static io.tensorscope.DType.BOOL;
+import static io.tensorscope.DType.COMPLEX128;
+import static io.tensorscope.DType.COMPLEX64;
 import static io.tensorscope.DType.FLOAT16;
 import static io.tensorscope.DType.FLOAT32;
 import static io.tensorscope.DType.INT32;
@@ -10,6 +12,9 @@ import static io.tensorscope.DType.INT8;
 import static io.tensorscope.DType.UINT64;
 import static io.tensorscope.DType.UINT8;
 
+import io.tensorscope.fft.Fft;
+import io.tensorscope.fft.FftOptions;
+import io.tensorscope.linalg.Linalg;
 import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
@@ -47,7 +52,8 @@ final class Samples {
     } else if (type == boolean.class) {
       return constants(false, true);
     } else if (type == DType.class) {
-      return constants(FLOAT32, BOOL, UINT8, INT64, UINT64, FLOAT16, BFLOAT16);
+      return constants(
+          FLOAT32, BOOL, UINT8, INT64, UINT64, FLOAT16, BFLOAT16, COMPLEX64, COMPLEX128);
     } else if (type.isEnum()) {
       return constants(type.getEnumConstants());
     } else if (type == String.class) {
@@ -80,6 +86,13 @@ final class Samples {
           Axes.of(new int[999]));
     } else if (type == Index.class) {
       return indices();
+    } else if (type == Linalg.class || type == Fft.class) {
+      return constants((Object) null);
+    } else if (type == FftOptions.class) {
+      List<Supplier<Object>> options = new ArrayList<>(constants(FftOptions.defaults()));
+      options.addAll(map(of(int[].class), it -> FftOptions.defaults().length((int[]) it)));
+      options.addAll(map(of(int[].class), it -> FftOptions.defaults().axis((int[]) it)));
+      return options;
     } else if (type == TensorRandom.class) {
       return List.of(() -> TensorRandom.seeded(1));
     } else if (Buffer.class.isAssignableFrom(type)) {
@@ -112,6 +125,9 @@ final class Samples {
         () -> Tensor.full(UINT64, Shape.of(2), Double.POSITIVE_INFINITY),
         () -> Tensor.of(new double[] {Double.NaN, 1 / 0.0, 1e308, -1e308}, 2, 2).transpose(),
         () -> Tensor.ones(BFLOAT16, 1).broadcastTo(3, 2, 2),
+        () -> Tensor.ofInterleaved(new float[] {1, 2, 3, 4, 0, 0, -1, 5}, 2, 2).transpose(),
+        () -> Tensor.ofInterleaved(new double[] {Double.NaN, 1e308, 1 / 0.0, 0, 1, 1}),
+        () -> Tensor.zeros(COMPLEX128, HUGE, 0, 0),
         () -> Tensor.ones(BOOL, ones(64)),
         () -> Tensor.ones(INT8, ones(64)),
         () -> Tensor.zeros(INT32, 0),

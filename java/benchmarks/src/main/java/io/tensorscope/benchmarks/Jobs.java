@@ -2,7 +2,9 @@ package io.tensorscope.benchmarks;
 
 import io.tensorscope.Tensor;
 import io.tensorscope.TensorScope;
+import io.tensorscope.fft.Fft;
 import io.tensorscope.io.Npy;
+import io.tensorscope.linalg.Linalg;
 import io.tensorscope.nn.AttentionOptions;
 import io.tensorscope.nn.ConvOptions;
 import io.tensorscope.nn.Nn;
@@ -53,6 +55,13 @@ final class Jobs implements Library<Tensor> {
       case "where" -> () -> Tensor.where(a, b, c);
       case "take" -> () -> a.take(b, 0);
       case "concat" -> () -> Tensor.concat(List.of(a, b), -1);
+      case "solve" -> () -> Linalg.solve(a, b);
+      case "cholesky" -> () -> Linalg.cholesky(a);
+      case "qr" -> () -> TensorScope.compute(() -> Linalg.qr(a).r().diagonal().abs());
+      case "eigh" -> () -> TensorScope.compute(() -> Linalg.eigh(a).eigenvalues());
+      case "svd" -> () -> TensorScope.compute(() -> Linalg.svd(a).s());
+      case "fft" -> () -> Fft.fft(a);
+      case "rfft" -> () -> Fft.rfft(a);
       case "read_npy" -> () -> Npy.read(file);
       case "map_npy" -> () -> TensorScope.compute(() -> Npy.map(file).slice("-1:").copy());
       case "softmax" -> () -> Nn.softmax(a, -1);

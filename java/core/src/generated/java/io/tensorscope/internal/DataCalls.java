@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class DataCalls {
-  static final long FINGERPRINT = 0x86e78633ed946cadL;
+  static final long FINGERPRINT = 0x76f095bb374a670cL;
 
   private DataCalls() {}
 
@@ -97,18 +97,18 @@ public final class DataCalls {
 
   private static native void write_native(int scalarKind, long ctx, int op, long x, long start, int count, Object array, int arrayType, int offset, int element, boolean swap);
 
-  public static double getDouble(String op, Tensor x, long[] index) {
+  public static double getDouble(Tensor x, long[] index) {
     Library.require();
     try {
-      return get_double_native(0, 0, Arguments.tensor(op, "x", x), Arguments.present(op, "index", index));
+      return get_double_native(0, Arguments.tensor("getDouble", "x", x), Arguments.present("getDouble", "index", index));
     } catch (NativeFailure failure) {
-      throw failure.translate(op, null, (Object) x);
+      throw failure.translate("getDouble", null, (Object) x);
     } finally {
       Reference.reachabilityFence(x);
     }
   }
 
-  private static native double get_double_native(int scalarKind, int op, long x, long[] index);
+  private static native double get_double_native(int scalarKind, long x, long[] index);
 
   public static double getFloat(Tensor x, long[] index) {
     Library.require();
@@ -135,6 +135,19 @@ public final class DataCalls {
   }
 
   private static native long get_long_native(int scalarKind, long x, long[] index);
+
+  public static boolean getBoolean(Tensor x, long[] index) {
+    Library.require();
+    try {
+      return get_boolean_native(0, Arguments.tensor("getBoolean", "x", x), Arguments.present("getBoolean", "index", index));
+    } catch (NativeFailure failure) {
+      throw failure.translate("getBoolean", null, (Object) x);
+    } finally {
+      Reference.reachabilityFence(x);
+    }
+  }
+
+  private static native boolean get_boolean_native(int scalarKind, long x, long[] index);
 
   public static void set(String op, Tensor x, long value, long[] index) {
     Library.require();

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class ElementwiseCalls {
-  static final long FINGERPRINT = 0x63ade89ca9f0ec28L;
+  static final long FINGERPRINT = 0xe96032bd9c20df6cL;
 
   private ElementwiseCalls() {}
 

@@ -4,9 +4,12 @@ package io.tensorscope.internal;
 
 final class Fingerprint {
   static final long EXPECTED = 0
+      ^ ComplexCalls.FINGERPRINT
       ^ CreationCalls.FINGERPRINT
       ^ DataCalls.FINGERPRINT
+      ^ DecompositionCalls.FINGERPRINT
       ^ ElementwiseCalls.FINGERPRINT
+      ^ FftCalls.FINGERPRINT
       ^ FileCalls.FINGERPRINT
       ^ IndexingCalls.FINGERPRINT
       ^ LifetimeCalls.FINGERPRINT
@@ -20,7 +23,9 @@ final class Fingerprint {
       ^ RandomCalls.FINGERPRINT
       ^ ReductionCalls.FINGERPRINT
       ^ ReportCalls.FINGERPRINT
+      ^ SignalCalls.FINGERPRINT
       ^ SpatialCalls.FINGERPRINT
+      ^ StatisticsCalls.FINGERPRINT
       ^ StreamCalls.FINGERPRINT;
 
   private Fingerprint() {}

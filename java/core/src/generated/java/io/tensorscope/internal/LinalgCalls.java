@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class LinalgCalls {
-  static final long FINGERPRINT = 0x38edaaf5fd254d6bL;
+  static final long FINGERPRINT = 0x26f33e87b0e5588eL;
 
   private LinalgCalls() {}
 
@@ -141,6 +141,79 @@ public final class LinalgCalls {
   }
 
   private static native long trace_native(int scalarKind, long ctx, long x, long offset, int axis1, int axis2);
+
+  public static Tensor outerOfVectors(String op, Tensor a, Tensor b) {
+    Library.require();
+    ScopeState scope = ScopeStack.beginOp(op);
+    try {
+      return Results.tensor(scope, a, outer_of_vectors_native(0, Arguments.scope(scope), 0, Arguments.tensor(op, "a", a), Arguments.tensor(op, "b", b)));
+    } catch (NativeFailure failure) {
+      throw failure.translate(op, scope, (Object) a, (Object) b);
+    } finally {
+      Reference.reachabilityFence(a);
+      Reference.reachabilityFence(b);
+    }
+  }
+
+  private static native long outer_of_vectors_native(int scalarKind, long ctx, int op, long a, long b);
+
+  public static Tensor diag(Tensor x, long k) {
+    Library.require();
+    ScopeState scope = ScopeStack.beginOp("diag");
+    try {
+      return Results.tensor(scope, x, diag_native(0, Arguments.scope(scope), Arguments.tensor("diag", "x", x), k));
+    } catch (NativeFailure failure) {
+      throw failure.translate("diag", scope, (Object) x);
+    } finally {
+      Reference.reachabilityFence(x);
+    }
+  }
+
+  private static native long diag_native(int scalarKind, long ctx, long x, long k);
+
+  public static Tensor kron(Tensor x, Tensor other) {
+    Library.require();
+    ScopeState scope = ScopeStack.beginOp("kron");
+    try {
+      return Results.tensor(scope, x, kron_native(0, Arguments.scope(scope), Arguments.tensor("kron", "x", x), Arguments.tensor("kron", "other", other)));
+    } catch (NativeFailure failure) {
+      throw failure.translate("kron", scope, (Object) x, (Object) other);
+    } finally {
+      Reference.reachabilityFence(x);
+      Reference.reachabilityFence(other);
+    }
+  }
+
+  private static native long kron_native(int scalarKind, long ctx, long x, long other);
+
+  public static Tensor cross(Tensor a, Tensor b, int axis) {
+    Library.require();
+    ScopeState scope = ScopeStack.beginOp("cross");
+    try {
+      return Results.tensor(scope, a, cross_native(0, Arguments.scope(scope), Arguments.tensor("cross", "a", a), Arguments.tensor("cross", "b", b), axis));
+    } catch (NativeFailure failure) {
+      throw failure.translate("cross", scope, (Object) a, (Object) b);
+    } finally {
+      Reference.reachabilityFence(a);
+      Reference.reachabilityFence(b);
+    }
+  }
+
+  private static native long cross_native(int scalarKind, long ctx, long a, long b, int axis);
+
+  public static Tensor matrixPower(Tensor a, long power) {
+    Library.require();
+    ScopeState scope = ScopeStack.beginOp("matrixPower");
+    try {
+      return Results.tensor(scope, a, matrix_power_native(0, Arguments.scope(scope), Arguments.tensor("matrixPower", "a", a), power));
+    } catch (NativeFailure failure) {
+      throw failure.translate("matrixPower", scope, (Object) a);
+    } finally {
+      Reference.reachabilityFence(a);
+    }
+  }
+
+  private static native long matrix_power_native(int scalarKind, long ctx, long a, long power);
 
   public static Tensor vectorNorm(Tensor x, Axes axes, double order) {
     Library.require();

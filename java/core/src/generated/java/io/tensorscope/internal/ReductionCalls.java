@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class ReductionCalls {
-  static final long FINGERPRINT = 0xd4482e84492efb2dL;
+  static final long FINGERPRINT = 0x19b7aed8ddb1562bL;
 
   private ReductionCalls() {}
 
@@ -206,6 +206,34 @@ public final class ReductionCalls {
   }
 
   private static native long cumulative_prod_native(int scalarKind, long ctx, long x, int[] axis, int dtype, boolean includeInitial);
+
+  public static Tensor cumulativeMax(Tensor x, int[] axis) {
+    Library.require();
+    ScopeState scope = ScopeStack.beginOp("cumulativeMax");
+    try {
+      return Results.tensor(scope, x, cumulative_max_native(0, Arguments.scope(scope), Arguments.tensor("cumulativeMax", "x", x), axis));
+    } catch (NativeFailure failure) {
+      throw failure.translate("cumulativeMax", scope, (Object) x);
+    } finally {
+      Reference.reachabilityFence(x);
+    }
+  }
+
+  private static native long cumulative_max_native(int scalarKind, long ctx, long x, int[] axis);
+
+  public static Tensor cumulativeMin(Tensor x, int[] axis) {
+    Library.require();
+    ScopeState scope = ScopeStack.beginOp("cumulativeMin");
+    try {
+      return Results.tensor(scope, x, cumulative_min_native(0, Arguments.scope(scope), Arguments.tensor("cumulativeMin", "x", x), axis));
+    } catch (NativeFailure failure) {
+      throw failure.translate("cumulativeMin", scope, (Object) x);
+    } finally {
+      Reference.reachabilityFence(x);
+    }
+  }
+
+  private static native long cumulative_min_native(int scalarKind, long ctx, long x, int[] axis);
 
   public static Tensor diff(Tensor x, int axis, int n, Tensor prepend, Tensor append) {
     Library.require();

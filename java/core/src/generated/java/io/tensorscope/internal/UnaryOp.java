@@ -6,6 +6,7 @@ public enum UnaryOp {
   ABS("abs"),
   NEGATIVE("negative"),
   POSITIVE("positive"),
+  CONJ("conj"),
   SIGN("sign"),
   SQUARE("square"),
   RECIPROCAL("reciprocal"),

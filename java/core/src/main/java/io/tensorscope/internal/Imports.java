@@ -31,6 +31,22 @@ public final class Imports {
     return filled(OP, dtype, lengths, values);
   }
 
+  /** The complex numbers whose parts alternate in an array of floats or doubles. */
+  public static Tensor interleaved(Object parts, long[] shape, boolean optional) {
+    String op = "ofInterleaved";
+    int length = Array.getLength(Arguments.present(op, "parts", parts));
+    long[] lengths = resolve(op, shape, optional, length / 2);
+    if (length % 2 != 0 || CreationCalls.checkShape(op, lengths) != length / 2) {
+      throw new IllegalArgumentException(
+          op
+              + ": "
+              + length
+              + " parts are not two for each element of "
+              + Arrays.toString(lengths));
+    }
+    return filled(op, Transfers.pairsOf(parts.getClass()), lengths, parts);
+  }
+
   /** A copy of little-endian bytes, all of which must be used. */
   public static Tensor bytes(byte[] bytes, DType dtype, long[] shape, boolean optional) {
     ByteBuffer buffer = ByteBuffer.wrap(Arguments.present(OP, "bytes", bytes));
@@ -148,7 +164,7 @@ public final class Imports {
       } else if (source instanceof Object[]) {
         copyRows(op, tensor, source, new int[lengths.length], 0, 0);
       } else {
-        Transfers.copy(op, TO_TENSOR, tensor, 0, source, 0, (int) tensor.size());
+        Transfers.fill(op, tensor, source);
       }
       return tensor;
     } catch (RuntimeException | Error failure) {

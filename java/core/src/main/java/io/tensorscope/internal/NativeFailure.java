@@ -5,10 +5,12 @@ import io.tensorscope.Tensor;
 import io.tensorscope.TensorClosedException;
 import io.tensorscope.TensorTimeoutException;
 import io.tensorscope.io.TensorFormatException;
+import io.tensorscope.linalg.TensorLinalgException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
+import java.util.Arrays;
 
 /** What a native method throws. Its caller, which knows the op and operands, translates it. */
 final class NativeFailure extends RuntimeException {
@@ -30,6 +32,11 @@ final class NativeFailure extends RuntimeException {
     String message = op + ": " + getMessage();
     return switch (kind) {
       case "argument" -> new IllegalArgumentException(message);
+      case "linalg" ->
+          new TensorLinalgException(
+              message,
+              TensorLinalgException.Reason.values()[(int) figures[0]],
+              Arrays.copyOfRange(figures, 1, figures.length));
       case "index" -> new IndexOutOfBoundsException(message);
       case "readOnly" -> new UnsupportedOperationException(message);
       case "closed" -> new TensorClosedException(message);

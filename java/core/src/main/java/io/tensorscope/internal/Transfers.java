@@ -43,11 +43,26 @@ public final class Transfers {
     return arrayClass == boolean[].class ? DType.BOOL : null;
   }
 
+  /** The complex dtype whose parts are the elements of such an array of floats or doubles. */
+  static DType pairsOf(Class<?> arrayClass) {
+    return arrayClass == float[].class ? DType.COMPLEX64 : DType.COMPLEX128;
+  }
+
   /** All the elements in a new array of the given class. */
   public static <A> A toArray(String op, Tensor tensor, Class<A> arrayClass) {
+    return toArray(op, tensor, arrayClass, dtypeOf(arrayClass));
+  }
+
+  /** The real and the imaginary part of each element in turn, as floats or doubles. */
+  public static <A> A toInterleaved(String op, Tensor tensor, Class<A> arrayClass) {
+    return toArray(op, tensor, arrayClass, pairsOf(arrayClass));
+  }
+
+  private static <A> A toArray(String op, Tensor tensor, Class<A> arrayClass, DType element) {
     DataCalls.checkRange(op, tensor, 0, 0);
     long size = tensor.size();
-    if (size > JavaHeap.MAX_ARRAY_LENGTH) {
+    int parts = element.itemSize() / dtypeOf(arrayClass).itemSize();
+    if (size > JavaHeap.MAX_ARRAY_LENGTH / parts) {
       throw new IllegalArgumentException(
           op
               + ": "
@@ -56,13 +71,18 @@ public final class Transfers {
               + " has "
               + size
               + " elements, and a Java array holds at most "
-              + JavaHeap.MAX_ARRAY_LENGTH
+              + JavaHeap.MAX_ARRAY_LENGTH / parts
               + "; copy it in chunks with copyTo");
     }
-    long bytes = size * dtypeOf(arrayClass).itemSize();
-    Object array = JavaHeap.newArray(op, arrayClass.getComponentType(), (int) size, bytes);
-    copy(op, Direction.FROM_TENSOR, tensor, 0, array, 0, (int) size);
+    long bytes = size * element.itemSize();
+    Object array = JavaHeap.newArray(op, arrayClass.getComponentType(), (int) size * parts, bytes);
+    call(op, Direction.FROM_TENSOR, tensor, 0, (int) size, array, 0, element, false);
     return arrayClass.cast(array);
+  }
+
+  /** Sets every element of a new tensor from an array that holds just those, or their parts. */
+  static void fill(String op, Tensor tensor, Object array) {
+    call(op, Direction.TO_TENSOR, tensor, 0, (int) tensor.size(), array, 0, tensor.dtype(), false);
   }
 
   /** Copies {@code length} elements to or from a primitive array, converting as astype does. */

@@ -171,7 +171,7 @@ class OnnxModelTest {
       try (TensorScope small = TensorScope.open("small", 8000)) {
         assertThatExceptionOfType(TensorOutOfMemoryException.class)
             .isThrownBy(() -> model.run(inputs))
-            .withMessageContaining("float32[1000, 3] in node \"scale\" (Mul)");
+            .withMessageContaining("float32[1000, 3] in node \"y\" (Add)");
         assertThat(small.usedBytes()).isZero();
       }
     }

@@ -6,7 +6,9 @@
 
 package io.tensorscope.kotlin
 
+import io.tensorscope.ConvolveMode
 import io.tensorscope.DType
+import io.tensorscope.Histogram
 import io.tensorscope.MatrixNorm
 import io.tensorscope.PadMode
 import io.tensorscope.SearchSide
@@ -43,6 +45,31 @@ public fun Tensor.cumulativeSum(axis: Int, dtype: DType? = null, includeInitial:
 /** [Tensor.cumulativeProd] with named arguments. */
 public fun Tensor.cumulativeProd(axis: Int, dtype: DType? = null, includeInitial: Boolean = false): Tensor =
   cumulativeProd(axis, dtype, includeInitial)
+
+/** [Tensor.cumulativeMax] with a named argument. */
+public fun Tensor.cumulativeMax(axis: Int): Tensor = cumulativeMax(axis)
+
+/** [Tensor.cumulativeMin] with a named argument. */
+public fun Tensor.cumulativeMin(axis: Int): Tensor = cumulativeMin(axis)
+
+/** [Tensor.cov] with named arguments. */
+public fun Tensor.cov(rowvar: Boolean = true, correction: Number = 1): Tensor = cov(rowvar, correction.toDouble())
+
+/** [Tensor.corrcoef] with a named argument. */
+public fun Tensor.corrcoef(rowvar: Boolean): Tensor = corrcoef(rowvar)
+
+/** [Tensor.histogram] with named arguments. With no range, it takes that of the elements. */
+public fun Tensor.histogram(bins: Int = 10, range: ClosedRange<Double>? = null): Histogram =
+  if (range == null) histogram(bins) else histogram(bins, range.start, range.endInclusive)
+
+/** [Tensor.gradient] with named arguments. */
+public fun Tensor.gradient(axis: Int = -1, spacing: Number = 1): Tensor = gradient(axis, spacing.toDouble())
+
+/** [Tensor.convolve] with a named argument. */
+public fun Tensor.convolve(other: Tensor, mode: ConvolveMode): Tensor = convolve(other, mode)
+
+/** [Tensor.slidingWindowView] with named arguments. */
+public fun Tensor.slidingWindowView(length: Int, axis: Int = -1): Tensor = slidingWindowView(length, axis)
 
 /** [Tensor.diff] with named arguments. */
 public fun Tensor.diff(n: Int = 1, axis: Int = -1, prepend: Tensor? = null, append: Tensor? = null): Tensor =
@@ -89,6 +116,9 @@ public fun Tensor.diagonal(offset: Int = 0, axis1: Int = 0, axis2: Int = 1): Ten
 
 /** [Tensor.trace] with named arguments. */
 public fun Tensor.trace(offset: Int = 0, axis1: Int = 0, axis2: Int = 1): Tensor = trace(offset.toLong(), axis1, axis2)
+
+/** [Tensor.diag] with a named argument. */
+public fun Tensor.diag(k: Int): Tensor = diag(k.toLong())
 
 /** [Tensor.tril] with a named argument. */
 public fun Tensor.tril(k: Int): Tensor = tril(k.toLong())

@@ -112,6 +112,12 @@ public fun Tensor.vectorNorm(axis: Int, keepDims: Boolean = false, order: Number
 public fun Tensor.vectorNorm(vararg axes: Int, keepDims: Boolean = false, order: Number = 2): Tensor =
   vectorNorm(over(axes, keepDims), order.toDouble())
 
+/** [Tensor.logsumexp] along one axis. */
+public fun Tensor.logsumexp(axis: Int, keepDims: Boolean = false): Tensor = logsumexp(over(intArrayOf(axis), keepDims))
+
+/** [Tensor.logsumexp] over the given axes, or else over all. */
+public fun Tensor.logsumexp(vararg axes: Int, keepDims: Boolean = false): Tensor = logsumexp(over(axes, keepDims))
+
 internal fun over(axes: IntArray, keepDims: Boolean): Axes {
   val named = if (axes.isEmpty()) Axes.all() else Axes.of(*axes)
   return if (keepDims) named.keepDims() else named

@@ -1,6 +1,7 @@
 package io.tensorscope.kotlin
 
 import io.tensorscope.Axes
+import io.tensorscope.ConvolveMode
 import io.tensorscope.DType.FLOAT32
 import io.tensorscope.DType.FLOAT64
 import io.tensorscope.DType.INT8
@@ -10,6 +11,16 @@ import io.tensorscope.PadMode
 import io.tensorscope.SearchSide
 import io.tensorscope.Tensor
 import io.tensorscope.TensorRandom
+import io.tensorscope.fft.Fft
+import io.tensorscope.fft.FftNorm
+import io.tensorscope.fft.FftOptions
+import io.tensorscope.linalg.Eigen
+import io.tensorscope.linalg.Linalg
+import io.tensorscope.linalg.Lstsq
+import io.tensorscope.linalg.Lu
+import io.tensorscope.linalg.Qr
+import io.tensorscope.linalg.Slogdet
+import io.tensorscope.linalg.Svd
 import org.assertj.core.api.Assertions.assertThat
 import org.junit.jupiter.api.Test
 
@@ -49,9 +60,9 @@ class ArgumentsTest : LeakCheck() {
 
   @Test
   fun `every reduction has twins for one axis and for several`(): Unit = tensorScope {
-    val plain = twins("Reductions").filter { it.parameterCount == 3 }
+    val plain = (twins("Reductions") + twins("NanReductions")).filter { it.parameterCount == 3 }
 
-    assertThat(plain).hasSize(18)
+    assertThat(plain).hasSize(36)
     for (twin in plain) {
       val axis: Any = if (twin.parameterTypes[1].isArray) intArrayOf(1) else 1
       val op = Tensor::class.java.getMethod(twin.name, Axes::class.java)
@@ -82,6 +93,59 @@ class ArgumentsTest : LeakCheck() {
     same(x.cumulativeSum(axis = 1, includeInitial = true), x.cumulativeSum(1, null, true))
     same(x.cumulativeProd(axis = 0, dtype = INT8), x.cumulativeProd(0, INT8, false))
     same(x.diff(n = 2, append = x), x.diff(2, -1, null, x))
+  }
+
+  @Test
+  fun `statistics take named arguments`(): Unit = tensorScope {
+    val x = matrix()
+    val v = vector(1, 4, 2)
+
+    same(x.nanvar(axis = 1, correction = 1), x.`var`(Axes.of(1), 1.0))
+    same(x.nanstd(keepDims = true, correction = 1), x.std(Axes.all().keepDims(), 1.0))
+    same(x.nanquantile(0.3, axis = 1), x.quantile(0.3, 1))
+    same(x.cov(rowvar = false, correction = 0), x.cov(false, 0.0))
+    same(x.corrcoef(rowvar = false), x.transpose().corrcoef())
+    same(x.histogram(bins = 2, range = 0.0..4.0).let { (counts, _) -> counts }, vector(2, 1))
+    same(x.gradient(spacing = 2), x.gradient(1, 2.0))
+    same(v.convolve(v, mode = ConvolveMode.VALID), vector(20))
+    same(x.slidingWindowView(length = 2), x.slidingWindowView(2, 1))
+    same(x.cumulativeMax(axis = 0).cumulativeMin(axis = 1), vector(3, 3, 0, 5, 5, 5).reshape(2, 3))
+    same(v.diag(k = 1), v.diag(1L))
+  }
+
+  @Test
+  fun `decompositions take named arguments and their results come apart`(): Unit = tensorScope {
+    val x = matrix().transpose()
+    val square = x.transpose().matmul(x)
+    val b = vector(1, 2)
+
+    same(x.svd(fullMatrices = false).let { (u, s, vh) -> Svd(u, s, vh) }, Linalg.svd(x, false))
+    same(x.qr(complete = true).let { (q, r) -> Qr(q, r) }, Linalg.qr(x, true))
+    same(Linalg.lu(x).let { (p, l, u) -> Lu(p, l, u) }, Linalg.lu(x))
+    same(Linalg.eigh(square).let { (values, vectors) -> Eigen(values, vectors) }, Linalg.eigh(square))
+    same(Linalg.slogdet(square).let { (sign, size) -> Slogdet(sign, size) }, Linalg.slogdet(square))
+    same(x.lstsq(x, rtol = 0.9).let { (a, r, rank, s) -> Lstsq(a, r, rank, s) }, Linalg.lstsq(x, x, 0.9))
+    same(square.cholesky(upper = true).choleskySolve(b, upper = true), Linalg.solve(square, b))
+    same(square.solveTriangular(b, lower = true), Linalg.solve(square.tril(), b))
+    same(listOf(x.pinv(), x.pinv(rtol = 0.9)), listOf(Linalg.pinv(x), Linalg.pinv(x, 0.9)))
+    assertValues(Tensor.stack(x.matrixRank(), x.matrixRank(rtol = 0.9)), 2, 1)
+    same(square.cond(norm = MatrixNorm.ONE), Linalg.cond(square, MatrixNorm.ONE))
+  }
+
+  @Test
+  fun `every transform has a twin with named arguments`(): Unit = tensorScope {
+    val options = FftOptions.defaults().length(4).axis(0).norm(FftNorm.ORTHO)
+    val transforms = twins("Transforms").filter { it.parameterCount == 4 }
+
+    assertThat(transforms).hasSize(10)
+    for (twin in transforms) {
+      val (length, axis) = listOf(4, 0).map { if (twin.name.endsWith("n")) listOf(it) else it }
+      val op = Fft::class.java.getMethod(twin.name, Tensor::class.java, FftOptions::class.java)
+
+      same(twin.invoke(null, matrix(), length, axis, FftNorm.ORTHO), op.invoke(null, matrix(), options))
+    }
+    same(matrix().rfftn(), Fft.rfftn(matrix()))
+    same(matrix().stft(frameLength = 2, hop = 1), Fft.stft(matrix(), 2, 1))
   }
 
   @Test

@@ -21,11 +21,14 @@ record Input(Object value, byte[] original) {
     return Arrays.equals(now, original) ? null : now;
   }
 
-  /** Changes every element of a tensor. Flipping the lowest bit keeps a boolean valid. */
+  /**
+   * Changes every part of every element of a tensor. Flipping the lowest bit keeps a boolean valid.
+   */
   void scramble() {
     if (value instanceof Tensor tensor) {
       byte[] bytes = Bytes.of(tensor);
-      for (int i = 0; i < bytes.length; i += tensor.dtype().itemSize()) {
+      int parts = tensor.dtype().isdtype(DType.Kind.COMPLEX_FLOATING) ? 2 : 1;
+      for (int i = 0; i < bytes.length; i += tensor.dtype().itemSize() / parts) {
         bytes[i] ^= 1;
       }
       tensor.copyFrom(0, Bytes.littleEndian(bytes));

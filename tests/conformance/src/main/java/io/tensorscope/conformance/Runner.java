@@ -6,6 +6,8 @@ import io.tensorscope.Tensor;
 import io.tensorscope.TensorMemory;
 import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorScope;
+import io.tensorscope.fft.Fft;
+import io.tensorscope.linalg.Linalg;
 import io.tensorscope.testing.Faults;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
@@ -79,7 +81,7 @@ public final class Runner {
     } catch (RuntimeException notLoaded) {
       return notLoaded.toString();
     }
-    return Stream.of(Tensor.class, DType.class, Shape.class)
+    return Stream.of(Tensor.class, DType.class, Shape.class, Linalg.class, Fft.class)
         .flatMap(type -> Arrays.stream(type.getMethods()))
         .filter(method -> method.getDeclaringClass().getName().startsWith("io.tensorscope."))
         .map(Call::signature)

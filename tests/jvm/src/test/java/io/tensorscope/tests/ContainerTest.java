@@ -1,6 +1,7 @@
 package io.tensorscope.tests;
 
 import static io.tensorscope.DType.FLOAT32;
+import static io.tensorscope.DType.FLOAT64;
 import static io.tensorscope.DType.UINT8;
 import static io.tensorscope.tests.SystemLimitTest.assertServes;
 import static io.tensorscope.tests.SystemLimitTest.mebibytesBeforeRefusal;
@@ -12,7 +13,9 @@ import io.tensorscope.TensorMemory;
 import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorRandom;
 import io.tensorscope.TensorScope;
+import io.tensorscope.fft.Fft;
 import io.tensorscope.io.Npy;
+import io.tensorscope.linalg.Linalg;
 import io.tensorscope.samples.Search;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -69,6 +72,12 @@ class ContainerTest {
             "read all over 2 GiB",
             "SYSTEM refused",
             "cannot allocate 1.0 GiB for the page tables of uint8[");
+  }
+
+  @Test
+  void aDecompositionOrATransformThatCannotFitIsRefused() {
+    assertThat(guest("256").options("-Xmx32m").run(Numerics.class))
+        .containsSubsequence("svd: cannot allocate", "fft: cannot allocate", "the rank is 50");
   }
 
   @Tag("long")
@@ -153,6 +162,25 @@ class ContainerTest {
     assertThat(limited).contains("query 1: " + (rows - 1) + " (1.000)", "cannot allocate");
     assertThat(limited.lines().filter(line -> line.startsWith("query")))
         .isEqualTo(unlimited.lines().filter(line -> line.startsWith("query")).toList());
+  }
+
+  static final class Numerics {
+    public static void main(String[] args) {
+      attempt(() -> Linalg.svd(Tensor.eye(FLOAT64, 2000)));
+      attempt(() -> Fft.fft(Tensor.ones(FLOAT64, 2_000_003)));
+      attempt(
+          () ->
+              System.out.println(
+                  "the rank is " + Linalg.matrixRank(Tensor.eye(FLOAT64, 50)).getLong()));
+    }
+
+    private static void attempt(Runnable work) {
+      try (TensorScope scope = TensorScope.open()) {
+        work.run();
+      } catch (TensorOutOfMemoryException refusal) {
+        System.out.println(refusal.getMessage());
+      }
+    }
   }
 
   static final class RequestsThenHeap {

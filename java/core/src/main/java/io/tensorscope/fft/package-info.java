@@ -1,0 +1,2 @@
+/** Discrete Fourier transforms, in {@link io.tensorscope.fft.Fft}. */
+package io.tensorscope.fft;
