@@ -67,6 +67,8 @@ def activation(draw: Draw, name: str, row: tuple[Any, float, Any, list[float]]) 
         for x in operands:
             call = getattr(Nn, name)(x, *draw.some(parameters, 1))
             yield Case(call, refused if name == "sigmoid" and dtype not in FLOATS else oracle)
+    every_size = (np.arange(1 << 16, dtype=np.uint32) << 16).view(FLOAT32)
+    yield Case(getattr(Nn, name)(whole(every_size), *draw.some(parameters, 1)), oracle)
 
 
 def spread(x: torch.Tensor, axis: int) -> Any:

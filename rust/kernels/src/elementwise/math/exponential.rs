@@ -5,7 +5,7 @@ use std::f64::consts::LOG2_E;
 use fearless_simd::prelude::*;
 
 use super::Lanes;
-use crate::raw::if_greater;
+use crate::raw::{if_greater, if_less};
 
 /// `(exp(r) - 1 - r) / r²` for `|r| <= ln(2) / 2`.
 #[rustfmt::skip]
@@ -93,6 +93,8 @@ const LOG2_TAIL: [f64; 9] = [
 /// half the steps that [`erf`] does. NaN gives zero.
 #[inline(always)]
 pub fn normal_tail<S: Simd, V: Lanes<S>>(x: V) -> V {
+    // Far beyond, the polynomial's own terms overflow.
+    let x = if_less(x, x.constant(16.0));
     // The least exponent has the bits of zero.
     let power = if_greater(x.polynomial(LOG2_TAIL), x.constant(-V::BIAS));
     let shifter = x.constant(V::SHIFTER + V::BIAS);
