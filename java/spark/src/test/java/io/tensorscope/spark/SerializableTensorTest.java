@@ -67,7 +67,8 @@ class SerializableTensorTest {
   void chunksMayEndAnywhere(DType dtype) throws IOException {
     Tensor view = randomBits(dtype).transpose();
     HeapCopy sent = HeapCopy.of(view, 16);
-    HeapCopy received = WireFormat.read(new ByteArrayInputStream(bytesOf(sent)), 40);
+    int larger = Math.max(24, 2 * dtype.itemSize());
+    HeapCopy received = WireFormat.read(new ByteArrayInputStream(bytesOf(sent)), larger);
     assertThat(received.chunks()).hasSizeGreaterThan(1).hasSizeLessThan(sent.chunks().size());
     assertSameBits(received.toTensor(), view);
   }
