@@ -9,8 +9,6 @@ apply(from = rootProject.file("gradle/java.gradle.kts"))
 
 dependencies {
   implementation(project(":kotlin"))
-  implementation(libs.opennlp)
-  runtimeOnly(libs.slf4j.nop)
 }
 
 kotlin.compilerOptions {

@@ -15,12 +15,14 @@ val published = configurations.create("published") { isTransitive = false }
 
 // Reflection loads the types in every signature, even a private one.
 val referenced = configurations.create("referenced") { isTransitive = false }
+val frameworks = configurations.create("frameworks")
 
 dependencies {
   implementation(libs.kotlin.reflect)
   runtimeOnly(libs.coroutines)
-  listOf(":core", ":kotlin", ":spark").forEach { published(project(it)) }
+  listOf(":core", ":kotlin", ":spark", ":langchain4j", ":spring-ai").forEach { published(project(it)) }
   referenced(libs.bundles.spark3.api)
+  listOf(libs.langchain4j.core, libs.spring.ai.rag, libs.spring.boot.autoconfigure).forEach { frameworks(it) }
 }
 
 kotlin.compilerOptions {
@@ -30,7 +32,7 @@ kotlin.compilerOptions {
 
 fun apiTask(name: String, purpose: String) = tasks.register<JavaExec>(name) {
   description = purpose
-  classpath(sourceSets.main.get().runtimeClasspath, published, referenced)
+  classpath(sourceSets.main.get().runtimeClasspath, published, referenced, frameworks)
   mainClass = "io.tensorscope.api.MainKt"
   jvmArgs("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
   args(name, file("dumps"))

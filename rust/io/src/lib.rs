@@ -9,6 +9,7 @@ mod cursor;
 mod data;
 mod failure;
 mod file;
+pub mod json;
 mod list;
 mod named;
 pub mod npy;
@@ -22,6 +23,7 @@ pub mod testing;
 
 /// What the reader of a format in another crate builds on.
 pub mod parsing {
+    pub use crate::cursor::Cursor;
     pub use crate::failure::{at, cut_off, io_error};
     pub use crate::file::{Input, Section};
     pub use crate::sniff::{PREFIX, Quoted, mistaken_for};

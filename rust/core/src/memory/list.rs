@@ -50,6 +50,8 @@ impl<T> List<T> {
     {
         let missing = items.len().saturating_sub(self.items.capacity() - self.items.len());
         if missing > 0 {
+            // It may hold the old block and the new one at once.
+            let _old = self.charge.account().charge_heap(size_of_val(&*self.items) as u64)?;
             self.reserve(missing.max(self.items.len()))?;
         }
         self.items.extend_from_slice(items);

@@ -6,11 +6,11 @@ use std::ops::Range;
 use tensorscope_base::{DType, Result, bail, ensure, error};
 use tensorscope_core::{Context, Dims, Scratch};
 
-use super::json::{self, Escaped};
 use super::{MAX_HEADER, METADATA_KEY, Metadata};
 use crate::array::push_axis;
 use crate::cursor::Cursor;
 use crate::failure::{cut_off, within_entry};
+use crate::json::{self, Escaped};
 use crate::list::{Bytes, ordered_by};
 use crate::sniff::Quoted;
 use crate::{ArrayInfo, Named, Stream};

@@ -8,10 +8,11 @@ use tensorscope_base::{Result, ensure, error};
 use tensorscope_core::Context;
 
 use super::header::{Header, read_json, read_metadata};
-use super::{MAX_HEADER, Metadata, json, take_entry};
+use super::{MAX_HEADER, Metadata, take_entry};
 use crate::cursor::Cursor;
 use crate::data::Take;
 use crate::file::Input;
+use crate::json;
 use crate::list::{Bytes, ordered_by};
 use crate::sniff::{PREFIX, Quoted};
 use crate::{Named, Stream, at_once};

@@ -4,7 +4,6 @@
 
 mod header;
 mod index;
-mod json;
 mod writer;
 
 use std::fmt::Display;

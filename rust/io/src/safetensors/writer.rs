@@ -6,9 +6,9 @@ use tensorscope_base::{DType, Result, ensure, error};
 use tensorscope_core::{Context, Tensor};
 
 use super::header::DTYPE_NAMES;
-use super::json::Literal;
 use super::{MAX_HEADER, METADATA_KEY, Metadata};
 use crate::atomic::Output;
+use crate::json::Literal;
 use crate::list::Bytes;
 use crate::{ArrayInfo, Named, data};
 

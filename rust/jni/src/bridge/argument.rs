@@ -229,7 +229,7 @@ impl Text {
             .map_err(|_| allocation_failed(bytes))?;
         chars.resize(len, 0);
         // SAFETY: as the caller vouches.
-        unsafe { call.jvm().read_string(string, &mut chars) }?;
+        unsafe { call.jvm().read_string(string, 0, &mut chars) }?;
         text.extend(char::decode_utf16(chars).map(|it| it.unwrap_or(char::REPLACEMENT_CHARACTER)));
         Ok(Self { text, _charge })
     }

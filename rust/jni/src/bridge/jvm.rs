@@ -166,13 +166,19 @@ impl Jvm {
         unsafe { jni!(self, GetStringLength, string) as usize }
     }
 
-    /// Fills `chars` from the start of a string.
+    /// Fills `chars` from index `start` of a string.
     ///
     /// # Safety
     /// As for [`Self::string_len`].
-    pub(super) unsafe fn read_string(self, string: jstring, chars: &mut [u16]) -> Result<()> {
+    pub(super) unsafe fn read_string(
+        self,
+        string: jstring,
+        start: usize,
+        chars: &mut [u16],
+    ) -> Result<()> {
+        let (start, len) = (length(start)?, length(chars.len())?);
         // SAFETY: as the caller vouches, and the JVM checks the bounds.
-        unsafe { jni!(self, GetStringRegion, string, 0, length(chars.len())?, chars.as_mut_ptr()) };
+        unsafe { jni!(self, GetStringRegion, string, start, len, chars.as_mut_ptr()) };
         self.checked(())
     }
 

@@ -15,8 +15,11 @@ mod interrupt;
 mod jvm;
 mod output;
 mod residence;
+#[macro_use]
+mod resident;
 mod scope;
 mod stack;
+mod string;
 
 pub use argument::{Argument, Axes, Interruptible, OpName, ScopeHandle, TensorHandle};
 pub use arrays::{Numbers, PrimitiveArray};
@@ -26,6 +29,7 @@ pub use family::{Family, Function, JavaType, Role, Wire};
 pub use jvm::Jvm;
 pub use output::Output;
 pub use residence::stay_loaded;
+pub use resident::{find_resident, keep_resident};
 pub use scope::{INTERRUPTIBLE, ScopeRef};
 #[cfg(test)]
 pub use stack::OP_STACK;

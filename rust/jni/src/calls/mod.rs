@@ -23,6 +23,7 @@ pub mod signal;
 pub mod spatial;
 pub mod statistics;
 pub mod streams;
+pub mod text;
 
 use crate::bridge::Family;
 
@@ -50,4 +51,6 @@ pub static FAMILIES: &[&Family] = &[
     &spatial::FAMILY,
     &statistics::FAMILY,
     &streams::FAMILY,
+    &text::FAMILY,
+    &text::settings::FAMILY,
 ];

@@ -1,6 +1,5 @@
 //! Describing and running ONNX models.
 
-mod conversions;
 mod outcome;
 mod request;
 
@@ -44,6 +43,7 @@ impl PortList {
 }
 
 bridge_enum!(PortList);
+bridge_resident!(Model);
 
 bridge! {
     class ModelCalls;

@@ -7,6 +7,7 @@ use tensorscope_base::{DType, Result};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_io::Named;
 use tensorscope_onnx::{LoadOptions, Model};
+use tensorscope_text::Tokenizer;
 
 use self::reading::Loaded;
 pub use self::reading::{Product, Reading, StreamFormat};
@@ -42,6 +43,18 @@ bridge! {
         start(payer, holder, Product::Model { options, has_folder }, name)
     }
 
+    /// The same for a tokenizer. A negative `length` is unknown.
+    fn start_reading_tokenizer(
+        _op: OpName,
+        payer: ScopeHandle,
+        holder: ScopeHandle,
+        name: &str,
+        length: i64,
+        lowers_case: bool,
+    ) -> () {
+        start(payer, holder, Product::Tokenizer { len: length.try_into().ok(), lowers_case }, name)
+    }
+
     /// The file to feed from its start in place of the present stream, or null to go on with that.
     fn next_file(_op: OpName, reading: &Reading) -> Option<String> {
         Ok(reading.next_file())
@@ -71,6 +84,11 @@ bridge! {
     fn take_model(_ctx: &Context, _op: OpName, reading: &Reading) -> Model {
         let Loaded::Model(model) = reading.take() else { unreachable!("it read no model") };
         Ok(model)
+    }
+
+    fn take_tokenizer(_ctx: &Context, _op: OpName, reading: &Reading) -> Tokenizer {
+        let Loaded::Tokenizer(it) = reading.take() else { unreachable!("it read no tokenizer") };
+        Ok(it)
     }
 }
 

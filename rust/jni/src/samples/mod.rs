@@ -22,6 +22,7 @@ mod signal;
 mod small_stack;
 mod spatial;
 mod statistics;
+mod text;
 mod uncharged_heap;
 
 use std::io::Read;
@@ -58,6 +59,7 @@ const SAMPLES: &[&[Sample]] = &[
     signal::SAMPLES,
     spatial::SAMPLES,
     statistics::SAMPLES,
+    text::SAMPLES,
 ];
 
 /// The source of a sample's operands. Samples run at several sizes, of which `rows` or `columns`

@@ -6,12 +6,13 @@ With no filter, these groups run:
   cliffs, files             beside NumPy
   alone                     two callers against one, and our start-up
 
-These run only when named. jvm and memory need Linux x86-64, and download their peers.
+These run only when named. jvm, memory and text need Linux x86-64, and download their peers.
   models    models of the zoo beside ONNX Runtime and OpenVINO, then eight callers on one model
   sweep     every op beside NumPy, over dtypes, layouts and kinds of data
   jvm       the main rows beside DJL, ND4J, TensorFlow Java, Multik and ONNX Runtime's jar,
             then each one's start-up time and download size
   memory    the peak memory that a model adds to a JVM, beside ONNX Runtime's jar
+  text      embedding and search beside LangChain4j's and Spring AI's own
   scaling   how time and memory grow at ten times the size
 
 THREADS in the environment sets every library's thread count (2).
@@ -30,6 +31,7 @@ import models_table
 import python_table
 import scaling
 import sweep
+import text_table
 from checks import FAULTS
 from peers import PEERS, THREADS
 from rows import GROUPS, NUMPY_ONLY, Row
@@ -83,7 +85,7 @@ def main() -> None:
         if "models" in arguments.filter
         and (chosen := [it for it in workloads if re.search(arguments.only, it.name)])
     }
-    if not (groups or models or is_alone_wanted or "sweep" in arguments.filter):
+    if not (groups or models or is_alone_wanted or {"sweep", "text"} & set(arguments.filter)):
         parser.error("no row matches; --list names them")
     if arguments.list:
         for group, listed in (groups | models).items():
@@ -108,6 +110,8 @@ def main() -> None:
         models_table.compare(group, workloads, arguments.rounds)
     if "sweep" in arguments.filter:
         sweep.compare(arguments.only)
+    if "text" in arguments.filter:
+        text_table.compare(arguments.rounds)
     if is_alone_wanted:
         alone.measure(arguments.rounds)
     sys.exit("\n".join(dict.fromkeys(FAULTS)) or None)

@@ -10,6 +10,7 @@ module io.tensorscope {
   exports io.tensorscope.linalg;
   exports io.tensorscope.nn;
   exports io.tensorscope.onnx;
+  exports io.tensorscope.text;
   exports io.tensorscope.internal to
       io.tensorscope.kotlin,
       io.tensorscope.spark;

@@ -1,4 +1,4 @@
-"""Writes the small models of the tests of io.tensorscope.onnx into the test resources."""
+"""Writes the small models of the tests of io.tensorscope.onnx and .text into the test resources."""
 
 from pathlib import Path
 
@@ -46,6 +46,24 @@ TEXTS = [
         again = Identity (on)
         b = Neg (a)
       }>
+    }""",
+    # A token's vector is its id, its position and 1.
+    """spelling (int32[?, ?] input_ids, int64[?, ?] attention_mask, int64[?, ?] position_ids,
+        float[?, 2, ?, 4] "past_key_values.0.key") => (float[?, ?, 3] last_hidden_state)
+        <int64[1] last = {2}> {
+      ids = Cast <to = 7> (input_ids)
+      a = Unsqueeze (ids, last)
+      b = Unsqueeze (position_ids, last)
+      c = Unsqueeze (attention_mask, last)
+      all = Concat <axis = 2> (a, b, c)
+      last_hidden_state = Cast <to = 1> (all)
+    }""",
+    # A pair's score is the sum of its second text's ids.
+    """summing (int64[1, 8] input_ids, int64[1, 8] attention_mask, int64[1, 8] token_type_ids)
+        => (float[1, 1] logits) <int64[1] tokens = {1}> {
+      second = Mul (input_ids, token_type_ids)
+      total = ReduceSum (second, tokens)
+      logits = Cast <to = 1> (total)
     }""",
     "noise (float[?] x) => (float[?] y) { y = RandomNormalLike (x) }",
 ]

@@ -9,9 +9,10 @@ use tensorscope_core::memory::lock;
 use tensorscope_core::{Account, Context, Pool, Tensor};
 use tensorscope_io::{Named, Resumable, Supplied, npy, npz, safetensors};
 use tensorscope_onnx::{LoadOptions, Model, Reopen};
-use tensorscope_ownership::{Handle, SCOPES};
+use tensorscope_ownership::SCOPES;
+use tensorscope_text::Tokenizer;
 
-use crate::bridge::{Argument, Call, JavaType, ScopeHandle, Wire};
+use crate::bridge::{Argument, Call, JavaType, ScopeHandle, Wire, find_resident};
 
 /// What a stream holds.
 #[derive(Clone, Copy)]
@@ -30,6 +31,11 @@ pub enum Product {
         /// Whether Java can open the files beside it.
         has_folder: bool,
     },
+    Tokenizer {
+        /// The stream's length, if that is known.
+        len: Option<u64>,
+        lowers_case: bool,
+    },
 }
 
 impl StreamFormat {
@@ -45,6 +51,7 @@ pub(super) enum Loaded {
     Tensor(Tensor),
     Tensors(Named<Tensor>),
     Model(Model),
+    Tokenizer(Tokenizer),
 }
 
 /// The lock is never contended: one Java thread feeds it, though perhaps on several carriers.
@@ -94,6 +101,9 @@ impl<'pool> Reading<'pool> {
                     let reopen = has_folder.then_some(reopen);
                     Loaded::Model(Model::read_stream(ctx, &name, stream, reopen, options).await?)
                 }
+                Product::Tokenizer { len, lowers_case } => Loaded::Tokenizer(
+                    Tokenizer::read_stream(ctx, &name, stream, len, lowers_case).await?,
+                ),
             })
         })?;
         Ok(Self { state: Mutex::new(State::Unfinished(reader)), next_file })
@@ -156,9 +166,7 @@ impl<'a> Argument<'a> for &'a Reading<'static> {
     type Held = Arc<Reading<'static>>;
 
     unsafe fn receive(_: &Call, handle: i64) -> Result<Self::Held> {
-        let scope = SCOPES.pin(handle as Handle)?;
-        let reading = lock(&scope.resident).clone().and_then(|it| it.downcast().ok());
-        reading.ok_or_else(|| scope.account.closed_error())
+        find_resident(handle)
     }
 
     fn lend(held: &'a Self::Held) -> Self {

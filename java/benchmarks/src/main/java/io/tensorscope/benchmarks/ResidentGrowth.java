@@ -33,7 +33,7 @@ public final class ResidentGrowth {
     return row;
   }
 
-  private static long highWaterMark() throws IOException {
+  static long highWaterMark() throws IOException {
     String line =
         Files.readAllLines(Path.of("/proc/self/status")).stream()
             .filter(it -> it.startsWith("VmHWM:"))

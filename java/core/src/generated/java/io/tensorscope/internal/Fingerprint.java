@@ -26,7 +26,9 @@ final class Fingerprint {
       ^ SignalCalls.FINGERPRINT
       ^ SpatialCalls.FINGERPRINT
       ^ StatisticsCalls.FINGERPRINT
-      ^ StreamCalls.FINGERPRINT;
+      ^ StreamCalls.FINGERPRINT
+      ^ TextCalls.FINGERPRINT
+      ^ SettingCalls.FINGERPRINT;
 
   private Fingerprint() {}
 }

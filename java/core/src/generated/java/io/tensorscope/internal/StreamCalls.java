@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class StreamCalls {
-  static final long FINGERPRINT = 0xf5fedee951c276d8L;
+  static final long FINGERPRINT = 0xcffccd4f88c0f11dL;
 
   private StreamCalls() {}
 
@@ -38,6 +38,20 @@ public final class StreamCalls {
   }
 
   private static native void start_reading_model_native(int scalarKind, int op, long payer, long holder, String name, boolean hasFolder, boolean freezesInitializers);
+
+  public static void startReadingTokenizer(String op, ScopeState payer, ScopeState holder, String name, long length, boolean lowersCase) throws IOException {
+    Library.require();
+    try {
+      start_reading_tokenizer_native(0, 0, Arguments.scope(payer), Arguments.scope(holder), Arguments.present(op, "name", name), length, lowersCase);
+    } catch (NativeFailure failure) {
+      throw failure.translateChecked(op, null, (Object) payer, (Object) holder);
+    } finally {
+      Reference.reachabilityFence(payer);
+      Reference.reachabilityFence(holder);
+    }
+  }
+
+  private static native void start_reading_tokenizer_native(int scalarKind, int op, long payer, long holder, String name, long length, boolean lowersCase);
 
   public static String nextFile(String op, ScopeState reading) throws IOException {
     Library.require();
@@ -107,4 +121,18 @@ public final class StreamCalls {
   }
 
   private static native void take_model_native(int scalarKind, long ctx, int op, long reading);
+
+  public static void takeTokenizer(String op, ScopeState reading) throws IOException {
+    Library.require();
+    ScopeState scope = ScopeStack.beginOp(op);
+    try {
+      take_tokenizer_native(0, Arguments.scope(scope), 0, Arguments.scope(reading));
+    } catch (NativeFailure failure) {
+      throw failure.translateChecked(op, scope, (Object) reading);
+    } finally {
+      Reference.reachabilityFence(reading);
+    }
+  }
+
+  private static native void take_tokenizer_native(int scalarKind, long ctx, int op, long reading);
 }

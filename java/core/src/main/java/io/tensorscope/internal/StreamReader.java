@@ -72,6 +72,25 @@ public final class StreamReader {
     }
   }
 
+  /**
+   * Reads a tokenizer, which the current scope then holds.
+   *
+   * @param length the stream's, or -1
+   */
+  public static void tokenizer(
+      String op, String name, InputStream stream, long length, boolean lowersCase)
+      throws IOException {
+    Start start =
+        (parent, reading) ->
+            StreamCalls.startReadingTokenizer(op, parent, reading, name, length, lowersCase);
+    Result<Void> keep =
+        (sameOp, reading) -> {
+          StreamCalls.takeTokenizer(sameOp, reading);
+          return null;
+        };
+    new StreamReader(op, stream).read(start, null, keep);
+  }
+
   private <T> T read(StreamFormat format, String name, Result<T> result) throws IOException {
     Start start = (parent, reading) -> StreamCalls.startReading(op, parent, reading, format, name);
     return read(start, null, result);

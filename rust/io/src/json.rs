@@ -14,7 +14,7 @@ const MAX_DEPTH: u32 = 128;
 
 /// A string as it stands between its quotes. Its escapes are known to be valid.
 #[derive(Clone, Copy)]
-pub(super) struct Escaped<'a>(&'a str);
+pub struct Escaped<'a>(&'a str);
 
 impl Escaped<'_> {
     fn chars(self) -> impl Iterator<Item = char> {
@@ -22,11 +22,12 @@ impl Escaped<'_> {
         std::iter::from_fn(move || next_char(&mut rest))
     }
 
+    /// Whether it stands for `text`.
     pub fn is(self, text: &str) -> bool {
         self.chars().eq(text.chars())
     }
 
-    pub fn raw(&self) -> &[u8] {
+    pub(crate) fn raw(&self) -> &[u8] {
         self.0.as_bytes()
     }
 }
@@ -68,7 +69,8 @@ fn next_char(rest: &mut std::str::Chars) -> Option<char> {
     })
 }
 
-pub(super) fn string<'a>(cursor: &mut Cursor<'a>) -> Result<Escaped<'a>> {
+/// Reads a string.
+pub fn string<'a>(cursor: &mut Cursor<'a>) -> Result<Escaped<'a>> {
     let text = leading_string(cursor.rest()).ok_or_else(|| cursor.expected("a valid string"))?;
     cursor.advance(text.len() + 2);
     Ok(Escaped(text))
@@ -89,7 +91,7 @@ fn leading_string(bytes: &[u8]) -> Option<&str> {
 }
 
 /// Reads an array. `item` reads each value.
-pub(super) fn array<'a>(
+pub fn array<'a>(
     cursor: &mut Cursor<'a>,
     item: impl FnMut(&mut Cursor<'a>) -> Result<()>,
 ) -> Result<()> {
@@ -97,7 +99,7 @@ pub(super) fn array<'a>(
 }
 
 /// Reads an object. `member` is given each key, and reads its value.
-pub(super) fn object<'a>(
+pub fn object<'a>(
     cursor: &mut Cursor<'a>,
     mut member: impl FnMut(Escaped<'a>, &mut Cursor<'a>) -> Result<()>,
 ) -> Result<()> {
@@ -128,7 +130,7 @@ fn sequence<'a>(
 }
 
 /// Reads any value and ignores it.
-pub(super) fn skip(cursor: &mut Cursor) -> Result<()> {
+pub fn skip(cursor: &mut Cursor) -> Result<()> {
     // The lowest bit says whether the innermost open bracket is an object's.
     let (mut open, mut depth) = (0u128, 0);
     let closer = |open: u128| if open & 1 == 1 { "}" } else { "]" };
@@ -173,15 +175,41 @@ fn skip_scalar(cursor: &mut Cursor) -> Result<()> {
 }
 
 /// Reads any value, and returns it as it is written.
-pub(super) fn verbatim<'a>(cursor: &mut Cursor<'a>) -> Result<&'a str> {
+pub fn verbatim<'a>(cursor: &mut Cursor<'a>) -> Result<&'a str> {
     let start = cursor.rest();
     skip(cursor)?;
     let text = start[..start.len() - cursor.rest().len()].trim_ascii_end();
     Ok(str::from_utf8(text).expect("valid JSON is UTF-8"))
 }
 
+/// The value that `path` leads to in a whole document, as it is written. A step is a key, or a
+/// position in an array.
+pub fn find<'a, 'b>(
+    document: &'a [u8],
+    path: impl IntoIterator<Item = &'b str>,
+) -> Result<Option<&'a str>> {
+    let mut cursor = Cursor::of("the JSON", document);
+    cursor.eat("\u{feff}");
+    let mut value = Some(verbatim(&mut cursor)?);
+    cursor.expect_end()?;
+    for step in path {
+        let Some(parent) = value.take() else { break };
+        let mut keep_if = |is_wanted: bool, cursor: &mut Cursor<'a>| {
+            verbatim(cursor).map(|found| value = is_wanted.then_some(found).or(value))
+        };
+        let cursor = &mut Cursor::new(parent.as_bytes());
+        if parent.starts_with('{') {
+            object(cursor, |key, cursor| keep_if(key.is(step), cursor))?;
+        } else if parent.starts_with('[') {
+            let (wanted, mut positions) = (step.parse::<usize>().ok(), 0..);
+            array(cursor, |cursor| keep_if(positions.next() == wanted, cursor))?;
+        }
+    }
+    Ok(value.filter(|value| *value != "null"))
+}
+
 /// Prints text as a JSON string.
-pub(super) struct Literal<'a>(pub &'a str);
+pub(crate) struct Literal<'a>(pub &'a str);
 
 impl fmt::Display for Literal<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -222,6 +250,15 @@ mod tests {
         for json in bad.into_iter().chain(["\"\n\"", "\"open", "\"\\", "\"\\\"", "bare"]) {
             assert_eq!(unescaped(json), None, "{json}");
         }
+    }
+
+    #[test]
+    fn a_path_leads_to_a_value() {
+        let document = "\u{feff} {\"a\": [1, {\"b\": \"x\", \"c\": null}], \"b\": NaN}\r\n";
+        let at = |path: &str| find(document.as_bytes(), path.split('/')).unwrap();
+        assert_eq!([at("a/0"), at("a/1/b"), at("b")], [Some("1"), Some("\"x\""), Some("NaN")]);
+        assert_eq!([at("a/2"), at("a/b"), at("a/1/c"), at("b/0"), at("c/d")], [None; 5]);
+        assert!(find(b"{} {}", []).is_err());
     }
 
     #[test]

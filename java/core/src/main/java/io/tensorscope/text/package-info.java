@@ -1,0 +1,2 @@
+/** Tokenizers, and models that embed and rank texts. */
+package io.tensorscope.text;

@@ -1,0 +1,19 @@
+// Its tests need real models, so they are in tests/text.
+
+plugins {
+  `java-library`
+}
+
+description = "Embedding and scoring models, a token counter and an off-heap embedding store for LangChain4j."
+base.archivesName = "tensorscope-langchain4j"
+
+apply(from = rootProject.file("gradle/java.gradle.kts"))
+apply(from = rootProject.file("gradle/publishing.gradle.kts"))
+
+dependencies {
+  api(project(":core"))
+  api(libs.langchain4j.core)
+}
+
+tasks.jar { manifest.attributes("Automatic-Module-Name" to "io.tensorscope.langchain4j") }
+tasks.named("lint") { dependsOn(tasks.javadoc) }

@@ -1,0 +1,186 @@
+package io.tensorscope.langchain4j;
+
+import static io.tensorscope.DType.FLOAT32;
+
+import io.tensorscope.Index;
+import io.tensorscope.Tensor;
+import io.tensorscope.TensorOutOfMemoryException;
+import io.tensorscope.TensorScope;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Vectors in native blocks, and what goes with each on the heap. Its owner keeps two threads from
+ * using it at once, but a {@link #snapshot} may be read while it changes.
+ *
+ * <p>A row is written once. Removal only clears its entry, and a block that is half empty hands its
+ * rows on and is freed.
+ */
+final class VectorTable<T> {
+  private static final int LEAST_ROWS = 16;
+  private static final int BLOCK_BYTES = 16 << 20;
+
+  /** What a vector stands for. Its scale makes a product with a unit vector a cosine. */
+  record Entry<T>(String id, T embedded, double scale) {}
+
+  /** A view of a block's rows, which outlives the block. A removed row's entry is null. */
+  record Rows<T>(Tensor vectors, List<Entry<T>> entries) {}
+
+  private static final class Block<T> {
+    final Tensor vectors;
+    final List<Entry<T>> entries;
+    int used;
+    int live;
+
+    Block(int capacity, int width) {
+      entries = new ArrayList<>(Collections.nCopies(capacity, null));
+      vectors = Tensor.zeros(FLOAT32, capacity, width);
+    }
+
+    int room() {
+      return entries.size() - used;
+    }
+  }
+
+  private record Place<T>(Block<T> block, int row) {}
+
+  private final TensorScope holder;
+  private final List<Block<T>> blocks = new ArrayList<>();
+  private final Map<String, Place<T>> places = new HashMap<>();
+  private int width;
+
+  VectorTable(TensorScope holder) {
+    this.holder = holder;
+  }
+
+  int size() {
+    return places.size();
+  }
+
+  /** The first vector decides the width. */
+  void requireWidth(int given) {
+    if (size() > 0 && given != width) {
+      throw new IllegalArgumentException(
+          "the store holds vectors of %d dimensions, and this one has %d".formatted(width, given));
+    }
+  }
+
+  /** Adds all the vectors, in place of any with the same ids, or none if there is no room. */
+  void put(List<Entry<T>> entries, List<float[]> vectors) {
+    requireWidth(vectors.get(0).length);
+    width = vectors.get(0).length;
+    Iterator<Block<T>> targets = makeRoom(entries.size()).iterator();
+    Block<T> block = targets.next();
+    for (int i = 0; i < entries.size(); i++) {
+      block = block.room() > 0 ? block : targets.next();
+      append(block, entries.get(i), vectors.get(i));
+    }
+    compact();
+  }
+
+  /** The blocks that so many more rows go to. */
+  private List<Block<T>> makeRoom(int rows) {
+    int first = blocks.size();
+    if (first > 0 && blocks.get(first - 1).room() > 0) {
+      rows -= blocks.get(--first).room();
+    }
+    int most = Math.max(LEAST_ROWS, BLOCK_BYTES / Float.BYTES / width);
+    List<Block<T>> added = new ArrayList<>();
+    try {
+      for (int missing = rows; missing > 0; missing -= most) {
+        int capacity = Math.min(most, Math.max(missing, LEAST_ROWS + size() / 4));
+        added.add(holder.callInside(() -> new Block<>(capacity, width)));
+      }
+    } catch (RuntimeException refusal) {
+      added.forEach(block -> block.vectors.close());
+      throw refusal;
+    }
+    blocks.addAll(added);
+    return List.copyOf(blocks.subList(first, blocks.size()));
+  }
+
+  private void append(Block<T> block, Entry<T> entry, float[] vector) {
+    block.vectors.copyFrom((long) block.used * width, vector, 0, width);
+    clear(places.put(entry.id, new Place<>(block, block.used)));
+    block.entries.set(block.used++, entry);
+    block.live++;
+  }
+
+  private void clear(Place<T> place) {
+    if (place != null) {
+      place.block.entries.set(place.row, null);
+      place.block.live--;
+    }
+  }
+
+  void remove(Collection<String> ids) {
+    ids.forEach(id -> clear(places.remove(id)));
+    compact();
+  }
+
+  /** Removes those of the entries that have not been replaced since they were listed. */
+  void removeEntries(List<Entry<T>> entries) {
+    remove(entries.stream().filter(it -> entry(places.get(it.id)) == it).map(Entry::id).toList());
+  }
+
+  List<Entry<T>> entries() {
+    return places.values().stream().map(this::entry).toList();
+  }
+
+  private Entry<T> entry(Place<T> place) {
+    return place == null ? null : place.block.entries.get(place.row);
+  }
+
+  private void compact() {
+    for (Block<T> block : List.copyOf(blocks)) {
+      if (block.live > block.used / 2 || block.used == 0) {
+        continue;
+      }
+      // No row may move to the block that it is leaving.
+      int used = block.used;
+      block.used = block.entries.size();
+      try {
+        moveRows(block, used);
+      } catch (TensorOutOfMemoryException noRoom) {
+        block.used = used;
+        continue;
+      }
+      blocks.remove(block);
+      block.vectors.close();
+    }
+  }
+
+  /** Its entries stay as they are, for the searches that are reading them. */
+  private void moveRows(Block<T> source, int used) {
+    Iterator<Block<T>> targets = makeRoom(source.live).iterator();
+    Block<T> target = null;
+    float[] vector = new float[width];
+    for (int row = 0; row < used; row++) {
+      Entry<T> entry = source.entries.get(row);
+      if (entry != null) {
+        target = target != null && target.room() > 0 ? target : targets.next();
+        source.vectors.copyTo((long) row * width, vector, 0, width);
+        places.remove(entry.id);
+        append(target, entry, vector);
+      }
+    }
+  }
+
+  /** Views, in the current scope, of all the rows that have been written. */
+  List<Rows<T>> snapshot() {
+    return blocks.stream()
+        .map(block -> new Rows<>(block.vectors.slice(Index.until(block.used)), block.entries))
+        .toList();
+  }
+
+  void clear() {
+    blocks.forEach(block -> block.vectors.close());
+    blocks.clear();
+    places.clear();
+  }
+}

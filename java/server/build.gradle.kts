@@ -1,0 +1,15 @@
+plugins {
+  application
+}
+
+apply(from = rootProject.file("gradle/java.gradle.kts"))
+
+dependencies {
+  implementation(project(":spring-ai"))
+  implementation(libs.spring.boot.web)
+}
+
+application {
+  mainClass = "io.tensorscope.samples.server.EmbeddingServer"
+  applicationDefaultJvmArgs = listOf("--enable-native-access=ALL-UNNAMED")
+}
