@@ -6,6 +6,7 @@ apply(from = rootProject.file("gradle/java.gradle.kts"))
 
 dependencies {
   implementation(project(":core"))
+  implementation(libs.metadata.extractor)
 }
 
 application {

@@ -14,6 +14,11 @@ dependencies {
   testImplementation(project(":kotlin"))
   testImplementation(project(":samples"))
   testImplementation(project(":faults"))
+  // For the cookbook.
+  testRuntimeOnly(libs.arrow.memory)
+  testRuntimeOnly(libs.arrow.vector)
+  testRuntimeOnly(libs.commons.csv)
+  testRuntimeOnly(libs.slf4j.nop)
   kotlinCompiler(libs.kotlin.compiler)
 }
 
@@ -29,7 +34,7 @@ tasks.withType<Test>().configureEach {
 tasks.test {
   useJUnitPlatform { excludeTags("guest", "long", "faults") }
   // The pages, and the sources that they may quote.
-  inputs.files(fileTree(rootDir) { include("README.md", "docs/*.md", "java/*/src/**") })
+  inputs.files(fileTree(rootDir) { include("README.md", "docs/*.md", "java/*/src/**", "tests/jvm/src/newerJdk/**") })
   val compiler: FileCollection = kotlinCompiler
   jvmArgumentProviders.add { listOf("-Dtensorscope.test.kotlinc=${compiler.asPath}") }
 }

@@ -4,6 +4,7 @@ apply(from = rootProject.file("gradle/java.gradle.kts"))
 
 dependencies {
   "testImplementation"(project(":core"))
+  "testImplementation"(project(":samples"))
 }
 
 tasks.named("test") { enabled = false }
@@ -14,6 +15,7 @@ tasks.register<Test>("modelTest") {
   testClassesDirs = suite.output.classesDirs
   classpath = suite.runtimeClasspath
   systemProperty("tensorscope.test.models", rootProject.file("build/models").path)
+  systemProperty("tensorscope.test.python", rootProject.file("build/torch/bin/python").path)
   outputs.upToDateWhen { false }
   // The tests print what they measure.
   testLogging.showStandardStreams = true

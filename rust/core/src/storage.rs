@@ -9,7 +9,7 @@ use tensorscope_base::Result;
 
 use crate::memory::{Buffer, Contents, footprint};
 use crate::sync::Latch;
-use crate::{Account, Budget, Charge, Context};
+use crate::{Account, Budget, Charge, Context, ReadOnly};
 
 /// Memory that is not the budget's: a mapped file, or a caller's buffer.
 pub struct Foreign {
@@ -52,8 +52,8 @@ impl Foreign {
         Self { start, len, writable, is_file: false, _owner: Box::new(owner) }
     }
 
-    pub(crate) fn is_writable(&self) -> bool {
-        self.writable
+    pub(crate) fn read_only(&self) -> Option<ReadOnly> {
+        (!self.writable).then_some(if self.is_file { ReadOnly::Mapped } else { ReadOnly::Foreign })
     }
 }
 
@@ -177,6 +177,11 @@ impl Storage {
     pub fn bytes_paid_by(&self, account: &Account) -> u64 {
         let claims = self.claims.lock();
         if claims.is_payer(account) { claims.charge.bytes() } else { 0 }
+    }
+
+    /// Whether its charge has moved to another account with a tensor.
+    pub fn was_moved(&self) -> bool {
+        self.claims.lock().was_moved
     }
 
     /// As [`Self::claim`], but with no lock if nothing else refers to the storage.

@@ -6,10 +6,10 @@ use std::{fmt, ptr, slice};
 
 use bytemuck::Pod;
 use ndarray::{ArrayViewD, Axis, IxDyn, ShapeBuilder};
-use tensorscope_base::{DType, Result, ensure};
+use tensorscope_base::{DType, Error, Result, ensure, error};
 
 use crate::memory::Contents;
-use crate::{Account, Context, Foreign, Layout, Storage, shape};
+use crate::{Account, Context, Foreign, Layout, ReadOnly, Storage, shape};
 
 /// A tensor. Cloning one makes a view of all of it.
 ///
@@ -24,15 +24,24 @@ pub struct Tensor {
     traits: Traits,
 }
 
-/// The dtype, and whether writes are allowed. As two bytes they would make the compiler copy a
+/// The dtype, and why writes are refused, if they are. As two bytes they would make the compiler copy a
 /// `Result<Tensor>` at odd offsets, and the stalls of that are a tenth of a tiny op.
 #[derive(Clone, Copy)]
 struct Traits(u64);
 
 impl Traits {
     #[inline]
-    fn new(dtype: DType, writable: bool) -> Self {
-        Self(dtype as u64 | u64::from(writable) << 8)
+    fn writable(dtype: DType) -> Self {
+        Self(dtype as u64)
+    }
+
+    fn with_dtype(self, dtype: DType) -> Self {
+        Self(self.0 & !0xff | dtype as u64)
+    }
+
+    /// An earlier cause stays, since curing the later one would not help.
+    fn read_only(self, cause: ReadOnly) -> Self {
+        if self.0 >> 8 == 0 { Self(self.0 | (cause as u64 + 1) << 8) } else { self }
     }
 }
 
@@ -72,7 +81,7 @@ impl Tensor {
             None => Storage::allocate(ctx, bytes, contents)
                 .map_err(|error| error.allocating(Description(dtype, shape)))?,
         };
-        Ok(Self { storage, layout, traits: Traits::new(dtype, true) })
+        Ok(Self { storage, layout, traits: Traits::writable(dtype) })
     }
 
     /// The short way to [`Self::allocate`], if it applies. Copying a layout beats building one.
@@ -83,19 +92,20 @@ impl Tensor {
             Storage::allocate_tiny(ctx, size.checked_mul(dtype.size())?, Contents::Stale)?;
         // SAFETY: the layout is inline, so it owns nothing and its bits are a copy of it.
         let layout = Layout { offset: 0, ..unsafe { ptr::read(&model.layout) } };
-        Some(Self { storage, layout, traits: Traits::new(dtype, true) })
+        Some(Self { storage, layout, traits: Traits::writable(dtype) })
     }
 
     /// A row-major tensor over memory that is not ours. Only its bookkeeping is charged.
     pub fn over(ctx: &Context, memory: Foreign, dtype: DType, shape: &[usize]) -> Result<Self> {
-        let (bytes, writable) = (shape::byte_size(dtype, shape)?, memory.is_writable());
+        let (bytes, traits) = (shape::byte_size(dtype, shape)?, Traits::writable(dtype));
+        let traits = memory.read_only().map_or(traits, |cause| traits.read_only(cause));
         let description = Description(dtype, shape);
         let storage =
             Storage::adopt(ctx, memory).map_err(|error| error.allocating(&description))?;
         ensure!(bytes <= storage.len(), "{description} needs {bytes} bytes, not {}", storage.len());
         let aligned = storage.start().addr().is_multiple_of(dtype.size());
         ensure!(aligned, "{description} must start at a multiple of {} bytes", dtype.size());
-        Ok(Self { storage, layout: Layout::row_major(shape), traits: Traits::new(dtype, writable) })
+        Ok(Self { storage, layout: Layout::row_major(shape), traits })
     }
 
     /// The type of the elements.
@@ -147,10 +157,10 @@ impl Tensor {
         self.layout.is_contiguous()
     }
 
-    /// Whether writes are allowed. They are not to broadcast views and read-only mappings.
+    /// Whether writes are allowed. [`ReadOnly`] has the reasons why they may not be.
     #[inline]
     pub fn is_writable(&self) -> bool {
-        self.traits.0 >> 8 != 0
+        self.traits.0 >> 8 == 0
     }
 
     /// Records this as a tensor of `account`. Returns whether its bookkeeping is paid for already.
@@ -179,17 +189,13 @@ impl Tensor {
         let (span, capacity) = (layout.span(), self.capacity());
         assert!(span.start >= 0 && span.end as usize <= capacity, "{layout:?} leaves its storage");
         let repeats = layout.axes().any(|(len, stride)| len > 1 && stride == 0);
-        let writable = self.is_writable() && !repeats;
-        Ok(Self {
-            storage: self.storage.clone(),
-            layout,
-            traits: Traits::new(self.dtype(), writable),
-        })
+        let traits = if repeats { self.traits.read_only(ReadOnly::Broadcast) } else { self.traits };
+        Ok(Self { storage: self.storage.clone(), layout, traits })
     }
 
     /// A read-only view that repeats the elements to fill `shape`.
     pub fn broadcast_to(&self, shape: &[usize]) -> Result<Self> {
-        Ok(self.with_layout(self.layout.broadcast_to(shape)?)?.read_only())
+        Ok(self.with_layout(self.layout.broadcast_to(shape)?)?.read_only(ReadOnly::Broadcast))
     }
 
     /// A view of `len` elements of an axis from `start`. They must all exist.
@@ -198,20 +204,20 @@ impl Tensor {
     }
 
     /// This view, refusing writes.
-    pub fn read_only(self) -> Self {
-        Self { traits: Traits::new(self.dtype(), false), ..self }
+    pub fn read_only(self, cause: ReadOnly) -> Self {
+        Self { traits: self.traits.read_only(cause), ..self }
     }
 
     /// The same bits as another dtype of the same width.
     pub fn reinterpret(self, dtype: DType) -> Self {
         assert_eq!(dtype.size(), self.dtype().size());
-        Self { traits: Traits::new(dtype, self.is_writable()), ..self }
+        Self { traits: self.traits.with_dtype(dtype), ..self }
     }
 
     /// The real parts of a complex tensor and its imaginary parts, as views.
     pub fn parts(&self) -> Result<[Self; 2]> {
         assert!(self.dtype().is_complex());
-        let traits = Traits::new(self.dtype().part(), self.is_writable());
+        let traits = self.traits.with_dtype(self.dtype().part());
         let floats = Self { traits, ..self.clone() };
         let part = |which: usize| {
             let axes = self.layout.axes().map(|(len, stride)| (len, stride.wrapping_mul(2)));
@@ -227,11 +233,7 @@ impl Tensor {
         ensure!(needed == len, "{description} needs {needed} bytes, not {len}");
         let aligned = self.storage.start().addr().is_multiple_of(dtype.size());
         ensure!(aligned, "{description} must start at a multiple of {} bytes", dtype.size());
-        Ok(Self {
-            layout: Layout::row_major(shape),
-            traits: Traits::new(dtype, self.is_writable()),
-            ..self
-        })
+        Ok(Self { layout: Layout::row_major(shape), traits: self.traits.with_dtype(dtype), ..self })
     }
 
     /// Whether this tensor may be overwritten unseen: it is writable, it covers its whole storage,
@@ -266,14 +268,17 @@ impl Tensor {
     /// has no pages yet and the system has since run short.
     #[inline]
     pub fn write_ptr(&self, ctx: &Context) -> Result<*mut u8> {
-        ensure!(
-            self.is_writable(),
-            ReadOnly,
-            "{self} is read-only, as broadcast views, mapped files and read-only buffers are; write \
-             to a copy()"
-        );
+        if !self.is_writable() {
+            return Err(self.write_refusal());
+        }
         self.storage.prepare_write(ctx).map_err(|error| error.allocating(self))?;
         Ok(self.as_ptr().cast_mut())
+    }
+
+    #[cold]
+    fn write_refusal(&self) -> Error {
+        let cause = ReadOnly::ALL[(self.traits.0 >> 8) as usize - 1];
+        error!(ReadOnly, "{self} is read-only, because {}", cause.explanation())
     }
 
     /// How many elements the whole storage holds. Unlike [`Self::data`], this borrows none of

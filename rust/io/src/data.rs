@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 use tensorscope_base::{Result, with_width};
-use tensorscope_core::{Context, Layout, Tensor};
+use tensorscope_core::{Context, Layout, ReadOnly, Tensor};
 
 use crate::array::transposed;
 use crate::{ArrayInfo, Stream, at_once};
@@ -57,7 +57,7 @@ impl Access {
         };
         let stored = stored.map_err(|error| error.allocating(info))?;
         let tensor = if info.column_major { transposed(&stored)? } else { stored };
-        Ok(if self == Self::Map { tensor.read_only() } else { tensor })
+        Ok(if self == Self::Map { tensor.read_only(ReadOnly::Mapped) } else { tensor })
     }
 }
 

@@ -16,6 +16,14 @@ pub fn at(place: impl Display, error: Error) -> Error {
     }
 }
 
+/// Puts `advice` after the message of a format error.
+pub(crate) fn followed_by(error: Error, advice: &str) -> Error {
+    match error.kind() {
+        ErrorKind::Format(cause) => error!(Format, "{cause}{advice}"),
+        _ => error,
+    }
+}
+
 /// [`at`] the entry called `name`.
 pub(crate) fn at_entry(name: &[u8], error: Error) -> Error {
     at(format_args!("entry {}", Quoted(name)), error)

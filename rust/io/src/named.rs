@@ -84,6 +84,12 @@ impl<T> Named<T> {
         self.entries.drain().map(|(_, value)| value)
     }
 
+    /// The names without their values.
+    pub(crate) fn into_names(mut self, ctx: &Context) -> Result<Named<()>> {
+        let entries = List::collect(ctx, self.entries.drain().map(|(name, _)| Ok((name, ()))))?;
+        Ok(Named { text: self.text, entries, shapes: ctx.charge(0)? })
+    }
+
     /// The positions in order of name. Fails if two entries share a name.
     pub(crate) fn by_name(&self, ctx: &Context) -> Result<Scratch<usize>> {
         let order = ordered_by(ctx, self.len(), |it| self.name_bytes(it))?;

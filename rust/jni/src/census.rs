@@ -18,6 +18,8 @@ const LARGEST: usize = 3;
 #[derive(Default)]
 pub struct Census {
     pub count: usize,
+    /// How many of them came from another scope, as the result of `compute` does.
+    pub moved: usize,
     /// Largest first.
     pub largest: SmallVec<[Entry; LARGEST + 1]>,
 }
@@ -30,6 +32,7 @@ pub struct Entry {
     /// What its scope pays for its storage.
     pub bytes: u64,
     storage: usize,
+    was_moved: bool,
 }
 
 impl Census {
@@ -51,9 +54,11 @@ impl Census {
                 shape: tensor.shape().into(),
                 bytes: tensor.storage().bytes_paid_by(&scope.account),
                 storage: Arc::as_ptr(tensor.storage()).addr(),
+                was_moved: tensor.storage().was_moved(),
             };
             let Some(entry) = TENSORS.inspect(handle, describe) else { continue };
             self.count += 1;
+            self.moved += usize::from(entry.was_moved);
             // A view would repeat the bytes of the tensor that it shows.
             if self.largest.iter().all(|it| it.storage != entry.storage) {
                 let place = self.largest.partition_point(|it| it.bytes >= entry.bytes);

@@ -14,6 +14,10 @@ use crate::runtime::Runtime;
 
 /// How many holders get a line of their own.
 const LISTED: usize = 4;
+/// From this many tensors, a scope may hold the leavings of a loop that carries a result.
+const PILE: usize = 4;
+/// The name that Java's `TensorLoop` gives to the scope of a pass.
+const LOOP_PASS: &str = "TensorLoop.step";
 
 /// A refusal in words.
 pub struct Explanation {
@@ -135,11 +139,8 @@ fn write_advice(
             let wait = if refusal.requested > refusal.limit { "" } else { "wait longer, " };
             write!(out, "  Reserve less, {wait}or {raise}.")?;
         }
-        Some(Holder { scope: Some(_), .. }) if !never_fits => {
-            write!(
-                out,
-                "  Open a scope inside the loop so that each pass frees its tensors, or {raise}."
-            )?;
+        Some(Holder { scope: Some(scope), .. }) if !never_fits => {
+            write_loop_advice(out, scope, raise)?;
         }
         Some(Holder { scope: None, .. }) if !never_fits => write!(
             out,
@@ -171,6 +172,34 @@ fn write_advice(
     }
 }
 
+/// Tells apart the ways in which a loop fills a scope, so that no advice is to do what it does.
+fn write_loop_advice(out: &mut String, scope: &Arc<Scope>, raise: &str) -> fmt::Result {
+    let is_around =
+        |inner: &Account| inner.lineage().skip(1).any(|it| it.id() == scope.account.id());
+    if SCOPES.iter().any(|it| it.account.name() == LOOP_PASS && is_around(&it.account)) {
+        return write!(
+            out,
+            "  A pass of a TensorLoop needs room beside the last state: close what is not needed, or {raise}."
+        );
+    }
+    let Census { count, moved, .. } = Census::of(Some(scope));
+    if moved >= PILE && 2 * moved > count {
+        return write!(
+            out,
+            "  Each result of compute or moveTo stays until its new scope closes.\n  \
+             To keep only the latest, as in u = step(u), use a TensorLoop; or {raise}."
+        );
+    }
+    write!(out, "  Open a scope inside the loop so that each pass frees its tensors, or {raise}.")?;
+    if count >= PILE {
+        write!(
+            out,
+            "\n  If a pass needs the last one's result, as in u = step(u), use a TensorLoop."
+        )?;
+    }
+    Ok(())
+}
+
 impl fmt::Display for Holder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.scope {
@@ -180,7 +209,7 @@ impl fmt::Display for Holder {
         if let Some(reserved @ 1..) = self.scope.as_ref().map(|scope| scope.account.reserved()) {
             write!(f, ", which reserves {}", ByteSize(reserved))?;
         }
-        let Census { count, largest } = Census::of(self.scope.as_ref());
+        let Census { count, largest, .. } = Census::of(self.scope.as_ref());
         let Some(largest) = largest.first() else { return Ok(()) };
         let which = if count == 1 { "" } else { "the largest " };
         write!(

@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use tensorscope_base::{DType, Result, Scalar, bail, ensure};
-use tensorscope_core::{Context, Tensor, shape};
+use tensorscope_core::{Context, ReadOnly, Tensor, shape};
 
 use crate::complex::{by_parts, check_real};
 use crate::elementwise::BinaryOp::{Divide, Subtract};
@@ -33,7 +33,7 @@ pub fn sliding_window_view(x: &Tensor, lengths: &[i64], axes: &[i32]) -> Result<
         layout.shape.push(len as usize);
         layout.strides.push(layout.strides[axis]);
     }
-    Ok(x.with_layout(layout)?.read_only())
+    Ok(x.with_layout(layout)?.read_only(ReadOnly::Windows))
 }
 
 /// How much of a convolution is kept. The discriminant is the ordinal of the Java enum.

@@ -7,7 +7,7 @@ import numpy as np
 from harness.cases import Case, Cases, Oracle, cases
 from harness.differences import cast, cast_scalar
 from harness.dtypes import ALL, FLOAT32, FLOAT64, INT8
-from harness.java import Call, Tensor, constant, long, longs, shape_of, spelled, spellings
+from harness.java import Call, Tensor, Twin, constant, long, longs, shape_of, spelled, spellings
 from harness.operands import LENGTHS, SCALARS, SHAPES, TASK_LENGTHS, Draw
 
 
@@ -22,6 +22,8 @@ def constant_tensors(draw: Draw, name: str, function: Oracle) -> Cases:
         sized = [draw.folded(draw.choice(lengths)) for lengths in (LENGTHS, TASK_LENGTHS)]
         for shape in [*SHAPES, *sized, (1,) * 64]:
             yield Case(Call(Tensor, name, dtype, *draw.choice(spellings(shape))), oracle)
+    for lengths in [(long(2), 3, 1), (2, long(3), long(1))]:
+        yield Case(Call(Tensor, name, FLOAT32, *lengths), oracle)
     for shape in [(-1,), (2, -3), (1,) * 65, (2**62, 4), (2**32, 2**32), (0, 2**62, 4)]:
         yield Case(Call(Tensor, name, FLOAT32, longs(shape)), oracle)
 
@@ -44,12 +46,13 @@ def full(draw: Draw) -> Cases:
         for value in SCALARS:
             shape = draw.choice([*SHAPES, draw.folded(draw.choice(LENGTHS))])
             yield Case(Tensor.full(dtype, shape_of(shape), value), full_oracle)
+        yield Case(Tensor.full(dtype, shape_of((2,)), Twin(np.float32(1.5), 1.5)), full_oracle)
 
 
 @cases("fullLike")
 def full_like(draw: Draw) -> Cases:
     for x in draw.assorted(large=0):
-        call = Tensor.fullLike(x, draw.choice(SCALARS))
+        call = Tensor.fullLike(x, draw.choice([*SCALARS, Twin(np.float32(1.5), 1.5)]))
         yield Case(call, lambda x, value: full_oracle(x.dtype, x.shape, value))
 
 
@@ -87,6 +90,7 @@ def linspace_oracle(*arguments: Any) -> np.ndarray:
 @cases("linspace")
 def linspace(draw: Draw) -> Cases:
     ends = [(0.0, 1.0), (5.0, -5.0), (0.1, 0.1), (-2.5, 300.0), (0.0, 1e-320), (0.0, math.inf)]
+    yield Case(Tensor.linspace(-3, 2**31 - 1, 11), linspace_oracle)
     for start, stop in ends:
         for count in (-1, 0, 1, 2, 7, 513, 2**16 + 1):
             for kind in (int, long):

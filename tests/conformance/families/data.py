@@ -1,5 +1,6 @@
 """Elements on their way in and out, and from one tensor to another."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from harness.cases import Case, Cases, cases
 from harness.differences import cast, cast_scalar
 from harness.dtypes import (
     ALL,
+    BFLOAT16,
     BOOL,
     FLOAT32,
     FLOAT64,
@@ -22,7 +24,7 @@ from harness.dtypes import (
     is_float,
     part,
 )
-from harness.java import Call, Class, Constant, Tensor, Twin, longs, spelled, spellings
+from harness.java import Call, Class, Constant, Tensor, Twin, list_of, longs, spelled, spellings
 from harness.operands import LENGTHS, SCALARS, SHAPES, STREAMING_BYTES, Draw, edges, whole
 
 from families.elementwise import overlapping
@@ -63,6 +65,11 @@ def nested(values: np.ndarray) -> Any:
     return values.copy() if values.ndim == 1 else [nested(row) for row in values]
 
 
+def objects(values: list[Any]) -> Call:
+    """A Java list of values of several classes."""
+    return Class("java.util.List").of(*values)
+
+
 @cases("of")
 def of(draw: Draw) -> Cases:
     for dtype in ALL:
@@ -87,6 +94,34 @@ def from_nested_arrays(draw: Draw) -> Cases:
         for array in [*arrays, [np.ones(2, dtype), np.ones(3, dtype)]]:
             yield Case(Tensor.of(array), np.array)
             yield Case(Tensor.asarray(array), np.array)
+
+
+@cases("asarray")
+def from_lists(draw: Draw) -> Cases:
+    """A NumPy scalar is the boxed primitive of its width, so the two promote alike."""
+    boxed = (BOOL, INT32, INT64, FLOAT32, FLOAT64)
+    for first, second in itertools.product(boxed, repeat=2):
+        rows = [list(draw.values(dtype, (700,))) for dtype in (first, first, second)]
+        yield Case(Tensor.asarray(rows[0]), np.array)
+        yield Case(Tensor.asarray(list_of([list_of(row) for row in rows[:2]])), np.array)
+        yield Case(Tensor.asarray(Twin(objects(rows), rows)), np.array)
+    for first, second in itertools.product(PRIMITIVES, repeat=2):
+        rows = [draw.values(first, (3,)), draw.values(second, (3,))]
+        yield Case(Tensor.asarray(Twin(objects(rows), rows)), np.array)
+    for first, second in draw.some(PAIRS, 40):
+        if BFLOAT16 not in (first, second):
+            tensors = [draw.tensor(first, (2, 3)), draw.tensor(second, (2, 3))]
+            yield Case(Tensor.asarray(list_of(tensors)), np.array)
+    yield Case(Tensor.asarray(Twin(objects([]), [])), np.array)
+
+
+@cases("toNestedArray")
+def to_nested_array(draw: Draw) -> Cases:
+    for code, dtype in zip("ZBSIJFD", PRIMITIVES, strict=True):
+        for shape in [(5,), (3, 0), (0, 3), (2, 3, 4)]:
+            array_class = Twin(Class("[" * len(shape) + code), dtype)
+            call = draw.tensor(draw.choice([INT8, FLOAT64]), shape).toNestedArray(array_class)
+            yield Case(call, lambda x, dtype: nested(cast(x, dtype)))
 
 
 @cases("asarray")

@@ -124,6 +124,7 @@ def unstack(draw: Draw) -> Cases:
     for x in draw.assorted(large=0):
         if max(x.numpy.shape, default=0) < 70:
             yield Case(x.unstack(draw.axis(x.numpy.ndim)), oracle)
+            yield Case(x.rows(), lambda x: oracle(x, 0))
 
 
 @cases("split")

@@ -6,6 +6,7 @@ import io.tensorscope.TensorScope;
 import io.tensorscope.io.Npy;
 import io.tensorscope.io.Npz;
 import io.tensorscope.io.SafeTensors;
+import io.tensorscope.io.TensorFormatException;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -57,6 +58,7 @@ final class Converter {
       return switch (way) {
         case "map" -> weights ? SafeTensors.map(path) : Npz.map(path);
         case "stream" -> weights ? SafeTensors.read(stream) : Npz.read(stream);
+        case "what can be read" -> readable(path);
         case "by name" -> oneByOne(path, weights);
         default -> weights ? SafeTensors.read(path) : Npz.read(path);
       };
@@ -67,6 +69,18 @@ final class Converter {
     Map<String, Tensor> tensors = new LinkedHashMap<>();
     for (String name : (weights ? SafeTensors.list(path) : Npz.list(path)).keySet()) {
       tensors.put(name, weights ? SafeTensors.read(path, name) : Npz.read(path, name));
+    }
+    return tensors;
+  }
+
+  private static Map<String, Tensor> readable(Path path) throws IOException {
+    Map<String, Tensor> tensors = new LinkedHashMap<>();
+    for (String name : Npz.names(path)) {
+      try {
+        tensors.put(name, Npz.read(path, name));
+      } catch (TensorFormatException noTensor) {
+        continue;
+      }
     }
     return tensors;
   }

@@ -103,6 +103,24 @@ class RoundTrips(unittest.TestCase):
                 np.lib.format.write_array(file, array, version=(int(RANDOM.integers(1, 4)), 0))
             self.check(next(ways), source, "out.safetensors", {"x": array})
 
+    def test_npy_with_every_spelling_of_a_dtype(self) -> None:
+        source, tried = self.folder / "in.npy", 0
+        letters = [order + code for order in ["", *"<>|="] for code in np.typecodes["All"]]
+        for descr in [*letters, *np.sctypeDict]:
+            if (dtype := np.dtype(descr)).newbyteorder("=") in [*DTYPES, np.dtype("c16")]:
+                with source.open("wb") as file:
+                    header = {"descr": descr, "fortran_order": False, "shape": (3,)}
+                    np.lib.format.write_array_header_1_0(file, header)
+                    file.write(noise(dtype, (3,)).tobytes())
+                self.check("read", source, "out.npy", {"x": np.load(source)})
+                tried += 1
+        self.assertGreater(tried, 130)
+
+    def test_an_npz_with_strings_is_listed_and_says_how_to_read_the_rest(self) -> None:
+        np.savez(source := self.folder / "in.npz", labels=["cat", "dog"], x=np.arange(3))
+        self.check_refused(source, r"strings.*Npz.names\(path\).*Npz.read\(path, name\)")
+        self.check("what can be read", source, "out.npz", {"x": np.arange(3)})
+
     def test_npy_is_written_as_numpy_writes_it(self) -> None:
         source = self.folder / "in.npy"
         shapes = SHAPES + [(1,) * rank + (12,) for rank in range(40)]

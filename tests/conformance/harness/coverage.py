@@ -35,7 +35,7 @@ EXTENSIONS = {
 assert [len(set(names.split())) for names in EXTENSIONS.values()] == [25, 14]
 
 # NumPy has nothing like these, so the Java tests check them.
-LIFETIME = {"close", "isClosed", "moveTo", "moveToParent", "unscope", "wrap"}
+LIFETIME = {"close", "forEachRow", "isClosed", "moveTo", "moveToParent", "unscope", "wrap"}
 OF_EVERY_OBJECT = {"equals", "hashCode", "valueOf", "values"}
 
 

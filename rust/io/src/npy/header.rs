@@ -1,9 +1,10 @@
 //! The header of a `.npy` file: a Python dict such as
 //! `{'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }`.
 
-use tensorscope_base::{DType, Kind, Result, bail, ensure};
+use tensorscope_base::{DType, Result, bail, ensure, error};
 use tensorscope_core::Dims;
 
+use super::descr;
 use crate::array::{ArrayInfo, push_axis};
 use crate::cursor::Cursor;
 use crate::sniff::Quoted;
@@ -14,7 +15,8 @@ pub(crate) const ALIGNMENT: usize = 64;
 /// NumPy leaves room for this many digits in the outermost axis, so that a file can grow in place.
 const GROWTH_DIGITS: usize = 21;
 
-pub(super) fn parse(text: &[u8]) -> Result<ArrayInfo> {
+/// `way_out` ends the message for elements that no tensor holds.
+pub(super) fn parse(text: &[u8], way_out: &str) -> Result<ArrayInfo> {
     let mut cursor = Cursor::new(text);
     let (mut element, mut column_major, mut shape) = (None, None, None);
     cursor.expect("{")?;
@@ -22,7 +24,7 @@ pub(super) fn parse(text: &[u8]) -> Result<ArrayInfo> {
         let key = string(cursor)?;
         cursor.expect(":")?;
         let repeated = match key {
-            b"descr" => element.replace(element_type(cursor)?).is_some(),
+            b"descr" => element.replace(element_type(cursor, way_out)?).is_some(),
             b"fortran_order" => column_major.replace(boolean(cursor)?).is_some(),
             b"shape" => shape.replace(tuple(cursor)?).is_some(),
             _ => bail!(Format, "the header has the unknown key {}", Quoted(key)),
@@ -86,54 +88,22 @@ fn tuple(cursor: &mut Cursor) -> Result<Dims> {
 }
 
 /// Reads a type such as `'>f4'`, and says whether it is big-endian.
-fn element_type(cursor: &mut Cursor) -> Result<(DType, bool)> {
+fn element_type(cursor: &mut Cursor, way_out: &str) -> Result<(DType, bool)> {
     ensure!(
         !cursor.eat("[") && !cursor.eat("("),
         Format,
-        "it holds a structured array, which has no tensor dtype; save each field by itself"
+        "it holds a structured array, which has no tensor dtype; save each field by itself{way_out}"
     );
-    let descr = string(cursor)?;
-    let (order, code) = match descr {
-        [order @ (b'<' | b'>' | b'|' | b'='), code @ ..] => (*order, code),
-        code => (b'=', code),
-    };
-    let matches = |dtype: &DType| match type_code(*dtype) {
-        Some(own) => code == own.as_bytes() || (*dtype == DType::Bool && code == b"?"),
-        None => false,
-    };
-    if let Some(dtype) = DType::ALL.into_iter().find(matches) {
-        return Ok((dtype, order == b'>' && dtype.size() > 1));
-    }
-    let contents = match code {
-        [b'O', ..] => "pickled Python objects, which are never loaded",
-        [b'S' | b'U' | b'a' | b'T', ..] => "strings, which have no tensor dtype",
-        [b'M' | b'm', ..] => "dates or durations, which have no tensor dtype",
-        b"f12" | b"f16" | b"c24" | b"c32" => "long doubles, which have no tensor dtype",
-        b"V2" => "untyped bytes, as NumPy saves bfloat16; use safetensors for that dtype",
-        [b'V', ..] => "untyped bytes, which have no tensor dtype",
-        _ => "elements of an unknown type",
-    };
-    bail!(Format, "with dtype {}, it holds {contents}", Quoted(descr))
-}
-
-/// NumPy's letter and width for a dtype, if it has one.
-fn type_code(dtype: DType) -> Option<String> {
-    let kind = match dtype.kind() {
-        _ if dtype == DType::BFloat16 => return None,
-        Kind::Bool => 'b',
-        Kind::Signed => 'i',
-        Kind::Unsigned => 'u',
-        Kind::Float => 'f',
-        Kind::Complex => 'c',
-    };
-    Some(format!("{kind}{}", dtype.size()))
+    let text = string(cursor)?;
+    descr::parse(text)
+        .map_err(|held| error!(Format, "with dtype {}, it holds {held}{way_out}", Quoted(text)))
 }
 
 /// All that precedes the data, byte for byte as `numpy.save` writes it. The rank limit keeps this
 /// under 2 KiB, so version 1 always serves.
 pub(crate) fn encode(info: &ArrayInfo) -> Result<Vec<u8>> {
     let dtype = info.dtype();
-    let Some(code) = type_code(dtype) else {
+    let Some(code) = descr::code(dtype) else {
         bail!("NumPy's formats have no {dtype}: use safetensors, or convert to float32");
     };
     let order = if dtype.size() == 1 { '|' } else { '<' };
@@ -161,6 +131,7 @@ mod tests {
         parse(
             format!("{{'descr': {descr}, 'fortran_order': False, 'shape': {shape}, }} \n")
                 .as_bytes(),
+            "",
         )
     }
 
@@ -172,7 +143,7 @@ mod tests {
             "{u'descr': u'=f4', u'fortran_order': False, u'shape': (3, 4)}",
             "{\"shape\":(3,4,),\"fortran_order\":False,\"descr\":\"f4\"}",
         ] {
-            assert_eq!(parse(text.as_bytes()).unwrap(), expected, "{text}");
+            assert_eq!(parse(text.as_bytes(), "").unwrap(), expected, "{text}");
         }
     }
 
@@ -185,6 +156,8 @@ mod tests {
             ("'|S3'", "strings"),
             ("'<M8[ns]'", "dates"),
             ("'<f16'", "long doubles"),
+            ("'g'", "long doubles"),
+            ("'datetime64[s]'", "dates"),
             ("'<V2'", "bfloat16"),
             ("[('x', '<f4')]", "structured"),
             ("'<i3'", "unknown type"),

@@ -1,5 +1,6 @@
 //! NumPy's format for one array: a magic string, a header and the elements.
 
+mod descr;
 mod header;
 
 use std::path::Path;
@@ -13,7 +14,7 @@ use self::header::MAGIC;
 use crate::array::transposed;
 use crate::atomic::Output;
 use crate::data::{self, Sink, Take};
-use crate::failure::{at, cut_off};
+use crate::failure::{at, cut_off, followed_by};
 use crate::file::{self, Input};
 use crate::{Access, ArrayInfo, Stream, at_once};
 
@@ -27,7 +28,7 @@ pub fn read(ctx: &Context, path: &Path, access: Access) -> Result<Tensor> {
 
 /// Loads the next array of a stream, and reads no further. Errors call it `name`.
 pub async fn read_stream(ctx: &Context<'_>, name: &str, stream: &mut dyn Stream) -> Result<Tensor> {
-    let read = async { Access::Copy.load(ctx, &read_header(ctx, stream).await?, stream).await };
+    let read = async { Access::Copy.load(ctx, &read_header(ctx, stream, "").await?, stream).await };
     read.await.map_err(|error| at(name, error))
 }
 
@@ -60,7 +61,7 @@ pub fn create(ctx: &Context, path: &Path, dtype: DType, shape: &[usize]) -> Resu
 fn take_file<T>(ctx: &Context, path: &Path, take: &Take<T>) -> Result<T> {
     Input::with(ctx, path, |input| {
         let stream: &mut dyn Stream = &mut input.all();
-        let info = at_once(read_header(ctx, stream))?;
+        let info = at_once(read_header(ctx, stream, ""))?;
         // Several arrays may be saved to one file. Anything else there means a wrong shape.
         let surplus = stream.remaining().map_or(0, |left| left - info.bytes() as u64);
         let rest: &mut dyn Stream = &mut input.section(input.len() - surplus..input.len());
@@ -72,12 +73,18 @@ fn take_file<T>(ctx: &Context, path: &Path, take: &Take<T>) -> Result<T> {
     })
 }
 
-/// Reads up to the elements. Fails if the stream is known to be too short for them.
-pub(crate) async fn read_header(ctx: &Context<'_>, stream: &mut dyn Stream) -> Result<ArrayInfo> {
+/// Reads up to the elements. Fails if the stream is known to be too short for them. `way_out`
+/// ends the message for contents that are sound, but that no tensor holds.
+pub(crate) async fn read_header(
+    ctx: &Context<'_>,
+    stream: &mut dyn Stream,
+    way_out: &str,
+) -> Result<ArrayInfo> {
     let mut start = [0; MAGIC.len() + 2];
     let found = stream.fill(&mut start).await?;
     if found == 0 || !MAGIC.starts_with(&start[..found.min(MAGIC.len())]) {
-        return Err(stream.mistaken_for("a .npy file", &start[..found]).await);
+        let mistake = stream.mistaken_for("a .npy file", &start[..found]).await;
+        return Err(followed_by(mistake, way_out));
     }
     let length = match start[MAGIC.len()..] {
         _ if found < start.len() => {
@@ -100,7 +107,7 @@ pub(crate) async fn read_header(ctx: &Context<'_>, stream: &mut dyn Stream) -> R
     );
     let mut text = ctx.scratch(length)?;
     stream.exact(&mut text, "the header").await?;
-    let info = header::parse(&text)?;
+    let info = header::parse(&text, way_out)?;
     stream.require(info.bytes() as u64, &info).map(|()| info)
 }
 

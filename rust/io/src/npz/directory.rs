@@ -70,6 +70,11 @@ impl<'a> Directory<'a> {
         Ok(Self { archive, records, selected })
     }
 
+    /// The names of all the entries.
+    pub fn into_names(self, ctx: &Context) -> Result<Named<()>> {
+        self.records.into_names(ctx)
+    }
+
     /// Applies `take` to each selected entry.
     pub fn take<T>(&self, ctx: &Context, take: &Take<T>) -> Result<Named<T>> {
         let (input, mut taken) = (*self.archive.get_ref(), Named::new(ctx)?);

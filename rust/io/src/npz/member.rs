@@ -11,6 +11,8 @@ use super::{DEFLATED, ENCRYPTED, STORED};
 use crate::source::when_ready;
 use crate::{ArrayInfo, Stream, npy};
 
+const OTHER_ENTRIES: &str =
+    "\n  Npz.names(path) lists every entry, and Npz.read(path, name) reads any of the others.";
 const LOOKAHEAD: usize = 32 << 10;
 /// What is read before it is summed, so that the checksum finds it in the cache.
 const CHUNK: usize = 8 << 20;
@@ -100,7 +102,7 @@ impl<'a, 'b> Member<'a, 'b> {
 
     /// Reads up to the elements of the array, which must be all that is left of the entry.
     pub async fn array(&mut self, ctx: &Context<'_>) -> Result<ArrayInfo> {
-        let info = npy::read_header(ctx, self).await?;
+        let info = npy::read_header(ctx, self, OTHER_ENTRIES).await?;
         if let Some(surplus @ 1..) = self.remaining().map(|left| left - info.bytes() as u64) {
             bail!(Format, "its header is wrong: {surplus} bytes are left over after {info}");
         }

@@ -61,6 +61,11 @@ pub fn list(ctx: &Context, path: &Path) -> Result<Named<ArrayInfo>> {
     })
 }
 
+/// The names of the entries, whatever they hold.
+pub fn names(ctx: &Context, path: &Path) -> Result<Named<()>> {
+    Input::with(ctx, path, |input| Directory::read(ctx, input, None)?.into_names(ctx))
+}
+
 /// The name of the array in the archive's file `path`, or nothing if that is a folder.
 fn entry_name(path: &[u8]) -> Result<Option<&str>> {
     let path = str::from_utf8(path)

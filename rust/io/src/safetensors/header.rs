@@ -35,8 +35,12 @@ pub(super) struct Entry {
 impl Entry {
     pub fn info(&self) -> Result<&ArrayInfo> {
         self.array.as_ref().map_err(|dtype| {
-            let kind = "floats of 8 bits or fewer";
-            error!(Format, "with dtype {dtype}, it holds {kind}, which have no tensor dtype")
+            error!(
+                Format,
+                "with dtype {dtype}, it holds floats of 8 bits or fewer, which have no tensor \
+                 dtype\n  SafeTensors.names(path) lists every entry, and \
+                 SafeTensors.read(path, name) reads any of the others."
+            )
         })
     }
 }

@@ -60,6 +60,11 @@ impl Index {
         })
     }
 
+    /// The names of all the tensors.
+    pub fn into_names(self) -> Named<()> {
+        self.tensors
+    }
+
     /// Applies `take` to each selected entry, opening each shard beside `path` once.
     pub fn take<T>(&self, ctx: &Context, path: &Path, take: &Take<T>) -> Result<Named<T>> {
         let mut taken = Named::new(ctx)?;

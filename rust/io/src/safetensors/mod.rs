@@ -95,6 +95,18 @@ pub fn list(ctx: &Context, path: &Path) -> Result<Named<ArrayInfo>> {
     take_path(ctx, path, None, &|info, _| Ok(info.clone()))
 }
 
+/// The names of the entries, whatever their dtypes. No shard of an index is opened.
+pub fn names(ctx: &Context, path: &Path) -> Result<Named<()>> {
+    if is_index(path) {
+        return Index::read(ctx, path, None, None).map(Index::into_names);
+    }
+    Input::with(ctx, path, |input| {
+        let Header { entries, .. } = at_once(Header::read(ctx, &mut input.all(), None))?;
+        entries.by_name(ctx)?;
+        entries.into_names(ctx)
+    })
+}
+
 /// The `__metadata__` of a file, or the `metadata` of an index.
 pub fn metadata(ctx: &Context, path: &Path) -> Result<Metadata> {
     let mut metadata = Metadata::new(ctx)?;

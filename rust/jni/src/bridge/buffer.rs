@@ -25,7 +25,7 @@ impl DirectBuffer<'_> {
         unsafe {
             let (start, len) = jvm.buffer_memory(self.buffer);
             let (start, len) = NonNull::new(start)
-                .map_or((NonNull::<u64>::dangling().cast(), 0), |start| (start, len));
+                .map_or((NonNull::<u128>::dangling().cast(), 0), |start| (start, len));
             Ok(Foreign::buffer(start, len, writable, Retained::new(jvm, self.buffer)?))
         }
     }

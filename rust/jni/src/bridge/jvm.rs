@@ -8,7 +8,9 @@ use std::ffi::{CStr, c_void};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use jni::sys::{JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, jarray, jclass, jobject, jstring, jvalue};
+use jni::sys::{
+    JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, jarray, jclass, jmethodID, jobject, jstring, jvalue,
+};
 use tensorscope_base::{Error, ErrorKind, LimitKind, Refusal, Result, ensure};
 
 static VM: AtomicPtr<JavaVM> = AtomicPtr::new(ptr::null_mut());
@@ -27,6 +29,15 @@ pub struct Jvm(*mut JNIEnv);
 
 /// A method's name and descriptor.
 pub type Method = (&'static CStr, &'static CStr);
+
+/// A method of an object that takes and returns nothing.
+#[derive(Clone, Copy)]
+pub(super) struct Action(jmethodID);
+
+// SAFETY: a method's identifier is valid on every thread.
+unsafe impl Send for Action {}
+// SAFETY: it is only read.
+unsafe impl Sync for Action {}
 
 impl Jvm {
     /// # Safety
@@ -272,6 +283,28 @@ impl Jvm {
         }
     }
 
+    /// Looks a method up, whatever its access, in the class of an object.
+    ///
+    /// # Safety
+    /// `object` must be a reference.
+    pub(super) unsafe fn action(self, object: jobject, name: &CStr) -> Option<Action> {
+        // SAFETY: as the caller vouches, and both strings are terminated.
+        unsafe {
+            let class = jni!(self, GetObjectClass, object);
+            let id = jni!(self, GetMethodID, class, name.as_ptr(), c"()V".as_ptr());
+            jni!(self, ExceptionClear);
+            (!id.is_null()).then_some(Action(id))
+        }
+    }
+
+    /// # Safety
+    /// `object` must be a reference, in whose class the action was found.
+    pub(super) unsafe fn perform(self, object: jobject, action: Action) -> Result<()> {
+        // SAFETY: as the caller vouches, and an action has no arguments.
+        unsafe { jni!(self, CallVoidMethodA, object, action.0, [].as_ptr()) };
+        self.checked(())
+    }
+
     /// Throws a new object of a class.
     ///
     /// # Safety
@@ -316,6 +349,27 @@ impl Retained {
     pub unsafe fn new(jvm: Jvm, object: jobject) -> Result<Self> {
         // SAFETY: as the caller vouches.
         jvm.allocated(unsafe { jni!(jvm, NewGlobalRef, object) }).map(Self)
+    }
+
+    /// Performs an action as a `finally` block would: an exception that is pending stays so. The
+    /// action's own is dropped.
+    ///
+    /// # Safety
+    /// The action must have been found in the object's class.
+    pub unsafe fn clean_up(&self, action: Action) {
+        let Some(jvm) = Jvm::current() else { return };
+        // SAFETY: as the caller vouches, and no exception is pending during the call.
+        unsafe {
+            let pending = jni!(jvm, ExceptionOccurred);
+            jni!(jvm, ExceptionClear);
+            if jvm.perform(self.0, action).is_err() {
+                jni!(jvm, ExceptionClear);
+            }
+            if !pending.is_null() {
+                jni!(jvm, Throw, pending);
+                jni!(jvm, DeleteLocalRef, pending);
+            }
+        }
     }
 }
 

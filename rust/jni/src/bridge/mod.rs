@@ -4,6 +4,7 @@
 //! points, their registration, and a generated Java class that checks for null, finds the current
 //! scope, keeps operands reachable, and turns failures into the public exceptions.
 
+mod arena;
 mod argument;
 mod arrays;
 mod buffer;
@@ -21,6 +22,7 @@ mod scope;
 mod stack;
 mod string;
 
+pub use arena::Arena;
 pub use argument::{Argument, Axes, Interruptible, OpName, ScopeHandle, TensorHandle};
 pub use arrays::{Numbers, PrimitiveArray};
 pub use buffer::DirectBuffer;

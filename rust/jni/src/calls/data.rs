@@ -5,7 +5,7 @@ use tensorscope_base::{Bool, DType, Element, Result, Scalar, with_element};
 use tensorscope_core::{Context, Tensor, shape};
 use tensorscope_ops::{complex, display, movement, transfer};
 
-use crate::bridge::{Call, DirectBuffer, JavaType, Jvm, OpName, Output, PrimitiveArray};
+use crate::bridge::{Arena, Call, DirectBuffer, JavaType, Jvm, OpName, Output, PrimitiveArray};
 use crate::runtime::Runtime;
 
 /// The stack block through which converted and strided elements pass.
@@ -48,6 +48,16 @@ bridge! {
     /// Java has checked that the buffer is direct, aligned, long enough and in our byte order.
     fn wrap(ctx: &Context, buffer: DirectBuffer, writable: bool, dtype: DType, shape: &[i64]) -> Tensor {
         Tensor::over(ctx, buffer.share(writable)?, dtype, &shape::from_signed(shape)?)
+    }
+
+    /// Java has read the address, the length and the access from a native segment of this arena.
+    fn wrap_segment(
+        ctx: &Context, _op: OpName, arena: Arena, address: i64, len: i64, writable: bool,
+        dtype: DType, shape: &[i64],
+    ) -> Tensor {
+        // SAFETY: `Segments` in Java is the only caller, and a segment's bounds never change.
+        let memory = unsafe { arena.share(address as usize, len as usize, writable) }?;
+        Tensor::over(ctx, memory, dtype, &shape::from_signed(shape)?)
     }
 
     fn check_range(_op: OpName, x: &Tensor, start: i64, count: i32) -> () {

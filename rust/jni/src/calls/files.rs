@@ -47,6 +47,10 @@ bridge! {
         npz::list(ctx, path)
     }
 
+    fn npz_names(ctx: &Context, _op: OpName, path: &Path) -> Named<()> {
+        npz::names(ctx, path)
+    }
+
     fn write_npz(
         ctx: &Context,
         _op: OpName,
@@ -71,6 +75,10 @@ bridge! {
 
     fn list_safe_tensors(ctx: &Context, _op: OpName, path: &Path) -> Named<ArrayInfo> {
         safetensors::list(ctx, path)
+    }
+
+    fn safe_tensors_names(ctx: &Context, _op: OpName, path: &Path) -> Named<()> {
+        safetensors::names(ctx, path)
     }
 
     fn safe_tensors_metadata(ctx: &Context, _op: OpName, path: &Path) -> Metadata {

@@ -33,6 +33,7 @@ pub const SAMPLES: &[Sample] = &[
         npz(ctx, x, true, |path| take_tensors(ctx, OpName, &fed(ctx, StreamFormat::Npz, path)?))
     }),
     ("list_npz", |ctx, x| npz(ctx, x, false, |path| list_npz(ctx, OpName, path))),
+    ("npz_names", |ctx, x| npz(ctx, x, false, |path| npz_names(ctx, OpName, path))),
     ("write_safe_tensors", |ctx, x| weights(ctx, x, |_| Ok(()))),
     ("read_safe_tensors", |ctx, x| {
         weights(ctx, x, |path| read_safe_tensors(ctx, OpName, path, false, None))
@@ -46,6 +47,7 @@ pub const SAMPLES: &[Sample] = &[
         })
     }),
     ("list_safe_tensors", |ctx, x| weights(ctx, x, |path| list_safe_tensors(ctx, OpName, path))),
+    ("safe_tensors_names", |ctx, x| weights(ctx, x, |path| safe_tensors_names(ctx, OpName, path))),
     ("safe_tensors_metadata", |ctx, x| {
         weights(ctx, x, |path| safe_tensors_metadata(ctx, OpName, path))
     }),

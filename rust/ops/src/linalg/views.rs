@@ -1,7 +1,7 @@
 //! Views of the matrices within a tensor, and the trace.
 
 use tensorscope_base::{Result, ensure};
-use tensorscope_core::{Context, Layout, Tensor, shape};
+use tensorscope_core::{Context, Layout, ReadOnly, Tensor, shape};
 
 use crate::reduce::{Axes, sum};
 
@@ -25,7 +25,7 @@ pub fn diagonal(tensor: &Tensor, offset: i64, axes: [i64; 2]) -> Result<Tensor> 
     let rest = tensor.layout().axes().enumerate().filter(|(axis, _)| !axes.contains(axis));
     let first = tensor.layout().clone().stepped(shifted, start, len, 1).offset;
     let layout = Layout::from_axes(rest.map(|(_, axis)| axis).chain([along]), first);
-    Ok(tensor.with_layout(layout)?.read_only())
+    Ok(tensor.with_layout(layout)?.read_only(ReadOnly::Diagonal))
 }
 
 /// The sum of a [`diagonal`]. Integers widen to 64 bits, as in `sum`.

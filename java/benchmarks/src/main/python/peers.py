@@ -13,7 +13,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from rows import JOBS, ORT, Array, Row
+from rows import JOBS, ORT, Array, Row, diffuse
 
 THREADS = int(os.environ["OMP_NUM_THREADS"])
 OPSET = 20
@@ -39,7 +39,7 @@ class Peer:
 
 
 def numpy_call(text: str, inputs: dict[str, Array], folder: Path) -> Call:
-    return Call(text, {"np": np, "file": folder / "a.npy", **inputs})
+    return Call(text, {"np": np, "diffuse": diffuse, "file": folder / "a.npy", **inputs})
 
 
 def torch_call(text: str, inputs: dict[str, Array], folder: Path) -> Call:

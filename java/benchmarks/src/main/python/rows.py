@@ -41,6 +41,16 @@ def convolution(stride: int, padding: int) -> dict[str, str]:
     return job(None, f"F.conv2d(a, b, c, {stride}, {padding})", f"y = Conv <{settings}> (a, B, C)")
 
 
+def diffuse(u: Array, steps: int) -> Array:
+    """The heat equation on a grid whose edges are held at 0."""
+    for _ in range(steps):
+        inner, new = u[1:-1, 1:-1], np.zeros_like(u)
+        around = u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]
+        new[1:-1, 1:-1] = inner + (around - inner * 4) * 0.2
+        u = new
+    return u
+
+
 FLAT = "all = Constant <value_ints = [-1]> () flat = Reshape(a, all)"
 
 JOBS: dict[str, dict[str, str]] = {
@@ -82,6 +92,7 @@ JOBS: dict[str, dict[str, str]] = {
     "svd": job("np.linalg.svd(a)[1]", "torch.linalg.svd(a)[1]"),
     "fft": job("np.fft.fft(a)", "torch.fft.fft(a)"),
     "rfft": job("np.fft.rfft(a)", "torch.fft.rfft(a)"),
+    "stencil": job("diffuse(a, 1000)", None),
     "read_npy": job("np.load(file)", None),
     "map_npy": job("np.load(file, 'r')[-1:].copy()", None),
     "model": job(None, None, ""),
@@ -290,6 +301,10 @@ GROUPS: dict[str, list[Row]] = {
         Row("concat 1Mx3", "concat", [of(M, 3)] * 2),
         Row("argsort 1M", "argsort", [of(M)]),
     ],
+    "loops": [
+        Row(f"stencil 1000 steps 256x256 {dtype}", "stencil", [of(256, 256, dtype=dtype)])
+        for dtype in ("float64", "float32")
+    ],
     "files": [
         Row("read npy 16M", "read_npy", [of(16 * M)]),
         Row("read npy 1000", "read_npy", [of(1000)]),
@@ -299,4 +314,4 @@ GROUPS: dict[str, list[Row]] = {
 }
 
 # The groups that only NumPy is asked to do.
-NUMPY_ONLY = {"cliffs", "files"}
+NUMPY_ONLY = {"cliffs", "loops", "files"}

@@ -22,7 +22,7 @@ BLAS = FLOATS[:2]
 # Public methods that do no work on elements.
 NOT_OPS = {
     *("close", "dtype", "isClosed", "isReadOnly", "moveTo", "moveToParent", "rank", "seeded"),
-    *("shape", "size", "toString", "unscope", "wrap"),
+    *("forEachRow", "rows", "shape", "size", "toString", "unscope", "wrap"),
 }
 
 
@@ -216,6 +216,7 @@ MOVEMENT = [
     *methods("pad", "a, 1"),
     *methods("repeat tile", "a, 2"),
     *(op for axis in (0, 1) for op in methods("roll", f"a, 3, {axis}")),
+    Op("a.reshape(1, -1).toNestedArray(float[][].class)[0]", "a.flatten()", FLOATS[:1]),
     Op("a.toFloatArray()", "a.flatten()", FLOATS[:1]),
     Op("a.toDoubleArray()", "a.flatten()", ("float64",)),
     Op("a.toIntArray()", "a.flatten()", ("int32",)),

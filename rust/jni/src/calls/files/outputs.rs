@@ -38,6 +38,16 @@ impl Output for Named<ArrayInfo> {
     }
 }
 
+impl Output for Named<()> {
+    type Raw = jobject;
+    const JAVA: JavaType =
+        JavaType::converted("java.util.List<String>", "[B", "FileResults.names($)");
+
+    fn deliver(self, call: &Call) -> Result<jobject> {
+        texts(call, || self.iter().map(|(name, ())| name))
+    }
+}
+
 impl Output for Named<Tensor> {
     type Raw = jobject;
     const JAVA: JavaType =

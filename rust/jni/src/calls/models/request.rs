@@ -5,7 +5,7 @@ use std::slice;
 use std::sync::Arc;
 
 use tensorscope_base::{DType, Result, bail};
-use tensorscope_core::{Context, Dims, List, Tensor, shape};
+use tensorscope_core::{Context, Dims, List, ReadOnly, Tensor, shape};
 use tensorscope_onnx::{Given, Model, Port, PortKind, Sequence, Value, Vocabulary};
 use tensorscope_ops::movement;
 
@@ -168,5 +168,5 @@ fn column(given: Value, is_of_strings: bool) -> Value {
 fn given_up(tensor: &Tensor) -> Tensor {
     // One reference is its handle's, and one is this call's.
     let is_alone = Arc::strong_count(tensor.storage()) == 2 && !tensor.storage().is_foreign();
-    if is_alone { tensor.clone() } else { tensor.clone().read_only() }
+    if is_alone { tensor.clone() } else { tensor.clone().read_only(ReadOnly::Shared) }
 }

@@ -56,6 +56,16 @@ public final class Index {
     return range((long) start, (long) stop);
   }
 
+  /** As {@link #range(long, long)}, for Kotlin, from an {@code Int} to a {@code Long}. */
+  public static Index range(int start, long stop) {
+    return range((long) start, stop);
+  }
+
+  /** As {@link #range(long, long)}, for Kotlin, from a {@code Long} to an {@code Int}. */
+  public static Index range(long start, int stop) {
+    return range(start, (long) stop);
+  }
+
   /** From {@code start} to the end: {@code start:}. */
   public static Index from(long start) {
     return new Index(HAS_START, start, 0, 1, null);

@@ -29,6 +29,11 @@ final class Internals extends Access {
   }
 
   @Override
+  public <S> S advance(TensorLoop<S> loop, S next, ScopeState pass) {
+    return loop.advance(next, pass);
+  }
+
+  @Override
   public Tensor tensor(TensorState state) {
     return new Tensor(state);
   }

@@ -99,4 +99,15 @@ public final class Shape {
     }
     return lengths;
   }
+
+  /** Puts a length before others. A null passes through. */
+  static long[] join(long first, long[] rest) {
+    if (rest == null) {
+      return null;
+    }
+    long[] lengths = new long[1 + rest.length];
+    lengths[0] = first;
+    System.arraycopy(rest, 0, lengths, 1, rest.length);
+    return lengths;
+  }
 }

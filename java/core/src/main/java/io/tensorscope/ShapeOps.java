@@ -4,6 +4,8 @@ import io.tensorscope.internal.Arguments;
 import io.tensorscope.internal.CreationCalls;
 import io.tensorscope.internal.ManipulationCalls;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
 
 /**
  * Rearranging a tensor. A view shares its elements with this tensor, so a write to one shows in the
@@ -71,6 +73,37 @@ public sealed interface ShapeOps permits Tensor {
   /** A view of each position along an axis, without that axis. */
   default List<Tensor> unstack(int axis) {
     return List.of(ManipulationCalls.unstack((Tensor) this, axis));
+  }
+
+  /**
+   * A view of each position along the first axis, made as the iteration comes to it. Like any view,
+   * it stays until its scope closes; for many rows, use {@link #forEachRow}.
+   */
+  default Iterable<Tensor> rows() {
+    Tensor whole = (Tensor) this;
+    long count = rowCount("rows");
+    return () -> LongStream.range(0, count).mapToObj(row -> whole.slice(Index.at(row))).iterator();
+  }
+
+  /**
+   * Runs {@code action} on a view of each position along the first axis, in a scope for that row
+   * alone, which frees the view and all that the action made.
+   */
+  default void forEachRow(Consumer<Tensor> action) {
+    Arguments.present("forEachRow", "action", action);
+    for (long row = 0, count = rowCount("forEachRow"); row < count; row++) {
+      try (TensorScope scope = TensorScope.open("row")) {
+        action.accept(((Tensor) this).slice(Index.at(row)));
+      }
+    }
+  }
+
+  private long rowCount(String op) {
+    Shape shape = ((Tensor) this).state.open(op).shape();
+    if (shape.rank() == 0) {
+      throw new IllegalArgumentException(op + ": a tensor of rank 0 has no rows");
+    }
+    return shape.get(0);
   }
 
   /** Views of equal parts of an axis, whose length must be a multiple of {@code sections}. */

@@ -224,7 +224,10 @@ public final class Tensor extends TensorFactories
     return of(values, Shape.widen(first, rest));
   }
 
-  /** A copy of {@code values} as {@code INT8}, in row-major order. With no shape, one axis. */
+  /**
+   * A copy of {@code values} as {@code INT8}, in row-major order. With no shape, one axis. For
+   * bytes from 0 to 255, use {@link #of(byte[], DType, long...)} with {@code UINT8}.
+   */
   public static Tensor of(byte[] values, long... shape) {
     return Imports.array(values, shape, true);
   }
@@ -295,8 +298,11 @@ public final class Tensor extends TensorFactories
    * one axis of all that remains.
    *
    * <p>The tensor and its views keep the buffer from being collected, and are read-only if it is.
-   * Its bytes are not charged. Do not free it by hand, as by closing its arena, while they are
-   * open.
+   * Its bytes are not charged. Do not free it by hand while they are open. For an arena's memory,
+   * {@link io.tensorscope.interop.Segments} prevents that.
+   *
+   * <p>Java labels every new buffer big-endian, whatever it holds. Give one that holds native data,
+   * such as Arrow's, {@code order(ByteOrder.nativeOrder())} first.
    *
    * @throws IllegalArgumentException if the buffer is on the heap, is not in the native byte order,
    *     or does not start at a multiple of the element size; {@code of} copies any buffer
@@ -316,12 +322,13 @@ public final class Tensor extends TensorFactories
   }
 
   /**
-   * A copy of nested primitive arrays, such as a {@code float[][]}, which give the dtype and shape.
+   * A copy of nested or boxed arrays, such as a {@code float[][]} or a {@code Double[]}, which give
+   * the dtype and shape. {@link #asarray} also takes lists.
    *
    * @throws IllegalArgumentException if a row is null, or its length differs from the others'
    */
   public static Tensor of(Object[] nested) {
-    return Imports.nested("of", nested);
+    return Imports.nested(nested);
   }
 
   /** An ordinary {@code FLOAT32} tensor of rank 0. */

@@ -31,6 +31,16 @@ public abstract sealed class TensorFactories permits Tensor {
     return zeros(dtype, Shape.widen(first, rest));
   }
 
+  /** As {@link #zeros(DType, long...)}, for Kotlin: a {@code Long} and then {@code Int}s. */
+  public static Tensor zeros(DType dtype, long first, int second, int... rest) {
+    return zeros(dtype, Shape.join(first, Shape.widen(second, rest)));
+  }
+
+  /** As {@link #zeros(DType, long...)}, for Kotlin: an {@code Int} and then {@code Long}s. */
+  public static Tensor zeros(DType dtype, int first, long second, long... rest) {
+    return zeros(dtype, Shape.join(first, Shape.join(second, rest)));
+  }
+
   /** A tensor of ones. With no shape, it has rank 0. */
   public static Tensor ones(DType dtype, long... shape) {
     return CreationCalls.full("ones", 1, dtype, shape);
@@ -46,6 +56,16 @@ public abstract sealed class TensorFactories permits Tensor {
     return ones(dtype, Shape.widen(first, rest));
   }
 
+  /** As {@link #ones(DType, long...)}, for Kotlin: a {@code Long} and then {@code Int}s. */
+  public static Tensor ones(DType dtype, long first, int second, int... rest) {
+    return ones(dtype, Shape.join(first, Shape.widen(second, rest)));
+  }
+
+  /** As {@link #ones(DType, long...)}, for Kotlin: an {@code Int} and then {@code Long}s. */
+  public static Tensor ones(DType dtype, int first, long second, long... rest) {
+    return ones(dtype, Shape.join(first, Shape.join(second, rest)));
+  }
+
   /** A tensor to be filled in. It holds zeros, since old contents never show, and costs no more. */
   public static Tensor empty(DType dtype, long... shape) {
     return CreationCalls.zeros("empty", dtype, shape);
@@ -59,6 +79,16 @@ public abstract sealed class TensorFactories permits Tensor {
   /** As {@link #empty(DType, long...)}, for Kotlin, which does not widen {@code Int}. */
   public static Tensor empty(DType dtype, int first, int... rest) {
     return empty(dtype, Shape.widen(first, rest));
+  }
+
+  /** As {@link #empty(DType, long...)}, for Kotlin: a {@code Long} and then {@code Int}s. */
+  public static Tensor empty(DType dtype, long first, int second, int... rest) {
+    return empty(dtype, Shape.join(first, Shape.widen(second, rest)));
+  }
+
+  /** As {@link #empty(DType, long...)}, for Kotlin: an {@code Int} and then {@code Long}s. */
+  public static Tensor empty(DType dtype, int first, long second, long... rest) {
+    return empty(dtype, Shape.join(first, Shape.join(second, rest)));
   }
 
   /** Zeros, with the dtype and shape of {@code x}. */
@@ -107,6 +137,26 @@ public abstract sealed class TensorFactories permits Tensor {
   /** A tensor with the dtype and shape of {@code x}, whose every element is {@code value}. */
   public static Tensor fullLike(Tensor x, boolean value) {
     return CreationCalls.full("fullLike", value, dtypeOf("fullLike", x), x.shape().toArray());
+  }
+
+  /** As {@link #full(DType, Shape, double)}, for Kotlin, which does not widen {@code Float}. */
+  public static Tensor full(DType dtype, Shape shape, float value) {
+    return full(dtype, shape, (double) value);
+  }
+
+  /** As {@link #full(DType, Shape, long)}, for Kotlin, which does not widen {@code Int}. */
+  public static Tensor full(DType dtype, Shape shape, int value) {
+    return full(dtype, shape, (long) value);
+  }
+
+  /** As {@link #fullLike(Tensor, double)}, for Kotlin, which does not widen {@code Float}. */
+  public static Tensor fullLike(Tensor x, float value) {
+    return fullLike(x, (double) value);
+  }
+
+  /** As {@link #fullLike(Tensor, long)}, for Kotlin, which does not widen {@code Int}. */
+  public static Tensor fullLike(Tensor x, int value) {
+    return fullLike(x, (long) value);
   }
 
   /** The {@code INT64} values from 0 up to but not including {@code stop}. */
@@ -199,6 +249,11 @@ public abstract sealed class TensorFactories permits Tensor {
     return linspace(dtype, start, stop, (long) count, endpoint);
   }
 
+  /** As {@link #linspace(double, double, long)}, for Kotlin, between two {@code Int}s. */
+  public static Tensor linspace(int start, int stop, int count) {
+    return linspace((double) start, (double) stop, count);
+  }
+
   /** The identity matrix. */
   public static Tensor eye(DType dtype, long size) {
     return eye(dtype, size, size, 0);
@@ -233,8 +288,14 @@ public abstract sealed class TensorFactories permits Tensor {
   }
 
   /**
-   * A tensor from a boxed number or boolean, or a copy of a primitive array, nested or not. From a
-   * tensor it makes a view, which belongs to the current scope.
+   * A copy of a number or a boolean, or of lists and arrays, nested to any depth, of those or of
+   * tensors. From a tensor alone it makes a view, which belongs to the current scope.
+   *
+   * <p>The elements give the dtype, so a {@code List<float[]>} is {@code FLOAT32}. Mixed ones
+   * promote as tensors do, and an empty list is {@code FLOAT64}.
+   *
+   * @throws IllegalArgumentException if a part is null or of another type, or if rows differ in
+   *     length
    */
   public static Tensor asarray(Object value) {
     return Imports.anything(value);

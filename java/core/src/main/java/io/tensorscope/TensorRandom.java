@@ -33,6 +33,11 @@ public final class TensorRandom {
     return new TensorRandom(seed);
   }
 
+  /** As {@link #seeded(long)}, for Kotlin, which does not widen {@code Int}. */
+  public static TensorRandom seeded(int seed) {
+    return seeded((long) seed);
+  }
+
   /** Floats that are uniform from 0 up to but not including 1. */
   public Tensor uniform(DType dtype, long... shape) {
     return uniform(0, 1, dtype, shape);

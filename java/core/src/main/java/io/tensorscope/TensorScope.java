@@ -3,6 +3,7 @@ package io.tensorscope;
 import io.tensorscope.internal.Admission;
 import io.tensorscope.internal.Arguments;
 import io.tensorscope.internal.Events;
+import io.tensorscope.internal.HeldTensors;
 import io.tensorscope.internal.ScopeStack;
 import io.tensorscope.internal.ScopeState;
 import java.util.concurrent.Executor;
@@ -112,6 +113,9 @@ public final class TensorScope implements AutoCloseable {
   /**
    * Runs {@code block} in a new child scope, hands its result to the caller's scope, and frees all
    * else that it made. A result that belongs to some other scope stays there.
+   *
+   * <p>In a loop, every result stays until the caller's scope closes. {@link TensorLoop} keeps only
+   * the latest.
    */
   public static <E extends Exception> Tensor compute(Task<Tensor, E> block) throws E {
     Arguments.present("compute", "block", block);
@@ -119,8 +123,27 @@ public final class TensorScope implements AutoCloseable {
     try (TensorScope child = new TensorScope("compute", ScopeOptions.DEFAULTS, caller)) {
       Tensor result = child.callInside(block);
       if (result != null) {
-        result.state.leave(result, child.state);
+        result.state.leave("compute", result, child.state, caller);
       }
+      return result;
+    }
+  }
+
+  /**
+   * As {@link #compute}, for several results: {@code Svd svd = computeAll(() -> svd(x.add(y)))}.
+   *
+   * <p>It keeps every tensor in the result, which may be a record, a Kotlin data class or pair, a
+   * collection, a map, an array or an {@code Optional}, nested at will and with other values among
+   * them. It does not look into objects of other classes.
+   *
+   * @throws IllegalArgumentException if such another class has a field of type {@code Tensor}
+   */
+  public static <T, E extends Exception> T computeAll(Task<T, E> block) throws E {
+    Arguments.present("computeAll", "block", block);
+    ScopeState caller = ScopeStack.currentState();
+    try (TensorScope child = new TensorScope("computeAll", ScopeOptions.DEFAULTS, caller)) {
+      T result = child.callInside(block);
+      HeldTensors.of("computeAll", result).handOver(child.state, caller);
       return result;
     }
   }

@@ -3,6 +3,7 @@ package io.tensorscope;
 import static io.tensorscope.internal.Transfers.Direction.FROM_TENSOR;
 import static io.tensorscope.internal.Transfers.Direction.TO_TENSOR;
 
+import io.tensorscope.internal.NestedExport;
 import io.tensorscope.internal.Transfers;
 import java.nio.Buffer;
 
@@ -39,7 +40,10 @@ public sealed interface TransferOps permits Tensor {
     return Transfers.toArray("toShortArray", (Tensor) this, short[].class);
   }
 
-  /** All the elements as {@code byte}s. */
+  /**
+   * All the elements as {@code byte}s, which are signed: floats stop at 127. For pixels, see {@link
+   * io.tensorscope.interop.Images}.
+   */
   default byte[] toByteArray() {
     return Transfers.toArray("toByteArray", (Tensor) this, byte[].class);
   }
@@ -47,6 +51,14 @@ public sealed interface TransferOps permits Tensor {
   /** All the elements as {@code boolean}s. */
   default boolean[] toBooleanArray() {
     return Transfers.toArray("toBooleanArray", (Tensor) this, boolean[].class);
+  }
+
+  /**
+   * All the elements in nested arrays of a primitive type, with a level for each axis: {@code
+   * matrix.toNestedArray(float[][].class)}.
+   */
+  default <A> A toNestedArray(Class<A> type) {
+    return NestedExport.of((Tensor) this, type);
   }
 
   /** Copies {@code length} elements, from number {@code start}, to an array at {@code offset}. */

@@ -80,7 +80,7 @@ class OwnershipTest {
     for (Consumer<Tensor> use : uses) {
       assertThatThrownBy(() -> use.accept(closed))
           .isInstanceOf(TensorClosedException.class)
-          .hasMessageEndingWith(": float32[2, 3] of scope \"import\" is closed");
+          .hasMessageContaining(": float32[2, 3] of scope \"import\" is closed\n  Its scope freed it.");
     }
     assertThat(closed).hasToString("tensor(closed: float32[2, 3] of scope \"import\")");
   }

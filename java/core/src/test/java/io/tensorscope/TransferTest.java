@@ -154,8 +154,8 @@ class TransferTest {
                 new int[][][] {{{1}, {2}}, {{3}, {4, 5}}},
             "the row at [0] is null", new int[2][],
             "the row at [1, 0] is null", new int[][][] {{{1}}, {null}},
-            "a Float[] is not a nested array", new Float[] {1f},
-            "a char[][] is not a nested array", new char[1][1]);
+            "a java.lang.String is not a primitive number", new String[] {"1"},
+            "a char[] is not a primitive number", new char[1][1]);
     bad.forEach(
         (message, rows) ->
             assertThatIllegalArgumentException()

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -86,6 +87,17 @@ class WrapTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Tensor.wrap(floats(1, 2).limit(4), FLOAT32, 2))
         .withMessage("wrap: 4 bytes do not match float32[2]");
+  }
+
+  @Test
+  void aBufferThatOnlySaysThatItIsBigEndianIsToldToSayOtherwiseBeforeAllElse() {
+    // A slice forgets the byte order, as the buffers of Arrow and of a MemorySegment do.
+    for (ByteBuffer mislabelled : List.of(floats(1, 2).slice(), ByteBuffer.allocate(8))) {
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> Tensor.wrap(mislabelled, FLOAT32))
+          .withMessageMatching("(?s).*order\\(ByteOrder.nativeOrder\\(\\)\\).*Tensor.of.*");
+    }
+    expect(Tensor.wrap(floats(1, 2).slice().order(nativeOrder()), FLOAT32), FLOAT32, 1, 2);
   }
 
   private static void assertRefused(ByteBuffer buffer, String reason) {

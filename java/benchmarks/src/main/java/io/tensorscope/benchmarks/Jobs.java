@@ -1,6 +1,7 @@
 package io.tensorscope.benchmarks;
 
 import io.tensorscope.Tensor;
+import io.tensorscope.TensorLoop;
 import io.tensorscope.TensorScope;
 import io.tensorscope.fft.Fft;
 import io.tensorscope.io.Npy;
@@ -62,6 +63,7 @@ final class Jobs implements Library<Tensor> {
       case "svd" -> () -> TensorScope.compute(() -> Linalg.svd(a).s());
       case "fft" -> () -> Fft.fft(a);
       case "rfft" -> () -> Fft.rfft(a);
+      case "stencil" -> () -> diffuse(a, 1000);
       case "read_npy" -> () -> Npy.read(file);
       case "map_npy" -> () -> TensorScope.compute(() -> Npy.map(file).slice("-1:").copy());
       case "softmax" -> () -> Nn.softmax(a, -1);
@@ -96,6 +98,19 @@ final class Jobs implements Library<Tensor> {
     if (workload != null) {
       workload.close();
     }
+  }
+
+  private static Tensor diffuse(Tensor start, int steps) {
+    TensorLoop<Tensor> heat = TensorLoop.of(start);
+    for (int i = 0; i < steps; i++) {
+      heat.step(
+          u -> {
+            Tensor inner = u.slice("1:-1, 1:-1");
+            Tensor around = u.slice(":-2, 1:-1").add(u.slice("2:, 1:-1")).add(u.slice("1:-1, :-2")).add(u.slice("1:-1, 2:"));
+            return inner.add(around.subtract(inner.multiply(4)).multiply(0.2)).pad(1);
+          });
+    }
+    return heat.state();
   }
 
   private static Callable<Tensor> convolution(Inputs in, ConvOptions options) {

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class DataCalls {
-  static final long FINGERPRINT = 0x76f095bb374a670cL;
+  static final long FINGERPRINT = 0x50ae7f9d5366e58bL;
 
   private DataCalls() {}
 
@@ -56,6 +56,18 @@ public final class DataCalls {
   }
 
   private static native long wrap_native(int scalarKind, long ctx, java.nio.ByteBuffer buffer, boolean writable, int dtype, long[] shape);
+
+  public static Tensor wrapSegment(String op, Object arena, long address, long len, boolean writable, DType dtype, long[] shape) {
+    Library.require();
+    ScopeState scope = ScopeStack.beginOp(op);
+    try {
+      return Results.tensor(scope, null, wrap_segment_native(0, Arguments.scope(scope), 0, arena, address, len, writable, Arguments.code(op, "dtype", dtype), Arguments.present(op, "shape", shape)));
+    } catch (NativeFailure failure) {
+      throw failure.translate(op, scope);
+    }
+  }
+
+  private static native long wrap_segment_native(int scalarKind, long ctx, int op, Object arena, long address, long len, boolean writable, int dtype, long[] shape);
 
   public static void checkRange(String op, Tensor x, long start, int count) {
     Library.require();

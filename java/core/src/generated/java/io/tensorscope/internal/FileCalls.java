@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class FileCalls {
-  static final long FINGERPRINT = 0x4ce36a0251b775fbL;
+  static final long FINGERPRINT = 0x42d83e8720a0fdf5L;
 
   private FileCalls() {}
 
@@ -85,6 +85,18 @@ public final class FileCalls {
 
   private static native Object[] list_npz_native(int scalarKind, long ctx, int op, byte[] path);
 
+  public static java.util.List<String> npzNames(String op, java.nio.file.Path path) throws IOException {
+    Library.require();
+    ScopeState scope = ScopeStack.beginOp(op);
+    try {
+      return FileResults.names(npz_names_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path)));
+    } catch (NativeFailure failure) {
+      throw failure.translateChecked(op, scope);
+    }
+  }
+
+  private static native byte[] npz_names_native(int scalarKind, long ctx, int op, byte[] path);
+
   public static void writeNpz(String op, java.nio.file.Path path, java.util.List<String> names, Tensor[] tensors, boolean compress) throws IOException {
     Library.require();
     ScopeState scope = ScopeStack.beginOp(op);
@@ -122,6 +134,18 @@ public final class FileCalls {
   }
 
   private static native Object[] list_safe_tensors_native(int scalarKind, long ctx, int op, byte[] path);
+
+  public static java.util.List<String> safeTensorsNames(String op, java.nio.file.Path path) throws IOException {
+    Library.require();
+    ScopeState scope = ScopeStack.beginOp(op);
+    try {
+      return FileResults.names(safe_tensors_names_native(0, Arguments.scope(scope), 0, FileArguments.path(op, "path", path)));
+    } catch (NativeFailure failure) {
+      throw failure.translateChecked(op, scope);
+    }
+  }
+
+  private static native byte[] safe_tensors_names_native(int scalarKind, long ctx, int op, byte[] path);
 
   public static java.util.Map<String, String> safeTensorsMetadata(String op, java.nio.file.Path path) throws IOException {
     Library.require();

@@ -6,11 +6,15 @@ import io.tensorscope.LimitKind;
 import io.tensorscope.ScopeOptions;
 import io.tensorscope.Shape;
 import io.tensorscope.Tensor;
+import io.tensorscope.TensorLoop;
 import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorScope;
 
 /** What this package needs of the public types, without making it part of their API. */
 public abstract class Access {
+  /** The name of a pass's scope, by which the out-of-memory message knows of a loop. */
+  public static final String LOOP_PASS = "TensorLoop.step";
+
   private static Access installed;
 
   /** The one implementation, which lives in the public package. */
@@ -39,6 +43,9 @@ public abstract class Access {
 
   /** A scope that is not current, and whose reservation, if it has one, is yet to be granted. */
   public abstract TensorScope scope(String op, ScopeOptions options, ScopeState defaultParent);
+
+  /** Makes {@code next} a loop's state, before the scope of the pass that made it closes. */
+  public abstract <S> S advance(TensorLoop<S> loop, S next, ScopeState pass);
 
   /** The public face of a new tensor. */
   public abstract Tensor tensor(TensorState state);

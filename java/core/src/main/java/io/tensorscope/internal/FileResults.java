@@ -41,6 +41,10 @@ final class FileResults {
     }
   }
 
+  static List<String> names(byte[] names) {
+    return new ArrayList<>(toMap(names, texts -> null).keySet());
+  }
+
   static Map<String, String> pairs(byte[] keysAndValues) {
     return toMap(keysAndValues, Iterator::next);
   }

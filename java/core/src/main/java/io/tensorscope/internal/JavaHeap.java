@@ -8,7 +8,7 @@ import java.lang.reflect.Array;
 /** Allocates Java arrays for tensor data, and reports a full heap as any other limit. */
 public final class JavaHeap {
   /** The longest array that every JVM can make. */
-  static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
+  public static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
 
   /** If an array this small does not fit, neither does the exception. */
   private static final int SMALL_BYTES = 64 << 10;

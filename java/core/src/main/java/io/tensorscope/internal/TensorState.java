@@ -18,6 +18,7 @@ public final class TensorState {
   private Reaper.Watch watch;
 
   private boolean wasClosed;
+  private boolean wasRetired;
 
   // The user's lines, if tracing was on.
   private String madeAt;
@@ -95,10 +96,20 @@ public final class TensorState {
     }
   }
 
-  /** Gives {@code tensor} to the parent of {@code block}, if closing that would close it. */
-  public synchronized void leave(Tensor tensor, ScopeState block) {
-    if (scope != null && scope.isWithin(block)) {
-      move("compute", tensor, block.parent());
+  /** Gives {@code tensor} to {@code target} if closing {@code block} would close it, and says so. */
+  public synchronized boolean leave(String op, Tensor tensor, ScopeState block, ScopeState target) {
+    boolean isInside = scope != null && scope.isWithin(block);
+    if (isInside) {
+      move(op, tensor, target);
+    }
+    return isInside;
+  }
+
+  /** Closes a loop's old state, unless the user has moved it from the loop's scope. */
+  public void retire(ScopeState home) {
+    if (scope() == home) {
+      wasRetired = true;
+      close();
     }
   }
 
@@ -113,7 +124,19 @@ public final class TensorState {
     return this
         + " is closed"
         + (madeAt == null ? "" : "\n  made at " + madeAt)
-        + (closer == null ? "" : "\n  closed at " + closer);
+        + (closer == null ? "" : "\n  closed at " + closer)
+        + remedy();
+  }
+
+  /** None if the user closed this very tensor. */
+  private String remedy() {
+    if (wasRetired) {
+      return "\n  A later step of its TensorLoop replaced it. To keep a state, take a copy().";
+    }
+    return wasClosed
+        ? ""
+        : "\n  Its scope freed it. To keep a block's results, use TensorScope.compute or computeAll."
+            + "\n  To carry them from pass to pass, as in u = step(u), use a TensorLoop.";
   }
 
   @Override

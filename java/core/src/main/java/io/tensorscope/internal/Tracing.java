@@ -66,7 +66,7 @@ public final class Tracing {
     String root = Tensor.class.getPackageName();
     String packageName = className.substring(0, Math.max(0, className.lastIndexOf('.')));
     boolean isOurs =
-        List.of("", ".internal", ".io", ".nn", ".onnx", ".kotlin").stream()
+        List.of("", ".internal", ".interop", ".io", ".nn", ".onnx", ".kotlin").stream()
             .anyMatch(part -> packageName.equals(root + part));
     return !isOurs
         && List.of("java.", "jdk.", "kotlin.", "kotlinx.").stream()

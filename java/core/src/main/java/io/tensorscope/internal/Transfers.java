@@ -80,9 +80,14 @@ public final class Transfers {
     return arrayClass.cast(array);
   }
 
-  /** Sets every element of a new tensor from an array that holds just those, or their parts. */
-  static void fill(String op, Tensor tensor, Object array) {
-    call(op, Direction.TO_TENSOR, tensor, 0, (int) tensor.size(), array, 0, tensor.dtype(), false);
+  /** Sets {@code count} elements to the bits at the start of an array, with no conversion. */
+  public static void writeBits(String op, Tensor tensor, long start, Object array, int count) {
+    call(op, Direction.TO_TENSOR, tensor, start, count, array, 0, tensor.dtype(), false);
+  }
+
+  /** The reverse of {@link #writeBits}. */
+  public static void readBits(String op, Tensor tensor, long start, Object array, int count) {
+    call(op, Direction.FROM_TENSOR, tensor, start, count, array, 0, tensor.dtype(), false);
   }
 
   /** Copies {@code length} elements to or from a primitive array, converting as astype does. */

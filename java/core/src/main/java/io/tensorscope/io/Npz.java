@@ -8,6 +8,7 @@ import io.tensorscope.internal.StreamReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -59,7 +60,12 @@ public final class Npz {
     return FileCalls.readNpz("Npz.map", path, true, null);
   }
 
-  /** Returns the dtype and shape of every entry, without loading any. */
+  /** Returns the name of every entry, even of one that no tensor can hold, such as strings. */
+  public static List<String> names(Path path) throws IOException {
+    return FileCalls.npzNames("Npz.names", path);
+  }
+
+  /** Returns the dtype and shape of every entry, without loading any. Each must have a dtype. */
   public static Map<String, TensorInfo> list(Path path) throws IOException {
     return FileCalls.listNpz("Npz.list", path);
   }

@@ -61,7 +61,12 @@ public final class SafeTensors {
     return FileCalls.readSafeTensors("SafeTensors.map", path, true, null);
   }
 
-  /** Returns the dtype and shape of every entry, without loading any. */
+  /** Returns the name of every entry, even of one that no tensor can hold, such as 8-bit floats. */
+  public static List<String> names(Path path) throws IOException {
+    return FileCalls.safeTensorsNames("SafeTensors.names", path);
+  }
+
+  /** Returns the dtype and shape of every entry, without loading any. Each must have a dtype. */
   public static Map<String, TensorInfo> list(Path path) throws IOException {
     return FileCalls.listSafeTensors("SafeTensors.list", path);
   }

@@ -107,12 +107,22 @@ public final class Nn extends SpatialLayers {
     return NnCalls.layerNorm(x, weight, bias, epsilon);
   }
 
+  /** As with a {@code double}, for Kotlin, which does not widen {@code Float}. */
+  public static Tensor layerNorm(Tensor x, Tensor weight, Tensor bias, float epsilon) {
+    return layerNorm(x, weight, bias, (double) epsilon);
+  }
+
   /**
    * {@code x / sqrt(mean(x²) + epsilon) * weight}, over the last axes that {@code weight} spans, or
    * over the last one if it is null.
    */
   public static Tensor rmsNorm(Tensor x, Tensor weight, double epsilon) {
     return NnCalls.rmsNorm(x, weight, epsilon);
+  }
+
+  /** As with a {@code double}, for Kotlin, which does not widen {@code Float}. */
+  public static Tensor rmsNorm(Tensor x, Tensor weight, float epsilon) {
+    return rmsNorm(x, weight, (double) epsilon);
   }
 
   /**
@@ -127,9 +137,19 @@ public final class Nn extends SpatialLayers {
     return NnCalls.groupNorm(x, groups, weight, bias, epsilon);
   }
 
+  /** As with a {@code double}, for Kotlin, which does not widen {@code Float}. */
+  public static Tensor groupNorm(Tensor x, int groups, Tensor weight, Tensor bias, float epsilon) {
+    return groupNorm(x, groups, weight, bias, (double) epsilon);
+  }
+
   /** {@link #groupNorm} with a group for each channel. */
   public static Tensor instanceNorm(Tensor x, Tensor weight, Tensor bias, double epsilon) {
     return NnCalls.instanceNorm(x, weight, bias, epsilon);
+  }
+
+  /** As with a {@code double}, for Kotlin, which does not widen {@code Float}. */
+  public static Tensor instanceNorm(Tensor x, Tensor weight, Tensor bias, float epsilon) {
+    return instanceNorm(x, weight, bias, (double) epsilon);
   }
 
   /** {@code max(x, 0)}. It takes integers too. */
@@ -142,9 +162,19 @@ public final class Nn extends SpatialLayers {
     return NnCalls.leakyRelu(x, slope);
   }
 
+  /** As with a {@code double}, for Kotlin, which does not widen {@code Float}. */
+  public static Tensor leakyRelu(Tensor x, float slope) {
+    return leakyRelu(x, (double) slope);
+  }
+
   /** {@code x}, or {@code alpha * (exp(x) - 1)} where it is negative. PyTorch's default is 1. */
   public static Tensor elu(Tensor x, double alpha) {
     return NnCalls.elu(x, alpha);
+  }
+
+  /** As with a {@code double}, for Kotlin, which does not widen {@code Float}. */
+  public static Tensor elu(Tensor x, float alpha) {
+    return elu(x, (double) alpha);
   }
 
   /** {@code x * (1 + erf(x / sqrt(2))) / 2}, as in BERT. */

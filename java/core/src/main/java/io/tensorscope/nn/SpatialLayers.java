@@ -179,6 +179,11 @@ public abstract sealed class SpatialLayers permits Nn {
     return SpatialCalls.batchNorm(x, mean, variance, weight, bias, epsilon);
   }
 
+  /** As with a {@code double}, for Kotlin, which does not widen {@code Float}. */
+  public static Tensor batchNorm(Tensor x, Tensor mean, Tensor variance, Tensor weight, Tensor bias, float epsilon) {
+    return batchNorm(x, mean, variance, weight, bias, (double) epsilon);
+  }
+
   /**
    * Gives the last axes these lengths, as PyTorch's {@code interpolate} does when given a size.
    *

@@ -1,5 +1,7 @@
 package io.tensorscope.io;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -11,7 +13,10 @@ import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorScope;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -49,6 +54,7 @@ class NamedTensorsTest extends FileTestBase {
     assertGrids(Npz.map(file));
     assertGrid(Npz.read(file, "größe/😀"));
     assertListsGrids(Npz.list(file));
+    assertEquals(NAMES, Npz.names(file));
     assertThrows(IllegalArgumentException.class, () -> Npz.read(file, "absent"));
   }
 
@@ -63,6 +69,26 @@ class NamedTensorsTest extends FileTestBase {
     assertEquals(metadata, SafeTensors.metadata(file));
     try (InputStream stream = Files.newInputStream(file)) {
       assertGrids(SafeTensors.read(stream));
+    }
+  }
+
+  @Test
+  void entriesThatNoTensorHoldsAreNamedAndTheErrorLeadsToTheRest() throws IOException {
+    String header =
+        """
+        {"fp8": {"dtype": "F8_E4M3", "shape": [1], "data_offsets": [0, 1]},
+         "bias": {"dtype": "U8", "shape": [1], "data_offsets": [1, 2]}}""";
+    ByteBuffer bytes = ByteBuffer.allocate(10 + header.length()).order(ByteOrder.LITTLE_ENDIAN);
+    bytes.putLong(header.length()).put(header.getBytes(US_ASCII)).put(new byte[] {0, 7});
+    Files.write(file, bytes.array());
+    Path index = folder.resolve("index.json");
+    Files.writeString(index, "{\"weight_map\": {\"fp8\": \"file\", \"bias\": \"file\"}}");
+
+    for (Path path : List.of(file, index)) {
+      assertEquals(List.of("fp8", "bias"), SafeTensors.names(path));
+      assertThatThrownBy(() -> SafeTensors.list(path))
+          .hasMessageContainingAll("fp8", "SafeTensors.names(path)", "read(path, name)");
+      assertEquals(7, SafeTensors.read(path, "bias").getLong());
     }
   }
 

@@ -1,4 +1,4 @@
-// Kotlin does not destructure Java records by itself. These allow `val (values, indices) = x.topK(3)`.
+// Kotlin does not destructure Java classes by itself. These allow `val (values, indices) = x.topK(3)`.
 
 @file:JvmName("Tensors")
 @file:JvmMultifileClass
@@ -6,6 +6,7 @@
 package io.tensorscope.kotlin
 
 import io.tensorscope.Histogram
+import io.tensorscope.Shape
 import io.tensorscope.Tensor
 import io.tensorscope.TopK
 import io.tensorscope.UniqueAll
@@ -101,3 +102,18 @@ public operator fun Lstsq.component3(): Tensor = rank()
 
 /** [Lstsq.s]. */
 public operator fun Lstsq.component4(): Tensor = s()
+
+/** The length of axis 0: `val (rows, columns) = x.shape`. */
+public operator fun Shape.component1(): Long = get(0)
+
+/** The length of axis 1. */
+public operator fun Shape.component2(): Long = get(1)
+
+/** The length of axis 2. */
+public operator fun Shape.component3(): Long = get(2)
+
+/** The length of axis 3. */
+public operator fun Shape.component4(): Long = get(3)
+
+/** The length of axis 4. */
+public operator fun Shape.component5(): Long = get(4)

@@ -28,6 +28,8 @@ public operator fun Tensor.get(index: String): Tensor = slice(index)
  * Negative positions count from the end. A range picks the positions that it contains in Kotlin: `2..4` picks
  * three, `-3..-1` the last three, `4 downTo 0 step 2` three backwards, and `1..-1` none. For Python's `1:`,
  * write `Index.from(1)`. As in NumPy, a bound beyond the axis is first moved to its edge.
+ *
+ * Even one element is a view, which stays until its scope closes. `x.getDouble(i, j)` reads one with no view.
  */
 public operator fun Tensor.get(vararg index: Any): Tensor {
   val terms = terms(index)

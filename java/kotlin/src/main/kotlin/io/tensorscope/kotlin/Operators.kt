@@ -25,7 +25,7 @@ public operator fun Tensor.minus(other: Number): Tensor = subtract(other)
 /** [Tensor.subtract] with a scalar on the left. */
 public operator fun Number.minus(other: Tensor): Tensor = other.reverseSubtract(this)
 
-/** [Tensor.multiply]. It is elementwise; see [matmul]. */
+/** [Tensor.multiply]. It is elementwise; see [Tensor.matmul]. */
 public operator fun Tensor.times(other: Tensor): Tensor = multiply(other)
 
 /** [Tensor.multiply] with a scalar on the right. */
@@ -61,16 +61,22 @@ public operator fun Tensor.unaryPlus(): Tensor = positive()
 /** [Tensor.logicalNot]. */
 public operator fun Tensor.not(): Tensor = logicalNot()
 
-/** [Tensor.matmul], Python's `@`. Like any infix function, it binds less tightly than `+`. */
+// Infix functions all bind alike, and less tightly than `+`. That suits comparisons, and nothing else here.
+
+/** [Tensor.matmul]. */
+@Deprecated("`a matmul x + b` means `a matmul (x + b)`. Call the method.", ReplaceWith("this.matmul(other)"))
 public infix fun Tensor.matmul(other: Tensor): Tensor = matmul(other)
 
-/** [Tensor.bitwiseAnd], Python's `&`, which also combines masks. */
+/** [Tensor.bitwiseAnd]. */
+@Deprecated("`mask and x lt 4` means `(mask and x) lt 4`. Call the method.", ReplaceWith("this.bitwiseAnd(other)"))
 public infix fun Tensor.and(other: Tensor): Tensor = bitwiseAnd(other)
 
-/** [Tensor.bitwiseOr], Python's `|`, which also combines masks. */
+/** [Tensor.bitwiseOr]. */
+@Deprecated("`mask or x lt 4` means `(mask or x) lt 4`. Call the method.", ReplaceWith("this.bitwiseOr(other)"))
 public infix fun Tensor.or(other: Tensor): Tensor = bitwiseOr(other)
 
-/** [Tensor.bitwiseXor], Python's `^`, which also combines masks. */
+/** [Tensor.bitwiseXor]. */
+@Deprecated("`mask xor x lt 4` means `(mask xor x) lt 4`. Call the method.", ReplaceWith("this.bitwiseXor(other)"))
 public infix fun Tensor.xor(other: Tensor): Tensor = bitwiseXor(other)
 
 /** [Tensor.equal], Python's `==`. */

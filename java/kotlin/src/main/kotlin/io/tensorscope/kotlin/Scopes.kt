@@ -7,10 +7,13 @@ package io.tensorscope.kotlin
 
 import io.tensorscope.ScopeOptions
 import io.tensorscope.Tensor
+import io.tensorscope.TensorLoop
 import io.tensorscope.TensorMemory
 import io.tensorscope.TensorScope
 import io.tensorscope.internal.Access
 import io.tensorscope.internal.Admission
+import io.tensorscope.internal.HeldTensors
+import io.tensorscope.internal.ScopeState
 import kotlinx.coroutines.CoroutineScope
 import kotlinx.coroutines.Dispatchers
 import kotlinx.coroutines.channels.Channel
@@ -113,11 +116,27 @@ public fun computeTensor(block: () -> Tensor): Tensor = TensorScope.compute<Runt
 
 /** As [computeTensor], for a block that suspends. If the caller is cancelled, the result is freed too. */
 public suspend fun computeTensorSuspending(block: suspend CoroutineScope.() -> Tensor): Tensor =
-  createChild(options(UNNAMED, null)).use { child ->
-    // Handed over out here, since withContext drops the result of a block that ends after cancellation.
-    val result = withContext(child.asContextElement(), block)
-    Access.INSTANCE.state(result).leave(result, Access.INSTANCE.state(child))
-    result
+  computeTensorsSuspending(block)
+
+/**
+ * As [computeTensor], for several results: `val (mean, std) = computeTensors { x.mean() to x.std() }`. They may be in
+ * a pair, a data class, a list or anything else that [TensorScope.computeAll] takes.
+ */
+public fun <T> computeTensors(block: () -> T): T = TensorScope.computeAll<T, RuntimeException>(block)
+
+/** As [computeTensors], for a block that suspends. If the caller is cancelled, the results are freed too. */
+public suspend fun <T> computeTensorsSuspending(block: suspend CoroutineScope.() -> T): T =
+  inChild(UNNAMED, block) { result, child -> HeldTensors.of("compute", result).handOver(child, child.parent()) }
+
+/** As [TensorLoop.step], for a pass that suspends. If the caller is cancelled, the state stays as it was. */
+public suspend fun <S : Any> TensorLoop<S>.stepSuspending(pass: suspend CoroutineScope.(S) -> S): S =
+  inChild(Access.LOOP_PASS, { pass(state()) }) { next, child -> Access.INSTANCE.advance(this, next, child) }
+
+/** Runs [block] in a new child scope, and lets [keep] rescue its result before that closes. */
+internal suspend fun <T> inChild(name: String, block: suspend CoroutineScope.() -> T, keep: (T, ScopeState) -> Unit): T =
+  createChild(options(name, null)).use { child ->
+    // Kept out here, since withContext drops the result of a block that ends after cancellation.
+    withContext(child.asContextElement(), block).also { keep(it, Access.INSTANCE.state(child)) }
   }
 
 /** As [TensorMemory.assertNoLeaks]: fails if a tensor that was made during [block] is still open. */

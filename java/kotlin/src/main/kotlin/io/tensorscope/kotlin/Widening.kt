@@ -15,8 +15,16 @@ internal inline fun <T> widen(
   reals: (Double, Double) -> T,
 ): T = first.widen(
   { a -> second.widen({ b -> integers(a, b) }, { b -> reals(a.toDouble(), b) }) },
-  { a -> reals(a, second.widen(Long::toDouble) { it }) },
+  { a -> reals(a, second.real()) },
 )
 
 internal fun widen(first: Int, rest: IntArray): LongArray =
   LongArray(1 + rest.size) { (if (it == 0) first else rest[it - 1]).toLong() }
+
+internal fun Number.real(): Double = widen(Long::toDouble) { it }
+
+/** A length, a position or a count, which no rounding may change. */
+internal fun Number.whole(): Long =
+  widen({ it }, { throw IllegalArgumentException("$this is a ${javaClass.simpleName} where an Int or a Long is needed") })
+
+internal fun wholes(numbers: Array<out Number>): LongArray = LongArray(numbers.size) { numbers[it].whole() }

@@ -21,7 +21,6 @@ class OperatorsTest : LeakCheck() {
     assertValues(Tensor.concat(x / y, x / 4, 4 / x), 0.5, -1.6, 0.5, -2, 2, -0.5)
     assertValues(Tensor.concat(x % y, x % n, n % x), 2, 2, 2, 1, 1, -5)
     assertValues(Tensor.concat(-x, +x), -2, 8, 2, -8)
-    assertValues(x matmul y, -32)
   }
 
   @Test
@@ -47,16 +46,32 @@ class OperatorsTest : LeakCheck() {
   }
 
   @Test
-  fun `comparisons give masks that combine`(): Unit = tensorScope {
+  fun `comparisons give masks`(): Unit = tensorScope {
     val x = vector(1, 2, 3)
     val two = vector(2)
     val expected = arrayOf<Number>(0, 1, 0, 1, 0, 1, 1, 0, 0, 1, 1, 0, 0, 0, 1, 0, 1, 1)
 
     assertValues(Tensor.concat(x eq 2, x ne 2, x lt 2, x le 2, x gt 2, x ge 2), *expected)
     assertValues(Tensor.concat(x eq two, x ne two, x lt two, x le two, x gt two, x ge two), *expected)
+    assertValues(!(x eq 1), 0, 1, 1)
+  }
+
+  @Test
+  @Suppress("DEPRECATION")
+  fun `the infix functions that bind wrongly are deprecated for their methods and still work`(): Unit = tensorScope {
+    val x = vector(1, 2, 3)
+    val replacements = Class.forName("io.tensorscope.kotlin.Tensors").methods
+      .mapNotNull { method -> method.getAnnotation(Deprecated::class.java)?.let { method.name to it.replaceWith.expression } }
+
+    assertThat(replacements).containsExactlyInAnyOrder(
+      "matmul" to "this.matmul(other)",
+      "and" to "this.bitwiseAnd(other)",
+      "or" to "this.bitwiseOr(other)",
+      "xor" to "this.bitwiseXor(other)",
+    )
+    assertValues(x matmul x, 14)
     assertValues((x le 2) and (x ge 2), 0, 1, 0)
     assertValues((x le 2) or (x ge 2), 1, 1, 1)
     assertValues((x le 2) xor (x ge 2), 1, 0, 1)
-    assertValues(!(x eq 1), 0, 1, 1)
   }
 }

@@ -1,15 +1,14 @@
 package io.tensorscope.samples;
 
 import static io.tensorscope.DType.FLOAT32;
-import static io.tensorscope.DType.UINT8;
 
+import io.tensorscope.Index;
 import io.tensorscope.Tensor;
 import io.tensorscope.TensorScope;
 import io.tensorscope.TopK;
 import io.tensorscope.nn.Nn;
 import io.tensorscope.nn.ResizeOptions;
 import io.tensorscope.onnx.OnnxModel;
-import java.awt.image.BufferedImage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +16,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.IntStream;
-import javax.imageio.ImageIO;
 
 /** Names what is in a photo, with ResNet-50. */
 public final class Classify {
@@ -41,7 +39,7 @@ public final class Classify {
       System.err.println("usage: ./dev classify [photo]");
       System.exit(2);
     }
-    BufferedImage photo = args.length == 2 ? read(Path.of(args[1])) : ClockPicture.draw();
+    Photo photo = args.length == 2 ? Photo.read(Path.of(args[1])) : new Photo(ClockPicture.draw());
     List<String> labels = Files.readAllLines(Path.of(args[0], "imagenet-labels.txt"));
 
     // Load a model once. It serves any number of requests, on any threads.
@@ -55,9 +53,9 @@ public final class Classify {
   }
 
   /** Answers one request inside a scope, which caps its memory and frees it however it ends. */
-  static List<Guess> topFive(OnnxModel model, BufferedImage photo) {
+  static List<Guess> topFive(OnnxModel model, Photo photo) {
     try (TensorScope request = TensorScope.open("request", REQUEST_LIMIT)) {
-      Tensor pixels = TensorScope.compute(() -> prepare(photo));
+      Tensor pixels = TensorScope.compute(() -> prepare(photo.upright()));
       Tensor logits = model.run(Map.of("pixels", pixels)).get("logits");
       TopK best = Nn.softmax(logits, 1).topK(5);
       int[] indices = best.indices().toIntArray();
@@ -66,35 +64,20 @@ public final class Classify {
     }
   }
 
-  /** The middle of a photo as the model's input: {@code [1, 3, 224, 224]}. */
-  static Tensor prepare(BufferedImage photo) {
-    int side = (int) Math.ceil(CROP * Math.min(photo.getWidth(), photo.getHeight()));
-    int left = (photo.getWidth() - side) / 2;
-    int top = (photo.getHeight() - side) / 2;
-    byte[] rgb = new byte[Math.multiplyExact(side * side, 3)];
-    int at = 0;
-    for (int row = top; row < top + side; row++) {
-      for (int pixel : photo.getRGB(left, row, side, 1, null, 0, side)) {
-        rgb[at++] = (byte) (pixel >> 16);
-        rgb[at++] = (byte) (pixel >> 8);
-        rgb[at++] = (byte) pixel;
-      }
-    }
-    // Moving the channels first copies nothing, and the photo is shrunk while it is still bytes.
-    Tensor square = Tensor.of(rgb, UINT8, 1, side, side, 3).permuteDims(0, 3, 1, 2);
-    Tensor small = Nn.resize(square, ResizeOptions.bicubic().antialias(), SIDE, SIDE);
-    return small
+  /** The middle of {@code [height, width, 3]} bytes as the model's input: {@code [1, 3, 224, 224]}. */
+  static Tensor prepare(Tensor photo) {
+    long height = photo.shape().get(0);
+    long width = photo.shape().get(1);
+    long side = (long) Math.ceil(CROP * Math.min(height, width));
+    long top = (height - side) / 2;
+    long left = (width - side) / 2;
+    // Cropping and moving the channels copy nothing, and the photo is shrunk while it is bytes.
+    Tensor square = photo.slice(Index.range(top, top + side), Index.range(left, left + side));
+    Tensor batch = square.permuteDims(2, 0, 1).expandDims(0);
+    return Nn.resize(batch, ResizeOptions.bicubic().antialias(), SIDE, SIDE)
         .astype(FLOAT32)
         .divide(255)
         .subtract(Tensor.of(MEAN, 3, 1, 1))
         .divide(Tensor.of(DEVIATION, 3, 1, 1));
-  }
-
-  private static BufferedImage read(Path file) throws IOException {
-    BufferedImage photo = Files.isRegularFile(file) ? ImageIO.read(file.toFile()) : null;
-    if (photo == null) {
-      throw new IOException(file + " is not a JPEG, PNG, GIF, BMP or TIFF file");
-    }
-    return photo;
   }
 }

@@ -74,7 +74,7 @@ public final class Search {
     try (TensorScope request = TensorScope.open("request", REQUEST_LIMIT)) {
       Tensor cosines = queries.matmul(vectors.transpose());
       cosines.divideInPlace(lengths).divideInPlace(lengths(queries).reshape(-1, 1));
-      TopK best = cosines.topK((int) Math.min(10, size));
+      TopK best = topTen(cosines);
 
       List<Matches> matches = new ArrayList<>();
       for (long query = 0; query < queries.shape().get(0); query++) {
@@ -85,6 +85,16 @@ public final class Search {
       }
       return matches;
     }
+  }
+
+  /** A vector with a NaN or an infinity has NaN cosines, which topK would rank first. */
+  private TopK topTen(Tensor cosines) {
+    int count = (int) Math.min(10, size);
+    TopK best = cosines.topK(count);
+    if (!best.values().isnan().any().getBoolean()) {
+      return best;
+    }
+    return cosines.scatterInPlace(Double.NEGATIVE_INFINITY, Index.of(cosines.isnan())).topK(count);
   }
 
   List<Matches> searchInBatches(Tensor queries) {

@@ -20,7 +20,7 @@ class ClassifyTest {
       photo.setRGB(x, y, x < 200 || x >= 700 ? 0x00ff00 : y < 250 ? 0xff0000 : 0x0000ff);
     }
     try (TensorScope scope = TensorScope.open()) {
-      Tensor pixels = Classify.prepare(photo);
+      Tensor pixels = Classify.prepare(new Photo(photo).upright());
       assertThat(pixels.shape()).isEqualTo(Shape.of(1, 3, 224, 224));
       assertThat(pixels.slice("0, :, 0, -1").toDoubleArray())
           .containsExactly(new double[] {2.2489, -2.0357, -1.8044}, within(1e-4));

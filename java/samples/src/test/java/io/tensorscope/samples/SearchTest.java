@@ -61,6 +61,17 @@ class SearchTest {
   }
 
   @Test
+  void aVectorWithNoDirectionIsNeverRankedFirst() {
+    try (TensorScope scope = TensorScope.open()) {
+      float[][] corpus = {{Float.NaN, 1}, {0, 0}, {-1, 0}, {1 / 0f, 0}, {2, 0}};
+      Search.Matches found =
+          new Search(Tensor.of(corpus)).search(Tensor.of(new float[][] {{1, 0}})).get(0);
+
+      assertThat(found.rows()).containsExactly(4, 1, 2, 0, 3);
+    }
+  }
+
+  @Test
   void aFileOfTheWrongRankIsNamed() throws IOException {
     String file = save("flat.npy", Tensor.of(new float[3]));
 

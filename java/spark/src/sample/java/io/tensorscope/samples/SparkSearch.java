@@ -2,6 +2,7 @@ package io.tensorscope.samples;
 
 import static io.tensorscope.DType.FLOAT32;
 
+import io.tensorscope.Index;
 import io.tensorscope.Tensor;
 import io.tensorscope.TensorRandom;
 import io.tensorscope.TensorScope;
@@ -67,6 +68,8 @@ public final class SparkSearch {
       Tensor queries = sent.toTensor();
       Tensor cosines = queries.matmul(vectors.transpose());
       cosines.divideInPlace(lengths(vectors)).divideInPlace(lengths(queries).reshape(-1, 1));
+      // A vector with a NaN or an infinity has NaN cosines, which topK would rank first.
+      cosines.scatterInPlace(Double.NEGATIVE_INFINITY, Index.of(cosines.isnan()));
       TopK best = bestTen(cosines);
       return new Matches(best.indices().add(firstRow), best.values());
     }

@@ -10,6 +10,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.StreamSupport;
 
 /** Results, in the form that {@code harness/wire.py} reads. */
 final class Replies {
@@ -43,8 +44,8 @@ final class Replies {
       return describe(components(record), snapshots);
     } else if (value instanceof Object[] array) {
       return describe(Arrays.asList(array), snapshots);
-    } else if (value instanceof List<?> list) {
-      return list.stream().map(item -> describe(item, snapshots)).toList();
+    } else if (value instanceof Iterable<?> items) {
+      return StreamSupport.stream(items.spliterator(), false).map(item -> describe(item, snapshots)).toList();
     }
     return value;
   }

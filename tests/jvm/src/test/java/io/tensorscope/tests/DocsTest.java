@@ -2,6 +2,7 @@ package io.tensorscope.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.tensorscope.Tensor;
@@ -102,15 +103,22 @@ class DocsTest {
           .containsIgnoringWhitespaces(snippet.code());
       return;
     }
-    if (snippet.isJava()) {
-      compileJava(snippet);
-    }
-    String output =
+    Jvm jvm =
         Jvm.in(Files.createTempDirectory(folder, "run"))
             .classPath(classes() + File.pathSeparator + Jvm.TEST_CLASS_PATH)
-            .options("-ea")
-            .run(snippet.mainClass());
-    assertThat(output).containsIgnoringWhitespaces(snippet.prints());
+            .options("-ea");
+    if (snippet.code().contains("import org.apache.arrow")) {
+      jvm.options("--add-opens=java.base/java.nio=ALL-UNNAMED");
+    }
+    String program = snippet.mainClass();
+    if (snippet.code().contains("import java.lang.foreign")) {
+      assumeTrue(Jvm.NEWER_JDK != null, "TENSORSCOPE_TEST_JDK names no newer JDK");
+      jvm.javaHome(Path.of(Jvm.NEWER_JDK));
+      program = write(snippet);
+    } else if (snippet.isJava()) {
+      compileJava(snippet);
+    }
+    assertThat(jvm.run(program)).containsIgnoringWhitespaces(snippet.prints());
   }
 
   private void checkFails(Snippet snippet) {

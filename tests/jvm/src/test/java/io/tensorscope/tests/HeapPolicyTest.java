@@ -62,7 +62,7 @@ class HeapPolicyTest {
   }
 
   static Stream<Arguments> jdksAndCollectors() {
-    return Stream.of(System.getProperty("java.home"), System.getenv("TENSORSCOPE_TEST_JDK"))
+    return Stream.of(System.getProperty("java.home"), Jvm.NEWER_JDK)
         .flatMap(
             jdk ->
                 Stream.of("Serial", "Parallel", "G1", "Z", "Shenandoah")

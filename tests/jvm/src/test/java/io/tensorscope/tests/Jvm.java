@@ -17,6 +17,9 @@ final class Jvm {
   static final Path CHECKOUT = Path.of(System.getProperty("tensorscope.test.root"));
   static final String TEST_CLASS_PATH = System.getProperty("java.class.path");
 
+  /** The home of a JDK, 24 or newer, or null. */
+  static final String NEWER_JDK = System.getenv("TENSORSCOPE_TEST_JDK");
+
   /** Only there to end a hang; no test depends on a time. */
   private static final int TIME_LIMIT_MINUTES = 15;
 

@@ -250,7 +250,7 @@ class LoadingTest {
     String home =
         Runtime.version().feature() >= 24
             ? System.getProperty("java.home")
-            : System.getenv("TENSORSCOPE_TEST_JDK");
+            : Jvm.NEWER_JDK;
     assumeTrue(home != null, "set TENSORSCOPE_TEST_JDK to the home of a JDK, 24 or newer");
     return Path.of(home);
   }

@@ -1,0 +1,245 @@
+package io.tensorscope.interop;
+
+import static io.tensorscope.DType.UINT16;
+import static io.tensorscope.DType.UINT8;
+
+import io.tensorscope.DType;
+import io.tensorscope.Tensor;
+import io.tensorscope.internal.Imports;
+import io.tensorscope.internal.Transfers;
+import java.awt.color.ColorSpace;
+import java.awt.image.BufferedImage;
+import java.awt.image.ColorModel;
+import java.awt.image.ComponentSampleModel;
+import java.awt.image.DataBuffer;
+import java.awt.image.IndexColorModel;
+import java.awt.image.Raster;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/**
+ * A way to read an image into a tensor, chosen by how the image is stored.
+ *
+ * @param reader gives a strip's samples at the start of a primitive array of the dtype's width,
+ *     which it uses again for the next strip
+ */
+record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> reader) {
+  /** Stores four channels at once. With fewer, the next pixel overwrites the rest. */
+  private static final VarHandle INTS =
+      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+
+  static Pixels of(BufferedImage image) {
+    ColorModel colours = image.getColorModel();
+    Raster raster = image.getRaster();
+    int space = colours.getColorSpace().getType();
+    int channels = colours.hasAlpha() ? 4 : 3;
+    int type = image.getType();
+    if (colours instanceof IndexColorModel palette) {
+      return lookedUp(raster, palette);
+    } else if (type == BufferedImage.TYPE_INT_RGB || type == BufferedImage.TYPE_INT_ARGB) {
+      return unpacked(raster, channels, false, elements(raster));
+    } else if (type == BufferedImage.TYPE_INT_BGR) {
+      return unpacked(raster, channels, true, elements(raster));
+    } else if (space != ColorSpace.TYPE_GRAY && space != ColorSpace.TYPE_RGB) {
+      int[] argb = new int[Strip.capacity(raster)];
+      Function<Strip, Object> converted =
+          it -> image.getRGB(it.x(), it.y(), it.width(), it.height(), argb, 0, it.width());
+      return unpacked(raster, channels, false, converted);
+    }
+    Pixels stored = of(raster);
+    int[] bits = colours.getComponentSize();
+    boolean isFull = Arrays.stream(bits).allMatch(it -> it == 8 * stored.dtype.itemSize());
+    boolean isReady = isFull && !colours.isAlphaPremultiplied();
+    return isReady || !stored.isUnsigned() ? stored : stretched(raster, stored.dtype, colours);
+  }
+
+  static Pixels of(Raster raster) {
+    if (raster.getSampleModel() instanceof ComponentSampleModel) {
+      DType dtype =
+          switch (raster.getTransferType()) {
+            case DataBuffer.TYPE_BYTE -> UINT8;
+            case DataBuffer.TYPE_USHORT -> UINT16;
+            case DataBuffer.TYPE_SHORT -> DType.INT16;
+            case DataBuffer.TYPE_FLOAT -> DType.FLOAT32;
+            case DataBuffer.TYPE_DOUBLE -> DType.FLOAT64;
+            default -> DType.INT32;
+          };
+      return new Pixels(raster, raster.getNumBands(), dtype, elements(raster));
+    }
+    int bits = Arrays.stream(raster.getSampleModel().getSampleSize()).max().orElseThrow();
+    return narrowed(raster, bits <= 8 ? UINT8 : bits <= 16 ? UINT16 : DType.INT32, samples(raster));
+  }
+
+  Tensor toTensor(String op) {
+    long[] lengths = {raster.getHeight(), raster.getWidth(), channels};
+    return Imports.filled(
+        op, dtype, lengths, tensor -> Strip.forEach(raster, strip -> copy(op, strip, tensor)));
+  }
+
+  private void copy(String op, Strip strip, Tensor tensor) {
+    Object samples = reader.apply(strip);
+    Transfers.writeBits(op, tensor, strip.start() * channels, samples, strip.pixels() * channels);
+  }
+
+  /** These pixels as bytes of red, green and blue. */
+  Pixels asRgb(String op) {
+    if (!isUnsigned()) {
+      throw new IllegalArgumentException(
+          op + ": samples of " + dtype + " have no agreed range; scale those of Images.toTensor");
+    }
+    return (dtype == UINT8 ? this : upperBytes()).threeChannels();
+  }
+
+  private boolean isUnsigned() {
+    return dtype == UINT8 || dtype == UINT16;
+  }
+
+  private Pixels upperBytes() {
+    byte[] bytes = new byte[Strip.capacity(raster) * channels];
+    return bytes(
+        raster,
+        channels,
+        strip -> {
+          short[] wide = (short[]) reader.apply(strip);
+          for (int i = 0, count = strip.pixels() * channels; i < count; i++) {
+            bytes[i] = (byte) (wide[i] >> 8);
+          }
+          return bytes;
+        });
+  }
+
+  private Pixels threeChannels() {
+    if (channels == 3) {
+      return this;
+    }
+    byte[] rgb = new byte[Strip.capacity(raster) * 3];
+    int nextColour = channels < 3 ? 0 : 1;
+    return bytes(
+        raster,
+        3,
+        strip -> {
+          byte[] all = (byte[]) reader.apply(strip);
+          for (int i = 0, count = strip.pixels(); i < count; i++) {
+            rgb[3 * i] = all[channels * i];
+            rgb[3 * i + 1] = all[channels * i + nextColour];
+            rgb[3 * i + 2] = all[channels * i + 2 * nextColour];
+          }
+          return rgb;
+        });
+  }
+
+  /** From an {@code int} for each pixel, with alpha in its highest byte. */
+  private static Pixels unpacked(
+      Raster raster, int channels, boolean isRedLowest, Function<Strip, Object> source) {
+    byte[] bytes = new byte[Strip.capacity(raster) * channels + 1];
+    return bytes(
+        raster,
+        channels,
+        strip -> {
+          int[] packed = (int[]) source.apply(strip);
+          for (int i = 0, count = strip.pixels(); i < count; i++) {
+            INTS.set(bytes, channels * i, isRedLowest ? packed[i] : swapRedAndBlue(packed[i]));
+          }
+          return bytes;
+        });
+  }
+
+  private static int swapRedAndBlue(int pixel) {
+    return Integer.rotateRight(Integer.reverseBytes(pixel), 8);
+  }
+
+  private static Pixels lookedUp(Raster raster, IndexColorModel palette) {
+    Function<Strip, int[]> indices = samples(raster);
+    // The JDK holds a grey of fewer than 8 bits as an even ramp of a palette.
+    int last = palette.getMapSize() - 1;
+    boolean isGrey =
+        last > 0
+            && IntStream.rangeClosed(0, last)
+                .allMatch(i -> palette.getRGB(i) == (0xff000000 | 0x010101 * (255 * i / last)));
+    int channels = isGrey ? 1 : palette.hasAlpha() ? 4 : 3;
+    byte[] bytes = new byte[Strip.capacity(raster) * channels + 3];
+    return bytes(
+        raster,
+        channels,
+        strip -> {
+          int[] index = indices.apply(strip);
+          for (int i = 0, count = strip.pixels(); i < count; i++) {
+            INTS.set(bytes, channels * i, swapRedAndBlue(palette.getRGB(index[i])));
+          }
+          return bytes;
+        });
+  }
+
+  /** Stretches each sample to the dtype's range, and divides premultiplied colours by alpha. */
+  private static Pixels stretched(Raster raster, DType dtype, ColorModel colours) {
+    int full = dtype == UINT8 ? 0xff : 0xffff;
+    double[] scales =
+        Arrays.stream(colours.getComponentSize())
+            .mapToDouble(bits -> full / ((1 << bits) - 1.0))
+            .toArray();
+    int channels = scales.length;
+    int last = channels - 1;
+    boolean isPremultiplied = colours.isAlphaPremultiplied();
+    Function<Strip, int[]> source = samples(raster);
+    return narrowed(
+        raster,
+        dtype,
+        strip -> {
+          int[] samples = source.apply(strip);
+          int end = strip.pixels() * channels;
+          for (int channel = 0; channel < channels; channel++) {
+            boolean isDivided = isPremultiplied && channel < last;
+            double scale = scales[channel] * (isDivided ? full / scales[last] : 1);
+            for (int at = 0; at < end; at += channels) {
+              int divisor = isDivided ? samples[at + last] : 1;
+              double value = divisor == 0 ? 0 : samples[at + channel] * scale / divisor;
+              samples[at + channel] = Math.min(full, (int) (value + 0.5));
+            }
+          }
+          return samples;
+        });
+  }
+
+  private static Pixels narrowed(Raster raster, DType dtype, Function<Strip, int[]> source) {
+    int channels = raster.getNumBands();
+    int capacity = Strip.capacity(raster) * channels;
+    byte[] bytes = new byte[dtype == UINT8 ? capacity : 0];
+    short[] shorts = new short[dtype == UINT16 ? capacity : 0];
+    return new Pixels(
+        raster,
+        channels,
+        dtype,
+        strip -> {
+          int[] samples = source.apply(strip);
+          for (int i = 0; i < bytes.length; i++) {
+            bytes[i] = (byte) samples[i];
+          }
+          for (int i = 0; i < shorts.length; i++) {
+            shorts[i] = (short) samples[i];
+          }
+          return dtype == UINT8 ? bytes : dtype == UINT16 ? shorts : samples;
+        });
+  }
+
+  private static Pixels bytes(Raster raster, int channels, Function<Strip, Object> reader) {
+    return new Pixels(raster, channels, UINT8, reader);
+  }
+
+  /** A strip as it is stored, but with the bands in order. */
+  private static Function<Strip, Object> elements(Raster raster) {
+    Object[] array = {null};
+    // No strip is larger than the first, for which the raster makes the array.
+    return it ->
+        array[0] = raster.getDataElements(it.x(), it.y(), it.width(), it.height(), array[0]);
+  }
+
+  /** A strip with an {@code int} for each sample. */
+  private static Function<Strip, int[]> samples(Raster raster) {
+    int[] array = new int[Strip.capacity(raster) * raster.getNumBands()];
+    return it -> raster.getPixels(it.x(), it.y(), it.width(), it.height(), array);
+  }
+}
