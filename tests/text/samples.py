@@ -38,7 +38,9 @@ def random_unicode(count: int) -> list[str]:
     generator = random.Random(16)
 
     def character() -> str:
-        code = generator.randrange(generator.choice([0x80, 0x80, 0x600, 0x3400, 0x2_0000, 0x11_0000]))
+        code = generator.randrange(
+            generator.choice([0x80, 0x80, 0x600, 0x3400, 0x2_0000, 0x11_0000])
+        )
         return " " if 0xD800 <= code < 0xE000 or generator.random() < 0.1 else chr(code)
 
     lengths = [generator.randrange(60) for _ in range(count)] + [5000, 20_000]

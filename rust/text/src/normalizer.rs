@@ -41,7 +41,7 @@ pub fn with_normalizer<T>(
     work: impl Fn(&Bounded) -> tokenizers::Result<T>,
 ) -> Result<(T, Charge)> {
     let growth = stages.iter().map(|stage| stage.growth).max().unwrap_or(0);
-    let mut room = (len + len / 8 + 8).saturating_mul(per_byte + growth * WORKING_BYTES);
+    let mut room = (len + len / 8 + 8).saturating_mul(per_byte.max(growth * WORKING_BYTES));
     loop {
         let bounded = Bounded { stages, per_byte, room, given: 0.into(), needed: 0.into() };
         let attempt = || {
@@ -62,8 +62,10 @@ impl Bounded<'_> {
     }
 
     fn has_room(&self, len: u64, next_len: u64) -> bool {
-        let kept = (self.given.load(Relaxed) + len).saturating_mul(self.per_byte);
-        self.needed.fetch_max(kept.saturating_add(next_len.saturating_mul(WORKING_BYTES)), Relaxed);
+        // A stage's own memory is free again before the rest of the work takes its share.
+        let more = len.saturating_mul(self.per_byte).max(next_len.saturating_mul(WORKING_BYTES));
+        self.needed
+            .fetch_max(more.saturating_add(self.given.load(Relaxed) * self.per_byte), Relaxed);
         !self.gave_up()
     }
 }

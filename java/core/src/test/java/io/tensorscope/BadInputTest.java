@@ -39,7 +39,10 @@ class BadInputTest {
           UnsupportedOperationException.class,
           TensorOutOfMemoryException.class);
 
-  /** Methods that are not ops. {@link OwnershipTest} has those of a tensor's lifetime, and {@link CollectionsTest} has {@code forEachRow}. */
+  /**
+   * Methods that are not ops. {@link OwnershipTest} has those of a tensor's lifetime, and {@link
+   * CollectionsTest} has {@code forEachRow}.
+   */
   private static final Set<String> NOT_OPS =
       Set.of(
           "equals",

@@ -34,7 +34,14 @@ class CollectionsTest {
     expect(Tensor.asarray(new Float[0][]), FLOAT32, Shape.of(0, 0));
     expect(
         Tensor.asarray(List.of(List.of(7, 8), Tensor.arange(2), new int[] {3, 4})),
-        INT64, Shape.of(3, 2), 7, 8, 0, 1, 3, 4);
+        INT64,
+        Shape.of(3, 2),
+        7,
+        8,
+        0,
+        1,
+        3,
+        4);
   }
 
   private static void assertRefused(Object value, String message) {
@@ -75,7 +82,8 @@ class CollectionsTest {
   void nestedArraysComeOutOfAnyView() {
     Tensor x = Tensor.arange(6).reshape(2, 3).transpose();
 
-    assertThat(x.toNestedArray(float[][].class)).isDeepEqualTo(new float[][] {{0, 3}, {1, 4}, {2, 5}});
+    assertThat(x.toNestedArray(float[][].class))
+        .isDeepEqualTo(new float[][] {{0, 3}, {1, 4}, {2, 5}});
     assertThatIllegalArgumentException()
         .isThrownBy(() -> x.toNestedArray(Float[].class))
         .withMessage("toNestedArray: int64[3, 2] does not fit a java.lang.Float[]; try float[][]");

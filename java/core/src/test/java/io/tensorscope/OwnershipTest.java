@@ -80,7 +80,8 @@ class OwnershipTest {
     for (Consumer<Tensor> use : uses) {
       assertThatThrownBy(() -> use.accept(closed))
           .isInstanceOf(TensorClosedException.class)
-          .hasMessageContaining(": float32[2, 3] of scope \"import\" is closed\n  Its scope freed it.");
+          .hasMessageContaining(
+              ": float32[2, 3] of scope \"import\" is closed\n  Its scope freed it.");
     }
     assertThat(closed).hasToString("tensor(closed: float32[2, 3] of scope \"import\")");
   }

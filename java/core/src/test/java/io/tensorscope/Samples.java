@@ -94,7 +94,8 @@ final class Samples {
       options.addAll(map(of(int[].class), it -> FftOptions.defaults().axis((int[]) it)));
       return options;
     } else if (type == Class.class) {
-      return constants(long[][].class, float[].class, byte[][][].class, Object.class, char[][].class);
+      return constants(
+          long[][].class, float[].class, byte[][][].class, Object.class, char[][].class);
     } else if (type == TensorRandom.class) {
       return List.of(() -> TensorRandom.seeded(1));
     } else if (Buffer.class.isAssignableFrom(type)) {

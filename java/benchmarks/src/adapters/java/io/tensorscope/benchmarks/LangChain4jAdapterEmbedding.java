@@ -15,9 +15,13 @@ public final class LangChain4jAdapterEmbedding {
 
   public static void main(String[] args) throws IOException {
     EmbeddingModel model =
-        new TensorScopeEmbeddingModel(Embedder.load(Path.of(args[0]), EmbedOptions.defaults().maxLength(128)));
+        new TensorScopeEmbeddingModel(
+            Embedder.load(Path.of(args[0]), EmbedOptions.defaults().maxLength(128)));
     EmbeddingRun.measure(
         args,
-        texts -> model.embedAll(texts.stream().map(TextSegment::from).toList()).content().stream().map(Embedding::vector).toList());
+        texts ->
+            model.embedAll(texts.stream().map(TextSegment::from).toList()).content().stream()
+                .map(Embedding::vector)
+                .toList());
   }
 }

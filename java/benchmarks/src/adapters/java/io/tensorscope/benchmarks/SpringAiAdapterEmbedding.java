@@ -16,10 +16,16 @@ public final class SpringAiAdapterEmbedding {
   private SpringAiAdapterEmbedding() {}
 
   public static void main(String[] args) throws IOException {
-    Embedder embedder = Embedder.load(Path.of(args[0]), EmbedOptions.defaults().maxLength(128).normalize(false));
+    Embedder embedder =
+        Embedder.load(Path.of(args[0]), EmbedOptions.defaults().maxLength(128).normalize(false));
     EmbeddingModel model = new TensorScopeEmbeddingModel(embedder, new RequestLimit(128 << 20));
     EmbeddingOptions options = EmbeddingOptions.builder().build();
     EmbeddingRun.measure(
-        args, texts -> model.embed(texts.stream().map(Document::new).toList(), options, new TokenCountBatchingStrategy()));
+        args,
+        texts ->
+            model.embed(
+                texts.stream().map(Document::new).toList(),
+                options,
+                new TokenCountBatchingStrategy()));
   }
 }

@@ -24,23 +24,27 @@ public final class StoreSearch {
     Random random = new Random(1);
     List<Embedding> vectors = Stream.generate(() -> vector(random)).limit(VECTORS).toList();
     List<String> ids = IntStream.range(0, VECTORS).mapToObj(String::valueOf).toList();
-    List<EmbeddingStore<String>> stores = List.of(new TensorScopeEmbeddingStore<>(), new InMemoryEmbeddingStore<>());
+    List<EmbeddingStore<String>> stores =
+        List.of(new TensorScopeEmbeddingStore<>(), new InMemoryEmbeddingStore<>());
     stores.forEach(store -> store.addAll(ids, vectors, ids));
 
     for (int i = -WARM_UP_SEARCHES; i < SEARCHES; i++) {
-      EmbeddingSearchRequest request = EmbeddingSearchRequest.builder().queryEmbedding(vector(random)).maxResults(10).build();
+      EmbeddingSearchRequest request =
+          EmbeddingSearchRequest.builder().queryEmbedding(vector(random)).maxResults(10).build();
       long start = System.nanoTime();
       List<EmbeddingMatch<String>> ours = stores.get(0).search(request).matches();
       long middle = System.nanoTime();
       List<EmbeddingMatch<String>> theirs = stores.get(1).search(request).matches();
       long end = System.nanoTime();
       if (i >= 0) {
-        System.out.println((middle - start) / 1e9 + " " + (end - middle) / 1e9 + " " + ours.equals(theirs));
+        System.out.println(
+            (middle - start) / 1e9 + " " + (end - middle) / 1e9 + " " + ours.equals(theirs));
       }
     }
   }
 
   private static Embedding vector(Random random) {
-    return Embedding.from(Stream.generate(() -> (float) random.nextGaussian()).limit(WIDTH).toList());
+    return Embedding.from(
+        Stream.generate(() -> (float) random.nextGaussian()).limit(WIDTH).toList());
   }
 }

@@ -7,14 +7,18 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Function;
 
-/** Embeds the lines of a file, writes the vectors, and prints the seconds and the peak resident bytes. */
+/**
+ * Embeds the lines of a file, writes the vectors, and prints the seconds and the peak resident
+ * bytes.
+ */
 public final class EmbeddingRun {
   private static final int WARM_UP_TEXTS = 200;
 
   private EmbeddingRun() {}
 
   /** The arguments are the model's folder, the file of texts and the file for the vectors. */
-  public static void measure(String[] args, Function<List<String>, List<float[]>> model) throws IOException {
+  public static void measure(String[] args, Function<List<String>, List<float[]>> model)
+      throws IOException {
     List<String> texts = Files.readAllLines(Path.of(args[1]));
     model.apply(texts.subList(0, WARM_UP_TEXTS));
     long start = System.nanoTime();

@@ -106,7 +106,11 @@ final class Jobs implements Library<Tensor> {
       heat.step(
           u -> {
             Tensor inner = u.slice("1:-1, 1:-1");
-            Tensor around = u.slice(":-2, 1:-1").add(u.slice("2:, 1:-1")).add(u.slice("1:-1, :-2")).add(u.slice("1:-1, 2:"));
+            Tensor around =
+                u.slice(":-2, 1:-1")
+                    .add(u.slice("2:, 1:-1"))
+                    .add(u.slice("1:-1, :-2"))
+                    .add(u.slice("1:-1, 2:"));
             return inner.add(around.subtract(inner.multiply(4)).multiply(0.2)).pad(1);
           });
     }

@@ -18,6 +18,11 @@ public final class SpringAiEmbedding {
     model.afterPropertiesSet();
     EmbeddingOptions options = EmbeddingOptions.builder().build();
     EmbeddingRun.measure(
-        args, texts -> model.embed(texts.stream().map(Document::new).toList(), options, new TokenCountBatchingStrategy()));
+        args,
+        texts ->
+            model.embed(
+                texts.stream().map(Document::new).toList(),
+                options,
+                new TokenCountBatchingStrategy()));
   }
 }

@@ -96,7 +96,9 @@ public final class TensorState {
     }
   }
 
-  /** Gives {@code tensor} to {@code target} if closing {@code block} would close it, and says so. */
+  /**
+   * Gives {@code tensor} to {@code target} if closing {@code block} would close it, and says so.
+   */
   public synchronized boolean leave(String op, Tensor tensor, ScopeState block, ScopeState target) {
     boolean isInside = scope != null && scope.isWithin(block);
     if (isInside) {
@@ -135,8 +137,10 @@ public final class TensorState {
     }
     return wasClosed
         ? ""
-        : "\n  Its scope freed it. To keep a block's results, use TensorScope.compute or computeAll."
-            + "\n  To carry them from pass to pass, as in u = step(u), use a TensorLoop.";
+        : "\n"
+              + "  Its scope freed it. To keep a block's results, use TensorScope.compute or"
+              + " computeAll.\n"
+              + "  To carry them from pass to pass, as in u = step(u), use a TensorLoop.";
   }
 
   @Override

@@ -180,7 +180,8 @@ public abstract sealed class SpatialLayers permits Nn {
   }
 
   /** As with a {@code double}, for Kotlin, which does not widen {@code Float}. */
-  public static Tensor batchNorm(Tensor x, Tensor mean, Tensor variance, Tensor weight, Tensor bias, float epsilon) {
+  public static Tensor batchNorm(
+      Tensor x, Tensor mean, Tensor variance, Tensor weight, Tensor bias, float epsilon) {
     return batchNorm(x, mean, variance, weight, bias, (double) epsilon);
   }
 

@@ -18,8 +18,8 @@ import java.util.stream.LongStream;
  * One call of a text model on any number of texts.
  *
  * <p>Texts are taken longest first, a group at a time. A group is tokenized, sorted by its true
- * lengths, and run in batches that need little padding. A group that is refused memory is tried again
- * at half the size, so the peak is the result and the work on one batch.
+ * lengths, and run in batches that need little padding. A group that is refused memory is tried
+ * again at half the size, so the peak is the result and the work on one batch.
  */
 abstract class Batching {
   /** Enough rows for the products to run at full speed. More would only leave the cache. */
@@ -70,7 +70,8 @@ abstract class Batching {
   final Tensor run(List<String> given, long... rowShape) {
     String[] texts = Texts.copy(op, "texts", given);
     int[] order = longestFirst(texts.length, i -> texts[i].length());
-    long[] shape = LongStream.concat(LongStream.of(texts.length), Arrays.stream(rowShape)).toArray();
+    long[] shape =
+        LongStream.concat(LongStream.of(texts.length), Arrays.stream(rowShape)).toArray();
     try (TensorScope call = TensorScope.open(op)) {
       Tensor result = Tensor.zeros(FLOAT32, shape);
       for (int done = 0; done < texts.length; ) {
@@ -122,7 +123,8 @@ abstract class Batching {
       }
       rows = Tensor.stack(merged, 0);
     }
-    result.scatterInPlace(finish(rows), Index.of(Tensor.of(Arrays.copyOfRange(order, start, stop))));
+    result.scatterInPlace(
+        finish(rows), Index.of(Tensor.of(Arrays.copyOfRange(order, start, stop))));
     doneTokens += Arrays.stream(lengths).asLongStream().sum();
     return stop;
   }

@@ -4,8 +4,8 @@ import io.tensorscope.internal.Arguments;
 import java.util.function.Consumer;
 
 /**
- * How an {@link Embedder} works: {@code EmbedOptions.defaults().maxLength(128)}. It is immutable, so
- * each method returns new options.
+ * How an {@link Embedder} works: {@code EmbedOptions.defaults().maxLength(128)}. It is immutable,
+ * so each method returns new options.
  *
  * <p>Those that are set for a call override those given at loading, which override the model's
  * files.
@@ -91,7 +91,9 @@ public final class EmbedOptions {
     return with(terms.withLongTexts(policy));
   }
 
-  /** Reports to {@code listener} every few thousand tokens and at the end, on the calling thread. */
+  /**
+   * Reports to {@code listener} every few thousand tokens and at the end, on the calling thread.
+   */
   public EmbedOptions onProgress(Consumer<? super TextProgress> listener) {
     return with(terms.withProgress(listener));
   }

@@ -69,10 +69,10 @@ public final class Embedder implements AutoCloseable {
   }
 
   /**
-   * Loads a model's folder, as the Hugging Face hub lays it out. It needs {@code tokenizer.json} and
-   * an ONNX file, by default {@code onnx/model.onnx} or {@code model.onnx}. The pooling,
-   * normalisation, length and prompts come from the files of sentence-transformers. Without those, it
-   * takes the mean and normalises.
+   * Loads a model's folder, as the Hugging Face hub lays it out. It needs {@code tokenizer.json}
+   * and an ONNX file, by default {@code onnx/model.onnx} or {@code model.onnx}. The pooling,
+   * normalisation, length and prompts come from the files of sentence-transformers. Without those,
+   * it takes the mean and normalises.
    *
    * @throws NoSuchFileException if a file is missing; the message says how to make it
    * @throws TensorFormatException if a file is broken, or the model is of another kind
@@ -162,7 +162,10 @@ public final class Embedder implements AutoCloseable {
               .formatted(op, width(all), model.name, fullWidth));
     } else if (isPooled && given.pooling != null) {
       throw new IllegalArgumentException(
-          op + ": the pooling cannot be chosen, since the network of " + model.name + " does its own");
+          op
+              + ": the pooling cannot be chosen, since the network of "
+              + model.name
+              + " does its own");
     }
     return all;
   }
@@ -247,7 +250,8 @@ public final class Embedder implements AutoCloseable {
       } else if (length == 0) {
         return Tensor.zeros(FLOAT32, output.shape().get(1));
       }
-      return options.pooling.apply(output.slice(Index.range(Math.min(skipped, length - 1), length)));
+      return options.pooling.apply(
+          output.slice(Index.range(Math.min(skipped, length - 1), length)));
     }
 
     @Override

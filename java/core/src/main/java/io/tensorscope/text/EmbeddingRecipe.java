@@ -43,7 +43,11 @@ final class EmbeddingRecipe {
 
   /** Every option that has no other default. */
   EmbedOptions options =
-      EmbedOptions.defaults().pooling(Pooling.MEAN).normalize(true).queryPrefix("").documentPrefix("");
+      EmbedOptions.defaults()
+          .pooling(Pooling.MEAN)
+          .normalize(true)
+          .queryPrefix("")
+          .documentPrefix("");
 
   /** Whether the tokens of a prefix count in the pooling. */
   boolean poolsPrefix = true;
@@ -53,7 +57,9 @@ final class EmbeddingRecipe {
   /** Holds the layers' weights. */
   final TensorScope holder = TensorScope.create("embedder's dense layers");
 
-  /** Reads the folder's files. A pooling that is {@code chosen} replaces one that is unsupported. */
+  /**
+   * Reads the folder's files. A pooling that is {@code chosen} replaces one that is unsupported.
+   */
   void read(ModelFolder folder, Pooling chosen) throws IOException {
     SettingsFile model = folder.modelSettings();
     String usual = model.text("prompts/" + model.text("default_prompt_name").orElse("")).orElse("");
@@ -91,7 +97,8 @@ final class EmbeddingRecipe {
     return Optional.empty();
   }
 
-  private static SettingsFile settings(ModelFolder folder, ModelFolder.Step step) throws IOException {
+  private static SettingsFile settings(ModelFolder folder, ModelFolder.Step step)
+      throws IOException {
     SettingsFile settings = folder.settings(step.folder(), "config.json");
     if (!settings.exists()) {
       throw new NoSuchFileException(
@@ -113,7 +120,8 @@ final class EmbeddingRecipe {
     if (modes.size() == 1 && POOLINGS.containsKey(modes.get(0))) {
       options = options.pooling(POOLINGS.get(modes.get(0)));
     } else if (!modes.isEmpty() && chosen == null) {
-      throw settings.fault("pooling by " + modes + " is not supported; the option pooling overrides it");
+      throw settings.fault(
+          "pooling by " + modes + " is not supported; the option pooling overrides it");
     }
   }
 

@@ -1,11 +1,12 @@
 package io.tensorscope.text;
 
 /**
- * How a {@link Tokenizer} encodes: {@code EncodeOptions.defaults().maxLength(512)}. It is immutable,
- * so each method returns new options.
+ * How a {@link Tokenizer} encodes: {@code EncodeOptions.defaults().maxLength(512)}. It is
+ * immutable, so each method returns new options.
  */
 public final class EncodeOptions {
-  private static final EncodeOptions DEFAULTS = new EncodeOptions(Integer.MAX_VALUE, true, 0, false);
+  private static final EncodeOptions DEFAULTS =
+      new EncodeOptions(Integer.MAX_VALUE, true, 0, false);
 
   final int maxLength;
   final boolean hasSpecialTokens;

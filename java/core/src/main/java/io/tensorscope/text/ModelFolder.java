@@ -107,7 +107,10 @@ final class ModelFolder {
 
   private Path findOnnx(String task) throws IOException {
     List<Path> found = new ArrayList<>();
-    for (Path folder : Stream.of(network.resolve("onnx"), network, root.resolve("onnx"), root).distinct().toList()) {
+    for (Path folder :
+        Stream.of(network.resolve("onnx"), network, root.resolve("onnx"), root)
+            .distinct()
+            .toList()) {
       if (Files.exists(folder.resolve("model.onnx"))) {
         return folder.resolve("model.onnx");
       } else if (Files.isDirectory(folder)) {

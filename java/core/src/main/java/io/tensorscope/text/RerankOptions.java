@@ -48,7 +48,9 @@ public final class RerankOptions {
     return new RerankOptions(terms.withLongTexts(policy), hasSigmoid);
   }
 
-  /** Reports to {@code listener} every few thousand tokens and at the end, on the calling thread. */
+  /**
+   * Reports to {@code listener} every few thousand tokens and at the end, on the calling thread.
+   */
   public RerankOptions onProgress(Consumer<? super TextProgress> listener) {
     return new RerankOptions(terms.withProgress(listener), hasSigmoid);
   }

@@ -37,7 +37,8 @@ public final class Reranker implements AutoCloseable {
     this.options = options;
     try {
       if (model.outputShape.size() != 1) {
-        throw model.fault("it gives more than one score for a text, and may be a model for an Embedder");
+        throw model.fault(
+            "it gives more than one score for a text, and may be a model for an Embedder");
       }
       model.maxLength(LOAD, options.terms);
     } catch (IOException | RuntimeException failure) {
@@ -73,7 +74,9 @@ public final class Reranker implements AutoCloseable {
   public static Reranker load(InputStream model, InputStream tokenizer, RerankOptions options)
       throws IOException {
     RerankOptions all =
-        RerankOptions.defaults().sigmoid(true).overriddenBy(Arguments.present(LOAD, "options", options));
+        RerankOptions.defaults()
+            .sigmoid(true)
+            .overriddenBy(Arguments.present(LOAD, "options", options));
     return new Reranker(TextModel.load(LOAD, model, tokenizer, OUTPUTS), all);
   }
 

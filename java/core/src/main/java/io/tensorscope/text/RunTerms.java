@@ -12,7 +12,8 @@ record RunTerms(
   static final RunTerms UNSET = new RunTerms(null, null, null, null);
 
   RunTerms withModelFile(String name) {
-    return overriddenBy(new RunTerms(Arguments.present("modelFile", "name", name), null, null, null));
+    return overriddenBy(
+        new RunTerms(Arguments.present("modelFile", "name", name), null, null, null));
   }
 
   RunTerms withMaxLength(int tokens) {
@@ -20,11 +21,13 @@ record RunTerms(
   }
 
   RunTerms withLongTexts(LongTexts policy) {
-    return overriddenBy(new RunTerms(null, null, Arguments.present("longTexts", "policy", policy), null));
+    return overriddenBy(
+        new RunTerms(null, null, Arguments.present("longTexts", "policy", policy), null));
   }
 
   RunTerms withProgress(Consumer<? super TextProgress> listener) {
-    return overriddenBy(new RunTerms(null, null, null, Arguments.present("onProgress", "listener", listener)));
+    return overriddenBy(
+        new RunTerms(null, null, null, Arguments.present("onProgress", "listener", listener)));
   }
 
   /** These, except where {@code later} has an option set. */

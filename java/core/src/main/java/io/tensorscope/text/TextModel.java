@@ -77,7 +77,9 @@ final class TextModel {
     }
   }
 
-  /** Loads both parts, or leaves neither behind. The first of {@code outputs} that exists is used. */
+  /**
+   * Loads both parts, or leaves neither behind. The first of {@code outputs} that exists is used.
+   */
   static TextModel load(
       String name,
       TensorScope.Task<Tokenizer, IOException> tokenizerLoader,
@@ -129,7 +131,10 @@ final class TextModel {
     } catch (IllegalArgumentException oneRowOnly) {
       return false;
     }
-    Index[] start = Stream.generate(() -> Index.at(0)).limit(Math.max(1, alone.rank() - 1)).toArray(Index[]::new);
+    Index[] start =
+        Stream.generate(() -> Index.at(0))
+            .limit(Math.max(1, alone.rank() - 1))
+            .toArray(Index[]::new);
     Tensor expected = alone.slice(start);
     double error = together.slice(start).subtract(expected).abs().max().getDouble();
     return error <= BATCH_TOLERANCE * Math.max(1, expected.abs().max().getDouble());

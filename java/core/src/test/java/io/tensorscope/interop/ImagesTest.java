@@ -45,7 +45,8 @@ class ImagesTest {
 
   /** The JDK divides by alpha in floats, so a quotient that ends in a half may go either way. */
   private static void settleTies(BufferedImage image, int[] straight) {
-    int[] stored = image.getRaster().getPixels(0, 0, image.getWidth(), image.getHeight(), (int[]) null);
+    int[] stored =
+        image.getRaster().getPixels(0, 0, image.getWidth(), image.getHeight(), (int[]) null);
     for (int i = 0; i < stored.length; i++) {
       int alpha = stored[i | 3];
       if (alpha > 0 && 2 * (255 * stored[i] % alpha) == alpha) {

@@ -77,7 +77,8 @@ class NamedTensorsTest extends FileTestBase {
     String header =
         """
         {"fp8": {"dtype": "F8_E4M3", "shape": [1], "data_offsets": [0, 1]},
-         "bias": {"dtype": "U8", "shape": [1], "data_offsets": [1, 2]}}""";
+         "bias": {"dtype": "U8", "shape": [1], "data_offsets": [1, 2]}}\
+        """;
     ByteBuffer bytes = ByteBuffer.allocate(10 + header.length()).order(ByteOrder.LITTLE_ENDIAN);
     bytes.putLong(header.length()).put(header.getBytes(US_ASCII)).put(new byte[] {0, 7});
     Files.write(file, bytes.array());

@@ -47,10 +47,12 @@ class EmbedderTest {
     folder.withModules("Pooling").with("Pooling/config.json", "{}");
   }
 
-  private void assertEmbeds(EmbedOptions options, String text, double... expected) throws IOException {
+  private void assertEmbeds(EmbedOptions options, String text, double... expected)
+      throws IOException {
     try (Embedder embedder = Embedder.load(root, options);
         TensorScope scope = TensorScope.open()) {
-      assertThat(embedder.embed(List.of(text)).toDoubleArray()).containsExactly(expected, within(1e-6));
+      assertThat(embedder.embed(List.of(text)).toDoubleArray())
+          .containsExactly(expected, within(1e-6));
     }
   }
 
@@ -59,7 +61,9 @@ class EmbedderTest {
     assertEmbeds(DEFAULTS, "b c", 3, 1.5, 1);
     assertEmbeds(DEFAULTS.pooling(Pooling.MAX), "b c", 7, 3, 1);
     assertEmbeds(DEFAULTS.dimensions(2).normalize(true), "b c", 2 / Math.sqrt(5), 1 / Math.sqrt(5));
-    folder.with("Pooling/config.json", "\ufeff{'pooling_mode_cls_token': true, 'pooling_mode_mean_tokens': false}\r\n");
+    folder.with(
+        "Pooling/config.json",
+        "\ufeff{'pooling_mode_cls_token': true, 'pooling_mode_mean_tokens': false}\r\n");
     assertEmbeds(DEFAULTS, "b c", 7, 0, 1);
     folder.with("Pooling/config.json", "{'pooling_mode': 'lasttoken'}");
     assertEmbeds(DEFAULTS, "b c", 0, 3, 1);
@@ -72,12 +76,15 @@ class EmbedderTest {
 
   @Test
   void queriesAndDocumentsHaveTheirOwnPrefixes() throws IOException {
-    folder.with("config_sentence_transformers.json", "{'prompts': {'query': '\\u00e9 ', 'document': '', 'passage': 'a a '}}");
+    folder.with(
+        "config_sentence_transformers.json",
+        "{'prompts': {'query': '\\u00e9 ', 'document': '', 'passage': 'a a '}}");
     try (Embedder embedder = Embedder.load(root, DEFAULTS.dimensions(1));
         TensorScope scope = TensorScope.open()) {
       assertThat(embedder.embedQueries(List.of("")).getFloat()).isEqualTo(4);
       assertThat(embedder.embed(List.of("")).getFloat()).isEqualTo(2.25f);
-      assertThat(embedder.embed(List.of(""), DEFAULTS.documentPrefix("")).getFloat()).isEqualTo(3.5f);
+      assertThat(embedder.embed(List.of(""), DEFAULTS.documentPrefix("")).getFloat())
+          .isEqualTo(3.5f);
     }
   }
 
@@ -114,7 +121,8 @@ class EmbedderTest {
   void aFailedCallLeavesNothing() throws IOException {
     try (Embedder embedder = Embedder.load(root);
         TensorScope scope = TensorScope.open("request", 8 << 10)) {
-      assertThatExceptionOfType(TensorOutOfMemoryException.class).isThrownBy(() -> embedder.embed(List.of("a")));
+      assertThatExceptionOfType(TensorOutOfMemoryException.class)
+          .isThrownBy(() -> embedder.embed(List.of("a")));
       assertThatNullPointerException()
           .isThrownBy(() -> embedder.embed(Arrays.asList("a", "b", null)))
           .withMessage("Embedder.embed: texts[2] is null");
@@ -122,7 +130,8 @@ class EmbedderTest {
           .isThrownBy(() -> embedder.embed(List.of("a"), DEFAULTS.dimensions(4)))
           .withMessageContaining("has 3");
       Thread.currentThread().interrupt();
-      assertThatExceptionOfType(TensorInterruptedException.class).isThrownBy(() -> embedder.embed(List.of("a")));
+      assertThatExceptionOfType(TensorInterruptedException.class)
+          .isThrownBy(() -> embedder.embed(List.of("a")));
       assertThat(Thread.interrupted()).isTrue();
       assertThat(scope.usedBytes()).isZero();
     }
@@ -134,10 +143,13 @@ class EmbedderTest {
         InputStream tokenizer = TinyFolder.tokenizer();
         Embedder embedder = Embedder.load(network, tokenizer, DEFAULTS);
         TensorScope scope = TensorScope.open()) {
-      assertThat(embedder.embed(List.of("b c")).toDoubleArray()).containsExactly(new double[] {6 / 7.0, 3 / 7.0, 2 / 7.0}, within(1e-6));
+      assertThat(embedder.embed(List.of("b c")).toDoubleArray())
+          .containsExactly(new double[] {6 / 7.0, 3 / 7.0, 2 / 7.0}, within(1e-6));
     }
     try (FileSystem jar = FileSystems.newFileSystem(root.resolve("a.jar"), Map.of("create", true));
-        Embedder embedder = Embedder.load(new TinyFolder(jar.getPath("/m")).withNetwork("spelling", "any.onnx").root())) {
+        Embedder embedder =
+            Embedder.load(
+                new TinyFolder(jar.getPath("/m")).withNetwork("spelling", "any.onnx").root())) {
       assertThat(embedder).hasToString("embedder m of width 3");
     }
   }
@@ -145,20 +157,26 @@ class EmbedderTest {
   @Test
   void whatIsWrongWithAFolderIsNamed() throws IOException {
     folder.with("config.json", "{'model_type': 'roberta', 'max_position_embeddings': 66}");
-    assertThatThrownBy(() -> Embedder.load(root, DEFAULTS.maxLength(65))).hasMessageContaining("at most 64 tokens");
+    assertThatThrownBy(() -> Embedder.load(root, DEFAULTS.maxLength(65)))
+        .hasMessageContaining("at most 64 tokens");
     folder.with("Pooling/config.json", "{'pooling_mode': ['mean', 'max']}");
     assertThatThrownBy(() -> Embedder.load(root)).hasMessageContaining("pooling by [mean, max]");
     folder.with("Pooling/config.json", "{'pooling_mode': ");
-    assertThatThrownBy(() -> Embedder.load(root)).isInstanceOf(TensorFormatException.class).hasMessageContaining("config.json: the JSON ends");
+    assertThatThrownBy(() -> Embedder.load(root))
+        .isInstanceOf(TensorFormatException.class)
+        .hasMessageContaining("config.json: the JSON ends");
     folder.withModules("LSTM");
     assertThatThrownBy(() -> Embedder.load(root)).hasMessageContaining("\"LSTM\"");
 
     folder.withModules().withNetwork("affine", "onnx/model.onnx");
     assertThatThrownBy(() -> Embedder.load(root)).hasMessageContaining("no input_ids");
     Files.delete(root.resolve("onnx/model.onnx"));
-    assertThatThrownBy(() -> Embedder.load(root)).isInstanceOf(NoSuchFileException.class).hasMessageContaining("optimum-cli export onnx");
+    assertThatThrownBy(() -> Embedder.load(root))
+        .isInstanceOf(NoSuchFileException.class)
+        .hasMessageContaining("optimum-cli export onnx");
     folder.withNetwork("spelling", "x.onnx").withNetwork("spelling", "y.onnx");
-    assertThatThrownBy(() -> Embedder.load(root)).hasMessageContaining("pick one of [x.onnx, y.onnx]");
+    assertThatThrownBy(() -> Embedder.load(root))
+        .hasMessageContaining("pick one of [x.onnx, y.onnx]");
     assertEmbeds(DEFAULTS.modelFile("y.onnx"), "b c", 3, 1.5, 1);
   }
 }

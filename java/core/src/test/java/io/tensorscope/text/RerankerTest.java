@@ -29,7 +29,8 @@ class RerankerTest {
   @Test
   void scoresGoThroughASigmoidUnlessTheFilesSayOtherwise() throws IOException {
     TinyFolder folder = new TinyFolder(root).withNetwork("summing", "model.onnx");
-    assertThat(scores(DEFAULTS, "c", "", "a")).containsExactly(new double[] {0.5, 0.7310586}, within(1e-6));
+    assertThat(scores(DEFAULTS, "c", "", "a"))
+        .containsExactly(new double[] {0.5, 0.7310586}, within(1e-6));
     folder.with("config.json", "{'sentence_transformers': {'activation_fn': 'torch.nn.Identity'}}");
     assertThat(scores(DEFAULTS, "c", "a", "b c", "")).containsExactly(1, 5, 0);
     assertThat(scores(DEFAULTS.sigmoid(true), "c", "")).containsExactly(0.5);
@@ -43,6 +44,7 @@ class RerankerTest {
     String text = "a a a a c c b";
     assertThat(scores(logits, "c", text, "b")).containsExactly(4, 2);
     assertThat(scores(logits.longTexts(LongTexts.SPLIT), "c", text, "b")).containsExactly(8, 2);
-    assertThat(scores(logits.longTexts(LongTexts.SPLIT), "c ".repeat(50), text, "")).containsExactly(7, 0);
+    assertThat(scores(logits.longTexts(LongTexts.SPLIT), "c ".repeat(50), text, ""))
+        .containsExactly(7, 0);
   }
 }

@@ -39,7 +39,9 @@ record TinyFolder(Path root) {
 
   TinyFolder withModules(String... kinds) throws IOException {
     String steps =
-        Stream.of(kinds).map(it -> ", {'path': '%s', 'type': 'a.b.%s'}".formatted(it, it)).collect(Collectors.joining());
+        Stream.of(kinds)
+            .map(it -> ", {'path': '%s', 'type': 'a.b.%s'}".formatted(it, it))
+            .collect(Collectors.joining());
     return with("modules.json", "[{'path': '', 'type': 'Transformer'}" + steps + "]");
   }
 }

@@ -39,8 +39,10 @@ class TokenizerTest {
   void itPadsAndTruncatesOnlyWhenAsked() throws IOException {
     try (Tokenizer tokenizer = load()) {
       assertThat(tokenizer.encode("a bs c").ids()).containsExactly(7, 1, 2, 4, 3, 0);
-      assertThat(tokenizer.encode("a bs c", DEFAULTS.maxLength(4)).ids()).containsExactly(7, 1, 2, 0);
-      assertThat(tokenizer.encode("a bs", DEFAULTS.withoutSpecialTokens()).ids()).containsExactly(1, 2, 4);
+      assertThat(tokenizer.encode("a bs c", DEFAULTS.maxLength(4)).ids())
+          .containsExactly(7, 1, 2, 0);
+      assertThat(tokenizer.encode("a bs", DEFAULTS.withoutSpecialTokens()).ids())
+          .containsExactly(1, 2, 4);
       assertThat(tokenizer.count("a bs c")).isEqualTo(4);
       assertThatIllegalArgumentException()
           .isThrownBy(() -> tokenizer.encode("a", DEFAULTS.maxLength(2)))
@@ -67,7 +69,8 @@ class TokenizerTest {
       TokenBatch right = tokenizer.encodeBatch(List.of("a b", ""));
       assertThat(right.ids().toLongArray()).containsExactly(7, 1, 2, 0, 7, 0, 9, 9);
       assertThat(right.attentionMask().toLongArray()).containsExactly(1, 1, 1, 1, 1, 1, 0, 0);
-      TokenBatch left = tokenizer.encodePairs(List.of("a"), List.of("b"), DEFAULTS.padTo(6).padLeft());
+      TokenBatch left =
+          tokenizer.encodePairs(List.of("a"), List.of("b"), DEFAULTS.padTo(6).padLeft());
       assertThat(left.ids().toLongArray()).containsExactly(9, 7, 1, 0, 2, 0);
       assertThat(left.typeIds().toLongArray()).containsExactly(0, 0, 0, 0, 1, 1);
       assertThat(tokenizer.encodeBatch(List.of()).ids().shape()).isEqualTo(Shape.of(0, 0));
@@ -99,7 +102,8 @@ class TokenizerTest {
         TensorScope scope = TensorScope.open("request", 4 << 20)) {
       assertThat(tokenizer.encode(huge, DEFAULTS.maxLength(100)).length()).isEqualTo(100);
       assertThat(tokenizer.count(huge.substring(0, 600_000))).isEqualTo(300_000);
-      assertThatExceptionOfType(TensorOutOfMemoryException.class).isThrownBy(() -> tokenizer.encode(huge));
+      assertThatExceptionOfType(TensorOutOfMemoryException.class)
+          .isThrownBy(() -> tokenizer.encode(huge));
       assertThat(scope.usedBytes()).isZero();
     }
   }
@@ -111,7 +115,8 @@ class TokenizerTest {
       tokenizer = load();
     }
     assertThat(tokenizer.usedBytes()).isPositive();
-    assertThat(IntStream.range(0, 300).parallel()).allMatch(n -> tokenizer.count("a ".repeat(n)) == n);
+    assertThat(IntStream.range(0, 300).parallel())
+        .allMatch(n -> tokenizer.count("a ".repeat(n)) == n);
     tokenizer.close();
     assertThatExceptionOfType(TensorClosedException.class)
         .isThrownBy(() -> tokenizer.count("a"))

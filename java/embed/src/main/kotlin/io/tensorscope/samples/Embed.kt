@@ -47,7 +47,9 @@ fun main(args: Array<String>) {
       val (cosines, positions) = asked.matmul(vectors.transpose()).topK(minOf(3, sentences.size))
       queries.forEachIndexed { row, query ->
         println(query)
-        for ((cosine, position) in cosines.slice("$row").toFloatArray().zip(positions.slice("$row").toIntArray().asList())) {
+        for ((cosine, position) in cosines.slice(
+          "$row",
+        ).toFloatArray().zip(positions.slice("$row").toIntArray().asList())) {
           println("  %5.2f  %s".format(cosine, sentences[position]))
         }
       }

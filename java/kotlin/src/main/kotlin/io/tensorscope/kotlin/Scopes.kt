@@ -133,11 +133,14 @@ public suspend fun <S : Any> TensorLoop<S>.stepSuspending(pass: suspend Coroutin
   inChild(Access.LOOP_PASS, { pass(state()) }) { next, child -> Access.INSTANCE.advance(this, next, child) }
 
 /** Runs [block] in a new child scope, and lets [keep] rescue its result before that closes. */
-internal suspend fun <T> inChild(name: String, block: suspend CoroutineScope.() -> T, keep: (T, ScopeState) -> Unit): T =
-  createChild(options(name, null)).use { child ->
-    // Kept out here, since withContext drops the result of a block that ends after cancellation.
-    withContext(child.asContextElement(), block).also { keep(it, Access.INSTANCE.state(child)) }
-  }
+internal suspend fun <T> inChild(
+  name: String,
+  block: suspend CoroutineScope.() -> T,
+  keep: (T, ScopeState) -> Unit,
+): T = createChild(options(name, null)).use { child ->
+  // Kept out here, since withContext drops the result of a block that ends after cancellation.
+  withContext(child.asContextElement(), block).also { keep(it, Access.INSTANCE.state(child)) }
+}
 
 /** As [TensorMemory.assertNoLeaks]: fails if a tensor that was made during [block] is still open. */
 public fun assertNoTensorLeaks(block: () -> Unit): Unit = TensorMemory.assertNoLeaks<RuntimeException>(block)

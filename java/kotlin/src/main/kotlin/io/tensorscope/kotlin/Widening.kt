@@ -24,7 +24,8 @@ internal fun widen(first: Int, rest: IntArray): LongArray =
 internal fun Number.real(): Double = widen(Long::toDouble) { it }
 
 /** A length, a position or a count, which no rounding may change. */
-internal fun Number.whole(): Long =
-  widen({ it }, { throw IllegalArgumentException("$this is a ${javaClass.simpleName} where an Int or a Long is needed") })
+internal fun Number.whole(): Long = widen({
+  it
+}, { throw IllegalArgumentException("$this is a ${javaClass.simpleName} where an Int or a Long is needed") })
 
 internal fun wholes(numbers: Array<out Number>): LongArray = LongArray(numbers.size) { numbers[it].whole() }

@@ -30,7 +30,9 @@ class EverydayTest : LeakCheck() {
     val (rows, columns) = x.shape
     val (_, _, c, d, e) = shapeOf(1, 2, 3, 4, 5)
 
-    assertThat(listOf(rows, columns, c, d, e, x.size, x.rank, x.dtype)).containsExactly(2L, 3L, 3L, 4L, 5L, 6L, 2, INT64)
+    assertThat(
+      listOf(rows, columns, c, d, e, x.size, x.rank, x.dtype),
+    ).containsExactly(2L, 3L, 3L, 4L, 5L, 6L, 2, INT64)
     assertValues(x.T, 3, 5, 9, 1, 0, 6)
     assertThat(x.expandDims(0).mT.shape).isEqualTo(Shape.of(1, 3, 2))
     assertThat(buildList { for (row in x) add(row.sum().getLong()) }).containsExactly(12, 12)
@@ -118,7 +120,9 @@ class EverydayTest : LeakCheck() {
         m.setLong(n, 0, wide - 2)
         m.setBoolean(false, wide - 1, n - 3)
 
-        assertThat(listOf(m.getDouble(1, 2), m.getFloat(wide - 1, n - 2), m.getLong(0L, n - 3), m.getBoolean(1L, n - 3)))
+        assertThat(
+          listOf(m.getDouble(1, 2), m.getFloat(wide - 1, n - 2), m.getLong(0L, n - 3), m.getBoolean(1L, n - 3)),
+        )
           .containsExactly(12.0, 11f, 3L, false)
       }
     }

@@ -61,7 +61,12 @@ class OperatorsTest : LeakCheck() {
   fun `the infix functions that bind wrongly are deprecated for their methods and still work`(): Unit = tensorScope {
     val x = vector(1, 2, 3)
     val replacements = Class.forName("io.tensorscope.kotlin.Tensors").methods
-      .mapNotNull { method -> method.getAnnotation(Deprecated::class.java)?.let { method.name to it.replaceWith.expression } }
+      .mapNotNull { method ->
+        method.getAnnotation(Deprecated::class.java)?.let {
+          method.name to
+            it.replaceWith.expression
+        }
+      }
 
     assertThat(replacements).containsExactlyInAnyOrder(
       "matmul" to "this.matmul(other)",

@@ -32,7 +32,10 @@ class TextTest {
   fun `models take options by name, and suspend`(): Unit = runBlocking {
     var tokens = 0L
     val options =
-      embedOptions(pooling = Pooling.MAX, normalize = false, queryPrefix = "a ", onProgress = { tokens += it.doneTokens() })
+      embedOptions(pooling = Pooling.MAX, normalize = false, queryPrefix = "a ", onProgress = {
+        tokens +=
+          it.doneTokens()
+      })
     withTensorScope {
       Embedder.load(resource("onnx/spelling.onnx"), tokenizerFile(), options).use {
         assertThat(it.embedSuspending(listOf("b")).toFloatArray()).containsExactly(7f, 2f, 1f)

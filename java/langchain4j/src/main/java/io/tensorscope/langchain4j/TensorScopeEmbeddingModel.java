@@ -66,7 +66,8 @@ public final class TensorScopeEmbeddingModel implements EmbeddingModel, AutoClos
       Tensor vectors =
           areQueries ? embedder.embedQueries(texts, options) : embedder.embed(texts, options);
       return EmbeddingResponse.builder()
-          .embeddings(Arrays.stream(vectors.toNestedArray(float[][].class)).map(Embedding::from).toList())
+          .embeddings(
+              Arrays.stream(vectors.toNestedArray(float[][].class)).map(Embedding::from).toList())
           .modelName(modelName())
           .tokenUsage(new TokenUsage((int) Math.min(tokens.get(), Integer.MAX_VALUE)))
           .build();

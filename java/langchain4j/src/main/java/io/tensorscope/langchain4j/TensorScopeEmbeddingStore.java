@@ -160,7 +160,8 @@ public final class TensorScopeEmbeddingStore<T> implements EmbeddingStore<T>, Au
                 return table.snapshot();
               });
       Tensor unit = Tensor.of(query.vectorAsDoubleArray()).multiply(scale).astype(FLOAT32);
-      PriorityQueue<Candidate<T>> best = new PriorityQueue<>(Comparator.comparingDouble(Candidate::cosine));
+      PriorityQueue<Candidate<T>> best =
+          new PriorityQueue<>(Comparator.comparingDouble(Candidate::cosine));
       blocks.forEach(rows -> offer(rows, unit, request, best));
       return new EmbeddingSearchResult<>(
           best.stream()
@@ -200,7 +201,8 @@ public final class TensorScopeEmbeddingStore<T> implements EmbeddingStore<T>, Au
   private static <T> EmbeddingMatch<T> match(Candidate<T> found, Embedding query) {
     try (Tensor row = found.block.slice(Index.at(found.row))) {
       Embedding embedding = Embedding.from(row.toFloatArray());
-      double score = RelevanceScore.fromCosineSimilarity(CosineSimilarity.between(embedding, query));
+      double score =
+          RelevanceScore.fromCosineSimilarity(CosineSimilarity.between(embedding, query));
       return new EmbeddingMatch<>(score, found.entry.id(), embedding, found.entry.embedded());
     }
   }

@@ -21,7 +21,9 @@ import java.util.stream.Stream;
 public final class TensorScopeTokenCountEstimator implements TokenCountEstimator {
   private final Tokenizer tokenizer;
 
-  /** Counts with a tokenizer, such as {@link Embedder#tokenizer}, which stays the caller's to close. */
+  /**
+   * Counts with a tokenizer, such as {@link Embedder#tokenizer}, which stays the caller's to close.
+   */
   public TensorScopeTokenCountEstimator(Tokenizer tokenizer) {
     this.tokenizer = Objects.requireNonNull(tokenizer, "tokenizer");
   }
@@ -55,7 +57,8 @@ public final class TensorScopeTokenCountEstimator implements TokenCountEstimator
       return texts(result.contents());
     } else if (message instanceof AiMessage answer) {
       Stream<String> calls =
-          answer.toolExecutionRequests().stream().flatMap(it -> Stream.of(it.name(), it.arguments()));
+          answer.toolExecutionRequests().stream()
+              .flatMap(it -> Stream.of(it.name(), it.arguments()));
       return Stream.concat(Stream.of(answer.text()), calls);
     }
     throw new IllegalArgumentException("the tokens of this message cannot be counted: " + message);

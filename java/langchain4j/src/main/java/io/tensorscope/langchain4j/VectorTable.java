@@ -33,9 +33,12 @@ final class VectorTable<T> {
 
   private static final class Block<T> {
     final Tensor vectors;
-    final List<Entry<T>> entries;
+    List<Entry<T>> entries;
     int used;
     int live;
+
+    /** Whether a snapshot has the entries, so that they must be copied before one is cleared. */
+    boolean isShared;
 
     Block(int capacity, int width) {
       entries = new ArrayList<>(Collections.nCopies(capacity, null));
@@ -44,6 +47,18 @@ final class VectorTable<T> {
 
     int room() {
       return entries.size() - used;
+    }
+
+    Rows<T> share() {
+      isShared = true;
+      return new Rows<>(vectors.slice(Index.until(used)), entries);
+    }
+
+    void clear(int row) {
+      entries = isShared ? new ArrayList<>(entries) : entries;
+      isShared = false;
+      entries.set(row, null);
+      live--;
     }
   }
 
@@ -113,8 +128,7 @@ final class VectorTable<T> {
 
   private void clear(Place<T> place) {
     if (place != null) {
-      place.block.entries.set(place.row, null);
-      place.block.live--;
+      place.block.clear(place.row);
     }
   }
 
@@ -155,7 +169,6 @@ final class VectorTable<T> {
     }
   }
 
-  /** Its entries stay as they are, for the searches that are reading them. */
   private void moveRows(Block<T> source, int used) {
     Iterator<Block<T>> targets = makeRoom(source.live).iterator();
     Block<T> target = null;
@@ -165,7 +178,6 @@ final class VectorTable<T> {
       if (entry != null) {
         target = target != null && target.room() > 0 ? target : targets.next();
         source.vectors.copyTo((long) row * width, vector, 0, width);
-        places.remove(entry.id);
         append(target, entry, vector);
       }
     }
@@ -173,9 +185,7 @@ final class VectorTable<T> {
 
   /** Views, in the current scope, of all the rows that have been written. */
   List<Rows<T>> snapshot() {
-    return blocks.stream()
-        .map(block -> new Rows<>(block.vectors.slice(Index.until(block.used)), block.entries))
-        .toList();
+    return blocks.stream().map(Block::share).toList();
   }
 
   void clear() {

@@ -64,7 +64,9 @@ public final class Classify {
     }
   }
 
-  /** The middle of {@code [height, width, 3]} bytes as the model's input: {@code [1, 3, 224, 224]}. */
+  /**
+   * The middle of {@code [height, width, 3]} bytes as the model's input: {@code [1, 3, 224, 224]}.
+   */
   static Tensor prepare(Tensor photo) {
     long height = photo.shape().get(0);
     long width = photo.shape().get(1);

@@ -93,7 +93,8 @@ public class TensorScopeAutoConfiguration {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
       boolean isWanted = hasGroup(context, "reranker");
-      if (isWanted && !ClassUtils.isPresent("org.springframework.ai.rag.Query", context.getClassLoader())) {
+      if (isWanted
+          && !ClassUtils.isPresent("org.springframework.ai.rag.Query", context.getClassLoader())) {
         throw new IllegalStateException(
             "tensorscope.reranker needs the dependency org.springframework.ai:spring-ai-rag");
       }

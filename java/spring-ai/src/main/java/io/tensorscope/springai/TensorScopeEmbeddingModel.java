@@ -84,9 +84,13 @@ public final class TensorScopeEmbeddingModel implements EmbeddingModel, AutoClos
 
   private EmbeddingResponse observed(EmbeddingRequest request, boolean areQueries) {
     EmbeddingModelObservationContext context =
-        EmbeddingModelObservationContext.builder().embeddingRequest(request).provider(PROVIDER).build();
+        EmbeddingModelObservationContext.builder()
+            .embeddingRequest(request)
+            .provider(PROVIDER)
+            .build();
     return EmbeddingModelObservationDocumentation.EMBEDDING_MODEL_OPERATION
-        .observation(null, new DefaultEmbeddingModelObservationConvention(), () -> context, observations)
+        .observation(
+            null, new DefaultEmbeddingModelObservationConvention(), () -> context, observations)
         .observe(
             () -> {
               context.setResponse(limit.call(() -> respond(request, areQueries)));
@@ -101,7 +105,8 @@ public final class TensorScopeEmbeddingModel implements EmbeddingModel, AutoClos
       options = options.dimensions(request.getOptions().getDimensions());
     }
     List<String> texts = request.getInstructions();
-    Tensor vectors = areQueries ? embedder.embedQueries(texts, options) : embedder.embed(texts, options);
+    Tensor vectors =
+        areQueries ? embedder.embedQueries(texts, options) : embedder.embed(texts, options);
     float[][] rows = vectors.toNestedArray(float[][].class);
     DefaultUsage usage = new DefaultUsage((int) Math.min(tokens.get(), Integer.MAX_VALUE), 0);
     return new EmbeddingResponse(

@@ -31,7 +31,8 @@ final class TensorScopeMetrics implements MeterBinder {
     }
   }
 
-  private static void gauge(MeterRegistry registry, String name, String which, Supplier<Number> bytes) {
+  private static void gauge(
+      MeterRegistry registry, String name, String which, Supplier<Number> bytes) {
     Gauge.builder("tensorscope.memory." + name, bytes)
         .description("Native memory " + which)
         .baseUnit("bytes")

@@ -10,7 +10,8 @@ import org.springframework.ai.rag.Query;
 import org.springframework.ai.rag.postretrieval.document.DocumentPostProcessor;
 
 /** Orders retrieved documents by a {@link Reranker}, gives them its scores, and keeps the best. */
-public final class TensorScopeRerankingPostProcessor implements DocumentPostProcessor, AutoCloseable {
+public final class TensorScopeRerankingPostProcessor
+    implements DocumentPostProcessor, AutoCloseable {
   private final Reranker reranker;
   private final RequestLimit limit;
   private final int topK;

@@ -1,2 +1,4 @@
-/** Spring AI's embedding model and a reranker, computed in this process and inside a memory limit. */
+/**
+ * Spring AI's embedding model and a reranker, computed in this process and inside a memory limit.
+ */
 package io.tensorscope.springai;

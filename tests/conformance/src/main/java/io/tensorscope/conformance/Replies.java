@@ -45,7 +45,9 @@ final class Replies {
     } else if (value instanceof Object[] array) {
       return describe(Arrays.asList(array), snapshots);
     } else if (value instanceof Iterable<?> items) {
-      return StreamSupport.stream(items.spliterator(), false).map(item -> describe(item, snapshots)).toList();
+      return StreamSupport.stream(items.spliterator(), false)
+          .map(item -> describe(item, snapshots))
+          .toList();
     }
     return value;
   }

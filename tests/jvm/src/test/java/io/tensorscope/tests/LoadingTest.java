@@ -248,9 +248,7 @@ class LoadingTest {
 
   static Path jdk24OrNewer() {
     String home =
-        Runtime.version().feature() >= 24
-            ? System.getProperty("java.home")
-            : Jvm.NEWER_JDK;
+        Runtime.version().feature() >= 24 ? System.getProperty("java.home") : Jvm.NEWER_JDK;
     assumeTrue(home != null, "set TENSORSCOPE_TEST_JDK to the home of a JDK, 24 or newer");
     return Path.of(home);
   }

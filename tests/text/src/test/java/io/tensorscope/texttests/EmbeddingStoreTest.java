@@ -45,7 +45,8 @@ class EmbeddingStoreTest {
     Map<String, Embedding> plain = new HashMap<>();
     try (var store = new TensorScopeEmbeddingStore<String>()) {
       for (int round = 0; round < 400; round++) {
-        List<String> ids = random.ints(1 + random.nextInt(90), 0, 500).mapToObj(String::valueOf).toList();
+        List<String> ids =
+            random.ints(1 + random.nextInt(90), 0, 500).mapToObj(String::valueOf).toList();
         if (random.nextInt(100) < (round / 50 % 2 == 0 ? 80 : 10)) {
           List<Embedding> vectors = ids.stream().map(id -> vector(random)).toList();
           store.addAll(ids, vectors, ids);
@@ -55,8 +56,10 @@ class EmbeddingStoreTest {
           ids.forEach(plain::remove);
         }
         Embedding query = vector(random);
-        Comparator<String> bestFirst = Comparator.comparingDouble(id -> -CosineSimilarity.between(plain.get(id), query));
-        assertThat(nearest(store, query, 10)).isEqualTo(plain.keySet().stream().sorted(bestFirst).limit(10).toList());
+        Comparator<String> bestFirst =
+            Comparator.comparingDouble(id -> -CosineSimilarity.between(plain.get(id), query));
+        assertThat(nearest(store, query, 10))
+            .isEqualTo(plain.keySet().stream().sorted(bestFirst).limit(10).toList());
         assertThat(store.size()).isEqualTo(plain.size());
         assertThat(store.usedBytes()).isLessThan(16_384 + 4L * Float.BYTES * WIDTH * plain.size());
       }
@@ -89,7 +92,8 @@ class EmbeddingStoreTest {
       assertThat(store.usedBytes()).isZero();
       store.add("zero", Embedding.from(new float[2]));
       store.add("opposite", Embedding.from(new float[] {-1, 0}));
-      assertThat(nearest(store, Embedding.from(new float[] {3, 0}), 5)).containsExactly("zero", "opposite");
+      assertThat(nearest(store, Embedding.from(new float[] {3, 0}), 5))
+          .containsExactly("zero", "opposite");
     }
   }
 
@@ -103,7 +107,8 @@ class EmbeddingStoreTest {
               () -> {
                 Random random = new Random(2);
                 for (int round = 0; round < 1000; round++) {
-                  store.removeAll(store.addAll(Stream.generate(() -> vector(random)).limit(40).toList()));
+                  store.removeAll(
+                      store.addAll(Stream.generate(() -> vector(random)).limit(40).toList()));
                   store.add("target", target);
                 }
               });

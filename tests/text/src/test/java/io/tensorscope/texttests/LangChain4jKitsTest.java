@@ -20,8 +20,6 @@ import org.junit.jupiter.api.Nested;
 class LangChain4jKitsTest {
   private static final TensorScopeEmbeddingModel MODEL =
       new TensorScopeEmbeddingModel(Models.miniLm(EmbedOptions.defaults()));
-  private static final TensorScopeEmbeddingModel WITH_PREFIX =
-      new TensorScopeEmbeddingModel(Models.miniLm(EmbedOptions.defaults().queryPrefix("query: ")));
 
   private final TensorScopeEmbeddingStore<TextSegment> store = new TensorScopeEmbeddingStore<>();
 
@@ -31,16 +29,18 @@ class LangChain4jKitsTest {
   }
 
   @AfterAll
-  static void closeModels() {
+  static void closeModel() {
     MODEL.close();
-    WITH_PREFIX.close();
   }
 
   @Nested
   class Model extends AbstractEmbeddingModelIT {
     @Override
     protected List<EmbeddingModel> models() {
-      return List.of(WITH_PREFIX);
+      // JUnit closes it after each test.
+      return List.of(
+          new TensorScopeEmbeddingModel(
+              Models.miniLm(EmbedOptions.defaults().queryPrefix("query: "))));
     }
 
     @Override

@@ -32,7 +32,8 @@ class LangChain4jModelsTest {
     Models.Vectors expected = Models.expected("dense-mean", Models.Vectors.class);
     String text = expected.texts().get(3);
     try (var model = new TensorScopeEmbeddingModel(Embedder.load(Models.folder("dense-mean")))) {
-      assertThat(model.embed(text).content().vector()).containsExactly(expected.queries()[3], within(1e-4f));
+      assertThat(model.embed(text).content().vector())
+          .containsExactly(expected.queries()[3], within(1e-4f));
       assertThat(model.embed(TextSegment.from(text)).content().vector())
           .containsExactly(expected.documents()[3], within(1e-4f));
     }
@@ -40,17 +41,21 @@ class LangChain4jModelsTest {
 
   @Test
   void aRequestOverItsLimitIsRefusedAndTheNextIsAnswered() {
-    try (var model = new TensorScopeEmbeddingModel(Models.miniLm(EmbedOptions.defaults()), 2 << 20)) {
+    try (var model =
+        new TensorScopeEmbeddingModel(Models.miniLm(EmbedOptions.defaults()), 2 << 20)) {
       List<TextSegment> many = Collections.nCopies(5000, TextSegment.from("a cat"));
-      assertThatExceptionOfType(TensorOutOfMemoryException.class).isThrownBy(() -> model.embedAll(many));
-      assertThat(model.embedAll(many.subList(0, 100)).tokenUsage().inputTokenCount()).isEqualTo(400);
+      assertThatExceptionOfType(TensorOutOfMemoryException.class)
+          .isThrownBy(() -> model.embedAll(many));
+      assertThat(model.embedAll(many.subList(0, 100)).tokenUsage().inputTokenCount())
+          .isEqualTo(400);
     }
   }
 
   @Test
   void scoresAreTheRerankers() throws IOException {
     Models.Scores expected = Models.expected(Models.MS_MARCO, Models.Scores.class);
-    List<TextSegment> segments = expected.texts().subList(3, 5).stream().map(TextSegment::from).toList();
+    List<TextSegment> segments =
+        expected.texts().subList(3, 5).stream().map(TextSegment::from).toList();
     try (var model = new TensorScopeScoringModel(Reranker.load(Models.folder(Models.MS_MARCO)))) {
       List<Double> scores = model.scoreAll(segments, expected.query()).content();
       assertThat(scores).hasSize(2);
@@ -61,11 +66,13 @@ class LangChain4jModelsTest {
 
   @Test
   void everyKindOfMessageIsCounted() throws IOException {
-    ToolExecutionRequest call = ToolExecutionRequest.builder().id("1").name("search").arguments("{}").build();
+    ToolExecutionRequest call =
+        ToolExecutionRequest.builder().id("1").name("search").arguments("{}").build();
     List<ChatMessage> messages =
         List.of(
             SystemMessage.from("be brief"),
-            UserMessage.from(TextContent.from("what is this"), ImageContent.from("AAAA", "image/png")),
+            UserMessage.from(
+                TextContent.from("what is this"), ImageContent.from("AAAA", "image/png")),
             AiMessage.from(call),
             ToolExecutionResultMessage.from(call, "a cat"));
     try (Tokenizer tokenizer = Tokenizer.load(Models.folder("bert"))) {

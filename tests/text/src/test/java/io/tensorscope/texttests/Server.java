@@ -12,7 +12,8 @@ import org.springframework.context.ConfigurableApplicationContext;
 /** The sample server on a free port of the loopback address, and a client of it. */
 final class Server implements AutoCloseable {
   private final ConfigurableApplicationContext context;
-  private final HttpClient client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private final HttpClient client =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
   Server(String requestLimit) {
     context =

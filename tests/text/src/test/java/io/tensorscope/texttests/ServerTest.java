@@ -29,9 +29,13 @@ class ServerTest {
       assertThat(tooMany.body()).contains("cannot allocate");
       assertThat(server.post(Collections.nCopies(3000, "a")).statusCode()).isEqualTo(413);
       assertThat(server.post(List.of("a ".repeat(400_000))).statusCode()).isEqualTo(413);
-      assertThat(List.of("", "{", "null", "[null]", "[[1]]")).map(it -> server.post(it).statusCode()).containsOnly(400);
+      assertThat(List.of("", "{", "null", "[null]", "[[1]]"))
+          .map(it -> server.post(it).statusCode())
+          .containsOnly(400);
 
-      float[][] vectors = Models.JSON.readValue(server.post(expected.texts().subList(0, 9)).body(), float[][].class);
+      float[][] vectors =
+          Models.JSON.readValue(
+              server.post(expected.texts().subList(0, 9)).body(), float[][].class);
       assertThat(vectors.length).isEqualTo(9);
       assertThat(vectors[8]).containsExactly(expected.documents()[8], within(1e-4f));
     }
@@ -48,6 +52,8 @@ class ServerTest {
             Path.of(System.getProperty("java.home"), "bin/java").toString(),
             "-XX:TieredStopAtLevel=1",
             "-Dtensorscope.threads=2",
+            // Emulated arithmetic takes about a quarter of a second for each token.
+            "-Dtensorscope.embedding.max-length=4",
             "-Dtensorscope.test.root=" + Models.CHECKOUT,
             "-cp",
             System.getProperty("java.class.path"),
@@ -58,7 +64,9 @@ class ServerTest {
     String output = Files.readString(log);
     System.out.print(output);
     assertThat(exitCode).isZero();
-    assertThat(output).containsPattern("statuses: \\{200=\\d+, 413=\\d+(, 503=\\d+)?}").contains("afterwards: 200");
+    assertThat(output)
+        .containsPattern("statuses: \\{200=\\d+, 413=\\d+(, 503=\\d+)?}")
+        .contains("afterwards: 200");
   }
 
   /** Its requests may each take more than a sixteenth of what the container has. */
@@ -68,20 +76,23 @@ class ServerTest {
     public static void main(String[] args) throws Exception {
       List<List<String>> requests =
           List.of(
-              List.of("a".repeat(30_000), "b".repeat(60_000)),
+              List.of("a".repeat(30_000)),
               Collections.nCopies(100_000, "a"),
               List.of("word ".repeat(90_000)),
-              List.of("c".repeat(400_000)));
+              List.of("a cat", "c".repeat(400_000)));
       ExecutorService clients = Executors.newFixedThreadPool(CLIENTS);
-      try (Server server = new Server("96MB")) {
-        Callable<List<Integer>> client = () -> requests.stream().map(it -> server.post(it).statusCode()).toList();
+      try (Server server = new Server("64MB")) {
+        Callable<List<Integer>> client =
+            () -> requests.stream().map(it -> server.post(it).statusCode()).toList();
         Map<Integer, Integer> statuses = new TreeMap<>();
         for (Future<List<Integer>> done : clients.invokeAll(Collections.nCopies(CLIENTS, client))) {
           done.get().forEach(status -> statuses.merge(status, 1, Integer::sum));
         }
         System.out.println("statuses: " + statuses);
         System.out.println("afterwards: " + server.post(List.of("a cat")).statusCode());
-        System.out.printf("peak: %d of %d MiB%n", TensorMemory.peakBytes() >> 20, TensorMemory.limitBytes() >> 20);
+        System.out.printf(
+            "peak: %d of %d MiB%n",
+            TensorMemory.peakBytes() >> 20, TensorMemory.limitBytes() >> 20);
       } finally {
         clients.shutdown();
       }

@@ -29,14 +29,20 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 class SpringAiTest {
   private static final String EMBEDDING = "tensorscope.embedding.";
   private static final String MINILM = EMBEDDING + "folder=" + Models.folder(Models.MINILM);
-  private static final String RERANKER = "tensorscope.reranker.folder=" + Models.folder(Models.MS_MARCO);
+  private static final String RERANKER =
+      "tensorscope.reranker.folder=" + Models.folder(Models.MS_MARCO);
 
   private final ApplicationContextRunner application =
-      new ApplicationContextRunner().withConfiguration(AutoConfigurations.of(TensorScopeAutoConfiguration.class));
+      new ApplicationContextRunner()
+          .withConfiguration(AutoConfigurations.of(TensorScopeAutoConfiguration.class));
 
   @Test
   void nothingIsLoadedUnlessItIsAskedFor() {
-    application.run(it -> assertThat(it).doesNotHaveBean(EmbeddingModel.class).doesNotHaveBean(DocumentPostProcessor.class));
+    application.run(
+        it ->
+            assertThat(it)
+                .doesNotHaveBean(EmbeddingModel.class)
+                .doesNotHaveBean(DocumentPostProcessor.class));
     application
         .withPropertyValues(MINILM, "spring.ai.model.embedding=openai")
         .run(it -> assertThat(it).doesNotHaveBean(EmbeddingModel.class));
@@ -56,7 +62,9 @@ class SpringAiTest {
               assertThat(model.embed(text)).containsExactly(expected.queries()[3], within(1e-4f));
               assertThat(model.embed(new Document(text, Map.of("author", "nobody"))))
                   .containsExactly(expected.documents()[3], within(1e-4f));
-              assertThat(model.embedForResponse(List.of("a", "b")).getResults()).map(Embedding::getIndex).containsExactly(0, 1);
+              assertThat(model.embedForResponse(List.of("a", "b")).getResults())
+                  .map(Embedding::getIndex)
+                  .containsExactly(0, 1);
             });
     assertThat(TensorMemory.usedBytes()).isLessThanOrEqualTo(before);
   }
@@ -76,7 +84,8 @@ class SpringAiTest {
               EmbeddingModel model = context.getBean(EmbeddingModel.class);
               float[] vector = model.embed("a cat");
               assertThat(vector).hasSize(100).isEqualTo(model.embed("a cat and a dog"));
-              assertThat(IntStream.range(0, 100).mapToDouble(i -> vector[i] * vector[i]).sum()).isGreaterThan(2);
+              assertThat(IntStream.range(0, 100).mapToDouble(i -> vector[i] * vector[i]).sum())
+                  .isGreaterThan(2);
             });
   }
 
@@ -103,7 +112,13 @@ class SpringAiTest {
               assertThatExceptionOfType(TensorOutOfMemoryException.class)
                   .isThrownBy(() -> model.embed(Collections.nCopies(5000, "a cat")));
               assertThat(model.embed(Collections.nCopies(100, "a cat"))).hasSize(100);
-              assertThat(meters.get("tensorscope.requests.refused").tag("limit", "scope").functionCounter().count()).isOne();
+              assertThat(
+                      meters
+                          .get("tensorscope.requests.refused")
+                          .tag("limit", "scope")
+                          .functionCounter()
+                          .count())
+                  .isOne();
               assertThat(meters.get("tensorscope.memory.used").gauge().value()).isGreaterThan(80e6);
             });
   }
@@ -113,20 +128,31 @@ class SpringAiTest {
     application
         .withPropertyValues(MINILM)
         .withClassLoader(new FilteredClassLoader(MeterBinder.class))
-        .run(it -> assertThat(it).hasSingleBean(EmbeddingModel.class).doesNotHaveBean("tensorScopeMetrics"));
+        .run(
+            it ->
+                assertThat(it)
+                    .hasSingleBean(EmbeddingModel.class)
+                    .doesNotHaveBean("tensorScopeMetrics"));
   }
 
   @Test
   void theRerankerKeepsTheBestDocuments() {
     List<Document> documents =
-        Stream.of("Bread needs yeast.", "The train is late.", "The train arrives at nine.").map(Document::new).toList();
+        Stream.of("Bread needs yeast.", "The train is late.", "The train arrives at nine.")
+            .map(Document::new)
+            .toList();
     application
-        .withPropertyValues(RERANKER, "tensorscope.reranker.top-k=2", "tensorscope.reranker.sigmoid=true")
+        .withPropertyValues(
+            RERANKER, "tensorscope.reranker.top-k=2", "tensorscope.reranker.sigmoid=true")
         .run(
             context -> {
               List<Document> best =
-                  context.getBean(DocumentPostProcessor.class).process(new Query("When does the train arrive?"), documents);
-              assertThat(best).map(Document::getId).containsExactly(documents.get(2).getId(), documents.get(1).getId());
+                  context
+                      .getBean(DocumentPostProcessor.class)
+                      .process(new Query("When does the train arrive?"), documents);
+              assertThat(best)
+                  .map(Document::getId)
+                  .containsExactly(documents.get(2).getId(), documents.get(1).getId());
               assertThat(best.get(0).getScore()).isBetween(0.5, 1.0);
             });
   }

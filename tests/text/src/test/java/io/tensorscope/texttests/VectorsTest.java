@@ -42,7 +42,8 @@ class VectorsTest {
         error(embedder.embedQueries(expected.texts()), expected.queries()),
         error(oneByOne(expected.texts(), embedder::embed), expected.documents())
       };
-      System.out.printf("%s: off by %.1e, %.1e as queries, %.1e alone%n", name, errors[0], errors[1], errors[2]);
+      System.out.printf(
+          "%s: off by %.1e, %.1e as queries, %.1e alone%n", name, errors[0], errors[1], errors[2]);
       assertThat(Arrays.stream(errors)).allMatch(error -> error <= TOLERANCE);
     }
   }
@@ -94,7 +95,8 @@ class VectorsTest {
       for (long limit = 16 << 10; limit <= 16 << 20; limit *= 2) {
         try (TensorScope scope = TensorScope.open("request", limit)) {
           try {
-            assertThat(error(embedder.embed(expected.texts()), expected.documents())).isLessThanOrEqualTo(TOLERANCE);
+            assertThat(error(embedder.embed(expected.texts()), expected.documents()))
+                .isLessThanOrEqualTo(TOLERANCE);
           } catch (TensorOutOfMemoryException refusal) {
             assertThat(scope.usedBytes()).isZero();
             refusedAt.add(limit);
@@ -107,7 +109,9 @@ class VectorsTest {
 
   @Test
   void aModelOfTheOtherKindIsNamedAsSuch() {
-    assertThatThrownBy(() -> Embedder.load(Models.folder(Models.MS_MARCO))).hasMessageContaining("for a Reranker");
-    assertThatThrownBy(() -> Reranker.load(Models.folder(Models.MINILM))).hasMessageContaining("no place in a Reranker");
+    assertThatThrownBy(() -> Embedder.load(Models.folder(Models.MS_MARCO)))
+        .hasMessageContaining("for a Reranker");
+    assertThatThrownBy(() -> Reranker.load(Models.folder(Models.MINILM)))
+        .hasMessageContaining("no place in a Reranker");
   }
 }

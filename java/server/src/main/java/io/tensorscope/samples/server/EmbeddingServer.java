@@ -22,7 +22,9 @@ import tools.jackson.databind.json.JsonMapper;
 @SpringBootApplication(proxyBeanMethods = false)
 @RestController
 public class EmbeddingServer {
-  /** The request limit bounds native memory. This bounds what a request's texts take of the heap. */
+  /**
+   * The request limit bounds native memory. This bounds what a request's texts take of the heap.
+   */
   private static final int MAX_BODY_BYTES = 512 << 10;
 
   /** And this what its vectors take, as they wait to be sent. */
@@ -60,7 +62,9 @@ public class EmbeddingServer {
     return new ResponseStatusException(HttpStatus.CONTENT_TOO_LARGE, reason);
   }
 
-  /** A request over its own limit will never fit. Any other may fit once the server is less busy. */
+  /**
+   * A request over its own limit will never fit. Any other may fit once the server is less busy.
+   */
   @ExceptionHandler
   ProblemDetail refused(TensorOutOfMemoryException refusal) {
     return refusal.limitKind() == LimitKind.SCOPE
