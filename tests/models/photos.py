@@ -92,19 +92,15 @@ def write_orientations(folder: Path) -> None:
 
 def write_photos(folder: Path) -> None:
     import timm
-    import torch
 
     clock = Image.open(folder / "clock.png")
     save_turned(clock.convert("L"), folder / "clock-grey.jpg", 1)
     save_turned(clock.rotate(90, expand=True), folder / "clock-turned.jpg", 6)
     model = resnet50()[0].eval()
     prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
-    with torch.no_grad():
-        answers = {
-            file.name: model(prepare(upright(file))[None]).softmax(1)[0]
-            for file in folder.glob("clock*")
-        }
-    np.savez(folder / "probabilities.npz", **answers)
+    inputs = {file.name: prepare(upright(file))[None] for file in folder.glob("clock*")}
+    np.savez(folder / "inputs.npz", **inputs)
+    np.savez(folder / "labels.npz", **{name: model(it).argmax() for name, it in inputs.items()})
 
 
 def main(command: str, folder: Path) -> None:

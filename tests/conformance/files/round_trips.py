@@ -106,7 +106,7 @@ class RoundTrips(unittest.TestCase):
     def test_npy_with_every_spelling_of_a_dtype(self) -> None:
         source, tried = self.folder / "in.npy", 0
         letters = [order + code for order in ["", *"<>|="] for code in np.typecodes["All"]]
-        for descr in [*letters, *np.sctypeDict]:
+        for descr in [*letters, *(name for name in np.sctypeDict if len(name) > 1)]:
             if (dtype := np.dtype(descr)).newbyteorder("=") in [*DTYPES, np.dtype("c16")]:
                 with source.open("wb") as file:
                     header = {"descr": descr, "fortran_order": False, "shape": (3,)}

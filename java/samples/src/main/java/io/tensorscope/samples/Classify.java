@@ -22,8 +22,8 @@ public final class Classify {
   /** Enough for a photo of 60 million pixels. */
   private static final long REQUEST_LIMIT = 512L << 20;
 
-  // How the model expects a photo to be cropped, sized and normalised.
-  private static final double CROP = 0.95;
+  // How the model expects a photo to be sized, cropped and normalised.
+  private static final int SHRUNK_SIDE = 235;
   private static final int SIDE = 224;
   private static final float[] MEAN = {0.485f, 0.456f, 0.406f};
   private static final float[] DEVIATION = {0.229f, 0.224f, 0.225f};
@@ -70,16 +70,21 @@ public final class Classify {
   static Tensor prepare(Tensor photo) {
     long height = photo.shape().get(0);
     long width = photo.shape().get(1);
-    long side = (long) Math.ceil(CROP * Math.min(height, width));
-    long top = (height - side) / 2;
-    long left = (width - side) / 2;
-    // Cropping and moving the channels copy nothing, and the photo is shrunk while it is bytes.
-    Tensor square = photo.slice(Index.range(top, top + side), Index.range(left, left + side));
-    Tensor batch = square.permuteDims(2, 0, 1).expandDims(0);
-    return Nn.resize(batch, ResizeOptions.bicubic().antialias(), SIDE, SIDE)
+    long shorter = Math.min(height, width);
+    int rows = Math.toIntExact(SHRUNK_SIDE * height / shorter);
+    int columns = Math.toIntExact(SHRUNK_SIDE * width / shorter);
+    // Moving the channels first copies nothing, and the photo is shrunk while it is still bytes.
+    Tensor batch = photo.permuteDims(2, 0, 1).expandDims(0);
+    return Nn.resize(batch, ResizeOptions.bicubic().antialias(), rows, columns)
+        .slice(Index.ellipsis(), middleOf(rows), middleOf(columns))
         .astype(FLOAT32)
         .divide(255)
         .subtract(Tensor.of(MEAN, 3, 1, 1))
         .divide(Tensor.of(DEVIATION, 3, 1, 1));
+  }
+
+  private static Index middleOf(int length) {
+    long start = (long) Math.rint((length - SIDE) / 2.0);
+    return Index.range(start, start + SIDE);
   }
 }

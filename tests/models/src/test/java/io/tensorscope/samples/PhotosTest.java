@@ -1,7 +1,6 @@
 package io.tensorscope.samples;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
 
 import io.tensorscope.Tensor;
 import io.tensorscope.TensorScope;
@@ -93,15 +92,24 @@ class PhotosTest {
     Path models = Path.of(System.getProperty("tensorscope.test.models"));
     try (OnnxModel model = OnnxModel.load(models.resolve("resnet50.onnx"))) {
       checkEach(
-          "probabilities.npz",
+          "labels.npz",
           3,
-          (file, expected) -> {
-            Classify.Guess best = Classify.topFive(model, Photo.read(file)).get(0);
-            System.out.printf("%s: %s, PyTorch %s%n", file.getFileName(), best, expected.max());
-            assertThat(best.index()).isEqualTo(expected.argmax().getLong());
-            // PyTorch shrinks a photo and then crops it, and the sample crops first.
-            assertThat(best.probability()).isCloseTo(expected.max().getFloat(), within(0.05f));
-          });
+          (file, label) ->
+              assertThat(Classify.topFive(model, Photo.read(file)).get(0).index())
+                  .as("%s", file)
+                  .isEqualTo(label.getLong()));
     }
+  }
+
+  /** Pillow rounds between the two passes of a resize, so single pixels differ. */
+  @Test
+  void theSamplePreparesAPhotoAsPyTorchDoesToWithinHalfAGreyLevel() throws IOException {
+    checkEach(
+        "inputs.npz",
+        3,
+        (file, expected) -> {
+          Tensor error = Classify.prepare(Photo.read(file).upright()).subtract(expected).abs();
+          assertThat(error.mean().getDouble()).as("%s", file).isLessThan(0.5 / 255 / 0.229);
+        });
   }
 }
