@@ -114,7 +114,8 @@ def assembled(repository, pooling, folder):
     if pooling == "lasttoken":
         network.tokenizer.pad_token = network.tokenizer.eos_token
     width = network.auto_model.config.hidden_size
-    steps = [modules.Pooling(width, pooling, include_prompt=False), modules.Dense(width, 64)]
+    pools_prompt = pooling == "lasttoken"
+    steps = [modules.Pooling(width, pooling, pools_prompt), modules.Dense(width, 64)]
     prompts = {"query": "Find this: ", "document": "A passage: "}
     model = SentenceTransformer(modules=[network, *steps, modules.Normalize()], prompts=prompts)
     model.save(str(folder), create_model_card=False)
@@ -153,7 +154,7 @@ OTHERS = {
     ),
     "dense-cls": partial(assembled, "distilbert/distilbert-base-uncased", "cls"),
     "dense-max": partial(assembled, "FacebookAI/roberta-base", "max"),
-    "dense-last": partial(assembled, "HuggingFaceTB/SmolLM2-135M-Instruct", "lasttoken"),
+    "dense-last": partial(assembled, "distilbert/distilgpt2", "lasttoken"),
 }
 
 

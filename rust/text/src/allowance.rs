@@ -18,8 +18,12 @@ pub fn under_allowance<T>(
     let attempt = || panic::catch_unwind(AssertUnwindSafe(work));
     match ctx.with_allowance(bound.saturating_add(BASE_BYTES), attempt)? {
         (Ok(Ok(value)), charge) => Ok((value, charge)),
-        // The cause may quote any amount of the file.
-        (Ok(Err(cause)), _) => Err(error!(Format, "{}", Quoted(cause.to_string().as_bytes()))),
+        (Ok(Err(cause)), _) => {
+            // It may quote any amount of the file, and counts lines from the start of one part.
+            let cause = cause.to_string();
+            let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+            Err(error!(Format, "{}", Quoted(cause.as_bytes())))
+        }
         (Err(_), _) => Err(error!(Format, "its parts do not fit together")),
     }
 }

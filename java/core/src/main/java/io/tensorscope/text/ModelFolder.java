@@ -85,6 +85,9 @@ final class ModelFolder {
       throw missing("it has no " + Tokenizer.FILE_NAME, task);
     }
     SettingsFile sentence = settings(network, "sentence_bert_config.json");
+    if (sentence.text("modality_config/message").isPresent()) {
+      throw sentence.fault("it wraps each text in a chat template, which is not supported");
+    }
     SettingsFile config = networkSettings();
     int spare = OFFSET_POSITIONS.contains(config.text("model_type").orElse("")) ? 2 : 0;
     OptionalInt positions = config.length("max_position_embeddings");

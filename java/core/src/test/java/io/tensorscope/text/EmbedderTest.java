@@ -178,5 +178,8 @@ class EmbedderTest {
     assertThatThrownBy(() -> Embedder.load(root))
         .hasMessageContaining("pick one of [x.onnx, y.onnx]");
     assertEmbeds(DEFAULTS.modelFile("y.onnx"), "b c", 3, 1.5, 1);
+    folder.with("sentence_bert_config.json", "{'modality_config': {'message': {}}}");
+    assertThatThrownBy(() -> Embedder.load(root, DEFAULTS.modelFile("y.onnx")))
+        .hasMessageContaining("chat template");
   }
 }
