@@ -47,3 +47,13 @@ use_cross_rust() {
   # Another compiler's output would otherwise displace this machine's own.
   export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}/cross
 }
+
+# with_own_std COMMAND...: lets it use -Zbuild-std, for a target whose standard library conda-forge
+# lacks. In a shared folder, that switch would have every other target rebuilt each time.
+with_own_std() { CARGO_TARGET_DIR=$CARGO_TARGET_DIR/own-std RUSTC_BOOTSTRAP=1 "$@"; }
+
+# The same, linked to the system's musl. Flags in the environment hide those of .cargo/config.toml.
+for_musl() {
+  local flags=${CARGO_ENCODED_RUSTFLAGS:+$CARGO_ENCODED_RUSTFLAGS$'\x1f'}-Ctarget-feature=-crt-static
+  CARGO_ENCODED_RUSTFLAGS=$flags with_own_std "$@"
+}

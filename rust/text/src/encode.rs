@@ -9,6 +9,9 @@ use crate::template::{Content, Slot};
 use crate::window::Token;
 use crate::{Tokenizer, Utf16};
 
+/// To learn which of two long texts is the longer, so many times what is kept is read.
+const TIE_BREAK: usize = 64;
+
 /// What becomes of an input that is too long.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Overflow {
@@ -68,7 +71,11 @@ impl Tokenizer {
             let is_split = is_last && request.overflow == Overflow::Split;
             let wanted = if is_split { usize::MAX } else { room.saturating_add(1) };
             let mut tokens = List::with_capacity(ctx, 0)?;
-            self.scan(ctx, text, wanted, |more| tokens.extend_from_slice(more)).map(|_| tokens)
+            let take = |index, more: &[Token]| {
+                (index..tokens.len()).for_each(|_| _ = tokens.pop());
+                tokens.extend_from_slice(more)
+            };
+            self.scan(ctx, text, wanted, take).map(|_| tokens)
         };
         let first = read(request.first, request.second.is_none())?;
         let second = request.second.map(|text| read(text, true)).transpose()?;
@@ -77,7 +84,15 @@ impl Tokenizer {
         let matrix = |texts| matrix(ctx, slots, texts, request.has_offsets);
         let fits = first.len() + second.len() <= room;
         if fits || request.overflow == Overflow::Truncate {
-            let (kept_first, kept_second) = longest_first(first.len(), second.len(), room);
+            let mut lengths = [first.len(), second.len()];
+            if let Some(second) = request.second
+                && lengths.iter().all(|&len| len > room)
+                && room % 2 == 1
+            {
+                let count = |text| self.scan(ctx, text, TIE_BREAK * room, |_, _| Ok(()));
+                lengths = [count(request.first)?, count(second)?];
+            }
+            let (kept_first, kept_second) = longest_first(lengths, room);
             return List::collect(
                 ctx,
                 iter::once(matrix([[&first[..kept_first], &[]], [&second[..kept_second], &[]]])),
@@ -104,7 +119,7 @@ impl Tokenizer {
 }
 
 /// How many tokens of each text are kept. If both lose some, the longer gets the odd one.
-fn longest_first(first: usize, second: usize, room: usize) -> (usize, usize) {
+fn longest_first([first, second]: [usize; 2], room: usize) -> (usize, usize) {
     let shorter = first.min(second).min(room / 2);
     let longer = first.max(second).min(room - shorter);
     if first > second { (longer, shorter) } else { (shorter, longer) }

@@ -2,7 +2,8 @@
 //!
 //! A window's tokens are trusted up to a seam: the start of a word that is well before its end. The
 //! next window begins well before that seam, and must have the same token there. So whatever a
-//! tokenizer does at the ends of a text falls in the overlap, and is dropped.
+//! tokenizer does at the ends of a text falls in the overlap, and is dropped. A seam in a very long
+//! word may not hold, and then that word is taken again, whole.
 
 use tensorscope_base::{Result, ensure};
 use tensorscope_core::Context;
@@ -55,68 +56,92 @@ impl Utf16 for Joined<'_> {
     }
 }
 
+/// How far a scan has come.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    taken: usize,
+    /// The first token that has not been taken, unless that is the text's first.
+    seam: Option<Token>,
+    /// Where the next window starts, and where the one that found the seam did.
+    start: usize,
+    earlier_start: usize,
+}
+
 impl Tokenizer {
     /// The number of tokens in a text, without special ones.
     pub fn count(&self, ctx: &Context, text: &dyn Utf16) -> Result<usize> {
-        self.scan(ctx, text, usize::MAX, |_| Ok(()))
+        self.scan(ctx, text, usize::MAX, |_, _| Ok(()))
     }
 
-    /// Gives the first `wanted` tokens of a text to `take`, some at a time, and counts them.
+    /// Counts the first `wanted` tokens of a text. It gives them to `take` some at a time, with the
+    /// index of the first, which may go back.
     pub(crate) fn scan(
         &self,
         ctx: &Context,
         text: &dyn Utf16,
         wanted: usize,
-        mut take: impl FnMut(&[Token]) -> Result<()>,
+        mut take: impl FnMut(usize, &[Token]) -> Result<()>,
     ) -> Result<usize> {
-        let (mut taken, mut start, mut earlier_start) = (0, 0, 0);
-        // The first token that has not been taken, unless that is the text's first.
-        let mut seam: Option<Token> = None;
-        let mut least = 0;
-        while taken < wanted {
-            let from = seam.map_or(0, |seam| seam.start as usize);
-            let usual = (wanted - taken).saturating_mul(UNITS_PER_TOKEN).min(USUAL_WINDOW);
+        let (mut at, mut before_word) = (Position::default(), Position::default());
+        let (mut least, mut may_split_words) = (0, true);
+        while at.taken < wanted {
+            let from = at.seam.map_or(0, |seam| seam.start as usize);
+            let usual = (wanted - at.taken).saturating_mul(UNITS_PER_TOKEN).min(USUAL_WINDOW);
             let size = least.max(usual + 2 * self.margin);
             let end = text.units().min(from + size);
             ensure!(
-                end - start <= 2 * MAX_WINDOW && size <= 2 * MAX_WINDOW,
-                "the text has no break between tokens for over {MAX_WINDOW} chars from index {from}"
+                end - at.start <= 2 * MAX_WINDOW,
+                "the text has no break between words for over {MAX_WINDOW} chars"
             );
-            let mut units = ctx.scratch::<u16>(end - start)?;
-            text.read(start, &mut units)?;
-            let window = self.window(ctx, &units, start)?;
+            let mut units = ctx.scratch::<u16>(end - at.start)?;
+            text.read(at.start, &mut units)?;
+            let window = self.window(ctx, &units, at.start).map_err(|error| match least {
+                ..=USUAL_WINDOW => error.allocating("tokenizing"),
+                _ => error.allocating(format_args!("a word of over {} chars", least / 2)),
+            })?;
             let tokens = &window.tokens[..];
-            let first =
-                tokens.iter().position(|it| it.start as usize >= from).unwrap_or(tokens.len());
+            let first = tokens.iter().take_while(|it| (it.start as usize) < from).count();
 
-            let is_same =
-                |it: &Token| seam.is_some_and(|seam| (it.id, it.start) == (seam.id, seam.start));
-            if start != earlier_start && !tokens.get(first).is_some_and(is_same) {
-                (start, least) = (earlier_start, 2 * size.max(end - earlier_start));
+            let key = |token: &Token| (token.id, token.start);
+            if let Some(seam) = at.seam.filter(|it| tokens.get(first).map(key) != Some(key(it))) {
+                least = 2 * size;
+                if at.start != at.earlier_start {
+                    at.start = at.earlier_start;
+                } else if seam.starts_word {
+                    // Something far ahead has changed it, so only the whole text will do.
+                    (at, least) = (Position::default(), text.units());
+                } else {
+                    (at, may_split_words) = (before_word, false);
+                }
                 continue;
             }
             let is_last = end == text.units();
-            let trusted = start + trusted_len(&units, self.margin);
-            let next = find_seam(&tokens[first..], trusted, size >= WORDLESS_WINDOW);
+            let trusted = at.start + trusted_len(&units, self.margin);
+            let next =
+                find_seam(&tokens[first..], trusted, may_split_words && size >= WORDLESS_WINDOW);
             let Some(count) = (if is_last { Some(tokens.len() - first) } else { next }) else {
                 least = 2 * size;
                 continue;
             };
-            let fresh = &tokens[first..][..count.min(wanted - taken)];
-            take(fresh)?;
-            taken += fresh.len();
+            let fresh = &tokens[first..][..count.min(wanted - at.taken)];
+            take(at.taken, fresh)?;
+            let taken = at.taken + fresh.len();
             if is_last {
-                break;
+                return Ok(taken);
             }
 
-            let next = tokens[first + count];
+            let seam = tokens[first + count];
             let is_far_enough =
-                |it: &&Token| it.start as usize + self.margin <= next.start as usize;
+                |it: &&Token| it.start as usize + self.margin <= seam.start as usize;
             let context = tokens[..first + count].iter().rfind(is_far_enough);
-            (earlier_start, start) = (start, context.map_or(start, |it| it.start as usize));
-            (seam, least) = (Some(next), if next.starts_word { 0 } else { WORDLESS_WINDOW });
+            let start = context.map_or(at.start, |it| it.start as usize);
+            at = Position { taken, seam: Some(seam), start, earlier_start: at.start };
+            least = if seam.starts_word { 0 } else { WORDLESS_WINDOW };
+            if seam.starts_word {
+                (before_word, may_split_words) = (at, true);
+            }
         }
-        Ok(taken)
+        Ok(at.taken)
     }
 }
 

@@ -8,7 +8,7 @@ use tensorscope_core::testing::Fixture;
 use tensorscope_text::{Joined, Overflow, Request, Utf16};
 use tokenizers::TruncationParams;
 
-use crate::files::{bert, families, random_text};
+use crate::files::{bert, families, random_text, unigram};
 use crate::{encode, load, request, utf16};
 
 /// The crate's own five rows.
@@ -113,6 +113,30 @@ fn parts_repeat_the_prefix_or_the_first_text() {
     }
 }
 
+#[test]
+fn of_two_long_texts_the_longer_keeps_the_odd_token() {
+    let fixture = Fixture::new();
+    let tokenizer = load(&fixture.ctx(), &bert()).unwrap();
+    for (first, second, types) in [(90, 80, [0, 0, 0, 0, 1, 1]), (80, 90, [0, 0, 0, 1, 1, 1])] {
+        let units = [first, second].map(|len| utf16(&"a ".repeat(len)));
+        let request = Request { second: Some(&units[1]), max_len: 6, ..request(&units[0]) };
+        assert_eq!(encode(&fixture.ctx(), &tokenizer, &request).unwrap()[0][1], types);
+    }
+}
+
+#[test]
+fn a_long_word_whose_cuts_depend_on_its_end_loses_nothing() {
+    let fixture = Fixture::new();
+    let runs = [1, 2, 3, 5, 8, 16].map(|len| "-".repeat(len));
+    let pieces = ["<unk>", "▁", "▁-", "▁---", "a"].map(String::from).into_iter().chain(runs);
+    let tokenizer = load(&fixture.ctx(), &unigram(pieces)).unwrap();
+    for len in (9001..9017).chain([30_003]) {
+        let text = format!("a {} a", "-".repeat(len));
+        let rows = encode(&fixture.ctx(), &tokenizer, &request(&utf16(&text))).unwrap().remove(0);
+        assert!(tokenizer.decode(&fixture.ctx(), &rows[0], true).unwrap().text == text, "{len}");
+    }
+}
+
 /// A billion units, which counts those that are read.
 struct Endless(Vec<u16>, Cell<usize>);
 
@@ -149,6 +173,6 @@ fn an_endless_word_is_refused() {
     let fixture = Fixture::new();
     let (tokenizer, text) = (load(&fixture.ctx(), &bert()).unwrap(), Endless(utf16("a"), 0.into()));
     let error = tokenizer.count(&fixture.ctx(), &text).unwrap_err();
-    assert!(error.to_string().contains("no break between tokens"), "{error}");
+    assert!(error.to_string().contains("no break between words"), "{error}");
     assert!(text.1.get() < 2 << 20);
 }

@@ -36,7 +36,7 @@ abstract class Batching {
   private final String op;
   private final TextModel model;
   private final RunTerms terms;
-  private final int maxLength;
+  final int maxLength;
   private final LongTexts longTexts;
   private int batchTokens = BATCH_TOKENS;
   private long doneTokens;
@@ -50,8 +50,8 @@ abstract class Batching {
     longTexts = RunTerms.latest(LongTexts.TRUNCATE, terms.longTexts());
   }
 
-  /** The inputs that a text makes, by {@link #parts}. */
-  abstract Tensor[] encode(String text);
+  /** The inputs that a text makes, by {@link #parts}. Errors start with {@code place}. */
+  abstract Tensor[] encode(String place, String text);
 
   /** What is wanted of the network's output for one input of {@code length} tokens. */
   abstract Tensor reduce(Tensor output, long length);
@@ -62,8 +62,8 @@ abstract class Batching {
   /** The rows of the result, from a row for each text. */
   abstract Tensor finish(Tensor rows);
 
-  final Tensor[] parts(String prefix, String text, String second) {
-    return model.tokenizer.parts(op, prefix, text, second, maxLength, longTexts);
+  final Tensor[] parts(String place, String prefix, String text, String second) {
+    return model.tokenizer.parts(place, prefix, text, second, maxLength, longTexts);
   }
 
   /** Returns a row of {@code rowShape} for each text, in the current scope. */
@@ -72,11 +72,11 @@ abstract class Batching {
     int[] order = longestFirst(texts.length, i -> texts[i].length());
     long[] shape =
         LongStream.concat(LongStream.of(texts.length), Arrays.stream(rowShape)).toArray();
-    try (TensorScope call = TensorScope.open(op)) {
-      Tensor result = Tensor.zeros(FLOAT32, shape);
+    Tensor result = Tensor.zeros(FLOAT32, shape);
+    try {
       for (int done = 0; done < texts.length; ) {
         ScopeStack.checkInterrupt(op);
-        try (TensorScope group = TensorScope.open("group of texts")) {
+        try (TensorScope group = TensorScope.open(op)) {
           done = runGroup(texts, order, done, result);
         } catch (TensorOutOfMemoryException refusal) {
           if (batchTokens <= LEAST_BATCH_TOKENS) {
@@ -89,7 +89,10 @@ abstract class Batching {
           terms.progress().accept(new TextProgress(done, texts.length, doneTokens));
         }
       }
-      return result.moveToParent();
+      return result;
+    } catch (Throwable failure) {
+      result.close();
+      throw failure;
     }
   }
 
@@ -100,10 +103,10 @@ abstract class Batching {
     long room = batchTokens > LEAST_BATCH_TOKENS ? (long) BATCHES_IN_GROUP * batchTokens : 1;
     int stop = start;
     for (; stop < texts.length && room > 0; stop++) {
-      Tensor[] own = encode(texts[order[stop]]);
+      Tensor[] own = encode(op + " of texts[" + order[stop] + "]", texts[order[stop]]);
       if (own.length == 0) {
         throw new IllegalArgumentException(
-            "%s: texts[%d] makes more than %d tokens; shorten it, or let longTexts truncate or split it"
+            "%s: texts[%d] makes more than %d tokens with any prefix or query; shorten them, or set longTexts"
                 .formatted(op, order[stop], maxLength));
       }
       partsOfTexts.add(Index.range(parts.size(), parts.size() + own.length));

@@ -155,6 +155,7 @@ public final class Embedder implements AutoCloseable {
   /** Returns the options that hold once {@code given} are applied. */
   private EmbedOptions check(String op, EmbedOptions given) {
     EmbedOptions all = options.overriddenBy(Arguments.present(op, "options", given));
+    options.terms.requireSameFile(op, given.terms);
     model.maxLength(op, all.terms);
     if (width(all) > fullWidth) {
       throw new IllegalArgumentException(
@@ -184,7 +185,7 @@ public final class Embedder implements AutoCloseable {
     return model.maxLength(LOAD, options.terms);
   }
 
-  /** Returns its tokenizer, which is closed along with it. */
+  /** Returns its own tokenizer, which the caller must not close. */
   public Tokenizer tokenizer() {
     return model.tokenizer;
   }
@@ -230,17 +231,18 @@ public final class Embedder implements AutoCloseable {
       super(op, model, options.terms);
       this.options = options;
       this.prefix = prefix;
-      skipped = recipe.poolsPrefix || prefix.isEmpty() ? 0 : leadingTokens(prefix);
-    }
-
-    private long leadingTokens(String prefix) {
-      int[] sources = model.tokenizer.encode(prefix).textIndices();
-      return IntStream.range(0, sources.length).filter(i -> sources[i] >= 0).max().orElse(-1) + 1;
+      int[] sources = prefix.isEmpty() ? new int[0] : model.tokenizer.encode(prefix).textIndices();
+      if (sources.length >= maxLength) {
+        throw new IllegalArgumentException(
+            op + ": the prefix leaves no room for a text in " + maxLength + " tokens");
+      }
+      int last = IntStream.range(0, sources.length).filter(i -> sources[i] >= 0).max().orElse(-1);
+      skipped = recipe.poolsPrefix ? 0 : last + 1;
     }
 
     @Override
-    Tensor[] encode(String text) {
-      return parts(prefix, text, null);
+    Tensor[] encode(String place, String text) {
+      return parts(place, prefix, text, null);
     }
 
     @Override

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /** What a sentence-transformers model does around its network, as its folder says. */
 final class EmbeddingRecipe {
@@ -67,6 +68,10 @@ final class EmbeddingRecipe {
         options
             .queryPrefix(prompt(model, "query").orElse(usual))
             .documentPrefix(prompt(model, "document", "passage", "corpus").orElse(usual));
+    OptionalInt dimensions = model.length("truncate_dim");
+    if (dimensions.isPresent()) {
+      options = options.dimensions(dimensions.getAsInt());
+    }
     if (folder.modules.exists()) {
       options = options.normalize(false);
     }

@@ -45,6 +45,11 @@ final class ModelFolder {
     }
     network = root;
     modules = settings(root, "modules.json");
+    Path whole = root.toAbsolutePath().normalize();
+    if (!modules.exists() && whole.endsWith("onnx") && Files.exists(whole.resolveSibling("modules.json"))) {
+      throw new IllegalArgumentException(
+          op + ": " + root + " is only a part of a model, whose settings are in " + whole.getParent() + "; load that");
+    }
     for (int i = 0; modules.text(String.valueOf(i)).isPresent(); i++) {
       if (i == MAX_MODULES) {
         throw modules.fault("it lists more than " + MAX_MODULES + " modules");
@@ -92,10 +97,11 @@ final class ModelFolder {
     int spare = OFFSET_POSITIONS.contains(config.text("model_type").orElse("")) ? 2 : 0;
     OptionalInt positions = config.length("max_position_embeddings");
     int longest = positions.isPresent() ? positions.getAsInt() - spare : Integer.MAX_VALUE;
-    int usual =
-        settings(network, "tokenizer_config.json")
-            .length("model_max_length")
-            .orElse(positions.isPresent() ? longest : TextModel.USUAL_LENGTH);
+    SettingsFile tokens = settings(network, "tokenizer_config.json");
+    if (tokens.text("truncation_side").orElse("right").equals("left")) {
+      throw tokens.fault("a truncation_side of left is not supported");
+    }
+    int usual = tokens.length("model_max_length").orElse(positions.isPresent() ? longest : TextModel.USUAL_LENGTH);
     usual = Math.min(sentence.length("max_seq_length").orElse(usual), longest);
 
     Path file = tokenizer;

@@ -113,10 +113,11 @@ public final class Reranker implements AutoCloseable {
   public Tensor score(String query, List<String> texts, RerankOptions options) {
     Arguments.present(SCORE, "query", query);
     RerankOptions all = this.options.overriddenBy(Arguments.present(SCORE, "options", options));
+    this.options.terms.requireSameFile(SCORE, options.terms);
     return new Batching(SCORE, model, all.terms) {
       @Override
-      Tensor[] encode(String text) {
-        return parts("", query, text);
+      Tensor[] encode(String place, String text) {
+        return parts(place, "", query, text);
       }
 
       @Override
@@ -141,7 +142,7 @@ public final class Reranker implements AutoCloseable {
     return model.maxLength(LOAD, options.terms);
   }
 
-  /** Returns its tokenizer, which is closed along with it. */
+  /** Returns its own tokenizer, which the caller must not close. */
   public Tokenizer tokenizer() {
     return model.tokenizer;
   }

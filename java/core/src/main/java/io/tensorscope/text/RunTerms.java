@@ -39,6 +39,12 @@ record RunTerms(
         later.progress != null ? later.progress : progress);
   }
 
+  void requireSameFile(String op, RunTerms call) {
+    if (call.modelFile != null && !call.modelFile.equals(modelFile)) {
+      throw new IllegalArgumentException(op + ": modelFile can be chosen only at loading");
+    }
+  }
+
   static <T> T latest(T earlier, T later) {
     return later != null ? later : earlier;
   }

@@ -51,7 +51,7 @@ final class SettingsFile {
     return value.equals("true");
   }
 
-  /** A number of tokens. Files say "no limit" by 1e30 or by -1. */
+  /** A number of tokens or dimensions. Files say "no limit" by 1e30 or by -1. */
   OptionalInt length(String path) throws IOException {
     String value = text(path).orElse("-1");
     try {

@@ -154,7 +154,7 @@ final class TextModel {
   /** The network's output for rows of ids and type ids, which are padded at their ends. */
   Tensor run(List<Tensor> rows) {
     // A tokenizer with no special tokens gives none for an empty text.
-    TokenBatch batch = tokenizer.pad(rows, Math.max(fixedLength, 1), false);
+    TokenBatch batch = tokenizer.pad(rows.size(), rows::get, Math.max(fixedLength, 1), false);
     Map<String, Tensor> inputs = new HashMap<>();
     for (TensorSpec input : network.inputs()) {
       Tensor value = valueOf(input, batch);

@@ -20,10 +20,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 
 /**
  * Turns text into token ids and back, as a Hugging Face {@code tokenizer.json} says. Any number of
@@ -52,6 +53,9 @@ public final class Tokenizer implements AutoCloseable {
   private static final String ENCODE_PAIRS = "Tokenizer.encodePairs";
   private static final String COUNT = "Tokenizer.count";
   private static final String DECODE = "Tokenizer.decode";
+
+  /** A larger batch is tokenized twice, first for its width, so that its rows need not be held. */
+  private static final int MOST_ROWS_KEPT = 4096;
 
   /** Pays for the tables, names them in reports, and is the native side's key to them. */
   private final TensorScope holder;
@@ -135,7 +139,12 @@ public final class Tokenizer implements AutoCloseable {
     return batch(ENCODE_BATCH, Texts.copy(ENCODE_BATCH, "texts", texts), null, options);
   }
 
-  /** As {@link #encodeBatch(List, EncodeOptions)}, with a row for each pair of texts. */
+  /** As {@link #encodeBatch(List)}, with a row for each pair of texts. */
+  public TokenBatch encodePairs(List<String> firsts, List<String> seconds) {
+    return encodePairs(firsts, seconds, EncodeOptions.defaults());
+  }
+
+  /** As {@link #encodePairs(List, List)}, with options. */
   public TokenBatch encodePairs(List<String> firsts, List<String> seconds, EncodeOptions options) {
     String[] first = Texts.copy(ENCODE_PAIRS, "firsts", firsts);
     String[] second = Texts.copy(ENCODE_PAIRS, "seconds", seconds);
@@ -151,11 +160,11 @@ public final class Tokenizer implements AutoCloseable {
     Arguments.present(op, "options", options);
     tables(op);
     try (TensorScope work = TensorScope.open(op)) {
-      List<Tensor> rows = new ArrayList<>();
-      for (int i = 0; i < texts.length; i++) {
-        rows.add(truncated(op, texts[i], seconds == null ? null : seconds[i], options, false));
-      }
-      TokenBatch batch = pad(rows, options.paddedLength, options.padsLeft);
+      IntFunction<Tensor> row =
+          i -> truncated(op + " of texts[" + i + "]", texts[i], seconds == null ? null : seconds[i], options, false);
+      IntFunction<Tensor> kept =
+          texts.length <= MOST_ROWS_KEPT ? IntStream.range(0, texts.length).mapToObj(row).toList()::get : row;
+      TokenBatch batch = pad(texts.length, kept, options.paddedLength, options.padsLeft);
       return new TokenBatch(
           batch.ids().moveToParent(),
           batch.attentionMask().moveToParent(),
@@ -178,20 +187,28 @@ public final class Tokenizer implements AutoCloseable {
         op, tables(op), prefix, text, second, true, maxLength, longTexts.overflow(), false);
   }
 
-  /** Lays rows of ids and type ids one above another, at least {@code minLength} long. */
-  TokenBatch pad(List<Tensor> rows, long minLength, boolean padsLeft) {
-    long longest = rows.stream().mapToLong(row -> row.shape().get(1)).reduce(minLength, Math::max);
-    Shape shape = Shape.of(rows.size(), longest);
+  /**
+   * Lays rows of ids and type ids one above another, at least {@code minLength} long. Each is asked
+   * for twice, in a scope of its own.
+   */
+  TokenBatch pad(int count, IntFunction<Tensor> rows, long minLength, boolean padsLeft) {
+    long longest = minLength;
+    for (int i = 0; i < count; i++) {
+      try (TensorScope one = TensorScope.open()) {
+        longest = Math.max(longest, rows.apply(i).shape().get(1));
+      }
+    }
+    Shape shape = Shape.of(count, longest);
     Tensor ids = Tensor.full(INT64, shape, paddingId);
     Tensor mask = Tensor.zeros(INT64, shape);
     Tensor types = Tensor.zeros(INT64, shape);
-    for (int i = 0; i < rows.size(); i++) {
-      long length = rows.get(i).shape().get(1);
-      long start = padsLeft ? longest - length : 0;
-      Index[] place = {Index.at(i), Index.range(start, start + length)};
-      try (TensorScope views = TensorScope.open()) {
-        ids.slice(place).assign(rows.get(i).slice(Index.at(0)));
-        types.slice(place).assign(rows.get(i).slice(Index.at(1)));
+    for (int i = 0; i < count; i++) {
+      try (TensorScope one = TensorScope.open()) {
+        Tensor row = rows.apply(i);
+        long start = padsLeft ? longest - row.shape().get(1) : 0;
+        Index[] place = {Index.at(i), Index.range(start, start + row.shape().get(1))};
+        ids.slice(place).assign(row.slice(Index.at(0)));
+        types.slice(place).assign(row.slice(Index.at(1)));
         mask.slice(place).fill(1);
       }
     }

@@ -138,6 +138,25 @@ class EmbedderTest {
   }
 
   @Test
+  void whatWouldGiveUselessVectorsIsRefused() throws IOException {
+    assertThatThrownBy(() -> Embedder.load(root.resolve("onnx"))).hasMessageContaining("only a part of a model");
+    folder.with("config_sentence_transformers.json", "{'truncate_dim': 2}");
+    try (Embedder embedder = Embedder.load(root);
+        TensorScope scope = TensorScope.open("request", 4 << 20)) {
+      assertThat(embedder.width()).isEqualTo(2);
+      assertThatThrownBy(() -> embedder.embed(List.of("a"), DEFAULTS.maxLength(4).documentPrefix("a b ")))
+          .hasMessageContaining("the prefix leaves no room");
+      assertThatThrownBy(() -> embedder.embed(List.of("a"), DEFAULTS.modelFile("other.onnx")))
+          .hasMessageContaining("only at loading");
+      assertThatThrownBy(() -> embedder.embed(List.of("a", "b".repeat(50_000))))
+          .hasMessageStartingWith("Embedder.embed of texts[1]: cannot allocate")
+          .hasMessageContaining("for a word of over");
+    }
+    folder.with("tokenizer_config.json", "{'truncation_side': 'left'}");
+    assertThatThrownBy(() -> Embedder.load(root)).hasMessageContaining("truncation_side");
+  }
+
+  @Test
   void streamsAndArchivesLoad() throws IOException {
     try (InputStream network = TinyFolder.network("spelling");
         InputStream tokenizer = TinyFolder.tokenizer();

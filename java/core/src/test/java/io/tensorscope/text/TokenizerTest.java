@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -77,6 +78,15 @@ class TokenizerTest {
       assertThatNullPointerException()
           .isThrownBy(() -> tokenizer.encodeBatch(Arrays.asList("a", null)))
           .withMessage("Tokenizer.encodeBatch: texts[1] is null");
+    }
+  }
+
+  @Test
+  void aLargeBatchCostsLittleMoreThanItsResult() throws IOException {
+    try (Tokenizer tokenizer = load();
+        TensorScope scope = TensorScope.open("request", 2 << 20)) {
+      Tensor ids = tokenizer.encodeBatch(Collections.nCopies(10_000, "b")).ids();
+      assertThat(ids.sum(0).toLongArray()).containsExactly(70_000, 20_000, 0);
     }
   }
 

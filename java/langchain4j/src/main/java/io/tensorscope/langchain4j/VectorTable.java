@@ -13,16 +13,21 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /**
  * Vectors in native blocks, and what goes with each on the heap. Its owner keeps two threads from
  * using it at once, but a {@link #snapshot} may be read while it changes.
  *
- * <p>A row is written once. Removal only clears its entry, and a block that is half empty hands its
- * rows on and is freed.
+ * <p>A row is written once. Removal only clears its entry, and a block that is half empty is
+ * replaced by a smaller one.
  */
 final class VectorTable<T> {
   private static final int LEAST_ROWS = 16;
+
+  /** Blocks with fewer rows are joined when one is rebuilt. */
+  private static final int FEW_ROWS = 128;
+
   private static final int BLOCK_BYTES = 16 << 20;
 
   /** What a vector stands for. Its scale makes a product with a unit vector a cosine. */
@@ -47,6 +52,10 @@ final class VectorTable<T> {
 
     int room() {
       return entries.size() - used;
+    }
+
+    boolean isHalfEmpty() {
+      return live <= used / 2;
     }
 
     Rows<T> share() {
@@ -89,17 +98,23 @@ final class VectorTable<T> {
   void put(List<Entry<T>> entries, List<float[]> vectors) {
     requireWidth(vectors.get(0).length);
     width = vectors.get(0).length;
-    Iterator<Block<T>> targets = makeRoom(entries.size()).iterator();
+    Iterator<Block<T>> targets;
+    try {
+      targets = makeRoom(entries.size(), LEAST_ROWS + size() / 4).iterator();
+    } catch (TensorOutOfMemoryException noRoomToSpare) {
+      compact(block -> block.live < block.entries.size());
+      targets = makeRoom(entries.size(), 0).iterator();
+    }
     Block<T> block = targets.next();
     for (int i = 0; i < entries.size(); i++) {
       block = block.room() > 0 ? block : targets.next();
       append(block, entries.get(i), vectors.get(i));
     }
-    compact();
+    compact(Block::isHalfEmpty);
   }
 
   /** The blocks that so many more rows go to. */
-  private List<Block<T>> makeRoom(int rows) {
+  private List<Block<T>> makeRoom(int rows, int leastCapacity) {
     int first = blocks.size();
     if (first > 0 && blocks.get(first - 1).room() > 0) {
       rows -= blocks.get(--first).room();
@@ -108,7 +123,7 @@ final class VectorTable<T> {
     List<Block<T>> added = new ArrayList<>();
     try {
       for (int missing = rows; missing > 0; missing -= most) {
-        int capacity = Math.min(most, Math.max(missing, LEAST_ROWS + size() / 4));
+        int capacity = Math.min(most, Math.max(missing, leastCapacity));
         added.add(holder.callInside(() -> new Block<>(capacity, width)));
       }
     } catch (RuntimeException refusal) {
@@ -134,7 +149,7 @@ final class VectorTable<T> {
 
   void remove(Collection<String> ids) {
     ids.forEach(id -> clear(places.remove(id)));
-    compact();
+    compact(Block::isHalfEmpty);
   }
 
   /** Removes those of the entries that have not been replaced since they were listed. */
@@ -150,35 +165,41 @@ final class VectorTable<T> {
     return place == null ? null : place.block.entries.get(place.row);
   }
 
-  private void compact() {
-    for (Block<T> block : List.copyOf(blocks)) {
-      if (block.live > block.used / 2 || block.used == 0) {
-        continue;
+  private void compact(Predicate<Block<T>> isWasteful) {
+    for (Block<T> block : blocks.stream().filter(isWasteful).toList()) {
+      if (blocks.contains(block)) {
+        rebuild(blocks.stream().filter(it -> it == block || it.live + it.room() < FEW_ROWS).toList());
       }
-      // No row may move to the block that it is leaving.
-      int used = block.used;
-      block.used = block.entries.size();
-      try {
-        moveRows(block, used);
-      } catch (TensorOutOfMemoryException noRoom) {
-        block.used = used;
-        continue;
-      }
-      blocks.remove(block);
-      block.vectors.close();
     }
   }
 
-  private void moveRows(Block<T> source, int used) {
-    Iterator<Block<T>> targets = makeRoom(source.live).iterator();
-    Block<T> target = null;
-    float[] vector = new float[width];
-    for (int row = 0; row < used; row++) {
-      Entry<T> entry = source.entries.get(row);
-      if (entry != null) {
-        target = target != null && target.room() > 0 ? target : targets.next();
-        source.vectors.copyTo((long) row * width, vector, 0, width);
-        append(target, entry, vector);
+  /** Replaces blocks by one that has just their live rows, unless the process has no room for it. */
+  private void rebuild(List<Block<T>> sources) {
+    // Outside the store's limit at first, so that a full store can shrink.
+    try (TensorScope outside = TensorScope.create("rebuilt block of an embedding store")) {
+      int rows = sources.stream().mapToInt(block -> block.live).sum();
+      Block<T> target;
+      try {
+        target = outside.callInside(() -> new Block<>(rows, width));
+      } catch (TensorOutOfMemoryException noRoom) {
+        return;
+      }
+      float[] vector = new float[width];
+      for (Block<T> source : sources) {
+        for (int row = 0; row < source.used; row++) {
+          Entry<T> entry = source.entries.get(row);
+          if (entry != null) {
+            source.vectors.copyTo((long) row * width, vector, 0, width);
+            append(target, entry, vector);
+          }
+        }
+        source.vectors.close();
+      }
+      blocks.removeAll(sources);
+      if (rows > 0) {
+        target.vectors.moveTo(holder);
+        // Only the last block is added to.
+        blocks.add(0, target);
       }
     }
   }

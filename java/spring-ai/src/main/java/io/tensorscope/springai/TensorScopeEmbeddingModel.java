@@ -66,6 +66,7 @@ public final class TensorScopeEmbeddingModel implements EmbeddingModel, AutoClos
     return embedOne(getEmbeddingContent(document), false);
   }
 
+  /** As in Spring AI's own model, so that its stored vectors stay valid. */
   @Override
   public String getEmbeddingContent(Document document) {
     return document.getFormattedContent(metadataMode);

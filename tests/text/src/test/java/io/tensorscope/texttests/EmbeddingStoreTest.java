@@ -11,6 +11,7 @@ import dev.langchain4j.store.embedding.EmbeddingSearchRequest;
 import dev.langchain4j.store.embedding.EmbeddingStore;
 import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.langchain4j.TensorScopeEmbeddingStore;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -82,6 +83,23 @@ class EmbeddingStoreTest {
           .isThrownBy(() -> store.addAll(List.of(one, Embedding.from(broken))))
           .withMessageContaining("embeddings[1]");
       assertThat(nearest(store, one, Integer.MAX_VALUE)).containsExactly("kept");
+    }
+  }
+
+  @Test
+  void aFullStoreTakesAVectorForEachThatIsRemoved() {
+    Random random = new Random(1);
+    int limit = 256 << 10;
+    List<String> ids = new ArrayList<>();
+    try (var store = new TensorScopeEmbeddingStore<String>(limit)) {
+      assertThatExceptionOfType(TensorOutOfMemoryException.class)
+          .isThrownBy(() -> Stream.generate(() -> store.add(vector(random))).forEach(ids::add));
+      assertThat(ids.size() * WIDTH * Float.BYTES).isGreaterThan(limit * 9 / 10);
+      for (int round = 0; round < 30; round++) {
+        store.removeAll(ids.subList(60 * round, 60 * (round + 1)));
+        Stream.generate(() -> vector(random)).limit(50).forEach(store::add);
+      }
+      assertThat(store.size()).isEqualTo(ids.size() - 300);
     }
   }
 
