@@ -56,11 +56,6 @@ public final class Batches {
     return new Batches(rows, (done, total) -> {});
   }
 
-  /** As {@link #ofAtMost(long)}, for Kotlin, which does not widen {@code Int}. */
-  public static Batches ofAtMost(int rows) {
-    return ofAtMost((long) rows);
-  }
-
   /** The same slices, reported to {@code progress}. */
   public Batches onProgress(Progress progress) {
     return new Batches(maxRows, Arguments.present("onProgress", "progress", progress));

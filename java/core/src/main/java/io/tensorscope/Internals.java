@@ -49,6 +49,11 @@ final class Internals extends Access {
   }
 
   @Override
+  public Index[] parse(String index) {
+    return IndexParser.parse(index);
+  }
+
+  @Override
   public boolean isTensor(Index term) {
     return term.isTensor();
   }

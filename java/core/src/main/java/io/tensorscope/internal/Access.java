@@ -56,6 +56,9 @@ public abstract class Access {
   /** Axes as the native side reads them. The array must not be changed. */
   public abstract int[] encode(Axes axes);
 
+  /** The terms of an index as Python writes it. The array must not be changed. */
+  public abstract Index[] parse(String index);
+
   /** Whether a term is a tensor of positions or a mask. */
   public abstract boolean isTensor(Index term);
 

@@ -15,6 +15,14 @@ public final class Arguments {
     return value;
   }
 
+  /** A count for an op that takes an {@code int}. */
+  public static int narrow(Object op, long count) {
+    if (count != (int) count) {
+      throw new IllegalArgumentException(op + ": " + count + " does not fit an int");
+    }
+    return (int) count;
+  }
+
   static long tensor(Object op, String name, Tensor tensor) {
     return Access.INSTANCE.state(present(op, name, tensor)).handle;
   }

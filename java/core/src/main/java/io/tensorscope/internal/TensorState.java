@@ -133,7 +133,8 @@ public final class TensorState {
   /** None if the user closed this very tensor. */
   private String remedy() {
     if (wasRetired) {
-      return "\n  A later step of its TensorLoop replaced it. To keep a state, take a copy().";
+      return "\n  A later step of its TensorLoop replaced it."
+          + " Compare two states inside the pass, or keep a copy().";
     }
     return wasClosed
         ? ""

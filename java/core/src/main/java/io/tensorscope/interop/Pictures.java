@@ -42,11 +42,16 @@ final class Pictures {
     if (channels < 1 || channels > 4) {
       String hint = shape.rank() == 3 ? "; permuteDims(1, 2, 0) puts channels last" : "";
       throw refusal(op, pixels, "is not [height, width] or [height, width, 1 to 4]" + hint);
+    } else if (pixels.dtype() == DType.BOOL) {
+      requireFit(op, pixels);
+      try (Tensor bytes = pixels.astype(UINT8)) {
+        return of(op, bytes.multiplyInPlace(255));
+      }
     } else if (pixels.dtype() != UINT8 && pixels.dtype() != UINT16) {
       throw refusal(
           op,
           pixels,
-          "is not uint8 or uint16; scale it to 0 to 255 and take round().astype(UINT8), or draw"
+          "is not uint8, uint16 or bool; scale it to 0 to 255 and take round().astype(UINT8), or draw"
               + " a matrix with Images.heatMap");
     }
     WritableRaster raster = raster(op, pixels, (int) channels);
@@ -77,8 +82,9 @@ final class Pictures {
         heat.subtractInPlace(low).divideInPlace(low < high ? high - low : 1);
       }
       Tensor levels = heat.multiplyInPlace(HOTTEST).addInPlace(0.5).astype(UINT8).minimum(HOTTEST);
-      Tensor indices = Tensor.where(heat.isnan(), HOTTEST + 1, levels);
-      return new BufferedImage(heatPalette(), raster(op, indices, 1), false, null);
+      Tensor holes = heat.isnan();
+      WritableRaster indices = raster(op, Tensor.where(holes, HOTTEST + 1, levels), 1);
+      return new BufferedImage(heatPalette(holes.any().getBoolean()), indices, false, null);
     }
   }
 
@@ -89,7 +95,8 @@ final class Pictures {
     }
   }
 
-  private static IndexColorModel heatPalette() {
+  /** It is opaque unless it must not be, since a JPEG can have no transparency. */
+  private static IndexColorModel heatPalette(boolean hasHoles) {
     int[] colours = new int[HOTTEST + 2];
     for (int level = 0; level <= HOTTEST; level++) {
       double place = (double) level * (RAMP.length - 1) / HOTTEST;
@@ -101,7 +108,7 @@ final class Pictures {
       }
     }
     return new IndexColorModel(
-        8, colours.length, colours, 0, false, HOTTEST + 1, DataBuffer.TYPE_BYTE);
+        8, colours.length, colours, 0, false, hasHoles ? HOTTEST + 1 : -1, DataBuffer.TYPE_BYTE);
   }
 
   /** Bytes are stored with the channels reversed, which makes the JDK's standard image types. */

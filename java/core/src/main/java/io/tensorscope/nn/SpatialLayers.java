@@ -1,6 +1,7 @@
 package io.tensorscope.nn;
 
 import io.tensorscope.Tensor;
+import java.util.Arrays;
 import io.tensorscope.internal.Arguments;
 import io.tensorscope.internal.SpatialCalls;
 
@@ -204,6 +205,13 @@ public abstract sealed class SpatialLayers permits Nn {
   public static Tensor resize(Tensor x, ResizeOptions options, int... lengths) {
     Arguments.present("resize", "options", options);
     return SpatialCalls.resize(x, lengths, options.mode, options.alignCorners, options.antialias);
+  }
+
+  /** As {@link #resize(Tensor, ResizeOptions, int...)}, with lengths such as a shape gives. */
+  public static Tensor resize(Tensor x, ResizeOptions options, long first, long... rest) {
+    int[] lengths = new int[1 + Arguments.present("resize", "rest", rest).length];
+    Arrays.setAll(lengths, i -> Arguments.narrow("resize", i == 0 ? first : rest[i - 1]));
+    return resize(x, options, lengths);
   }
 
   private static Tensor convolve(

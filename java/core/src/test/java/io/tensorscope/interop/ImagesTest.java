@@ -104,6 +104,8 @@ class ImagesTest {
     }
     BufferedImage orange = Images.toImage(Tensor.of(new byte[] {-1, -56, 0}, UINT8, 1, 1, 3));
     assertThat(orange.getRGB(0, 0)).isEqualTo(0xffffc800);
+    assertThat(Images.toTensor(Images.toImage(Tensor.eye(DType.BOOL, 2))).toIntArray())
+        .containsExactly(255, 0, 0, 255);
     assertThat(orange.getType()).isEqualTo(BufferedImage.TYPE_3BYTE_BGR);
   }
 
@@ -163,6 +165,7 @@ class ImagesTest {
 
     assertThat(heat(-1e308, 0, 1e308)).containsExactly(cold, middle, hot);
     assertThat(heat(-1 / 0.0, 2, Double.NaN, 4, 1 / 0.0)).containsExactly(cold, cold, 0, hot, hot);
+    assertThat(Images.heatMap(Tensor.eye(FLOAT32, 2)).getColorModel().hasAlpha()).isFalse();
     assertThat(heat(7, 7)).containsExactly(cold, cold);
     assertThat(heat(Double.NaN, 1 / 0.0)).containsExactly(0, hot);
   }

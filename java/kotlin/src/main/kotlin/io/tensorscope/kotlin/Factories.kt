@@ -10,6 +10,8 @@ import io.tensorscope.DType
 import io.tensorscope.Shape
 import io.tensorscope.Tensor
 import io.tensorscope.TensorRandom
+import io.tensorscope.fft.Fft
+import io.tensorscope.internal.Arguments.narrow
 
 /** [Shape.of], with [Int] and [Long] lengths in any mix. Every factory takes a shape. */
 public fun shapeOf(vararg lengths: Number): Shape = Shape.of(*wholes(lengths))
@@ -53,6 +55,14 @@ public fun linspace(
   dtype: DType = DType.FLOAT64,
   endpoint: Boolean = true,
 ): Tensor = Tensor.linspace(dtype, start.real(), stop.real(), count.whole(), endpoint)
+
+/** [Fft.fftfreq]. */
+public fun fftfreq(length: Number, spacing: Number = 1): Tensor =
+  Fft.fftfreq(narrow("fftfreq", length.whole()), spacing.real())
+
+/** [Fft.rfftfreq]. */
+public fun rfftfreq(length: Number, spacing: Number = 1): Tensor =
+  Fft.rfftfreq(narrow("rfftfreq", length.whole()), spacing.real())
 
 /** [TensorRandom.uniform] from 0 to 1. */
 public fun TensorRandom.uniform(dtype: DType, vararg lengths: Number): Tensor = uniform(dtype, *wholes(lengths))

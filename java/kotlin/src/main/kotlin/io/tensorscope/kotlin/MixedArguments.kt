@@ -9,6 +9,7 @@ package io.tensorscope.kotlin
 import io.tensorscope.Histogram
 import io.tensorscope.Tensor
 import io.tensorscope.TopK
+import io.tensorscope.internal.Arguments.narrow
 import io.tensorscope.linalg.Linalg
 import io.tensorscope.linalg.Lstsq
 
@@ -43,7 +44,21 @@ public fun Tensor.setLong(value: Number, vararg index: Number): Unit = setLong(v
 public fun Tensor.setBoolean(value: Boolean, vararg index: Number): Unit = setBoolean(value, *wholes(index))
 
 /** [Tensor.topK] with a [Long] count, such as a length. */
-public fun Tensor.topK(k: Long, axis: Int = -1, largest: Boolean = true): TopK = topK(Math.toIntExact(k), axis, largest)
+public fun Tensor.topK(k: Long, axis: Int = -1, largest: Boolean = true): TopK = topK(narrow("topK", k), axis, largest)
+
+/** [Tensor.roll] with a [Long] shift and a named axis. */
+public fun Tensor.roll(shift: Long, axis: Int): Tensor = roll(shift, *intArrayOf(axis))
+
+/** [Tensor.repeat] with a [Long] count and a named axis. */
+@Suppress("EXTENSION_SHADOWED_BY_MEMBER")
+public fun Tensor.repeat(count: Long, axis: Int): Tensor = repeat(count, axis)
+
+/** [Tensor.split] with a [Long] count. */
+public fun Tensor.split(sections: Long, axis: Int = 0): List<Tensor> = split(narrow("split", sections), axis)
+
+/** [Tensor.slidingWindowView] with a [Long] length. */
+public fun Tensor.slidingWindowView(length: Long, axis: Int = -1): Tensor =
+  slidingWindowView(narrow("slidingWindowView", length), axis)
 
 /** [Tensor.quantile] along one axis, at a number of any primitive type. */
 public fun Tensor.quantile(q: Number, axis: Int, keepDims: Boolean = false): Tensor = quantile(q.real(), axis, keepDims)

@@ -5,6 +5,7 @@
 
 package io.tensorscope.kotlin
 
+import io.tensorscope.Batches
 import io.tensorscope.ScopeOptions
 import io.tensorscope.Tensor
 import io.tensorscope.TensorLoop
@@ -141,6 +142,13 @@ internal suspend fun <T> inChild(
   // Kept out here, since withContext drops the result of a block that ends after cancellation.
   withContext(child.asContextElement(), block).also { keep(it, Access.INSTANCE.state(child)) }
 }
+
+/** [TensorScope.callInside], whose checked exception Kotlin cannot infer. The block cannot suspend. */
+public fun <T> TensorScope.inside(block: () -> T): T = callInside<T, RuntimeException>(block)
+
+/** [Batches.map] over slices of at most [rows] rows of this tensor. Kotlin cannot infer its checked exception. */
+public fun Tensor.inBatches(rows: Number, work: (Tensor) -> Tensor): Tensor =
+  Batches.ofAtMost(rows.whole()).map<RuntimeException>(this, work)
 
 /** As [TensorMemory.assertNoLeaks]: fails if a tensor that was made during [block] is still open. */
 public fun assertNoTensorLeaks(block: () -> Unit): Unit = TensorMemory.assertNoLeaks<RuntimeException>(block)

@@ -4,32 +4,30 @@ package io.tensorscope.kotlin
 
 import io.tensorscope.Index
 import io.tensorscope.Tensor
+import io.tensorscope.internal.Access
 
-internal inline fun Tensor.write(index: Array<out Any>, action: Tensor.(Array<Index>) -> Unit) {
-  val text = index.singleOrNull() as? String
-  if (text == null) action(terms(index)) else slice(text).use { it.action(emptyArray()) }
-}
+internal fun terms(index: Array<out Any>): Array<Index> = buildList(index.size) {
+  for (part in index) if (part is String) addAll(Access.INSTANCE.parse(part)) else add(term(part))
+}.toTypedArray()
 
-internal fun terms(index: Array<out Any>): Array<Index> = Array(index.size) {
-  when (val term = index[it]) {
-    is Index -> term
+private fun term(part: Any): Index = when (part) {
+  is Index -> part
 
-    is Tensor -> Index.of(term)
+  is Tensor -> Index.of(part)
 
-    is Int -> Index.at(term)
+  is Int -> Index.at(part)
 
-    is Long -> Index.at(term)
+  is Long -> Index.at(part)
 
-    is IntProgression -> range(
-      LongProgression.fromClosedRange(term.first.toLong(), term.last.toLong(), term.step.toLong()),
-    )
+  is IntProgression -> range(
+    LongProgression.fromClosedRange(part.first.toLong(), part.last.toLong(), part.step.toLong()),
+  )
 
-    is LongProgression -> range(term)
+  is LongProgression -> range(part)
 
-    else -> throw IllegalArgumentException(
-      "index: $term (${term.javaClass.name}) is not a position, a range, a tensor or an Index",
-    )
-  }
+  else -> throw IllegalArgumentException(
+    "index: $part (${part.javaClass.name}) is not a position, a range, a string, a tensor or an Index",
+  )
 }
 
 private fun range(positions: LongProgression): Index {

@@ -8,7 +8,9 @@ import io.tensorscope.Index
 import io.tensorscope.Shape
 import io.tensorscope.Tensor
 import io.tensorscope.TensorRandom
+import io.tensorscope.TensorScope
 import io.tensorscope.nn.Nn
+import io.tensorscope.nn.ResizeOptions
 import org.assertj.core.api.Assertions.assertThat
 import org.junit.jupiter.api.Test
 import org.junit.jupiter.api.assertThrows
@@ -106,6 +108,38 @@ class EverydayTest : LeakCheck() {
     assertSame(x.lstsq(x, 0.5).x(), x.lstsq(x, 0.5f).x())
     assertSame(x gt 4, x.isClose(x + 1, 0.2f), x.isClose(x + 1, relative = 0.2f, absolute = 0))
     assertThat(listOf(x.allClose(x + 1, absolute = 1), x.allClose(x + 1, 0.5f))).containsExactly(true, false)
+  }
+
+  @Test
+  fun `a length from a shape serves as a count`(): Unit = tensorScope {
+    val x = matrix()
+    val part = LongArray(3).also { x.copyTo(n, it, 1, 2) }
+
+    assertThat(part).containsExactly(0, 5, 1)
+    assertValues(matrix().apply { copyFrom(n - 2, part, 0, 2) }, 3, 0, 5, 5, 1, 6)
+    assertSame(x.roll(2, 1), x.roll(wide, axis = 1))
+    assertSame(x.repeat(2, 1), x.repeat(wide, axis = 1))
+    assertSame(x["1:"], x.split(wide)[1])
+    assertSame(x.slidingWindowView(2), x.slidingWindowView(wide))
+    assertValues(Tensor.concat(fftfreq(wide), rfftfreq(2 * wide, 0.5f)), 0, -0.5, 0, 0.5, 1)
+    assertValues(Nn.resize(x.reshape(1, 1, 2, 3), ResizeOptions.nearest(), wide - 1, wide + 1), 3, 9, 0)
+    assertThat(assertThrows<IllegalArgumentException> { x.topK(1L shl 32) }).hasMessageStartingWith("topK: 4294967296")
+  }
+
+  @Test
+  fun `Python's text mixes with other terms`(): Unit = tensorScope {
+    val x = matrix()
+    x[n - 2, "1:"] = 7
+
+    assertValues(x["::-1", vector(0, 2)], 5, 7, 3, 0)
+  }
+
+  @Test
+  fun `a scope and batches take a block with no type arguments`() {
+    TensorScope.create().use { scope ->
+      assertValues(scope.inside { matrix().inBatches(n - 2) { it.sum(1) } }, 12, 12)
+      assertThat(scope.usedBytes()).isPositive()
+    }
   }
 
   @Test
