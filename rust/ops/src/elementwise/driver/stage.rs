@@ -23,6 +23,9 @@ struct Arena(#[expect(dead_code, reason = "reached through pointers")] [u8; 24 <
 /// Rows shorter than this are mostly partial cache lines, which cannot be streamed.
 const STREAMED_ROW_BYTES: usize = 128;
 
+/// From this length, a call of the kernel for each row costs less than gathering the rows.
+const LONG_ROW_BYTES: usize = 512;
+
 /// Computes the tiles with these numbers.
 ///
 /// # Safety
@@ -117,21 +120,44 @@ impl<'a> Stage<'a> {
                 let copied = self.present(0, tile);
                 return self.store(copied, tile);
             }
-            let mut inputs = [ptr::null(); MAX_INPUTS];
-            for (input, run) in zip(0..job.inputs.len(), &mut inputs) {
-                *run = self.present(input, tile);
+            // Each input's first run, and the bytes from one run to the next.
+            let (mut inputs, mut gaps) = ([ptr::null(); MAX_INPUTS], [0; MAX_INPUTS]);
+            let (mut runs, mut len) = (1, tile.extents.iter().product());
+            for (input, source) in job.inputs.iter().enumerate() {
+                let width = source.read_as.size() as isize;
+                (inputs[input], gaps[input]) = if self.has_long_rows(input, tile) {
+                    (runs, len) = (tile.extents[1], tile.extents[0]);
+                    (tile.starts[input + 1].cast_const(), self.strides[input + 1][1] * width)
+                } else {
+                    (self.present(input, tile), tile.extents[0] as isize * width)
+                };
             }
             let output = if is_direct { tile.starts[0] } else { self.blocks[0] };
-            let len = tile.extents.iter().product();
-            match job.work {
-                Work::Kernel(kernel) => kernel(self.isa, &inputs, output, len),
-                Work::Chain(chain) => chain.run(self.isa, &inputs, output, len),
-                Work::Copy => unreachable!("it is done"),
+            for run in 0..runs {
+                let output = output.add(run * len * job.produces.size());
+                match job.work {
+                    Work::Kernel(kernel) => kernel(self.isa, &inputs, output, len),
+                    Work::Chain(chain) => chain.run(self.isa, &inputs, output, len),
+                    Work::Copy => unreachable!("it is done"),
+                }
+                inputs = array::from_fn(|input| inputs[input].wrapping_offset(gaps[input]));
             }
             if !is_direct {
                 self.store(output, tile);
             }
         }
+    }
+
+    /// Whether an input's tile is rows that the kernel can read where they lie, though they are
+    /// apart, as those of a slice of a matrix are. A repeated row is better gathered, and held.
+    #[inline]
+    fn has_long_rows(&self, input: usize, tile: &Tile) -> bool {
+        let (source, [step, gap, ..]) = (&self.plan.job.inputs[input], self.strides[input + 1]);
+        let [len, (2..), 1, 1] = tile.extents else { return false };
+        source.dtype == source.read_as
+            && step == 1
+            && ![0, len as isize].contains(&gap)
+            && len * source.dtype.size() >= LONG_ROW_BYTES
     }
 
     /// Whether an operand's tile is one contiguous run already.

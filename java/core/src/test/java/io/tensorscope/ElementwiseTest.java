@@ -14,6 +14,7 @@ import io.tensorscope.internal.BinaryOp;
 import io.tensorscope.internal.UnaryOp;
 import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -261,5 +262,25 @@ class ElementwiseTest {
         .isInstanceOf(NullPointerException.class)
         .hasMessageStartingWith("add: ");
     assertThat(bytes.toLongArray()).containsExactly(1, 1);
+  }
+
+  /** The kernels read such rows where they lie, beside inputs that are gathered or converted. */
+  @Test
+  void longRowsOfASliceGiveWhatTheirCopyGives() {
+    Tensor grid = TensorRandom.seeded(1).normal(FLOAT32, 101, 140);
+    for (String rows : List.of("1:, 3:-4", "99::-1, :133")) {
+      Tensor x = grid.slice(rows);
+      Tensor other = grid.slice(":-1, 7:");
+      for (Tensor y :
+          List.of(other, other.copy(), other.slice("0"), other.slice(":, :1"), other.greater(0))) {
+        float[] expected = x.copy().add(y.copy()).toFloatArray();
+
+        assertThat(x.add(y).toFloatArray()).isEqualTo(expected);
+        assertThat(y.add(x).toFloatArray()).isEqualTo(expected);
+        assertThat(grid.copy().slice(rows).addInPlace(y).toFloatArray()).isEqualTo(expected);
+        assertThat(x.less(y).toBooleanArray()).isEqualTo(x.copy().less(y.copy()).toBooleanArray());
+      }
+      assertThat(x.exp().toFloatArray()).isEqualTo(x.copy().exp().toFloatArray());
+    }
   }
 }

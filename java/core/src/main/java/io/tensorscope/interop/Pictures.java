@@ -22,7 +22,6 @@ import java.awt.image.DataBufferUShort;
 import java.awt.image.IndexColorModel;
 import java.awt.image.Raster;
 import java.awt.image.WritableRaster;
-import java.lang.reflect.Array;
 import java.util.stream.IntStream;
 
 /** Makes images of tensors. */
@@ -130,12 +129,18 @@ final class Pictures {
     WritableRaster raster =
         Raster.createInterleavedRaster(
             buffer, width, height, width * channels, channels, offsets, null);
-    Object samples = Array.newInstance(element, Strip.capacity(raster) * channels);
+    if (!isReversed) {
+      Transfers.readBits(op, pixels, 0, array, size);
+      return raster;
+    }
+    byte[] samples = new byte[Strip.capacity(raster) * channels];
     Strip.forEach(
         raster,
-        it -> {
-          Transfers.readBits(op, pixels, it.start() * channels, samples, it.pixels() * channels);
-          raster.setDataElements(it.x(), it.y(), it.width(), it.height(), samples);
+        strip -> {
+          int start = (int) strip.start() * channels;
+          Transfers.readBits(op, pixels, start, samples, strip.pixels() * channels);
+          Channels.reverse(samples, strip.pixels(), channels);
+          System.arraycopy(samples, 0, array, start, strip.pixels() * channels);
         });
     return raster;
   }

@@ -2,6 +2,17 @@ package io.tensorscope.interop;
 
 import static io.tensorscope.DType.UINT16;
 import static io.tensorscope.DType.UINT8;
+import static io.tensorscope.interop.Channels.SLACK;
+import static io.tensorscope.interop.Channels.swapRedAndBlue;
+import static java.awt.image.BufferedImage.TYPE_3BYTE_BGR;
+import static java.awt.image.BufferedImage.TYPE_4BYTE_ABGR;
+import static java.awt.image.BufferedImage.TYPE_4BYTE_ABGR_PRE;
+import static java.awt.image.BufferedImage.TYPE_INT_ARGB;
+import static java.awt.image.BufferedImage.TYPE_INT_ARGB_PRE;
+import static java.awt.image.BufferedImage.TYPE_INT_BGR;
+import static java.awt.image.BufferedImage.TYPE_INT_RGB;
+import static java.awt.image.BufferedImage.TYPE_USHORT_555_RGB;
+import static java.awt.image.BufferedImage.TYPE_USHORT_565_RGB;
 
 import io.tensorscope.DType;
 import io.tensorscope.Tensor;
@@ -14,9 +25,7 @@ import java.awt.image.ComponentSampleModel;
 import java.awt.image.DataBuffer;
 import java.awt.image.IndexColorModel;
 import java.awt.image.Raster;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
+import java.awt.image.WritableRaster;
 import java.util.Arrays;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -28,27 +37,31 @@ import java.util.stream.IntStream;
  *     which it uses again for the next strip
  */
 record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> reader) {
-  /** Stores four channels at once. With fewer, the next pixel overwrites the rest. */
-  private static final VarHandle INTS =
-      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
-
   static Pixels of(BufferedImage image) {
+    WritableRaster raster = image.getRaster();
+    int channels = raster.getNumBands();
+    return switch (image.getType()) {
+      case TYPE_INT_RGB, TYPE_INT_ARGB -> unpacked(raster, channels, false, elements(raster));
+      case TYPE_INT_BGR -> unpacked(raster, channels, true, elements(raster));
+      case TYPE_INT_ARGB_PRE -> unpacked(raster, channels, false, elements(raster)).straight();
+      case TYPE_3BYTE_BGR, TYPE_4BYTE_ABGR -> reversed(raster);
+      case TYPE_4BYTE_ABGR_PRE -> reversed(raster).straight();
+      case TYPE_USHORT_555_RGB, TYPE_USHORT_565_RGB -> highColour(raster, image.getColorModel());
+      default -> ofAnyOther(image);
+    };
+  }
+
+  private static Pixels ofAnyOther(BufferedImage image) {
     ColorModel colours = image.getColorModel();
     Raster raster = image.getRaster();
     int space = colours.getColorSpace().getType();
-    int channels = colours.hasAlpha() ? 4 : 3;
-    int type = image.getType();
     if (colours instanceof IndexColorModel palette) {
       return lookedUp(raster, palette);
-    } else if (type == BufferedImage.TYPE_INT_RGB || type == BufferedImage.TYPE_INT_ARGB) {
-      return unpacked(raster, channels, false, elements(raster));
-    } else if (type == BufferedImage.TYPE_INT_BGR) {
-      return unpacked(raster, channels, true, elements(raster));
     } else if (space != ColorSpace.TYPE_GRAY && space != ColorSpace.TYPE_RGB) {
       int[] argb = new int[Strip.capacity(raster)];
       Function<Strip, Object> converted =
           it -> image.getRGB(it.x(), it.y(), it.width(), it.height(), argb, 0, it.width());
-      return unpacked(raster, channels, false, converted);
+      return unpacked(raster, colours.hasAlpha() ? 4 : 3, false, converted);
     }
     Pixels stored = of(raster);
     int[] bits = colours.getComponentSize();
@@ -116,40 +129,58 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
     if (channels == 3) {
       return this;
     }
-    byte[] rgb = new byte[Strip.capacity(raster) * 3];
-    int nextColour = channels < 3 ? 0 : 1;
+    byte[] rgb = new byte[Strip.capacity(raster) * 3 + SLACK];
     return bytes(
+        raster, 3, it -> Channels.toRgb((byte[]) reader.apply(it), it.pixels(), channels, rgb));
+  }
+
+  private Pixels straight() {
+    return bytes(raster, 4, it -> Channels.unpremultiply((byte[]) reader.apply(it), it.pixels()));
+  }
+
+  private static Pixels reversed(WritableRaster raster) {
+    int channels = raster.getNumBands();
+    Function<Strip, Object> stored = elements(Channels.asStored(raster));
+    return bytes(
+        raster, channels, it -> Channels.reverse((byte[]) stored.apply(it), it.pixels(), channels));
+  }
+
+  /** From a {@code short} for each pixel. Each colour is worked out when it is first met. */
+  private static Pixels highColour(Raster raster, ColorModel colours) {
+    Function<Strip, Object> stored = elements(raster);
+    int[] known = new int[1 << 16];
+    int[] argb = new int[Strip.capacity(raster)];
+    return unpacked(
         raster,
         3,
+        false,
         strip -> {
-          byte[] all = (byte[]) reader.apply(strip);
+          short[] packed = (short[]) stored.apply(strip);
           for (int i = 0, count = strip.pixels(); i < count; i++) {
-            rgb[3 * i] = all[channels * i];
-            rgb[3 * i + 1] = all[channels * i + nextColour];
-            rgb[3 * i + 2] = all[channels * i + 2 * nextColour];
+            int pixel = packed[i] & 0xffff;
+            if (known[pixel] == 0) {
+              known[pixel] = colours.getRGB(pixel);
+            }
+            argb[i] = known[pixel];
           }
-          return rgb;
+          return argb;
         });
   }
 
   /** From an {@code int} for each pixel, with alpha in its highest byte. */
   private static Pixels unpacked(
       Raster raster, int channels, boolean isRedLowest, Function<Strip, Object> source) {
-    byte[] bytes = new byte[Strip.capacity(raster) * channels + 1];
+    byte[] bytes = new byte[Strip.capacity(raster) * channels + SLACK];
     return bytes(
         raster,
         channels,
         strip -> {
           int[] packed = (int[]) source.apply(strip);
           for (int i = 0, count = strip.pixels(); i < count; i++) {
-            INTS.set(bytes, channels * i, isRedLowest ? packed[i] : swapRedAndBlue(packed[i]));
+            Channels.store(bytes, channels * i, isRedLowest ? packed[i] : swapRedAndBlue(packed[i]));
           }
           return bytes;
         });
-  }
-
-  private static int swapRedAndBlue(int pixel) {
-    return Integer.rotateRight(Integer.reverseBytes(pixel), 8);
   }
 
   private static Pixels lookedUp(Raster raster, IndexColorModel palette) {
@@ -161,14 +192,14 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
             && IntStream.rangeClosed(0, last)
                 .allMatch(i -> palette.getRGB(i) == (0xff000000 | 0x010101 * (255 * i / last)));
     int channels = isGrey ? 1 : palette.hasAlpha() ? 4 : 3;
-    byte[] bytes = new byte[Strip.capacity(raster) * channels + 3];
+    byte[] bytes = new byte[Strip.capacity(raster) * channels + SLACK];
     return bytes(
         raster,
         channels,
         strip -> {
           int[] index = indices.apply(strip);
           for (int i = 0, count = strip.pixels(); i < count; i++) {
-            INTS.set(bytes, channels * i, swapRedAndBlue(palette.getRGB(index[i])));
+            Channels.store(bytes, channels * i, swapRedAndBlue(palette.getRGB(index[i])));
           }
           return bytes;
         });

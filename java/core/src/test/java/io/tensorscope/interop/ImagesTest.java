@@ -15,6 +15,10 @@ import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorRandom;
 import io.tensorscope.TensorScope;
 import io.tensorscope.internal.Preview;
+import java.awt.Transparency;
+import java.awt.color.ColorSpace;
+import java.awt.image.ColorModel;
+import java.awt.image.ComponentColorModel;
 import java.awt.image.BandedSampleModel;
 import java.awt.image.BufferedImage;
 import java.awt.image.DataBuffer;
@@ -107,6 +111,18 @@ class ImagesTest {
     assertThat(Images.toTensor(Images.toImage(Tensor.eye(DType.BOOL, 2))).toIntArray())
         .containsExactly(255, 0, 0, 255);
     assertThat(orange.getType()).isEqualTo(BufferedImage.TYPE_3BYTE_BGR);
+  }
+
+  @Test
+  void aCustomImageIsStretchedAndDividedByAlphaWithNoGamma() {
+    ColorModel twelveBits =
+        new ComponentColorModel(
+            ColorSpace.getInstance(ColorSpace.CS_GRAY), new int[] {12, 12}, true, true, Transparency.TRANSLUCENT, DataBuffer.TYPE_USHORT);
+    WritableRaster raster = twelveBits.createCompatibleWritableRaster(3, 1);
+    raster.setPixels(0, 0, 3, 1, new int[] {4095, 4095, 273, 1365, 0, 0});
+
+    assertThat(Images.toTensor(new BufferedImage(twelveBits, raster, true, null)).toIntArray())
+        .containsExactly(65535, 65535, 65535 / 5, 65535 / 3, 0, 0);
   }
 
   @Test
