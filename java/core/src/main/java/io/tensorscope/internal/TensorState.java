@@ -138,10 +138,8 @@ public final class TensorState {
     }
     return wasClosed
         ? ""
-        : "\n"
-            + "  Its scope freed it. To keep a block's results, use TensorScope.compute or"
-            + " computeAll.\n"
-            + "  To carry them from pass to pass, as in u = step(u), use a TensorLoop.";
+        : "\n  Its scope freed it. To keep results, use TensorScope.compute or computeAll."
+            + "\n  To carry them from pass to pass, as in u = step(u), use a TensorLoop.";
   }
 
   @Override

@@ -27,7 +27,9 @@ final class Channels {
 
   private Channels() {}
 
-  /** Stores four channels, the lowest byte first. With fewer, the next pixel overwrites the rest. */
+  /**
+   * Stores four channels, the lowest byte first. With fewer, the next pixel overwrites the rest.
+   */
   static void store(byte[] bytes, int at, int pixel) {
     INTS.set(bytes, at, pixel);
   }

@@ -56,7 +56,8 @@ public final class Images {
 
   /**
    * A new image of {@code UINT8} or {@code UINT16} pixels, with one to four channels. A matrix is
-   * grey. {@link #toTensor(BufferedImage)} gives the same values back. A {@code BOOL} mask is black and white.
+   * grey. {@link #toTensor(BufferedImage)} gives the same values back. A {@code BOOL} mask is black
+   * and white.
    */
   public static BufferedImage toImage(Tensor pixels) {
     return Pictures.of("Images.toImage", pixels);

@@ -50,8 +50,8 @@ final class Pictures {
       throw refusal(
           op,
           pixels,
-          "is not uint8, uint16 or bool; scale it to 0 to 255 and take round().astype(UINT8), or draw"
-              + " a matrix with Images.heatMap");
+          "is not uint8, uint16 or bool; scale it to 0 to 255 and take round().astype(UINT8), or"
+              + " draw a matrix with Images.heatMap");
     }
     WritableRaster raster = raster(op, pixels, (int) channels);
     boolean hasAlpha = channels % 2 == 0;

@@ -177,7 +177,8 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
         strip -> {
           int[] packed = (int[]) source.apply(strip);
           for (int i = 0, count = strip.pixels(); i < count; i++) {
-            Channels.store(bytes, channels * i, isRedLowest ? packed[i] : swapRedAndBlue(packed[i]));
+            Channels.store(
+                bytes, channels * i, isRedLowest ? packed[i] : swapRedAndBlue(packed[i]));
           }
           return bytes;
         });

@@ -1,9 +1,9 @@
 package io.tensorscope.nn;
 
 import io.tensorscope.Tensor;
-import java.util.Arrays;
 import io.tensorscope.internal.Arguments;
 import io.tensorscope.internal.SpatialCalls;
+import java.util.Arrays;
 
 /**
  * The layers for signals, images and volumes. Call these through {@link Nn}: {@code Nn.conv2d}.

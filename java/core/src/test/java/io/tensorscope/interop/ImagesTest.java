@@ -17,10 +17,10 @@ import io.tensorscope.TensorScope;
 import io.tensorscope.internal.Preview;
 import java.awt.Transparency;
 import java.awt.color.ColorSpace;
-import java.awt.image.ColorModel;
-import java.awt.image.ComponentColorModel;
 import java.awt.image.BandedSampleModel;
 import java.awt.image.BufferedImage;
+import java.awt.image.ColorModel;
+import java.awt.image.ComponentColorModel;
 import java.awt.image.DataBuffer;
 import java.awt.image.Raster;
 import java.awt.image.WritableRaster;
@@ -117,7 +117,12 @@ class ImagesTest {
   void aCustomImageIsStretchedAndDividedByAlphaWithNoGamma() {
     ColorModel twelveBits =
         new ComponentColorModel(
-            ColorSpace.getInstance(ColorSpace.CS_GRAY), new int[] {12, 12}, true, true, Transparency.TRANSLUCENT, DataBuffer.TYPE_USHORT);
+            ColorSpace.getInstance(ColorSpace.CS_GRAY),
+            new int[] {12, 12},
+            true,
+            true,
+            Transparency.TRANSLUCENT,
+            DataBuffer.TYPE_USHORT);
     WritableRaster raster = twelveBits.createCompatibleWritableRaster(3, 1);
     raster.setPixels(0, 0, 3, 1, new int[] {4095, 4095, 273, 1365, 0, 0});
 

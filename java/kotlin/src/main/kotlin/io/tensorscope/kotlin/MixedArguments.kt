@@ -47,11 +47,11 @@ public fun Tensor.setBoolean(value: Boolean, vararg index: Number): Unit = setBo
 public fun Tensor.topK(k: Long, axis: Int = -1, largest: Boolean = true): TopK = topK(narrow("topK", k), axis, largest)
 
 /** [Tensor.roll] with a [Long] shift and a named axis. */
-public fun Tensor.roll(shift: Long, axis: Int): Tensor = roll(shift, *intArrayOf(axis))
+public fun Tensor.roll(shift: Long, axis: Int? = null): Tensor = if (axis == null) roll(shift) else roll(shift, axis)
 
 /** [Tensor.repeat] with a [Long] count and a named axis. */
-@Suppress("EXTENSION_SHADOWED_BY_MEMBER")
-public fun Tensor.repeat(count: Long, axis: Int): Tensor = repeat(count, axis)
+public fun Tensor.repeat(count: Long, axis: Int? = null): Tensor =
+  if (axis == null) repeat(count) else repeat(count, axis)
 
 /** [Tensor.split] with a [Long] count. */
 public fun Tensor.split(sections: Long, axis: Int = 0): List<Tensor> = split(narrow("split", sections), axis)
