@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::{fmt, ptr, slice};
 
 use bytemuck::Pod;
-use ndarray::{ArrayViewD, Axis, IxDyn, ShapeBuilder};
+use ndarray::{ArrayView, ArrayViewD, Axis, Dimension, IxDyn, ShapeBuilder};
 use tensorscope_base::{DType, Error, Result, ensure, error};
 
 use crate::memory::Contents;
@@ -330,7 +330,8 @@ impl Tensor {
         bytemuck::cast_slice_mut(self.fresh_bytes())
     }
 
-    /// A borrowed `ndarray` view, for irregular ops.
+    /// A borrowed `ndarray` view, for irregular ops. Beyond four axes its shape is on the heap,
+    /// uncharged, so make one for each op and not for each element.
     pub fn view<T: Pod>(&self) -> ArrayViewD<'_, T> {
         let shape = IxDyn(self.shape());
         if self.size() == 0 {
@@ -346,5 +347,10 @@ impl Tensor {
             view.invert_axis(Axis(axis));
         }
         view
+    }
+
+    /// [`Self::view`] of a tensor whose rank has been checked. Indexing this one is quicker.
+    pub fn fixed_rank_view<T: Pod, D: Dimension>(&self) -> ArrayView<'_, T, D> {
+        self.view().into_dimensionality().expect("the rank was checked")
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
+use ndarray::{ArrayView, IntoDimension};
 use smallvec::SmallVec;
 use tensorscope_base::{DType, Element, Result, ensure, with_element};
 use tensorscope_core::{Context, Dims, Tensor};
@@ -36,6 +37,14 @@ pub(super) use with_real;
 pub fn elements<T: Element>(input: &Tensor) -> Result<&[T]> {
     ensure!(input.dtype() == T::DTYPE, "{input} must be {}", T::DTYPE);
     Ok(input.as_slice().expect("it is contiguous"))
+}
+
+/// The same [`elements`] in a shape of the caller's, which has as many.
+pub fn elements_as<T: Element, S: IntoDimension>(
+    input: &Tensor,
+    shape: S,
+) -> Result<ArrayView<'_, T, S::Dim>> {
+    Ok(ArrayView::from_shape(shape, elements(input)?).expect("its shape was checked"))
 }
 
 /// An attribute that is 1 or more. It must be there unless it has a default.

@@ -61,8 +61,8 @@ fn spelled(number: Scalar) -> String {
 /// The numbers that strings spell.
 pub fn parse(ctx: &Context, ids: &Tensor, vocabulary: &Vocabulary, dtype: DType) -> Result<Tensor> {
     let (mut numbers, progress) = (ctx.uninit(dtype, ids.shape())?, ctx.progress());
-    for (index, at) in ids.layout().offsets().enumerate() {
-        let text = vocabulary.text(ids.data()[at])?;
+    for (index, &id) in ids.view().iter().enumerate() {
+        let text = vocabulary.text(id)?;
         progress.advance(WORK + text.len())?;
         let word = str::from_utf8(text).unwrap_or_default().trim();
         let integer = word.parse().map(Scalar::Int).or_else(|_| word.parse().map(Scalar::UInt));

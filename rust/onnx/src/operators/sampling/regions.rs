@@ -9,7 +9,7 @@ use super::images::SAMPLE_WORK;
 use super::{Images, Taps, pixels};
 use crate::operator::{Call, Inputs, Operator, Plan, Spec};
 use crate::operators::dense::float;
-use crate::operators::formula::{Real, elements, positive, with_real};
+use crate::operators::formula::{Real, elements, elements_as, positive, with_real};
 
 /// What both operators have: images in input 0, and a row for each region in input 1.
 struct Bins {
@@ -150,13 +150,15 @@ impl RoiAlign {
 
     fn pool<T: Real>(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<Tensor> {
         let (x, shape) = (inputs.input(0)?, self.shape(inputs)?);
-        let (images, regions) = (Images::<T>::new(x)?, elements::<T>(inputs.input(1)?)?);
+        let images = Images::<T>::new(x)?;
+        // Each region is two corners, and each corner is across and then down.
+        let corners = elements_as::<T, _>(inputs.input(1)?, [shape[0], 2, 2])?;
         let numbers = elements::<i64>(inputs.input(2)?)?;
         pixels::<T>(ctx, &shape, 16, &|number, pixel, progress| {
             let (region, bin) = self.bins.locate(number);
-            let (image, corners) = (image_number(numbers[region], x)?, &regions[4 * region..]);
+            let image = image_number(numbers[region], x)?;
             let [rows, columns] = [0, 1].map(|axis| {
-                let edges = [corners[1 - axis], corners[3 - axis]];
+                let edges = [0, 1].map(|corner| corners[[region, corner, 1 - axis]]);
                 self.samples(edges, axis, bin[axis], x.shape()[1 + axis])
             });
             let share = 1.0 / (rows.count as f64 * columns.count as f64);
@@ -222,10 +224,11 @@ impl MaxRoiPool {
 
     fn pool<T: Real>(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<Tensor> {
         let (x, shape) = (inputs.input(0)?, self.0.shape(inputs, 5)?);
-        let (images, regions) = (Images::<T>::new(x)?, elements::<T>(inputs.input(1)?)?);
+        let images = Images::<T>::new(x)?;
+        let regions = elements_as::<T, _>(inputs.input(1)?, [shape[0], 5])?;
         pixels::<T>(ctx, &shape, 16, &|number, pixel, progress| {
             let (region, bin) = self.0.locate(number);
-            let row = &regions[5 * region..];
+            let row = regions.row(region);
             let image = image_number(row[0].cast(), x)?;
             let [rows, columns] = [0, 1].map(|axis| {
                 self.reach([row[2 - axis], row[4 - axis]], axis, bin[axis], x.shape()[1 + axis])

@@ -1,7 +1,8 @@
 //! `NonMaxSuppression`.
 
+use ndarray::{Axis, Ix3};
 use tensorscope_base::{DType, Element, Result, bail, ensure};
-use tensorscope_core::{Context, Scratch, SharedSlice, Tensor};
+use tensorscope_core::{Context, Scratch, SharedSlice};
 use tensorscope_ops::order::sort_scalars;
 
 use crate::operator::{Call, Inputs, Operator, Plan};
@@ -72,14 +73,16 @@ impl Suppression {
         let (tasks, list_len) = (if most == 0 { 0 } else { images * classes }, most + 1);
         let mut lists = ctx.scratch::<usize>(tasks.saturating_mul(list_len))?;
         let mut ranks = ctx.scratch::<[usize; 2]>(count.saturating_mul(ctx.pool().lanes(tasks)))?;
+        let [boxes, scores] = [boxes, scores].map(|it| it.fixed_rank_view::<f32, Ix3>());
         let shared = SharedSlice::new(&mut lists);
         ctx.run_with(tasks, &mut ranks, count, |task, ranks| {
             // SAFETY: each task has a list of its own.
             let list = unsafe { shared.slice(task * list_len..(task + 1) * list_len) };
+            let [boxes, scores] =
+                [boxes, scores].map(|it| it.index_axis_move(Axis(0), task / classes));
             let (mut candidates, progress) = (0, ctx.progress());
-            for index in 0..count {
+            for (index, &score) in scores.row(task % classes).iter().enumerate() {
                 progress.advance(1)?;
-                let score = element(scores, [task / classes, task % classes, index]);
                 if least_score.map_or(!score.is_nan(), |least| score > least) {
                     ranks[candidates] = [descending(score), index];
                     candidates += 1;
@@ -87,7 +90,8 @@ impl Suppression {
             }
             sort_scalars(&mut ranks[..candidates], &progress)?;
             let bounds = |index| {
-                self.bounds([0, 1, 2, 3].map(|part| element(boxes, [task / classes, index, part])))
+                let row = boxes.row(index);
+                self.bounds([row[0], row[1], row[2], row[3]])
             };
             let mut kept = 0;
             for &[_, index] in &ranks[..candidates] {
@@ -106,12 +110,6 @@ impl Suppression {
         })?;
         Ok(Selection { lists, list_len, classes, ranks })
     }
-}
-
-fn element(tensor: &Tensor, index: [usize; 3]) -> f32 {
-    let distance =
-        index.iter().zip(tensor.strides()).map(|(&at, stride)| at as isize * stride).sum();
-    tensor.data::<f32>()[tensor.offset().wrapping_add_signed(distance)]
 }
 
 /// A key that ascends as a score descends, and is the same for both zeros.
