@@ -52,7 +52,7 @@ impl<'a> Progress<'a> {
     /// Cuts a pass over `0..len` into steps, and counts each as it is taken.
     #[inline(always)]
     pub fn steps(&self, len: usize) -> impl Iterator<Item = Result<Range<usize>>> {
-        Steps { progress: self, rest: 0..len }
+        ProgressSteps { progress: self, rest: 0..len }
     }
 
     #[cold]
@@ -64,12 +64,12 @@ impl<'a> Progress<'a> {
 }
 
 /// A type of its own, so that `next` is sure to be inlined into the vector kernels.
-struct Steps<'p, 'a> {
+struct ProgressSteps<'p, 'a> {
     progress: &'p Progress<'a>,
     rest: Range<usize>,
 }
 
-impl Iterator for Steps<'_, '_> {
+impl Iterator for ProgressSteps<'_, '_> {
     type Item = Result<Range<usize>>;
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use tensorscope_base::{
     DType, Element, ErrorKind, Isa, Progress, Result, Scalar, Stoppable, ensure, with_element,
 };
 
-use crate::memory::Contents;
+use crate::memory::InitialContents;
 use crate::{Account, Charge, Pool, Scratch, Tensor};
 
 /// The surroundings of one call. All memory whose size depends on the input comes from here.
@@ -104,7 +104,7 @@ impl<'a> Context<'a> {
     /// [`Tensor::fresh`], before it returns the tensor.
     #[inline]
     pub fn uninit(&self, dtype: DType, shape: &[usize]) -> Result<Tensor> {
-        Tensor::allocate(self, dtype, shape, Contents::Stale)
+        Tensor::allocate(self, dtype, shape, InitialContents::Stale)
     }
 
     /// [`Self::uninit`] in the shape of `model`, and quicker if that is contiguous.
@@ -118,7 +118,7 @@ impl<'a> Context<'a> {
 
     /// A row-major tensor of zeros. A large one takes no pages until [`Tensor::write_ptr`].
     pub fn zeros(&self, dtype: DType, shape: &[usize]) -> Result<Tensor> {
-        Tensor::allocate(self, dtype, shape, Contents::Zero)
+        Tensor::allocate(self, dtype, shape, InitialContents::Zero)
     }
 
     /// A row-major copy of `values`.
@@ -139,12 +139,12 @@ impl<'a> Context<'a> {
     /// Working memory for `len` elements, which hold leftovers. Compute `len` with saturating
     /// arithmetic: an absurd size is refused like any other.
     pub fn scratch<T: Pod>(&self, len: usize) -> Result<Scratch<T>> {
-        Scratch::new(self, len, Contents::Stale)
+        Scratch::new(self, len, InitialContents::Stale)
     }
 
     /// Working memory for `len` zeros.
     pub fn zeroed_scratch<T: Pod>(&self, len: usize) -> Result<Scratch<T>> {
-        Scratch::new(self, len, Contents::Zero)
+        Scratch::new(self, len, InitialContents::Zero)
     }
 
     /// Pays for memory that is allocated elsewhere: by `try_reserve`, or by a dependency.

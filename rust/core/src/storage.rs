@@ -7,7 +7,7 @@ use std::sync::atomic::{self, Ordering::Acquire, Ordering::Relaxed};
 
 use tensorscope_base::Result;
 
-use crate::memory::{Buffer, Contents, footprint};
+use crate::memory::{Buffer, InitialContents, footprint};
 use crate::sync::Latch;
 use crate::{Account, Budget, Charge, Context, ReadOnly};
 
@@ -106,14 +106,18 @@ impl Storage {
     pub(crate) fn allocate_tiny(
         ctx: &Context,
         len: usize,
-        contents: Contents,
+        contents: InitialContents,
     ) -> Option<Arc<Self>> {
         let (charge, buffer) = Buffer::tiny(ctx, len, Self::OVERHEAD, contents)?;
         Some(Self::new(Memory::Own(buffer), len, charge))
     }
 
     #[inline(never)]
-    pub(crate) fn allocate(ctx: &Context, len: usize, contents: Contents) -> Result<Arc<Self>> {
+    pub(crate) fn allocate(
+        ctx: &Context,
+        len: usize,
+        contents: InitialContents,
+    ) -> Result<Arc<Self>> {
         let (charge, buffer) = Buffer::new(ctx, len, Self::OVERHEAD, contents)?;
         Ok(Self::new(Memory::Own(buffer), len, charge))
     }

@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use ndarray::{ArrayView, ArrayViewD, Axis, Dimension, IxDyn, ShapeBuilder};
 use tensorscope_base::{DType, Error, Result, ensure, error};
 
-use crate::memory::Contents;
+use crate::memory::InitialContents;
 use crate::{Account, Context, Foreign, Layout, ReadOnly, Storage, shape};
 
 /// A tensor. Cloning one makes a view of all of it.
@@ -72,7 +72,7 @@ impl Tensor {
         ctx: &Context,
         dtype: DType,
         shape: &[usize],
-        contents: Contents,
+        contents: InitialContents,
     ) -> Result<Self> {
         // The layout comes first, so that its writes have landed by the time that it is copied.
         let (bytes, layout) = (shape::byte_size(dtype, shape)?, Layout::row_major(shape));
@@ -89,7 +89,7 @@ impl Tensor {
     pub(crate) fn tiny_like(ctx: &Context, dtype: DType, model: &Self) -> Option<Self> {
         let size = model.layout.plain_size()?;
         let storage =
-            Storage::allocate_tiny(ctx, size.checked_mul(dtype.size())?, Contents::Stale)?;
+            Storage::allocate_tiny(ctx, size.checked_mul(dtype.size())?, InitialContents::Stale)?;
         // SAFETY: the layout is inline, so it owns nothing and its bits are a copy of it.
         let layout = Layout { offset: 0, ..unsafe { ptr::read(&model.layout) } };
         Some(Self { storage, layout, traits: Traits::writable(dtype) })

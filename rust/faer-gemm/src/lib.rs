@@ -8,9 +8,9 @@ use std::any::TypeId;
 use std::cell::Cell;
 use std::mem;
 
-/// One matrix of a [`Product`].
+/// One matrix of a [`FaerProduct`].
 #[derive(Clone, Copy, Debug)]
-pub struct Operand {
+pub struct FaerMatrix {
     /// The first element, or its real part.
     pub origin: *mut f64,
     /// From row to row, and from column to column, in elements.
@@ -22,13 +22,13 @@ pub struct Operand {
 /// `target = factor * left * right`, or `target +=` that, in `float64` or `complex128`.
 #[derive(Clone, Copy, Debug)]
 #[expect(missing_docs, reason = "the formula names them")]
-pub struct Product {
+pub struct FaerProduct {
     pub rows: usize,
     pub cols: usize,
     pub depth: usize,
-    pub target: Operand,
-    pub left: Operand,
-    pub right: Operand,
+    pub target: FaerMatrix,
+    pub left: FaerMatrix,
+    pub right: FaerMatrix,
     /// Its real and its imaginary part.
     pub factor: [f64; 2],
     pub adds: bool,
@@ -36,10 +36,10 @@ pub struct Product {
 }
 
 // SAFETY: this is only a description. Every access through it is `unsafe`, and must rule out races.
-unsafe impl Sync for Product {}
+unsafe impl Sync for FaerProduct {}
 
 /// Computes a product, whose matrices are valid and whose target is apart from the others.
-pub type Engine<'a> = &'a dyn Fn(&Product);
+pub type Engine<'a> = &'a dyn Fn(&FaerProduct);
 
 thread_local! {
     static ENGINE: Cell<Option<Engine<'static>>> = const { Cell::new(None) };
@@ -98,7 +98,7 @@ pub unsafe fn gemm<T: 'static>(
 ) {
     let is_complex = TypeId::of::<T>() != TypeId::of::<f64>();
     assert!(!is_complex || size_of::<T>() == 16, "only double precision is decomposed");
-    let operand = |origin: *const T, strides, is_conjugate| Operand {
+    let operand = |origin: *const T, strides, is_conjugate| FaerMatrix {
         origin: origin.cast_mut().cast(),
         strides,
         is_conjugate,
@@ -107,7 +107,7 @@ pub unsafe fn gemm<T: 'static>(
     let factor = unsafe {
         if is_complex { mem::transmute_copy(&factor) } else { [mem::transmute_copy(&factor), 0.0] }
     };
-    ENGINE.get().expect("faer runs with an engine")(&Product {
+    ENGINE.get().expect("faer runs with an engine")(&FaerProduct {
         rows,
         cols,
         depth,

@@ -21,7 +21,7 @@ const MAX_LINKS: usize = 40;
 
 /// A file being written. Dropping it before [`Self::commit`] leaves no trace, so an op that is to
 /// stop fails at its next write.
-pub(crate) struct Output<'a> {
+pub(crate) struct AtomicFile<'a> {
     ctx: Context<'a>,
     path: &'a Path,
     /// Where `path` leads, so that a symbolic link stays one.
@@ -32,7 +32,7 @@ pub(crate) struct Output<'a> {
     len: u64,
 }
 
-impl<'a> Output<'a> {
+impl<'a> AtomicFile<'a> {
     pub fn create(ctx: &Context<'a>, path: &'a Path) -> Result<Self> {
         Self::open(*ctx, path).map_err(|error| io_error(path, error))
     }

@@ -20,7 +20,7 @@ use crate::failure::{at, io_error};
 const CHUNK: usize = 1 << 20;
 
 /// A file that is open for reading.
-pub struct Input<'a> {
+pub struct InputFile<'a> {
     ctx: Context<'a>,
     path: &'a Path,
     file: File,
@@ -29,7 +29,7 @@ pub struct Input<'a> {
     mapping: OnceCell<Arc<FileMapping>>,
 }
 
-impl<'a> Input<'a> {
+impl<'a> InputFile<'a> {
     /// Opens a file for `work`, whose format errors then name it.
     pub fn with<T>(
         ctx: &Context<'a>,
@@ -67,7 +67,7 @@ impl<'a> Input<'a> {
     }
 }
 
-impl rawzip::ReaderAt for Input<'_> {
+impl rawzip::ReaderAt for InputFile<'_> {
     fn read_at(&self, into: &mut [u8], offset: u64) -> io::Result<usize> {
         // The system would call an absurd offset an error, which is not the file system's fault.
         if offset >= self.len { Ok(0) } else { read_at(&self.file, into, offset) }
@@ -112,7 +112,7 @@ pub(crate) fn lend(mapping: Arc<FileMapping>, range: Range<usize>, writable: boo
 
 /// A range of a file. Large reads are shared among the workers.
 pub struct Section<'a> {
-    input: &'a Input<'a>,
+    input: &'a InputFile<'a>,
     position: u64,
     end: u64,
 }
@@ -120,7 +120,7 @@ pub struct Section<'a> {
 impl Stream for Section<'_> {
     fn try_read(&mut self, into: &mut [u8]) -> Result<Poll<usize>> {
         let len = (self.end - self.position).min(into.len() as u64) as usize;
-        let (Input { ctx, path, file, .. }, position) = (self.input, self.position);
+        let (InputFile { ctx, path, file, .. }, position) = (self.input, self.position);
         let into = SharedSlice::new(into);
         ctx.run(len.div_ceil(CHUNK), |task| {
             let (mut start, end) = (task * CHUNK, len.min((task + 1) * CHUNK));

@@ -209,9 +209,9 @@ pub fn find<'a, 'b>(
 }
 
 /// Prints text as a JSON string.
-pub(crate) struct Literal<'a>(pub &'a str);
+pub(crate) struct JsonString<'a>(pub &'a str);
 
-impl fmt::Display for Literal<'_> {
+impl fmt::Display for JsonString<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_char('"')?;
         for character in self.0.chars() {
@@ -263,7 +263,7 @@ mod tests {
 
     #[test]
     fn text_is_escaped() {
-        assert_eq!(Literal("é\"\\\n\0").to_string(), r#""é\"\\\u000a\u0000""#);
+        assert_eq!(JsonString("é\"\\\n\0").to_string(), r#""é\"\\\u000a\u0000""#);
     }
 
     #[test]

@@ -25,7 +25,7 @@ pub mod testing;
 pub mod parsing {
     pub use crate::cursor::Cursor;
     pub use crate::failure::{at, cut_off, io_error};
-    pub use crate::file::{Input, Section};
+    pub use crate::file::{InputFile, Section};
     pub use crate::sniff::{PREFIX, Quoted, mistaken_for};
 }
 

@@ -7,9 +7,9 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, List, Scratch};
 
 /// Bytes that are appended piece by piece, with `write!` if they are text.
-pub(crate) struct Bytes(List<u8>);
+pub(crate) struct ByteList(List<u8>);
 
-impl Bytes {
+impl ByteList {
     /// No bytes.
     pub fn new(ctx: &Context) -> Result<Self> {
         List::with_capacity(ctx, 0).map(Self)
@@ -21,8 +21,8 @@ impl Bytes {
     }
 
     pub(crate) fn write_fmt(&mut self, text: fmt::Arguments) -> Result<()> {
-        struct Writer<'a>(&'a mut Bytes, Result<()>);
-        impl fmt::Write for Writer<'_> {
+        struct Appender<'a>(&'a mut ByteList, Result<()>);
+        impl fmt::Write for Appender<'_> {
             fn write_str(&mut self, text: &str) -> fmt::Result {
                 self.0.extend(text.as_bytes()).map_err(|error| {
                     self.1 = Err(error);
@@ -30,12 +30,12 @@ impl Bytes {
                 })
             }
         }
-        let mut writer = Writer(self, Ok(()));
+        let mut writer = Appender(self, Ok(()));
         fmt::write(&mut writer, text).or(writer.1)
     }
 }
 
-impl Deref for Bytes {
+impl Deref for ByteList {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use tensorscope_base::{Error, Result, ensure, error};
 use tensorscope_core::{Charge, Context, Dims, List, Scratch};
 
-use crate::list::{Bytes, ordered_by};
+use crate::list::{ByteList, ordered_by};
 use crate::sniff::Quoted;
 
 /// The most tensors, or metadata items, that one file or one sharded checkpoint may hold.
@@ -14,7 +14,7 @@ pub const MAX_ENTRIES: usize = 1_000_000;
 
 /// Values with names, in the order in which they were added. Its memory is charged.
 pub struct Named<T> {
-    text: Bytes,
+    text: ByteList,
     entries: List<(Range<usize>, T)>,
     shapes: Charge,
 }
@@ -23,7 +23,7 @@ impl<T> Named<T> {
     /// No entries.
     pub fn new(ctx: &Context) -> Result<Self> {
         Ok(Self {
-            text: Bytes::new(ctx)?,
+            text: ByteList::new(ctx)?,
             entries: List::with_capacity(ctx, 0)?,
             shapes: ctx.charge(0)?,
         })

@@ -12,12 +12,12 @@ use tensorscope_core::{Context, Tensor};
 use crate::safetensors::Metadata;
 use crate::{Access, Named, Resumable, Stream, Supplied, npy, npz, safetensors};
 
-/// The name of the one shard that a [`Parser::Index`] finds beside its index. It holds `a` and `b`.
+/// The name of the one shard that a [`ParsedFormat::Index`] finds beside its index. It holds `a` and `b`.
 pub const SHARD: &str = "shard.safetensors";
 
 /// A kind of file that is parsed.
 #[derive(Clone, Copy, Debug)]
-pub enum Parser {
+pub enum ParsedFormat {
     /// A `.npy` file.
     Npy,
     /// A `.npz` file.
@@ -69,22 +69,22 @@ pub fn stream_safetensors(ctx: &Context, stream: &mut dyn Stream) -> Result<Name
 }
 
 /// The name, description and bytes of each tensor that was loaded.
-type Contents = Vec<(String, String, Vec<u8>)>;
+type LoadedTensors = Vec<(String, String, Vec<u8>)>;
 
 /// A folder and a budget of 16 MiB in which to try inputs.
-pub struct Harness {
+pub struct ReaderHarness {
     fixture: Fixture,
-    parser: Parser,
+    parser: ParsedFormat,
     path: PathBuf,
     _folder: TempDir,
 }
 
-impl Harness {
+impl ReaderHarness {
     /// Sets up for one kind of file.
-    pub fn new(parser: Parser) -> Self {
+    pub fn new(parser: ParsedFormat) -> Self {
         let (fixture, folder) = (Fixture::with(1, 16 << 20), TempDir::new().expect("no folder"));
         write_shard(&fixture.ctx(), &folder.path().join(SHARD)).expect("the shard was not written");
-        let name = if matches!(parser, Parser::Index) { "input.json" } else { "input" };
+        let name = if matches!(parser, ParsedFormat::Index) { "input.json" } else { "input" };
         Self { path: folder.path().join(name), fixture, parser, _folder: folder }
     }
 
@@ -98,17 +98,17 @@ impl Harness {
         let _ = fs::remove_file(path);
         fs::write(path, bytes).expect("the input was not written");
         let read = |access| match self.parser {
-            Parser::Npy => npy::read(ctx, path, access).map(one),
-            Parser::Npz => npz::read(ctx, path, access, None).map(all),
-            Parser::SafeTensors | Parser::Index => {
+            ParsedFormat::Npy => npy::read(ctx, path, access).map(one),
+            ParsedFormat::Npz => npz::read(ctx, path, access, None).map(all),
+            ParsedFormat::SafeTensors | ParsedFormat::Index => {
                 safetensors::read(ctx, path, access, None).map(all)
             }
         };
         let (copied, mapped) = (self.sound(read(Access::Copy)), self.sound(read(Access::Map)));
         let streamed = self.sound(match self.parser {
-            Parser::Npy => stream_npy(ctx, &mut bytes).map(one),
-            Parser::Npz => stream_npz(ctx, &mut bytes).map(all),
-            Parser::SafeTensors | Parser::Index => {
+            ParsedFormat::Npy => stream_npy(ctx, &mut bytes).map(one),
+            ParsedFormat::Npz => stream_npz(ctx, &mut bytes).map(all),
+            ParsedFormat::SafeTensors | ParsedFormat::Index => {
                 self.sound(safetensors::metadata(ctx, path).map(|it| it.iter().count()));
                 stream_safetensors(ctx, &mut bytes).map(all)
             }
@@ -116,7 +116,10 @@ impl Harness {
         if copied.is_some() {
             assert_eq!(copied, mapped);
             // A stream goes by an archive's local headers, which can differ from its directory.
-            assert!(matches!(self.parser, Parser::Npz | Parser::Index) || copied == streamed);
+            assert!(
+                matches!(self.parser, ParsedFormat::Npz | ParsedFormat::Index)
+                    || copied == streamed
+            );
         }
         assert_eq!(ctx.account().used(), 0);
         copied.is_some()
@@ -126,7 +129,7 @@ impl Harness {
         let outcome = result.inspect_err(|error| match (error.kind(), self.parser) {
             (ErrorKind::Format(_) | ErrorKind::OutOfMemory(_), _) => {}
             // An index can name a shard that is not there.
-            (ErrorKind::Io { .. }, Parser::Index) => {}
+            (ErrorKind::Io { .. }, ParsedFormat::Index) => {}
             _ => panic!("the wrong kind of error: {error:?}"),
         });
         outcome.ok()
@@ -147,10 +150,10 @@ fn contents(name: &str, tensor: &Tensor) -> (String, String, Vec<u8>) {
     (name.into(), format!("{tensor:?}"), bytes.expect("a loaded tensor is row- or column-major"))
 }
 
-fn one(tensor: Tensor) -> Contents {
+fn one(tensor: Tensor) -> LoadedTensors {
     vec![contents("", &tensor)]
 }
 
-fn all(tensors: Named<Tensor>) -> Contents {
+fn all(tensors: Named<Tensor>) -> LoadedTensors {
     tensors.iter().map(|(name, tensor)| contents(name, tensor)).collect()
 }

@@ -21,11 +21,11 @@ pub struct Census {
     /// How many of them came from another scope, as the result of `compute` does.
     pub moved: usize,
     /// Largest first.
-    pub largest: SmallVec<[Entry; LARGEST + 1]>,
+    pub largest: SmallVec<[CensusEntry; LARGEST + 1]>,
 }
 
 /// The facts of one tensor.
-pub struct Entry {
+pub struct CensusEntry {
     pub handle: Handle,
     pub dtype: DType,
     pub shape: Dims,
@@ -48,7 +48,7 @@ impl Census {
 
     fn add(&mut self, scope: &Scope) {
         for handle in scope.tensors() {
-            let describe = |Owned { tensor, .. }: &Owned| Entry {
+            let describe = |Owned { tensor, .. }: &Owned| CensusEntry {
                 handle,
                 dtype: tensor.dtype(),
                 shape: tensor.shape().into(),

@@ -107,7 +107,7 @@ fn write_message(
     }
     let total = |holders: &[Holder]| holders.iter().map(|holder| holder.bytes).sum::<u64>();
     if !rest.is_empty() {
-        writeln!(out, "    {}  {}", ByteSize(total(rest)), Count(rest.len(), "other scope"))?;
+        writeln!(out, "    {}  {}", ByteSize(total(rest)), Plural(rest.len(), "other scope"))?;
     }
     // What the failed op had taken is free again by now, so no holder shows it.
     let unlisted = refusal.used.saturating_sub(total(holders));
@@ -215,16 +215,16 @@ impl fmt::Display for Holder {
         write!(
             f,
             ": {}, {which}{}",
-            Count(count, "tensor"),
+            Plural(count, "tensor"),
             Description(largest.dtype, &largest.shape)
         )?;
         census::origin(largest.handle).map_or(Ok(()), |origin| write!(f, " made at {origin}"))
     }
 }
 
-struct Count(usize, &'static str);
+struct Plural(usize, &'static str);
 
-impl fmt::Display for Count {
+impl fmt::Display for Plural {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}{}", self.0, self.1, if self.0 == 1 { "" } else { "s" })
     }

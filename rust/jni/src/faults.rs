@@ -5,7 +5,7 @@ use std::thread;
 
 use jni::sys::{JNIEnv, jclass, jlong};
 
-use crate::bridge::Call;
+use crate::bridge::JavaCall;
 use crate::runtime::Runtime;
 
 #[unsafe(no_mangle)]
@@ -24,7 +24,7 @@ unsafe extern "system" fn Java_io_tensorscope_testing_Faults_panicOnWorkers(
 ) {
     let (pool, caller) = (&Runtime::get().pool, thread::current().id());
     let all_here = Barrier::new(pool.threads());
-    let work = |call: &Call| {
+    let work = |call: &JavaCall| {
         let _scratch = call.context().scratch::<u8>(1 << 20)?;
         call.context().run(pool.threads(), |_| {
             all_here.wait();
@@ -33,5 +33,5 @@ unsafe extern "system" fn Java_io_tensorscope_testing_Faults_panicOnWorkers(
         })
     };
     // SAFETY: `env` is this thread's, from the JVM.
-    unsafe { Call::run(env, 0, work) }
+    unsafe { JavaCall::run(env, 0, work) }
 }

@@ -22,7 +22,7 @@ use std::ffi::c_void;
 
 use jni::sys::{JNIEnv, JavaVM, jclass, jint, jlong, jstring};
 
-use bridge::{Argument, Call};
+use bridge::{Argument, JavaCall};
 use runtime::{Runtime, Settings};
 
 /// It tells what a dependency keeps of its allowance.
@@ -50,7 +50,7 @@ unsafe extern "system" fn Java_io_tensorscope_internal_Library_start(
     threads: jint,
     isa: jstring,
 ) {
-    let start = |call: &Call| {
+    let start = |call: &JavaCall| {
         bridge::stay_loaded();
         bridge::quieten_panics();
         call.jvm().remember();
@@ -62,7 +62,7 @@ unsafe extern "system" fn Java_io_tensorscope_internal_Library_start(
         calls::FAMILIES.iter().try_for_each(|family| family.register(call))
     };
     // SAFETY: `env` is this thread's, from the JVM.
-    unsafe { Call::run(env, 0, start) }
+    unsafe { JavaCall::run(env, 0, start) }
 }
 
 /// Runs once our class loader has been collected, so no call is in progress and no handle is held.

@@ -9,7 +9,7 @@ use rustfft::{Fft, FftNum, FftPlanner};
 
 /// What a transform takes and gives. A real signal's spectrum has only its first `len / 2 + 1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
+pub enum TransformKind {
     /// From a complex signal to its spectrum.
     Forward,
     /// The reverse.
@@ -20,24 +20,24 @@ pub enum Direction {
     RealInverse,
 }
 
-/// Everything that a [`Plan`] depends on.
+/// Everything that a [`FourierPlan`] depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Transform {
+pub struct FourierSpec {
     /// What it takes and gives.
-    pub direction: Direction,
+    pub direction: TransformKind,
     /// The length of the signal, which is not zero.
     pub len: usize,
     /// Whether its floats are `f64`, or else `f32`.
     pub is_double: bool,
 }
 
-impl Transform {
+impl FourierSpec {
     /// The numbers that it takes, and those that it gives.
     pub fn lengths(self) -> [usize; 2] {
         match self.direction {
-            Direction::Forward | Direction::Inverse => [self.len; 2],
-            Direction::RealForward => [self.len, self.len / 2 + 1],
-            Direction::RealInverse => [self.len / 2 + 1, self.len],
+            TransformKind::Forward | TransformKind::Inverse => [self.len; 2],
+            TransformKind::RealForward => [self.len, self.len / 2 + 1],
+            TransformKind::RealInverse => [self.len / 2 + 1, self.len],
         }
     }
 
@@ -46,7 +46,7 @@ impl Transform {
         self.workspace_bound().saturating_mul(2).saturating_add(16 << 10)
     }
 
-    /// No less than a [workspace](Plan::workspace_bytes).
+    /// No less than a [workspace](FourierPlan::workspace_bytes).
     pub fn workspace_bound(self) -> u64 {
         let without = |len: usize, factor: usize| {
             std::iter::successors(Some(len), |it| it.is_multiple_of(factor).then(|| it / factor))
@@ -60,12 +60,12 @@ impl Transform {
     }
 
     /// Computes its tables. This allocates, and cannot fail or be stopped.
-    pub fn plan(self) -> Plan {
+    pub fn plan(self) -> FourierPlan {
         let tables = match self.is_double {
             true => Precision::Double(Tables::new(self)),
             false => Precision::Single(Tables::new(self)),
         };
-        Plan { transform: self, tables }
+        FourierPlan { transform: self, tables }
     }
 
     fn number_bytes(self) -> usize {
@@ -74,8 +74,8 @@ impl Transform {
 }
 
 /// A transform that is ready to run, on any number of threads at once.
-pub struct Plan {
-    transform: Transform,
+pub struct FourierPlan {
+    transform: FourierSpec,
     tables: Precision,
 }
 
@@ -90,7 +90,7 @@ enum Tables<T> {
     ToReal(Arc<dyn ComplexToReal<T>>),
 }
 
-impl Plan {
+impl FourierPlan {
     /// What [`Self::run`] needs beside its output: whole cache lines.
     pub fn workspace_bytes(&self) -> usize {
         let numbers = match &self.tables {
@@ -117,12 +117,14 @@ impl Plan {
 }
 
 impl<T: FftNum + Pod> Tables<T> {
-    fn new(Transform { direction, len, .. }: Transform) -> Self {
+    fn new(FourierSpec { direction, len, .. }: FourierSpec) -> Self {
         match direction {
-            Direction::Forward => Self::Complex(FftPlanner::new().plan_fft_forward(len)),
-            Direction::Inverse => Self::Complex(FftPlanner::new().plan_fft_inverse(len)),
-            Direction::RealForward => Self::FromReal(RealFftPlanner::new().plan_fft_forward(len)),
-            Direction::RealInverse => Self::ToReal(RealFftPlanner::new().plan_fft_inverse(len)),
+            TransformKind::Forward => Self::Complex(FftPlanner::new().plan_fft_forward(len)),
+            TransformKind::Inverse => Self::Complex(FftPlanner::new().plan_fft_inverse(len)),
+            TransformKind::RealForward => {
+                Self::FromReal(RealFftPlanner::new().plan_fft_forward(len))
+            }
+            TransformKind::RealInverse => Self::ToReal(RealFftPlanner::new().plan_fft_inverse(len)),
         }
     }
 

@@ -48,9 +48,9 @@ mod text;
 mod value;
 
 pub use model::{LoadOptions, Model};
-pub use port::{Axis, Port, PortKind};
+pub use port::{DeclaredAxis, Port, PortKind};
 pub use profile::{NodeProfile, Profiler};
-pub use program::{Given, Run, Watcher};
+pub use program::{Given, ModelRun, Watcher};
 pub use proto::Reopen;
 pub use text::{Text, Texts};
 pub use value::{Map, Sequence, Value, ValueKind, Vocabulary};

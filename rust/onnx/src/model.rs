@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use tensorscope_base::{Result, bail, ensure, error};
 use tensorscope_core::{Context, List, Tensor};
-use tensorscope_io::parsing::{Input, Quoted, at};
+use tensorscope_io::parsing::{InputFile, Quoted, at};
 use tensorscope_io::{Access, Stream, at_once};
 
 use crate::graph::{Functions, Linkage, check_support};
 use crate::operators::unshared;
-use crate::program::{Forecast, Given, Program, Run, Watcher};
+use crate::program::{Forecast, Given, ModelRun, Program, Watcher};
 use crate::proto::{self, ModelProto, Reopen};
 use crate::{Port, Texts, Value, ValueKind, Vocabulary};
 
@@ -41,7 +41,7 @@ impl Model {
     /// Loads a file, with any external data beside it.
     pub fn load(ctx: &Context, path: &Path, options: LoadOptions) -> Result<Self> {
         let access = if options.maps_weights { Access::Map } else { Access::Copy };
-        Input::with(ctx, path, |input| {
+        InputFile::with(ctx, path, |input| {
             let mut file = at_once(proto::read_model(ctx, &mut input.all()))?;
             check_support(ctx, &file)?;
             file.load_external(ctx, path, access)?;
@@ -122,8 +122,8 @@ impl Model {
     }
 
     /// A run with the default options, to be passed to [`Self::run_values`] once.
-    pub fn new_run<'a>(&self, ctx: &Context) -> Result<Run<'a>> {
-        Run::new(ctx, Some(self.vocabulary.clone()))
+    pub fn new_run<'a>(&self, ctx: &Context) -> Result<ModelRun<'a>> {
+        ModelRun::new(ctx, Some(self.vocabulary.clone()))
     }
 
     /// Computes the outputs. It takes the values that it needs out of `inputs`, where nothing, or
@@ -133,7 +133,7 @@ impl Model {
         &self,
         ctx: &Context,
         inputs: &mut [Value],
-        run: &Run,
+        run: &ModelRun,
     ) -> Result<List<Value>> {
         self.check_count(inputs.len())?;
         for (port, input) in self.inputs.iter().zip(&*inputs) {

@@ -9,7 +9,7 @@ use crate::proto::{STRING, ValueInfo, dtype_of};
 use crate::{Text, Value, ValueKind};
 
 /// What a model says about the length of an axis.
-pub enum Axis {
+pub enum DeclaredAxis {
     /// It is always this.
     Fixed(usize),
     /// It may vary, and has a name such as `batch`.
@@ -47,15 +47,15 @@ pub struct Port {
     pub has_string_keys: bool,
     has_maps: bool,
     /// The axes of the tensors that it is or holds, unless even their number may vary.
-    pub shape: Option<List<Axis>>,
+    pub shape: Option<List<DeclaredAxis>>,
 }
 
 impl Port {
     pub(crate) fn new(ctx: &Context, info: &ValueInfo) -> Result<Self> {
-        let copy = |axis: &Axis| match axis {
-            Axis::Fixed(len) => Ok(Axis::Fixed(*len)),
-            Axis::Named(name) => Text::new(ctx, name.as_str()).map(Axis::Named),
-            Axis::Any => Ok(Axis::Any),
+        let copy = |axis: &DeclaredAxis| match axis {
+            DeclaredAxis::Fixed(len) => Ok(DeclaredAxis::Fixed(*len)),
+            DeclaredAxis::Named(name) => Text::new(ctx, name.as_str()).map(DeclaredAxis::Named),
+            DeclaredAxis::Any => Ok(DeclaredAxis::Any),
         };
         let shape = info.shape.as_ref().map(|axes| List::collect(ctx, axes.iter().map(copy)));
         Ok(Self {
@@ -98,9 +98,10 @@ impl Port {
 
     /// The same for a tensor, of numbers or strings, or for nothing.
     pub(crate) fn check(&self, kind: ValueKind, dtype: DType, shape: &[usize]) -> Result<()> {
-        let admits = |(axis, len): (&Axis, &usize)| !matches!(axis, Axis::Fixed(it) if it != len);
-        let has_shape =
-            |axes: &List<Axis>| axes.len() == shape.len() && axes.iter().zip(shape).all(admits);
+        let admits = |(axis, len): (&DeclaredAxis, &usize)| !matches!(axis, DeclaredAxis::Fixed(it) if it != len);
+        let has_shape = |axes: &List<DeclaredAxis>| {
+            axes.len() == shape.len() && axes.iter().zip(shape).all(admits)
+        };
         let fits = !matches!(self.kind, PortKind::Sequence | PortKind::Map)
             && self.holds(kind, dtype)
             && self.shape.as_ref().is_none_or(has_shape);
@@ -139,9 +140,9 @@ impl fmt::Display for Port {
         for (index, axis) in axes.iter().enumerate() {
             f.write_str(if index > 0 { ", " } else { "" })?;
             match axis {
-                Axis::Fixed(len) => write!(f, "{len}")?,
-                Axis::Named(name) => write!(f, "{:.100}", name.as_str())?,
-                Axis::Any => f.write_str("?")?,
+                DeclaredAxis::Fixed(len) => write!(f, "{len}")?,
+                DeclaredAxis::Named(name) => write!(f, "{:.100}", name.as_str())?,
+                DeclaredAxis::Any => f.write_str("?")?,
             }
         }
         f.write_str("]")

@@ -46,7 +46,7 @@ impl Profiler {
         (model.node_count() * size_of::<Option<NodeProfile>>()) as u64
     }
 
-    /// What the run's [watcher](crate::Run::watch) must call.
+    /// What the run's [watcher](crate::ModelRun::watch) must call.
     pub fn watch(&self, node: &Action) {
         self.end_node();
         let (name, kind) = (node.name.clone(), node.kind);

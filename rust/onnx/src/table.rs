@@ -9,12 +9,12 @@ use tensorscope_core::memory::allocation_failed;
 use tensorscope_core::{Charge, Context};
 
 /// A `HashMap` that charges before it grows, and fails instead of aborting.
-pub(crate) struct Table<K, V> {
+pub(crate) struct ChargedMap<K, V> {
     entries: HashMap<K, V>,
     charge: Charge,
 }
 
-impl<K: Eq + Hash, V> Table<K, V> {
+impl<K: Eq + Hash, V> ChargedMap<K, V> {
     pub fn new(ctx: &Context) -> Result<Self> {
         Ok(Self { entries: HashMap::new(), charge: ctx.charge(0)? })
     }
@@ -32,7 +32,7 @@ impl<K: Eq + Hash, V> Table<K, V> {
     }
 }
 
-impl<K, V> Deref for Table<K, V> {
+impl<K, V> Deref for ChargedMap<K, V> {
     type Target = HashMap<K, V>;
 
     fn deref(&self) -> &Self::Target {

@@ -10,7 +10,7 @@ const CHUNK: usize = 1 << 15;
 
 /// Where the margins' values come from.
 #[derive(Clone, Copy, Debug)]
-pub enum Padding {
+pub enum PadMode {
     /// One value.
     Constant(Scalar),
     /// The nearest element.
@@ -23,7 +23,7 @@ pub enum Padding {
     Wrap,
 }
 
-impl Padding {
+impl PadMode {
     /// The element that stands at `position`, which lies outside an axis of length `len`.
     fn source(self, position: i64, len: i64) -> i64 {
         let mirrored = |period: i64, last: i64| {
@@ -45,12 +45,12 @@ pub fn pad(
     x: &Tensor,
     before: &[i64],
     after: &[i64],
-    padding: Padding,
+    padding: PadMode,
 ) -> Result<Tensor> {
     let (before, after) = (widths(x, before)?, widths(x, after)?);
     let padded = |axis: usize| x.shape()[axis].saturating_add(before[axis] + after[axis]);
     let shape: Dims = (0..x.rank()).map(padded).collect();
-    if let Padding::Constant(value) = padding {
+    if let PadMode::Constant(value) = padding {
         value.check_fits(x.dtype())?;
     } else {
         let grows_from_nothing = (0..x.rank()).any(|axis| x.shape()[axis] == 0 && shape[axis] > 0);
@@ -71,7 +71,7 @@ pub fn pad(
         let (middle, whole, len) = (middle_from(axis)?, middle_from(axis + 1)?, x.shape()[axis]);
         for (start, width) in [(0, before[axis]), (before[axis] + len, after[axis])] {
             let margin = whole.narrow(axis, start, width)?;
-            if let Padding::Constant(value) = padding {
+            if let PadMode::Constant(value) = padding {
                 movement::fill(ctx, &margin, value)?;
             } else if width > 0 {
                 let mut sources = ctx.uninit(DType::Int64, &[width])?;

@@ -10,8 +10,8 @@ use crate::elementwise::BinaryOp::{Divide, Subtract};
 use crate::elementwise::binary;
 use crate::linalg::matmul_as;
 use crate::movement::{assign, astype, contiguous, converted};
-use crate::order::{Side, searchsorted};
-use crate::padding::{Padding, pad};
+use crate::order::{SearchSide, searchsorted};
+use crate::padding::{PadMode, pad};
 use crate::reduce::mean_dtype;
 use crate::views::flip;
 
@@ -67,7 +67,7 @@ pub fn convolve(ctx: &Context, a: &Tensor, b: &Tensor, mode: ConvolveMode) -> Re
         ConvolveMode::Same => [len / 2, (len - 1) / 2],
         ConvolveMode::Valid => [0; 2],
     };
-    let zeros = Padding::Constant(Scalar::Int(0));
+    let zeros = PadMode::Constant(Scalar::Int(0));
     let padded = pad(ctx, &converted(ctx, &signal, dtype)?, &[before], &[after], zeros)?;
     let reversed = astype(ctx, &flip(&taps, None)?, dtype)?;
     matmul_as(ctx, &sliding_window_view(&padded, &[len], &[0])?, &reversed, dtype)
@@ -106,7 +106,7 @@ pub fn interp(ctx: &Context, x: &Tensor, points: &Tensor, values: &Tensor) -> Re
     );
     let doubles = |it| contiguous(ctx, it, DType::Float64);
     let (x, points) = (doubles(x)?, doubles(points)?);
-    let following = searchsorted(ctx, &points, &x, Side::Right, None)?;
+    let following = searchsorted(ctx, &points, &x, SearchSide::Right, None)?;
     let values = converted(ctx, values, values.dtype().promote(DType::Float64))?;
     by_parts(ctx, &values, |values| {
         let values = contiguous(ctx, values, DType::Float64)?;

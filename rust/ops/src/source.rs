@@ -13,13 +13,13 @@ pub const BLOCK: usize = 512;
 
 /// Reads a tensor's elements by their row-major numbers, in place where it can.
 #[derive(Clone, Copy)]
-pub struct Source<'a, T> {
+pub struct RunReader<'a, T> {
     isa: Isa,
     tensor: &'a Tensor,
     direct: Option<&'a [T]>,
 }
 
-impl<'a, T: Element> Source<'a, T> {
+impl<'a, T: Element> RunReader<'a, T> {
     pub fn new(isa: Isa, tensor: &'a Tensor) -> Self {
         let direct = if tensor.dtype() == T::DTYPE { tensor.as_slice() } else { None };
         Self { isa, tensor, direct }
@@ -47,14 +47,14 @@ impl<'a, T: Element> Source<'a, T> {
 
 /// An operand that may be absent, and whose elements repeat to fill a larger tensor.
 #[derive(Clone, Copy)]
-pub struct Repeated<'a, T>(Option<(Source<'a, T>, usize)>);
+pub struct Repeated<'a, T>(Option<(RunReader<'a, T>, usize)>);
 
 impl<'a, T: Element> Repeated<'a, T> {
     pub fn new(isa: Isa, tensor: Option<&'a Tensor>) -> Self {
-        Self(tensor.map(|tensor| (Source::new(isa, tensor), tensor.size())))
+        Self(tensor.map(|tensor| (RunReader::new(isa, tensor), tensor.size())))
     }
 
-    /// Like [`Source::for_each`] for two operands. `range` must lie within one repeat of each.
+    /// Like [`RunReader::for_each`] for two operands. `range` must lie within one repeat of each.
     #[inline]
     pub fn for_each_pair(
         [first, second]: &[Self; 2],
@@ -72,7 +72,7 @@ impl<'a, T: Element> Repeated<'a, T> {
         });
     }
 
-    /// Like [`Source::for_each`]. `range` must lie within one repeat.
+    /// Like [`RunReader::for_each`]. `range` must lie within one repeat.
     #[inline]
     pub fn for_each(&self, range: Range<usize>, mut visit: impl FnMut(Range<usize>, Option<&[T]>)) {
         match &self.0 {

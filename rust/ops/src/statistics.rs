@@ -11,7 +11,7 @@ use crate::elementwise::BinaryOp::{
 use crate::elementwise::{UnaryOp, binary, binary_in_place, clip, unary};
 use crate::linalg::{diagonal, matmul};
 use crate::movement::{astype, converted, copy, fill};
-use crate::order::{Side, bincount, searchsorted};
+use crate::order::{SearchSide, bincount, searchsorted};
 use crate::reduce::{self, Axes, mean_dtype};
 use crate::transfer::only;
 use crate::views::{expand_dims, flatten, squeeze, transpose};
@@ -104,7 +104,7 @@ fn all_neighbours(ctx: &Context, op: BinaryOp, edges: &Tensor) -> Result<bool> {
 fn counts(ctx: &Context, x: &Tensor, edges: &Tensor) -> Result<Tensor> {
     let (ctx, bins) = (&ctx.for_temporaries(), edges.size() - 1);
     let x = converted(ctx, &flatten(ctx, x)?, x.dtype().promote(edges.dtype()))?;
-    let places = searchsorted(ctx, edges, &x, Side::Right, None)?;
+    let places = searchsorted(ctx, edges, &x, SearchSide::Right, None)?;
     let all = bincount(ctx, &places, None, bins as i64 + 1)?;
     let at_end = binary(ctx, Equal, &x, &edges.narrow(0, bins, 1)?)?;
     binary_in_place(

@@ -9,7 +9,7 @@ use tensorscope_core::testing::{Fixture, to_vec};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::creation::eye;
 use tensorscope_ops::elementwise::select;
-use tensorscope_ops::fft::{self, Direction, FftOp, Norm, Transform};
+use tensorscope_ops::fft::{self, FftNorm, FftOp, FourierSpec, TransformKind};
 use tensorscope_ops::linalg;
 
 #[global_allocator]
@@ -36,10 +36,11 @@ const DECOMPOSITIONS: [(&str, Op); 13] = [
 
 const TRANSFORMS: [(&str, Op); 2] = [
     ("fft2", |ctx, x| {
-        fft::transform(ctx, FftOp::Fft2, x, None, None, Norm::Ortho).map(|it| vec![it])
+        fft::transform(ctx, FftOp::Fft2, x, None, None, FftNorm::Ortho).map(|it| vec![it])
     }),
     ("irfft", |ctx, x| {
-        fft::transform(ctx, FftOp::Irfft, x, Some(&[1009]), None, Norm::Backward).map(|it| vec![it])
+        fft::transform(ctx, FftOp::Irfft, x, Some(&[1009]), None, FftNorm::Backward)
+            .map(|it| vec![it])
     }),
 ];
 
@@ -84,7 +85,7 @@ fn a_decomposition_takes_no_heap_and_little_stack_at_any_shape() {
 
 #[test]
 fn a_transform_keeps_within_its_bound() {
-    use Direction::*;
+    use TransformKind::*;
     // Primes, one beside each way to a convolution, and products with small and with large factors.
     let primes = [2003, 4099, 8191, 10_007, 12_289, 16_411, 32_771, 65_537, 131_101];
     let products =
@@ -97,7 +98,7 @@ fn a_transform_keeps_within_its_bound() {
             .map(|it| [(it, false), (it, true)])
             .concat()
         {
-            let transform = Transform { direction, len, is_double };
+            let transform = FourierSpec { direction, len, is_double };
             let (plan, planning) = measure(|| Box::new(transform.plan()));
             let workspace = plan.workspace_bytes() as i64;
             let most = planning.peak;

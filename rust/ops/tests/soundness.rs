@@ -9,17 +9,17 @@ use tensorscope_base::{Result, Scalar};
 use tensorscope_core::testing::{Fixture, scattered, to_vec};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::elementwise::{self, BinaryOp};
-use tensorscope_ops::indexing::{self, Combine, Index};
+use tensorscope_ops::indexing::{self, IndexTerm, ScatterMode};
 use tensorscope_ops::linalg::{self, MatrixNorm};
 use tensorscope_ops::nn::{
-    self, Activation, Attention, Causality, Epilogue, IntegerMatmul, Linear, Norm, Quantized,
-    Softmax, Weight,
+    self, Activation, Attention, Causality, IntegerMatmul, Linear, LinearEpilogue, Normalization,
+    Quantized, SoftmaxKind, Weight,
 };
 use tensorscope_ops::product::{BlockFormat, PackedWeight};
 use tensorscope_ops::reduce::{self, Axes, Cumulative};
 use tensorscope_ops::spatial::{
-    self, ByteFilter, ByteInput, Convolution, Filter, FilterShape, Fused, Pooling, ResizeMode,
-    Sliding, Statistics,
+    self, ByteFilter, ByteInput, Convolution, ConvolutionEpilogue, Filter, FilterShape, Pooling,
+    ResizeMode, Sliding, Statistics,
 };
 use tensorscope_ops::{movement, order, views};
 
@@ -54,7 +54,7 @@ fn convolve(
     let shape = FilterShape::new(ctx.isa(), x.dtype(), weight, groups, back)?;
     let filter = Filter::pack(ctx, shape, &input(ctx, x.dtype(), weight)?)?;
     let sliding = vec![Sliding { stride: 1 + i64::from(back), ..Sliding::default() }; x.rank() - 2];
-    let fused = Fused { clamp: Some([0.0, 1e4]), ..Fused::default() };
+    let fused = ConvolutionEpilogue { clamp: Some([0.0, 1e4]), ..ConvolutionEpilogue::default() };
     Convolution::new(filter.shape(), x.shape(), &sliding)?.run(ctx, x, &filter, fused)
 }
 
@@ -99,7 +99,7 @@ fn packed_weights_with_few_rows_and_more() {
                     quantizes,
                 )?,
             };
-            let epilogue = Epilogue { bias: Some(bias.into()), ..Epilogue::default() };
+            let epilogue = LinearEpilogue { bias: Some(bias.into()), ..LinearEpilogue::default() };
             Linear { x: x.into(), weight: Weight::Packed(weight), epilogue }.run(ctx)
         });
     }
@@ -140,16 +140,16 @@ fn elementwise_ops_and_indexing() {
     check(Int16, &[7, 2], |ctx, x| indexing::take(ctx, x, &input(ctx, Int64, &[3])?, 0));
     check(Int16, &[7], |ctx, x| indexing::take(ctx, x, &input(ctx, Int32, &[3])?, 0));
     check(Int16, &[2, 6], |ctx, x| {
-        indexing::select(ctx, x, &[Index::Tensor(&input(ctx, Bool, &[2, 6])?)])
+        indexing::select(ctx, x, &[IndexTerm::Tensor(&input(ctx, Bool, &[2, 6])?)])
     });
     check(Float64, &[14], |ctx, x| {
         let (places, values) = (input(ctx, Int64, &[3])?, x.narrow(0, 7, 3)?);
         indexing::scatter(
             ctx,
             &x.narrow(0, 0, 7)?,
-            &[Index::Tensor(&places)],
+            &[IndexTerm::Tensor(&places)],
             &values,
-            Combine::Add,
+            ScatterMode::Add,
         )?;
         Ok(x.clone())
     });
@@ -178,7 +178,7 @@ fn products() {
     check(Float32, &[4, 3], |ctx, x| linalg::matrix_norm(ctx, x, MatrixNorm::Two, false));
     check(Float32, &[3, 5], |ctx, x| {
         let weight = &PackedWeight::of_floats(ctx, &input(ctx, Float32, &[7, 5])?)?;
-        Linear { x: x.into(), weight: Weight::Packed(weight), epilogue: Epilogue::default() }
+        Linear { x: x.into(), weight: Weight::Packed(weight), epilogue: LinearEpilogue::default() }
             .run(ctx)
     });
     check(UInt8, &[3, 5], |ctx, x| {
@@ -195,8 +195,10 @@ fn products() {
 
 #[test]
 fn rows_and_windows() {
-    check(Float32, &[3, 5], |ctx, x| nn::softmax(ctx, Softmax::Plain, x, 1..2));
-    check(Float16, &[2, 19], |ctx, x| Norm::spanning(x, true, [None; 2], 1e-5)?.apply(ctx, x));
+    check(Float32, &[3, 5], |ctx, x| nn::softmax(ctx, SoftmaxKind::Plain, x, 1..2));
+    check(Float16, &[2, 19], |ctx, x| {
+        Normalization::spanning(x, true, [None; 2], 1e-5)?.apply(ctx, x)
+    });
     check(Float16, &[9], |ctx, x| nn::activate(ctx, Activation::Relu, x));
     check(Float32, &[7, 3], |ctx, x| nn::embedding(ctx, &input(ctx, Int32, &[4])?, x));
     check(Float32, &[1, 2, 4, 4], |ctx, x| {

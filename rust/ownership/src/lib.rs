@@ -16,18 +16,18 @@ use tensorscope_core::sync::{Latch, Mutex};
 use tensorscope_core::{Account, Charge, Storage, Tensor};
 
 use slab::Slab;
-pub use table::{HANDLE_BITS, Handle, Pinned, Table, Vacancy};
+pub use table::{HANDLE_BITS, Handle, HandleTable, Pinned, Vacancy};
 
 /// The user's tensors.
 #[cfg(not(shuttle))]
-pub static TENSORS: Table<Owned> = Table::new();
+pub static TENSORS: HandleTable<Owned> = HandleTable::new();
 #[cfg(shuttle)]
 shuttle::lazy_static! {
     /// Made anew for each schedule that the model checker tries.
-    pub static ref TENSORS: Table<Owned> = Table::new();
+    pub static ref TENSORS: HandleTable<Owned> = HandleTable::new();
 }
 /// The user's scopes.
-pub static SCOPES: Table<Arc<Scope>> = Table::new();
+pub static SCOPES: HandleTable<Arc<Scope>> = HandleTable::new();
 
 /// Set in a scope's handle, so that Java cannot mistake a stale one for a tensor's.
 const SCOPE_TAG: Handle = 1 << 63;

@@ -33,7 +33,7 @@ const PAGES: usize = (1 << INDEX_BITS) / PAGE_SLOTS;
 /// never freed, so each thread's busiest moment would otherwise cost memory for good.
 const PAGES_BEFORE_SHARING: usize = if cfg!(shuttle) { 1 } else { 64 };
 
-/// Held while a value is pinned only to be looked at. See [`Table::inspect`].
+/// Held while a value is pinned only to be looked at. See [`HandleTable::inspect`].
 static INSPECTION: std::sync::Mutex<()> = std::sync::Mutex::new(());
 
 // A slot's state is its generation in the upper half, then this flag, then its count of pins.
@@ -41,21 +41,21 @@ const OPEN: u64 = 1 << 31;
 const PINS: u64 = OPEN - 1;
 
 /// A chain of vacant slots.
-struct Chain<T> {
+struct FreeList<T> {
     first: Option<u32>,
     /// The memory of the value that was freed last, which saves the next one an allocation.
     spare: Option<Box<MaybeUninit<T>>>,
 }
 
-type Vacancies<T> = Latch<Chain<T>>;
+type Vacancies<T> = Latch<FreeList<T>>;
 
-impl<T> Default for Chain<T> {
+impl<T> Default for FreeList<T> {
     fn default() -> Self {
         Self { first: None, spare: None }
     }
 }
 
-struct Slot<T> {
+struct HandleSlot<T> {
     state: AtomicU64,
     value: AtomicPtr<T>,
     /// The chain that the slot returns to, so that one thread's slots cannot pile up at another.
@@ -66,15 +66,15 @@ struct Slot<T> {
 }
 
 /// Values that Java refers to. Pages of slots are never freed, so any handle can be looked up.
-pub struct Table<T> {
-    pages: [AtomicPtr<Slot<T>>; PAGES],
+pub struct HandleTable<T> {
+    pages: [AtomicPtr<HandleSlot<T>>; PAGES],
     page_count: Mutex<usize>,
     /// Set on first use, so that a new table is all zeros and takes no room in the library.
     vacancies: OnceCell<Box<Striped<Vacancies<T>>>>,
     values: PhantomData<Box<T>>,
 }
 
-impl<T: Send + Sync + 'static> Table<T> {
+impl<T: Send + Sync + 'static> HandleTable<T> {
     /// An empty table.
     #[allow(clippy::new_without_default, reason = "a table is always a static")]
     pub const fn new() -> Self {
@@ -105,7 +105,7 @@ impl<T: Send + Sync + 'static> Table<T> {
     }
 
     #[inline]
-    fn pop(&self, chain: &mut Chain<T>) -> Option<&'static Slot<T>> {
+    fn pop(&self, chain: &mut FreeList<T>) -> Option<&'static HandleSlot<T>> {
         let slot = self.slot(chain.first? as usize)?;
         chain.first = Some(slot.next.load(Relaxed)).filter(|&next| next != slot.index);
         Some(slot)
@@ -113,7 +113,7 @@ impl<T: Send + Sync + 'static> Table<T> {
 
     /// Takes another thread's vacant slot for good, or adds a page.
     #[cold]
-    fn find_slot(&self, chains: &'static Striped<Vacancies<T>>) -> Result<&'static Slot<T>> {
+    fn find_slot(&self, chains: &'static Striped<Vacancies<T>>) -> Result<&'static HandleSlot<T>> {
         let home = ptr::from_ref(chains.local()).cast_mut();
         let mut count = lock(&self.page_count);
         if *count >= PAGES_BEFORE_SHARING
@@ -124,17 +124,17 @@ impl<T: Send + Sync + 'static> Table<T> {
         }
         ensure!(*count < PAGES, State, "all {} handles are in use", 1 << INDEX_BITS);
         let mut page = Vec::new();
-        let bytes = PAGE_SLOTS * size_of::<Slot<T>>();
+        let bytes = PAGE_SLOTS * size_of::<HandleSlot<T>>();
         page.try_reserve_exact(PAGE_SLOTS).map_err(|_| allocation_failed(bytes as u64))?;
         let (first, end) = ((*count * PAGE_SLOTS) as u32, ((*count + 1) * PAGE_SLOTS) as u32);
-        page.extend((first..end).map(|index| Slot {
+        page.extend((first..end).map(|index| HandleSlot {
             state: AtomicU64::new(1 << 32),
             value: AtomicPtr::default(),
             home: AtomicPtr::new(home),
             index,
             next: AtomicU32::new(index),
         }));
-        let page: &'static [Slot<T>] = page.leak();
+        let page: &'static [HandleSlot<T>] = page.leak();
         self.pages[*count].store(page.as_ptr().cast_mut(), Release);
         *count += 1;
         page[1..].iter().rev().for_each(|slot| slot.vacate(None));
@@ -142,7 +142,7 @@ impl<T: Send + Sync + 'static> Table<T> {
     }
 
     #[inline]
-    fn slot(&self, index: usize) -> Option<&'static Slot<T>> {
+    fn slot(&self, index: usize) -> Option<&'static HandleSlot<T>> {
         let page = self.pages[index / PAGE_SLOTS].load(Acquire);
         // SAFETY: a published page has `PAGE_SLOTS` slots and is never freed.
         (!page.is_null()).then(|| unsafe { &*page.add(index % PAGE_SLOTS) })
@@ -193,12 +193,12 @@ impl<T: Send + Sync + 'static> Table<T> {
         self.slots().filter_map(|slot| slot.pin_if(|_| true))
     }
 
-    fn slots(&self) -> impl Iterator<Item = &'static Slot<T>> {
+    fn slots(&self) -> impl Iterator<Item = &'static HandleSlot<T>> {
         (0..PAGES * PAGE_SLOTS).map_while(|index| self.slot(index))
     }
 }
 
-impl<T> Slot<T> {
+impl<T> HandleSlot<T> {
     #[inline]
     fn handle(&self) -> Handle {
         (self.state.load(Relaxed) >> 32) << INDEX_BITS | u64::from(self.index)
@@ -239,7 +239,7 @@ impl<T> Slot<T> {
 }
 
 /// A slot that has been set aside. Dropping it gives it back.
-pub struct Vacancy<T: 'static>(&'static Slot<T>);
+pub struct Vacancy<T: 'static>(&'static HandleSlot<T>);
 
 impl<T> Vacancy<T> {
     /// The handle that the value will have.
@@ -265,7 +265,7 @@ impl<T> Drop for Vacancy<T> {
 }
 
 /// A value in use.
-pub struct Pinned<T: 'static>(&'static Slot<T>);
+pub struct Pinned<T: 'static>(&'static HandleSlot<T>);
 
 impl<T> Pinned<T> {
     /// The value's handle.
@@ -317,7 +317,7 @@ mod tests {
 
     #[test]
     fn a_closed_value_lives_until_unpinned_and_its_handle_stays_stale() {
-        static TABLE: Table<Arc<()>> = Table::new();
+        static TABLE: HandleTable<Arc<()>> = HandleTable::new();
         let value = Arc::new(());
         let handle = TABLE.insert(value.clone()).unwrap();
         let pinned = TABLE.pin(handle).unwrap();
@@ -334,7 +334,7 @@ mod tests {
 
     #[test]
     fn threads_in_turn_share_their_slots() {
-        static TABLE: Table<()> = Table::new();
+        static TABLE: HandleTable<()> = HandleTable::new();
         let busiest = PAGES_BEFORE_SHARING * PAGE_SLOTS;
         let burst = || drop((0..busiest).map(|_| TABLE.vacancy().unwrap()).collect::<Vec<_>>());
         (0..4).for_each(|_| thread::scope(|scope| drop(scope.spawn(burst))));
@@ -343,7 +343,7 @@ mod tests {
 
     #[test]
     fn racing_closers_free_each_value_once() {
-        static TABLE: Table<Arc<()>> = Table::new();
+        static TABLE: HandleTable<Arc<()>> = HandleTable::new();
         let value = Arc::new(());
         let fill = |_| TABLE.insert(value.clone()).unwrap();
         let handles: Vec<_> = (0..5 * PAGE_SLOTS).map(fill).collect();

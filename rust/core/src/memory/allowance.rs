@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use tensorscope_base::Result;
 
 use super::block::{Block, LARGE, footprint};
-use super::budget::Table;
+use super::budget::CachedTable;
 use super::{Budget, Charge, allocation_failed, measure};
 use crate::Context;
 
@@ -54,7 +54,7 @@ impl Context<'_> {
     ) -> Result<Reused<T>> {
         let budget = self.account().budget();
         let (value, charge) = match budget.take_table::<T>(key) {
-            Some(Table { value, bytes, .. }) => {
+            Some(CachedTable { value, bytes, .. }) => {
                 (value.downcast().expect("its type was checked"), self.charge(bytes as u64)?)
             }
             None => self.with_allowance(bound, || Box::new(make()))?,
@@ -82,7 +82,7 @@ impl<T: Any + Send + Sync> Deref for Reused<T> {
 impl<T: Any + Send + Sync> Drop for Reused<T> {
     fn drop(&mut self) {
         let Some(value) = self.value.take() else { return };
-        let table = Table { key: self.key, bytes: self.charge.bytes() as usize, value };
+        let table = CachedTable { key: self.key, bytes: self.charge.bytes() as usize, value };
         self.charge.account().budget().recycle_table(table);
     }
 }

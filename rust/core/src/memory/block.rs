@@ -23,10 +23,10 @@ pub fn footprint(len: usize) -> usize {
 pub(super) struct Block {
     start: NonNull<u8>,
     len: usize,
-    source: Source,
+    source: BlockSource,
 }
 
-enum Source {
+enum BlockSource {
     Malloc(NonNull<u8>),
     Pages(Pages),
     /// Boxed, since it is rare and every tensor has room for the largest variant.
@@ -53,7 +53,7 @@ impl Block {
         }
         // SAFETY: the allocation has room for the padding.
         let start = unsafe { base.add(base.addr().get().wrapping_neg() % ALIGNMENT) };
-        Some(Self { start, len, source: Source::Malloc(base) })
+        Some(Self { start, len, source: BlockSource::Malloc(base) })
     }
 
     /// Allocates a [`footprint`] of zeros, which are not yet resident.
@@ -61,19 +61,19 @@ impl Block {
         Pages::new(len).map(|pages| Self {
             start: pages.start(),
             len,
-            source: Source::Pages(pages),
+            source: BlockSource::Pages(pages),
         })
     }
 
     /// A block that a file backs.
     pub fn spilled(mapping: FileMapping) -> Self {
         let start = NonNull::new(mapping.as_mut_ptr()).expect("a mapping is not null");
-        Self { start, len: mapping.len(), source: Source::Spilled(Box::new(mapping)) }
+        Self { start, len: mapping.len(), source: BlockSource::Spilled(Box::new(mapping)) }
     }
 
     #[inline]
     pub fn is_spilled(&self) -> bool {
-        matches!(self.source, Source::Spilled(_))
+        matches!(self.source, BlockSource::Spilled(_))
     }
 
     #[inline]
@@ -89,12 +89,12 @@ impl Block {
     /// Whether [`Self::shrunk_to`] can make this a block of `len` bytes at little loss.
     pub fn can_become(&self, len: usize) -> bool {
         self.len.checked_sub(len).is_some_and(|loss| loss <= len / 4)
-            && matches!(&self.source, Source::Pages(pages) if pages.can_shrink())
+            && matches!(&self.source, BlockSource::Pages(pages) if pages.can_shrink())
     }
 
     /// Returns the tail to the system, so that a reused block is no larger than its charge.
     pub fn shrunk_to(mut self, len: usize) -> Self {
-        if let Source::Pages(pages) = &mut self.source
+        if let BlockSource::Pages(pages) = &mut self.source
             && len < self.len
         {
             // SAFETY: whoever points into a block borrows it, and this one is ours.
@@ -106,7 +106,7 @@ impl Block {
 
     /// Makes a range resident without changing its contents, even under a racing write.
     pub fn touch(&self, range: Range<usize>) {
-        if let Source::Pages(pages) = &self.source {
+        if let BlockSource::Pages(pages) = &self.source {
             pages.touch(range);
         }
     }
@@ -115,7 +115,7 @@ impl Block {
 impl Drop for Block {
     #[inline]
     fn drop(&mut self) {
-        if let Source::Malloc(base) = self.source {
+        if let BlockSource::Malloc(base) = self.source {
             // SAFETY: `small` allocated `base` with this length.
             unsafe { allocator::free(base, self.len + PADDING) }
         }

@@ -27,7 +27,7 @@ const TINY: usize = 16 << 10;
 
 /// What a new buffer holds.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Contents {
+pub(crate) enum InitialContents {
     /// Leftovers, which the caller overwrites before anyone can see them.
     Stale,
     /// Zeros, in pages that may not be resident until [`Buffer::touch`].
@@ -48,7 +48,7 @@ impl Buffer {
         ctx: &Context,
         len: usize,
         overhead: u64,
-        contents: Contents,
+        contents: InitialContents,
     ) -> Result<(Charge, Self)> {
         match ctx.account().spill_folder() {
             Some(folder) if len >= BULKY => Self::or_spilled(ctx, folder, len, overhead, contents),
@@ -62,9 +62,9 @@ impl Buffer {
         ctx: &Context,
         len: usize,
         overhead: u64,
-        contents: Contents,
+        contents: InitialContents,
     ) -> Option<(Charge, Self)> {
-        if len > TINY || contents != Contents::Stale {
+        if len > TINY || contents != InitialContents::Stale {
             return None;
         }
         let charge = ctx.account().charge_at_once(footprint(len) as u64 + overhead)?;
@@ -77,7 +77,7 @@ impl Buffer {
         ctx: &Context,
         len: usize,
         overhead: u64,
-        contents: Contents,
+        contents: InitialContents,
     ) -> Result<(Charge, Self)> {
         let (budget, capacity) = (ctx.account().budget(), footprint(len));
         let bytes = (capacity as u64).saturating_add(overhead);
@@ -88,10 +88,10 @@ impl Buffer {
         let untouched = AtomicUsize::new(if is_fresh { capacity } else { 0 });
         let buffer = Self { block: ManuallyDrop::new(block), budget, untouched };
         match contents {
-            Contents::Stale => buffer.touch(ctx)?,
-            Contents::Zero if is_fresh && len >= BULKY => {}
-            Contents::Zero if is_fresh => buffer.touch(ctx)?,
-            Contents::Zero => {
+            InitialContents::Stale => buffer.touch(ctx)?,
+            InitialContents::Zero if is_fresh && len >= BULKY => {}
+            InitialContents::Zero if is_fresh => buffer.touch(ctx)?,
+            InitialContents::Zero => {
                 // SAFETY: the block is at least this long, and nobody else has it yet.
                 let bytes = unsafe { slice::from_raw_parts_mut(buffer.start().as_ptr(), len) };
                 ctx.for_each_chunk(bytes, CHUNK, |_, chunk| chunk.fill(0))?;
@@ -106,7 +106,7 @@ impl Buffer {
         folder: &SpillFolder,
         len: usize,
         overhead: u64,
-        contents: Contents,
+        contents: InitialContents,
     ) -> Result<(Charge, Self)> {
         let (account, budget) = (ctx.account(), ctx.account().budget());
         if fits_with_headroom(account, len as u64) {
@@ -186,7 +186,7 @@ pub struct Scratch<T> {
 }
 
 impl<T: Pod> Scratch<T> {
-    pub(crate) fn new(ctx: &Context, len: usize, contents: Contents) -> Result<Self> {
+    pub(crate) fn new(ctx: &Context, len: usize, contents: InitialContents) -> Result<Self> {
         const { assert!(align_of::<T>() <= 64) };
         let (_charge, buffer) = Buffer::new(ctx, len.saturating_mul(size_of::<T>()), 0, contents)?;
         let scratch = Self { buffer, _charge, len, element: PhantomData };

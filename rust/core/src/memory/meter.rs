@@ -8,7 +8,7 @@ pub struct Metered<A>(pub A);
 
 /// Bytes of heap, beyond those that were in use at the start.
 #[derive(Clone, Copy, Debug)]
-pub struct Reading {
+pub struct HeapReading {
     /// The most at any moment.
     pub peak: i64,
     /// Those still in use.
@@ -16,22 +16,23 @@ pub struct Reading {
 }
 
 thread_local! {
-    static READING: Cell<Reading> = const { Cell::new(Reading { peak: 0, live: 0 }) };
+    static READING: Cell<HeapReading> = const { Cell::new(HeapReading { peak: 0, live: 0 }) };
 }
 
 /// Runs `work`, which must leave other threads out of it.
-pub fn measure<T>(work: impl FnOnce() -> T) -> (T, Reading) {
-    let before = READING.replace(Reading { peak: 0, live: 0 });
-    let (result, Reading { peak, live }) = (work(), READING.get());
-    READING.set(Reading { peak: before.peak.max(before.live + peak), live: before.live + live });
-    (result, Reading { peak, live })
+pub fn measure<T>(work: impl FnOnce() -> T) -> (T, HeapReading) {
+    let before = READING.replace(HeapReading { peak: 0, live: 0 });
+    let (result, HeapReading { peak, live }) = (work(), READING.get());
+    READING
+        .set(HeapReading { peak: before.peak.max(before.live + peak), live: before.live + live });
+    (result, HeapReading { peak, live })
 }
 
 #[inline]
 fn count(change: i64) {
-    let Reading { peak, live } = READING.get();
+    let HeapReading { peak, live } = READING.get();
     let live = live.wrapping_add(change);
-    READING.set(Reading { peak: peak.max(live), live });
+    READING.set(HeapReading { peak: peak.max(live), live });
 }
 
 // SAFETY: it passes each call on to an allocator.

@@ -11,16 +11,16 @@ const STRIPES: usize = if cfg!(shuttle) { 2 } else { 32 };
 /// Two lines, because processors fetch them in pairs.
 #[derive(Default)]
 #[repr(align(128))]
-struct Padded<T>(T);
+struct CacheAligned<T>(T);
 
 /// Several values of one kind, of which each thread has its usual one.
 #[derive(Default)]
-pub struct Striped<T>([Padded<T>; STRIPES]);
+pub struct Striped<T>([CacheAligned<T>; STRIPES]);
 
 impl<T> Striped<T> {
     /// Makes each stripe with `make`.
     pub fn new(mut make: impl FnMut() -> T) -> Self {
-        Self(std::array::from_fn(|_| Padded(make())))
+        Self(std::array::from_fn(|_| CacheAligned(make())))
     }
 
     /// The calling thread's stripe. Other threads may share it.

@@ -19,15 +19,15 @@ const TURN: Duration = Duration::from_millis(1);
 /// How often a caller that waits for its helpers looks for a stop.
 const WATCH: Duration = Duration::from_millis(2);
 
-/// In [`Slot::state`]: the job may be joined.
+/// In [`JobSlot::state`]: the job may be joined.
 const POSTED: usize = 1 << (usize::BITS - 1);
-/// In [`Slot::state`]: the caller sleeps until the last worker leaves.
+/// In [`JobSlot::state`]: the caller sleeps until the last worker leaves.
 const AWAITED: usize = POSTED >> 1;
-/// In [`Slot::state`]: how many workers are in the slot.
+/// In [`JobSlot::state`]: how many workers are in the slot.
 const VISITORS: usize = AWAITED - 1;
 
 pub(super) struct Board {
-    slots: [Slot; SLOTS],
+    slots: [JobSlot; SLOTS],
     /// A bit for each slot that a caller holds.
     held: AtomicU64,
     /// A bit for each slot whose job may have tasks left. Idle workers watch it.
@@ -36,13 +36,13 @@ pub(super) struct Board {
     demand: AtomicUsize,
     /// How many workers are in [`Self::serve`] or on their way to it.
     awake: AtomicUsize,
-    staff: Staff,
+    staff: WorkerCounts,
 }
 
 /// What changes only with the pool's size. Small ops read it, so it has a cache line of its own.
 #[derive(Default)]
 #[repr(align(128))]
-struct Staff {
+struct WorkerCounts {
     workers: AtomicUsize,
     /// How often the workers have been replaced.
     generation: AtomicUsize,
@@ -50,7 +50,7 @@ struct Staff {
 
 #[derive(Default)]
 #[repr(align(128))]
-struct Slot {
+struct JobSlot {
     state: AtomicUsize,
     /// On its caller's stack. Only a worker that entered while it was [`POSTED`] may follow it.
     job: AtomicPtr<Job<'static>>,
@@ -61,7 +61,7 @@ struct Slot {
 }
 
 /// A posted job. Dropping it withdraws the job, and waits until no worker can reach it.
-struct Posting<'a> {
+struct PostedJob<'a> {
     board: &'a Board,
     index: usize,
     job: &'a Job<'a>,
@@ -70,12 +70,12 @@ struct Posting<'a> {
 impl Default for Board {
     fn default() -> Self {
         Self {
-            slots: array::from_fn(|_| Slot::default()),
+            slots: array::from_fn(|_| JobSlot::default()),
             held: AtomicU64::new(0),
             open: AtomicU64::new(0),
             demand: AtomicUsize::new(0),
             awake: AtomicUsize::new(0),
-            staff: Staff::default(),
+            staff: WorkerCounts::default(),
         }
     }
 }
@@ -101,7 +101,7 @@ impl Board {
     pub fn post(&self, job: &Job, wake_workers: impl FnOnce()) -> Option<()> {
         let lowest_free = |held: u64| Some(held | held.checked_add(1)?);
         let index = self.held.fetch_update(SeqCst, SeqCst, lowest_free).ok()?.trailing_ones();
-        let posting = Posting { board: self, index: index as usize, job };
+        let posting = PostedJob { board: self, index: index as usize, job };
         let slot = &self.slots[posting.index];
         slot.job.store(ptr::from_ref(job).cast_mut().cast(), Relaxed);
         slot.wanted.store(job.helpers_wanted(), Relaxed);
@@ -168,7 +168,7 @@ impl Board {
         let found = slot.state.fetch_add(1, SeqCst);
         if found & POSTED != 0 && found & VISITORS < slot.wanted.load(Relaxed) {
             // SAFETY: the job was posted when this worker was counted among the visitors, and its
-            // `Posting` does not let it go until that count is zero. A job is `Sync`.
+            // `PostedJob` does not let it go until that count is zero. A job is `Sync`.
             let job = unsafe { &*slot.job.load(Relaxed) };
             let (lane, joined) = (job.hold_lane(found & VISITORS), Instant::now());
             while next.is_none() && is_current() {
@@ -202,7 +202,7 @@ impl Board {
     }
 }
 
-impl Slot {
+impl JobSlot {
     fn visitors(&self) -> usize {
         self.state.load(SeqCst) & VISITORS
     }
@@ -231,7 +231,7 @@ impl Slot {
     }
 }
 
-impl Drop for Posting<'_> {
+impl Drop for PostedJob<'_> {
     fn drop(&mut self) {
         let Self { board, index, job } = *self;
         board.close(index);

@@ -15,10 +15,10 @@ use crate::sync::Mutex;
 const MAX_LANES: usize = 1024;
 
 /// Does a task, given its number and its lane.
-pub(super) type Work<'a> = dyn Fn(usize, usize) -> Result<()> + Sync + 'a;
+pub(super) type TaskFn<'a> = dyn Fn(usize, usize) -> Result<()> + Sync + 'a;
 
 pub(super) struct Job<'a> {
-    work: &'a Work<'a>,
+    work: &'a TaskFn<'a>,
     check_stop: &'a (dyn Fn() -> Result<()> + Sync),
     tasks: usize,
     lanes: usize,
@@ -39,7 +39,7 @@ impl<'a> Job<'a> {
     pub fn new(
         tasks: usize,
         lanes: usize,
-        work: &'a Work<'a>,
+        work: &'a TaskFn<'a>,
         check_stop: &'a (dyn Fn() -> Result<()> + Sync),
     ) -> Self {
         Self {

@@ -3,7 +3,7 @@
 use tensorscope_base::Result;
 
 use super::SharedSlice;
-use super::job::{Job, Work};
+use super::job::{Job, TaskFn};
 use crate::Context;
 
 impl Context<'_> {
@@ -67,7 +67,7 @@ impl Context<'_> {
 
     /// Like [`Self::run`], calling `work(task, lane)`. No two threads hold the same lane of
     /// `0..lanes` at once.
-    pub fn run_in_lanes(&self, tasks: usize, lanes: usize, work: &Work<'_>) -> Result<()> {
+    pub fn run_in_lanes(&self, tasks: usize, lanes: usize, work: &TaskFn<'_>) -> Result<()> {
         if lanes <= 1 || tasks <= 1 {
             return (0..tasks).try_for_each(|task| self.check_stop().and_then(|()| work(task, 0)));
         }

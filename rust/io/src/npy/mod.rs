@@ -12,10 +12,10 @@ use tensorscope_core::{Context, Tensor, shape};
 pub(crate) use self::header::ALIGNMENT;
 use self::header::MAGIC;
 use crate::array::transposed;
-use crate::atomic::Output;
+use crate::atomic::AtomicFile;
 use crate::data::{self, Sink, Take};
 use crate::failure::{at, cut_off, followed_by};
-use crate::file::{self, Input};
+use crate::file::{self, InputFile};
 use crate::{Access, ArrayInfo, Stream, at_once};
 
 /// The longest header that is read. Only a structured dtype needs more than 2 KiB.
@@ -39,8 +39,8 @@ pub fn describe(ctx: &Context, path: &Path) -> Result<ArrayInfo> {
 
 /// Replaces a file with `tensor`.
 pub fn write(ctx: &Context, path: &Path, tensor: &Tensor) -> Result<()> {
-    let encoded = Encoded::new(tensor)?;
-    let mut output = Output::create(ctx, path)?;
+    let encoded = EncodedArray::new(tensor)?;
+    let mut output = AtomicFile::create(ctx, path)?;
     encoded.store(ctx, &mut |bytes| output.write(bytes))?;
     output.commit()
 }
@@ -49,7 +49,7 @@ pub fn write(ctx: &Context, path: &Path, tensor: &Tensor) -> Result<()> {
 pub fn create(ctx: &Context, path: &Path, dtype: DType, shape: &[usize]) -> Result<Tensor> {
     let bytes = shape::byte_size(dtype, shape)?;
     let header = header::encode(&ArrayInfo::new(dtype, shape)?)?;
-    let mut output = Output::create(ctx, path)?;
+    let mut output = AtomicFile::create(ctx, path)?;
     output.write(&header)?;
     output.finish_with_zeros(bytes as u64)?;
     let mapping = Arc::new(file::map(path, output.file(), output.len(), true)?);
@@ -59,7 +59,7 @@ pub fn create(ctx: &Context, path: &Path, dtype: DType, shape: &[usize]) -> Resu
 }
 
 fn take_file<T>(ctx: &Context, path: &Path, take: &Take<T>) -> Result<T> {
-    Input::with(ctx, path, |input| {
+    InputFile::with(ctx, path, |input| {
         let stream: &mut dyn Stream = &mut input.all();
         let info = at_once(read_header(ctx, stream, ""))?;
         // Several arrays may be saved to one file. Anything else there means a wrong shape.
@@ -112,13 +112,13 @@ pub(crate) async fn read_header(
 }
 
 /// A tensor that is ready to be written.
-pub(crate) struct Encoded {
+pub(crate) struct EncodedArray {
     header: Vec<u8>,
     /// The view whose row-major order is the file's.
     elements: Tensor,
 }
 
-impl Encoded {
+impl EncodedArray {
     /// Like NumPy, this keeps the order of a column-major tensor, which then needs no gathering.
     pub fn new(tensor: &Tensor) -> Result<Self> {
         let (mut info, flipped) = (ArrayInfo::of(tensor), transposed(tensor)?);

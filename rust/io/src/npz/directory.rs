@@ -7,11 +7,11 @@ use rawzip::{ZipArchive, ZipArchiveEntryWayfinder, ZipLocator};
 use tensorscope_base::{Error, Result, ensure, error};
 use tensorscope_core::Context;
 
-use super::member::{Declared, Lookahead, Member, Sizes, check_crc};
+use super::member::{Declared, Lookahead, Member, MemberSizes, check_crc};
 use super::{END_OF_DIRECTORY, EXPECTED, LOCAL_HEADER, entry_name};
 use crate::data::Take;
 use crate::failure::{io_error, within_entry};
-use crate::file::Input;
+use crate::file::InputFile;
 use crate::{Named, Stream, at_once};
 
 /// Holds the longest record of a directory: a name, extra fields and a comment of 64 KiB each.
@@ -26,13 +26,13 @@ struct Record {
 }
 
 pub(super) struct Directory<'a> {
-    archive: ZipArchive<&'a Input<'a>>,
+    archive: ZipArchive<&'a InputFile<'a>>,
     records: Named<Record>,
     selected: Range<usize>,
 }
 
 impl<'a> Directory<'a> {
-    pub fn read(ctx: &Context<'a>, input: &'a Input<'a>, only: Option<&str>) -> Result<Self> {
+    pub fn read(ctx: &Context<'a>, input: &'a InputFile<'a>, only: Option<&str>) -> Result<Self> {
         let stream: &mut dyn Stream = &mut input.all();
         let mut start = [0; 4];
         let found = at_once(stream.fill(&mut start))?;
@@ -50,7 +50,7 @@ impl<'a> Directory<'a> {
             ctx.check_stop()?;
             count += 1;
             let Some(name) = entry_name(entry.file_path().as_bytes())? else { continue };
-            let sizes = Sizes {
+            let sizes = MemberSizes {
                 compressed: entry.compressed_size_hint(),
                 plain: entry.uncompressed_size_hint(),
             };
@@ -102,7 +102,7 @@ impl<'a> Directory<'a> {
     }
 }
 
-fn explain(input: &Input, error: rawzip::Error) -> Error {
+fn explain(input: &InputFile, error: rawzip::Error) -> Error {
     match error.into_kind() {
         rawzip::ErrorKind::IO(error) if error.kind() != io::ErrorKind::UnexpectedEof => {
             io_error(input.path(), error)

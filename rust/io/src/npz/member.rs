@@ -6,7 +6,7 @@ use std::task::Poll::{self, Pending, Ready};
 use tensorscope_base::{Result, bail, ensure};
 use tensorscope_core::{Context, Foreign, Scratch};
 
-use super::zlib::{Codec, Direction, crc32};
+use super::zlib::{Codec, CodecMode, crc32};
 use super::{DEFLATED, ENCRYPTED, STORED};
 use crate::source::when_ready;
 use crate::{ArrayInfo, Stream, npy};
@@ -58,11 +58,11 @@ pub(super) struct Declared {
     pub flags: u16,
     pub method: u16,
     /// Unknown in a stream whose writer put them after the data.
-    pub sizes: Option<Sizes>,
+    pub sizes: Option<MemberSizes>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Sizes {
+pub(super) struct MemberSizes {
     pub compressed: u64,
     pub plain: u64,
 }
@@ -71,7 +71,7 @@ pub(super) struct Member<'a, 'b> {
     input: &'a mut Lookahead<'b>,
     inflater: Option<Codec>,
     declared_size: Option<u64>,
-    done: Sizes,
+    done: MemberSizes,
     ended: bool,
     crc: u32,
 }
@@ -81,14 +81,14 @@ impl<'a, 'b> Member<'a, 'b> {
         ensure!(declared.flags & ENCRYPTED == 0, Format, "it is encrypted");
         let (inflater, ratio) = match declared.method {
             STORED => (None, 1),
-            DEFLATED => (Some(Codec::new(ctx, Direction::Inflate)?), MAX_RATIO),
+            DEFLATED => (Some(Codec::new(ctx, CodecMode::Inflate)?), MAX_RATIO),
             other => bail!(
                 Format,
                 "it is compressed by method {}, and NumPy writes only stored and deflated entries",
                 rawzip::CompressionMethod::new(other)
             ),
         };
-        if let Some(Sizes { compressed, plain }) = declared.sizes {
+        if let Some(MemberSizes { compressed, plain }) = declared.sizes {
             ensure!(
                 plain <= compressed.saturating_mul(ratio) && (ratio > 1 || plain == compressed),
                 Format,
@@ -96,7 +96,7 @@ impl<'a, 'b> Member<'a, 'b> {
             );
         }
         let (declared_size, done) =
-            (declared.sizes.map(|it| it.plain), Sizes { compressed: 0, plain: 0 });
+            (declared.sizes.map(|it| it.plain), MemberSizes { compressed: 0, plain: 0 });
         Ok(Self { input, inflater, declared_size, done, ended: false, crc: 0 })
     }
 
@@ -115,7 +115,7 @@ impl<'a, 'b> Member<'a, 'b> {
     }
 
     /// Checks that the entry ends here, and returns its checksum and true sizes.
-    pub async fn finish(mut self) -> Result<(u32, Sizes)> {
+    pub async fn finish(mut self) -> Result<(u32, MemberSizes)> {
         let size = self.done.plain;
         ensure!(!self.is_unread(), Format, "it ends after {size} bytes, fewer than it declares");
         ensure!(

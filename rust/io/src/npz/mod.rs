@@ -14,7 +14,7 @@ use tensorscope_core::{Context, Tensor};
 use self::directory::Directory;
 pub use self::writer::{Compression, write};
 use crate::failure::at;
-use crate::file::Input;
+use crate::file::InputFile;
 use crate::sniff::Quoted;
 use crate::{Access, ArrayInfo, Named, Stream};
 
@@ -37,7 +37,7 @@ pub fn read(
     access: Access,
     only: Option<&str>,
 ) -> Result<Named<Tensor>> {
-    Input::with(ctx, path, |input| {
+    InputFile::with(ctx, path, |input| {
         let directory = Directory::read(ctx, input, only)?;
         // A fault in the last entry's header is found before memory is taken for the first.
         directory.take(ctx, &|_, _| Ok(()))?;
@@ -56,14 +56,14 @@ pub async fn read_stream(
 
 /// Describes the entries without loading them.
 pub fn list(ctx: &Context, path: &Path) -> Result<Named<ArrayInfo>> {
-    Input::with(ctx, path, |input| {
+    InputFile::with(ctx, path, |input| {
         Directory::read(ctx, input, None)?.take(ctx, &|info, _| Ok(info.clone()))
     })
 }
 
 /// The names of the entries, whatever they hold.
 pub fn names(ctx: &Context, path: &Path) -> Result<Named<()>> {
-    Input::with(ctx, path, |input| Directory::read(ctx, input, None)?.into_names(ctx))
+    InputFile::with(ctx, path, |input| Directory::read(ctx, input, None)?.into_names(ctx))
 }
 
 /// The name of the array in the archive's file `path`, or nothing if that is a folder.

@@ -4,7 +4,7 @@
 use tensorscope_base::{Result, bail, error};
 use tensorscope_core::{Context, Tensor};
 
-use super::member::{Declared, Lookahead, Member, Sizes, check_crc};
+use super::member::{Declared, Lookahead, Member, MemberSizes, check_crc};
 use super::{CENTRAL_HEADER, END_OF_DIRECTORY, EXPECTED, LOCAL_HEADER, ZIP64_FIELD, entry_name};
 use crate::failure::{at_entry, cut_off};
 use crate::{Access, Named, Stream};
@@ -57,7 +57,7 @@ async fn read_entry(
             size => Ok(size),
         };
         let sizes = match flags & HAS_DESCRIPTOR {
-            0 => Some(Sizes { plain: size(18)?, compressed: size(14)? }),
+            0 => Some(MemberSizes { plain: size(18)?, compressed: size(14)? }),
             _ => None,
         };
         let mut member = Member::new(ctx, input, Declared { flags, method, sizes })?;

@@ -8,15 +8,15 @@ use std::path::Path;
 use tensorscope_base::{Result, ensure};
 use tensorscope_core::{Context, Tensor};
 
-use super::member::Sizes;
-use super::zlib::{Codec, Direction, crc32};
+use super::member::MemberSizes;
+use super::zlib::{Codec, CodecMode, crc32};
 use super::{
     CENTRAL_HEADER, DEFLATED, END_OF_DIRECTORY, LOCAL_HEADER, STORED, SUFFIX, ZIP64_FIELD,
 };
 use crate::Named;
-use crate::atomic::Output;
-use crate::list::Bytes;
-use crate::npy::{ALIGNMENT, Encoded};
+use crate::atomic::AtomicFile;
+use crate::list::ByteList;
+use crate::npy::{ALIGNMENT, EncodedArray};
 use crate::sniff::Quoted;
 
 const ZIP64_VERSION: u16 = 45;
@@ -58,14 +58,14 @@ pub fn write(
         let quoted = Quoted(name.as_bytes());
         ensure!(name.len() <= MAX_NAME, "the name {quoted} is over the limit of {MAX_NAME} bytes");
         ensure!(!name.contains('\0'), "the name {quoted} has a NUL, at which NumPy would cut it");
-        Encoded::new(tensor)?;
+        EncodedArray::new(tensor)?;
     }
-    let (mut output, mut directory) = (Output::create(ctx, path)?, Bytes::new(ctx)?);
+    let (mut output, mut directory) = (AtomicFile::create(ctx, path)?, ByteList::new(ctx)?);
     for (name, tensor) in tensors.iter() {
-        let sizes = Sizes { compressed: 0, plain: 0 };
-        let mut entry = Entry { name, compression, offset: output.len(), crc: 0, sizes };
+        let sizes = MemberSizes { compressed: 0, plain: 0 };
+        let mut entry = WrittenEntry { name, compression, offset: output.len(), crc: 0, sizes };
         output.write(&entry.local_header(ctx)?)?;
-        entry.write_data(ctx, &Encoded::new(tensor)?, &mut output)?;
+        entry.write_data(ctx, &EncodedArray::new(tensor)?, &mut output)?;
         output.patch(entry.offset, &entry.local_header(ctx)?)?;
         entry.add_to(&mut directory)?;
     }
@@ -74,21 +74,26 @@ pub fn write(
     output.commit()
 }
 
-struct Entry<'a> {
+struct WrittenEntry<'a> {
     name: &'a str,
     compression: Compression,
     offset: u64,
     crc: u32,
-    sizes: Sizes,
+    sizes: MemberSizes,
 }
 
-impl Entry<'_> {
-    fn write_data(&mut self, ctx: &Context, array: &Encoded, output: &mut Output) -> Result<()> {
+impl WrittenEntry<'_> {
+    fn write_data(
+        &mut self,
+        ctx: &Context,
+        array: &EncodedArray,
+        output: &mut AtomicFile,
+    ) -> Result<()> {
         let start = output.len();
         let mut deflater = match self.compression {
             Compression::Stored => None,
             Compression::Deflated => {
-                Some((Codec::new(ctx, Direction::Deflate)?, ctx.scratch(DEFLATE_BUFFER)?))
+                Some((Codec::new(ctx, CodecMode::Deflate)?, ctx.scratch(DEFLATE_BUFFER)?))
             }
         };
         let mut emit = |mut bytes: &[u8], last: bool| {
@@ -112,7 +117,7 @@ impl Entry<'_> {
     }
 
     /// The fields that the local and the central header share.
-    fn put_common(&self, record: &mut Bytes, extra_len: usize) -> Result<()> {
+    fn put_common(&self, record: &mut ByteList, extra_len: usize) -> Result<()> {
         let method = if self.compression == Compression::Stored { STORED } else { DEFLATED };
         let (time, sizes_elsewhere) = (0u16, [u32::MAX; 2]);
         put!(record, ZIP64_VERSION, UTF8_NAMES, method, time, DATE, self.crc, sizes_elsewhere);
@@ -120,10 +125,10 @@ impl Entry<'_> {
         Ok(())
     }
 
-    fn local_header(&self, ctx: &Context) -> Result<Bytes> {
+    fn local_header(&self, ctx: &Context) -> Result<ByteList> {
         let unpadded = self.offset as usize + LOCAL_HEADER_LEN + self.name.len() + SUFFIX.len();
         let padding = unpadded.next_multiple_of(ALIGNMENT) - unpadded;
-        let mut record = Bytes::new(ctx)?;
+        let mut record = ByteList::new(ctx)?;
         put!(record, LOCAL_HEADER);
         self.put_common(&mut record, 20 + 6 + padding)?;
         write!(record, "{}{SUFFIX}", self.name)?;
@@ -133,7 +138,7 @@ impl Entry<'_> {
         Ok(record)
     }
 
-    fn add_to(&self, directory: &mut Bytes) -> Result<()> {
+    fn add_to(&self, directory: &mut ByteList) -> Result<()> {
         let (no_comment_disk_or_attributes, offset_elsewhere) = ([0u8; 10], u32::MAX);
         put!(directory, CENTRAL_HEADER, ZIP64_VERSION);
         self.put_common(directory, 28)?;
@@ -145,7 +150,7 @@ impl Entry<'_> {
 }
 
 /// Adds the records that say where the directory is.
-fn end_directory(directory: &mut Bytes, entries: u64, offset: u64) -> Result<()> {
+fn end_directory(directory: &mut ByteList, entries: u64, offset: u64) -> Result<()> {
     // NumPy knows an empty archive only by its starting with the plain end record.
     if entries == 0 {
         put!(directory, END_OF_DIRECTORY, [0u8; 18]);

@@ -17,13 +17,13 @@ pub(super) fn crc32(crc: u32, bytes: &[u8]) -> u32 {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Direction {
+pub(super) enum CodecMode {
     Inflate,
     Deflate,
 }
 
 /// What one [`Codec::step`] did.
-pub(super) struct Progress {
+pub(super) struct CodecStep {
     pub consumed: usize,
     pub produced: usize,
     pub ended: bool,
@@ -32,7 +32,7 @@ pub(super) struct Progress {
 /// One compressed stream. All its state is in charged memory, so it needs no clean-up of its own.
 pub(super) struct Codec {
     stream: z::z_stream,
-    direction: Direction,
+    direction: CodecMode,
     _state: Scratch<u8>,
 }
 
@@ -58,7 +58,7 @@ unsafe extern "C" fn allocate(opaque: *mut c_void, count: c_uint, size: c_uint) 
 extern "C" fn keep(_: *mut c_void, _: *mut c_void) {}
 
 impl Codec {
-    pub fn new(ctx: &Context, direction: Direction) -> Result<Self> {
+    pub fn new(ctx: &Context, direction: CodecMode) -> Result<Self> {
         let mut allocation = Allocation { ctx: *ctx, made: None };
         let mut stream = z::z_stream {
             zalloc: Some(allocate),
@@ -70,8 +70,8 @@ impl Codec {
         // SAFETY: the stream is initialised, and `allocation` outlives the call.
         let status = unsafe {
             match direction {
-                Direction::Inflate => z::inflateInit2_(&mut stream, WINDOW_BITS, version, size),
-                Direction::Deflate => z::deflateInit2_(
+                CodecMode::Inflate => z::inflateInit2_(&mut stream, WINDOW_BITS, version, size),
+                CodecMode::Deflate => z::deflateInit2_(
                     &mut stream,
                     z::Z_DEFAULT_COMPRESSION,
                     z::Z_DEFLATED,
@@ -90,7 +90,7 @@ impl Codec {
     }
 
     /// Converts what it can of `input` into `output`. `last` says that no more input will follow.
-    pub fn step(&mut self, input: &[u8], output: &mut [u8], last: bool) -> Result<Progress> {
+    pub fn step(&mut self, input: &[u8], output: &mut [u8], last: bool) -> Result<CodecStep> {
         let clamp = |len: usize| c_uint::try_from(len).unwrap_or(c_uint::MAX);
         let (offered, room, stream) = (clamp(input.len()), clamp(output.len()), &mut self.stream);
         (stream.next_in, stream.avail_in) = (input.as_ptr(), offered);
@@ -100,14 +100,14 @@ impl Codec {
         // the two slices. Unlike zlib, zlib-rs lets a stream move.
         let status = unsafe {
             match self.direction {
-                Direction::Inflate => z::inflate(stream, flush),
-                Direction::Deflate => z::deflate(stream, flush),
+                CodecMode::Inflate => z::inflate(stream, flush),
+                CodecMode::Deflate => z::deflate(stream, flush),
             }
         };
         if !matches!(status, z::Z_OK | z::Z_STREAM_END | z::Z_BUF_ERROR) {
             bail!(Format, "its compressed data is corrupt");
         }
-        Ok(Progress {
+        Ok(CodecStep {
             consumed: (offered - stream.avail_in) as usize,
             produced: (room - stream.avail_out) as usize,
             ended: status == z::Z_STREAM_END,

@@ -11,7 +11,7 @@ use crate::array::push_axis;
 use crate::cursor::Cursor;
 use crate::failure::{cut_off, within_entry};
 use crate::json::{self, Escaped};
-use crate::list::{Bytes, ordered_by};
+use crate::list::{ByteList, ordered_by};
 use crate::sniff::Quoted;
 use crate::{ArrayInfo, Named, Stream};
 
@@ -25,14 +25,14 @@ pub(super) const DTYPE_NAMES: [&str; 14] = [
 const FOREIGN_DTYPES: [&str; 8] =
     ["F4", "F6_E2M3", "F6_E3M2", "F8_E4M3", "F8_E4M3FNUZ", "F8_E5M2", "F8_E5M2FNUZ", "F8_E8M0"];
 
-pub(super) struct Entry {
+pub(super) struct HeaderEntry {
     /// The array, or the name of its foreign dtype.
     array: Result<ArrayInfo, &'static str>,
     /// Where its bytes are, counted from the end of the header.
     pub bytes: Range<u64>,
 }
 
-impl Entry {
+impl HeaderEntry {
     pub fn info(&self) -> Result<&ArrayInfo> {
         self.array.as_ref().map_err(|dtype| {
             error!(
@@ -46,7 +46,7 @@ impl Entry {
 }
 
 pub(super) struct Header {
-    pub entries: Named<Entry>,
+    pub entries: Named<HeaderEntry>,
     /// The positions of the entries in the order of their bytes, which leave no gap.
     pub by_offset: Scratch<usize>,
     /// Where the data starts in the file.
@@ -98,7 +98,7 @@ impl Header {
     }
 }
 
-async fn read_text(ctx: &Context<'_>, stream: &mut dyn Stream) -> Result<Bytes> {
+async fn read_text(ctx: &Context<'_>, stream: &mut dyn Stream) -> Result<ByteList> {
     let mut start = [0; 9];
     let found = stream.fill(&mut start).await?;
     let [length @ .., first] = start;
@@ -115,7 +115,7 @@ async fn read_text(ctx: &Context<'_>, stream: &mut dyn Stream) -> Result<Bytes> 
     }
     ensure!(is_plausible, Format, "its header of {length} bytes is over the limit of {MAX_HEADER}");
     ensure!(length > 0, Format, "its header has a length of 0");
-    let mut text = Bytes::new(ctx)?;
+    let mut text = ByteList::new(ctx)?;
     text.extend(&[first])?;
     read_json(ctx, stream, &mut text, length as usize).await.map(|()| text)
 }
@@ -125,7 +125,7 @@ async fn read_text(ctx: &Context<'_>, stream: &mut dyn Stream) -> Result<Bytes> 
 pub(super) async fn read_json(
     ctx: &Context<'_>,
     stream: &mut dyn Stream,
-    text: &mut Bytes,
+    text: &mut ByteList,
     length: usize,
 ) -> Result<()> {
     let mut piece = ctx.scratch(length.min(4096))?;
@@ -156,7 +156,7 @@ pub(super) fn read_metadata(cursor: &mut Cursor, metadata: Option<&mut Metadata>
     })
 }
 
-fn parse_entry(cursor: &mut Cursor) -> Result<Entry> {
+fn parse_entry(cursor: &mut Cursor) -> Result<HeaderEntry> {
     let (mut dtype, mut shape, mut bytes) = (None, None, None);
     json::object(cursor, |key, cursor| {
         let repeated = match key {
@@ -183,7 +183,7 @@ fn parse_entry(cursor: &mut Cursor) -> Result<Entry> {
             "{info} needs {needed} bytes, but its offsets give {given}"
         );
     }
-    Ok(Entry { array, bytes })
+    Ok(HeaderEntry { array, bytes })
 }
 
 fn parse_dtype(name: Escaped) -> Result<Result<DType, &'static str>> {

@@ -11,30 +11,30 @@ use super::header::{Header, read_json, read_metadata};
 use super::{MAX_HEADER, Metadata, take_entry};
 use crate::cursor::Cursor;
 use crate::data::Take;
-use crate::file::Input;
+use crate::file::InputFile;
 use crate::json;
-use crate::list::{Bytes, ordered_by};
+use crate::list::{ByteList, ordered_by};
 use crate::sniff::{PREFIX, Quoted};
 use crate::{Named, Stream, at_once};
 
 /// Longer than any system allows a path to be.
 const MAX_SHARD_NAME: usize = 4096;
 
-pub(super) struct Index {
+pub(super) struct ShardIndex {
     /// The tensors, and at the same positions the names of their shards.
     tensors: Named<()>,
     shards: Named<()>,
     selected: Range<usize>,
 }
 
-impl Index {
+impl ShardIndex {
     pub fn read(
         ctx: &Context,
         path: &Path,
         only: Option<&str>,
         mut metadata: Option<&mut Metadata>,
     ) -> Result<Self> {
-        Input::with(ctx, path, |input| {
+        InputFile::with(ctx, path, |input| {
             let text = read_text(ctx, input)?;
             let (mut tensors, mut shards) = (Named::new(ctx)?, Named::new(ctx)?);
             let (mut cursor, mut has_map) = (Cursor::new(&text), false);
@@ -74,7 +74,7 @@ impl Index {
         let shard_of = |slot: usize| self.shards.name(self.selected.start + slot);
         let by_shard = ordered_by(ctx, taken.len(), shard_of)?;
         for slots in by_shard.chunk_by(|&a, &b| shard_of(a) == shard_of(b)) {
-            Input::with(ctx, &path.with_file_name(shard_of(slots[0])), |shard| {
+            InputFile::with(ctx, &path.with_file_name(shard_of(slots[0])), |shard| {
                 let header = at_once(Header::read(ctx, &mut shard.all(), None))?;
                 let by_name = header.entries.by_name(ctx)?;
                 for &slot in slots {
@@ -97,7 +97,7 @@ impl Index {
     }
 }
 
-fn read_text(ctx: &Context, input: &Input) -> Result<Bytes> {
+fn read_text(ctx: &Context, input: &InputFile) -> Result<ByteList> {
     let (mut start, length) = ([0; PREFIX], input.len());
     let stream: &mut dyn Stream = &mut input.all();
     let found = at_once(stream.fill(&mut start))?;
@@ -109,7 +109,7 @@ fn read_text(ctx: &Context, input: &Input) -> Result<Bytes> {
         Format,
         "its {length} bytes are over the limit of {MAX_HEADER}"
     );
-    let mut text = Bytes::new(ctx)?;
+    let mut text = ByteList::new(ctx)?;
     at_once(read_json(ctx, &mut input.all(), &mut text, length as usize)).map(|()| text)
 }
 

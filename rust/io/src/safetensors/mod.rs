@@ -13,11 +13,11 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, Tensor};
 
 use self::header::Header;
-use self::index::Index;
+use self::index::ShardIndex;
 pub use self::writer::write;
 use crate::data::Take;
 use crate::failure::{at, at_entry, within_entry};
-use crate::file::Input;
+use crate::file::InputFile;
 use crate::{Access, ArrayInfo, Named, Stream, at_once};
 
 /// The longest header or index, which is also the limit of the reference implementation.
@@ -98,9 +98,9 @@ pub fn list(ctx: &Context, path: &Path) -> Result<Named<ArrayInfo>> {
 /// The names of the entries, whatever their dtypes. No shard of an index is opened.
 pub fn names(ctx: &Context, path: &Path) -> Result<Named<()>> {
     if is_index(path) {
-        return Index::read(ctx, path, None, None).map(Index::into_names);
+        return ShardIndex::read(ctx, path, None, None).map(ShardIndex::into_names);
     }
-    Input::with(ctx, path, |input| {
+    InputFile::with(ctx, path, |input| {
         let Header { entries, .. } = at_once(Header::read(ctx, &mut input.all(), None))?;
         entries.by_name(ctx)?;
         entries.into_names(ctx)
@@ -111,9 +111,9 @@ pub fn names(ctx: &Context, path: &Path) -> Result<Named<()>> {
 pub fn metadata(ctx: &Context, path: &Path) -> Result<Metadata> {
     let mut metadata = Metadata::new(ctx)?;
     if is_index(path) {
-        Index::read(ctx, path, None, Some(&mut metadata))?;
+        ShardIndex::read(ctx, path, None, Some(&mut metadata))?;
     } else {
-        Input::with(ctx, path, |input| {
+        InputFile::with(ctx, path, |input| {
             at_once(Header::read(ctx, &mut input.all(), Some(&mut metadata)))
         })?;
     }
@@ -131,9 +131,9 @@ fn take_path<T>(
     take: &Take<T>,
 ) -> Result<Named<T>> {
     if is_index(path) {
-        return Index::read(ctx, path, only, None)?.take(ctx, path, take);
+        return ShardIndex::read(ctx, path, only, None)?.take(ctx, path, take);
     }
-    Input::with(ctx, path, |input| {
+    InputFile::with(ctx, path, |input| {
         let (header, mut taken) =
             (at_once(Header::read(ctx, &mut input.all(), None))?, Named::new(ctx)?);
         for position in header.entries.select(ctx, only, path.display())? {
@@ -146,7 +146,7 @@ fn take_path<T>(
 
 /// Applies `take` to one entry, whose result is bound for `destination`.
 fn take_entry<T, U>(
-    input: &Input,
+    input: &InputFile,
     header: &Header,
     position: usize,
     destination: &mut Named<U>,

@@ -7,9 +7,9 @@ use tensorscope_core::{Context, Tensor};
 
 use super::header::DTYPE_NAMES;
 use super::{MAX_HEADER, METADATA_KEY, Metadata};
-use crate::atomic::Output;
-use crate::json::Literal;
-use crate::list::Bytes;
+use crate::atomic::AtomicFile;
+use crate::json::JsonString;
+use crate::list::ByteList;
 use crate::{ArrayInfo, Named, data};
 
 /// The element sizes, in the order in which their tensors are laid out. The format allows no
@@ -24,7 +24,7 @@ pub fn write(
     metadata: &Metadata,
 ) -> Result<()> {
     let header = encode_header(ctx, tensors, metadata)?;
-    let mut output = Output::create(ctx, path)?;
+    let mut output = AtomicFile::create(ctx, path)?;
     output.write(&(header.len() as u64).to_le_bytes())?;
     output.write(&header)?;
     for tensor in WIDTHS.into_iter().flat_map(|width| of_width(tensors, width)) {
@@ -37,7 +37,7 @@ fn of_width(tensors: &Named<Tensor>, width: usize) -> impl Iterator<Item = &Tens
     tensors.iter().map(|(_, tensor)| tensor).filter(move |tensor| tensor.dtype().size() == width)
 }
 
-fn encode_header(ctx: &Context, tensors: &Named<Tensor>, metadata: &Metadata) -> Result<Bytes> {
+fn encode_header(ctx: &Context, tensors: &Named<Tensor>, metadata: &Metadata) -> Result<ByteList> {
     // Where the next tensor of each width goes.
     let (mut next, mut total) = ([0; WIDTHS[0] + 1], 0usize);
     for width in WIDTHS {
@@ -48,12 +48,12 @@ fn encode_header(ctx: &Context, tensors: &Named<Tensor>, metadata: &Metadata) ->
     }
 
     let comma = |position: usize| if position > 0 { "," } else { "" };
-    let (mut header, members) = (Bytes::new(ctx)?, usize::from(!metadata.is_empty()));
+    let (mut header, members) = (ByteList::new(ctx)?, usize::from(!metadata.is_empty()));
     write!(header, "{{")?;
     if members > 0 {
-        write!(header, "{}:{{", Literal(METADATA_KEY))?;
+        write!(header, "{}:{{", JsonString(METADATA_KEY))?;
         for (position, (key, value)) in metadata.iter().enumerate() {
-            write!(header, "{}{}:{}", comma(position), Literal(key), Literal(value))?;
+            write!(header, "{}{}:{}", comma(position), JsonString(key), JsonString(value))?;
         }
         write!(header, "}}")?;
     }
@@ -70,7 +70,7 @@ fn encode_header(ctx: &Context, tensors: &Named<Tensor>, metadata: &Metadata) ->
             header,
             r#"{}{}:{{"dtype":"{}","shape":{:?},"data_offsets":[{start},{end}]}}"#,
             comma(members + position),
-            Literal(name),
+            JsonString(name),
             DTYPE_NAMES[dtype as usize],
             tensor.shape(),
         )?;

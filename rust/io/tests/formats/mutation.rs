@@ -1,7 +1,7 @@
 //! Damaged copies of the samples are refused or read consistently, and never panic or leak.
 
 use tensorscope_base::testing::Seeded;
-use tensorscope_io::testing::{Harness, Parser};
+use tensorscope_io::testing::{ParsedFormat, ReaderHarness};
 
 use super::*;
 
@@ -40,12 +40,12 @@ fn mutate(bytes: &mut Vec<u8>, random: &mut Seeded) {
 fn mutants_do_no_harm() {
     const MUTANTS: usize = 3000;
     for (parser, folder) in [
-        (Parser::Npy, "npy"),
-        (Parser::Npz, "npz"),
-        (Parser::SafeTensors, "safetensors"),
-        (Parser::Index, "index"),
+        (ParsedFormat::Npy, "npy"),
+        (ParsedFormat::Npz, "npz"),
+        (ParsedFormat::SafeTensors, "safetensors"),
+        (ParsedFormat::Index, "index"),
     ] {
-        let (harness, mut random) = (Harness::new(parser), Seeded(7));
+        let (harness, mut random) = (ReaderHarness::new(parser), Seeded(7));
         let originals: Vec<_> = samples(folder).iter().map(|it| fs::read(it).unwrap()).collect();
         assert!(originals.iter().all(|it| harness.accepts(it)), "{parser:?}");
         let accepted = (0..MUTANTS).filter(|round| {

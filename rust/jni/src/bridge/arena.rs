@@ -9,20 +9,20 @@ use jni::sys::jobject;
 use tensorscope_base::{Result, error};
 use tensorscope_core::Foreign;
 
-use super::jvm::{Action, Retained};
-use super::{Argument, Call, JavaType, Wire};
+use super::jvm::{Retained, VoidMethod};
+use super::{Argument, JavaCall, JavaType, Wire};
 
 /// A `MemorySegment.Scope`: the lifetime of an arena.
 #[derive(Clone, Copy)]
 pub struct Arena<'a> {
-    call: &'a Call,
+    call: &'a JavaCall,
     scope: jobject,
 }
 
 /// While this lives, the arena can be neither closed nor collected.
-struct Hold {
+struct ArenaGuard {
     scope: Retained,
-    release: Action,
+    release: VoidMethod,
 }
 
 impl Arena<'_> {
@@ -39,7 +39,7 @@ impl Arena<'_> {
                 .ok_or_else(|| error!(State, "this JVM has no way to keep an arena open"))?;
             let scope = Retained::new(jvm, self.scope)?;
             jvm.perform(self.scope, acquire)?;
-            Hold { scope, release }
+            ArenaGuard { scope, release }
         };
         let (start, len) = NonNull::new(ptr::with_exposed_provenance_mut(address))
             .map_or((NonNull::<u128>::dangling().cast(), 0), |start| (start, len));
@@ -48,7 +48,7 @@ impl Arena<'_> {
     }
 }
 
-impl Drop for Hold {
+impl Drop for ArenaGuard {
     /// Any thread may release an arena, even a confined one.
     fn drop(&mut self) {
         // SAFETY: the method was found in the class of this scope.
@@ -62,9 +62,9 @@ impl Wire for Arena<'_> {
 }
 
 impl<'a> Argument<'a> for Arena<'a> {
-    type Held = (*const Call, jobject);
+    type Held = (*const JavaCall, jobject);
 
-    unsafe fn receive(call: &Call, scope: jobject) -> Result<Self::Held> {
+    unsafe fn receive(call: &JavaCall, scope: jobject) -> Result<Self::Held> {
         Ok((call, scope))
     }
 

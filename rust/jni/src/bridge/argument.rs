@@ -8,8 +8,8 @@ use tensorscope_core::memory::allocation_failed;
 use tensorscope_core::{Charge, Context, List, Tensor};
 use tensorscope_ownership::{Handle, Owned, Pinned, TENSORS};
 
-use super::arrays::Numbers;
-use super::{Call, INTERRUPTIBLE, JavaType, Role, Wire};
+use super::arrays::NumberArray;
+use super::{INTERRUPTIBLE, JavaCall, JavaType, Role, Wire};
 
 /// A parameter type. It arrives in two steps, so that a function can borrow from what a call holds.
 pub trait Argument<'a>: Wire {
@@ -18,7 +18,7 @@ pub trait Argument<'a>: Wire {
 
     /// # Safety
     /// `raw` must be what Java passes for [`Wire::JAVA`], and the result must not outlive `call`.
-    unsafe fn receive(call: &Call, raw: Self::Raw) -> Result<Self::Held>;
+    unsafe fn receive(call: &JavaCall, raw: Self::Raw) -> Result<Self::Held>;
 
     fn lend(held: &'a Self::Held) -> Self;
 }
@@ -40,7 +40,7 @@ macro_rules! arguments {
             type Held = $held;
 
             #[inline]
-            unsafe fn receive($call: &Call, $value: $raw) -> Result<$held> $receive
+            unsafe fn receive($call: &JavaCall, $value: $raw) -> Result<$held> $receive
 
             #[inline]
             fn lend($kept: &'a $held) -> Self {
@@ -68,7 +68,7 @@ pub struct ScopeHandle(pub Handle);
 
 /// Java's `Axes`.
 #[derive(Clone, Copy)]
-pub struct Axes<'a> {
+pub struct JavaAxes<'a> {
     /// The axes as given, or `None` for all.
     pub list: Option<&'a [i32]>,
     pub keep_dims: bool,
@@ -150,7 +150,7 @@ arguments! {
     &'a [Tensor]: jarray as JavaType::converted("Tensor[]", "[J", "Arguments.tensors(@, $)").with_role(Role::Handles),
     |call, array| -> List<Tensor> {
         // SAFETY: Java passes a `long[]`.
-        let handles = unsafe { Numbers::<i64>::read(call, array) }?;
+        let handles = unsafe { NumberArray::<i64>::read(call, array) }?;
         let tensor = |&handle| Ok(TENSORS.pin(handle as Handle)?.tensor.clone());
         List::collect(&call.context(), handles.iter().map(tensor))
     },
@@ -158,40 +158,40 @@ arguments! {
 
     &'a [i32]: jarray as required("int[]", "[I"),
     // SAFETY: Java passes an `int[]`.
-    |call, array| -> Numbers<i32> { unsafe { Numbers::read(call, array) } },
+    |call, array| -> NumberArray<i32> { unsafe { NumberArray::read(call, array) } },
     |held| held;
 
     &'a [i64]: jarray as required("long[]", "[J"),
     // SAFETY: Java passes a `long[]`.
-    |call, array| -> Numbers<i64> { unsafe { Numbers::read(call, array) } },
+    |call, array| -> NumberArray<i64> { unsafe { NumberArray::read(call, array) } },
     |held| held;
 
     &'a [f64]: jarray as required("double[]", "[D"),
     // SAFETY: Java passes a `double[]`.
-    |call, array| -> Numbers<f64> { unsafe { Numbers::read(call, array) } },
+    |call, array| -> NumberArray<f64> { unsafe { NumberArray::read(call, array) } },
     |held| held;
 
     Option<&'a [i32]>: jarray as JavaType::direct("int[]", "[I"),
-    |call, array| -> Option<Numbers<i32>> {
+    |call, array| -> Option<NumberArray<i32>> {
         // SAFETY: Java passes an `int[]` or null.
-        (!array.is_null()).then(|| unsafe { Numbers::read(call, array) }).transpose()
+        (!array.is_null()).then(|| unsafe { NumberArray::read(call, array) }).transpose()
     },
     |held| held.as_deref();
 
-    Axes<'a>: jarray as JavaType::converted("Axes", "[I", "Arguments.axes(@, $)"),
+    JavaAxes<'a>: jarray as JavaType::converted("Axes", "[I", "Arguments.axes(@, $)"),
     // SAFETY: Java passes an `int[]`: whether it means all axes, whether to keep them, the axes.
-    |call, array| -> Numbers<i32> { unsafe { Numbers::read(call, array) } },
-    |held| Axes { list: (held[0] == 0).then(|| &held[2..]), keep_dims: held[1] != 0 };
+    |call, array| -> NumberArray<i32> { unsafe { NumberArray::read(call, array) } },
+    |held| JavaAxes { list: (held[0] == 0).then(|| &held[2..]), keep_dims: held[1] != 0 };
 
     &'a str: jstring as required("String", STRING),
     // SAFETY: Java passes a string.
-    |call, string| -> Text { unsafe { Text::read(call, string) } },
+    |call, string| -> JavaText { unsafe { JavaText::read(call, string) } },
     |held| &held.text;
 
     Option<&'a str>: jstring as JavaType::direct("String", STRING),
-    |call, string| -> Option<Text> {
+    |call, string| -> Option<JavaText> {
         // SAFETY: Java passes a string or null.
-        (!string.is_null()).then(|| unsafe { Text::read(call, string) }).transpose()
+        (!string.is_null()).then(|| unsafe { JavaText::read(call, string) }).transpose()
     },
     |held| held.as_ref().map(|held| &*held.text);
 }
@@ -207,18 +207,18 @@ fn scalar(kind: i32, bits: i64) -> Scalar {
 }
 
 /// A copy of a Java string.
-pub struct Text {
+pub struct JavaText {
     text: String,
     _charge: Option<Charge>,
 }
 
-impl Text {
+impl JavaText {
     /// A string up to this length is not charged, so that a full budget can still open a scope.
     const FREE_CHARS: usize = 4096;
 
     /// # Safety
     /// `string` must be a reference to a `String`.
-    unsafe fn read(call: &Call, string: jstring) -> Result<Self> {
+    unsafe fn read(call: &JavaCall, string: jstring) -> Result<Self> {
         // SAFETY: as the caller vouches.
         let len = unsafe { call.jvm().string_len(string) };
         // A char takes two bytes as it comes, and up to three as UTF-8.

@@ -9,7 +9,7 @@ use tensorscope_base::{DType, Element, ErrorKind, Result};
 use tensorscope_core::Scratch;
 use tensorscope_core::memory::footprint;
 
-use super::{Argument, Call, JavaType, Wire};
+use super::{Argument, JavaCall, JavaType, Wire};
 
 /// The JVM cannot reach a safepoint during one copy, so each is short.
 const REGION_BYTES: usize = 1 << 20;
@@ -23,7 +23,7 @@ const FREE_BYTES: usize = 4096;
 pub struct PrimitiveArray<'a> {
     env: *mut JNIEnv,
     array: jarray,
-    call: PhantomData<&'a Call>,
+    call: PhantomData<&'a JavaCall>,
 }
 
 /// Calls `Get…ArrayRegion` or `Set…ArrayRegion` for an element type.
@@ -37,7 +37,7 @@ macro_rules! by_element {
 }
 
 impl PrimitiveArray<'_> {
-    fn new(call: &Call, array: jarray) -> Self {
+    fn new(call: &JavaCall, array: jarray) -> Self {
         Self { env: call.jvm().raw(), array, call: PhantomData }
     }
 
@@ -103,7 +103,7 @@ impl Wire for PrimitiveArray<'_> {
 impl<'a> Argument<'a> for PrimitiveArray<'a> {
     type Held = PrimitiveArray<'static>;
 
-    unsafe fn receive(call: &Call, array: jarray) -> Result<Self::Held> {
+    unsafe fn receive(call: &JavaCall, array: jarray) -> Result<Self::Held> {
         Ok(PrimitiveArray::new(call, array))
     }
 
@@ -113,13 +113,13 @@ impl<'a> Argument<'a> for PrimitiveArray<'a> {
 }
 
 /// A copy of an array of arguments, such as a shape.
-pub enum Numbers<T> {
+pub enum NumberArray<T> {
     Inline([T; INLINE], usize),
     Small(Vec<T>),
     Charged(Scratch<T>),
 }
 
-impl<T: Element> Numbers<T> {
+impl<T: Element> NumberArray<T> {
     /// What a copy of `len` numbers is charged.
     pub fn charge_for(len: usize) -> usize {
         Some(len * size_of::<T>()).filter(|&bytes| bytes > FREE_BYTES).map_or(0, footprint)
@@ -128,7 +128,7 @@ impl<T: Element> Numbers<T> {
     /// # Safety
     /// `array` must be a reference to a Java array of `T`.
     #[inline]
-    pub unsafe fn read(call: &Call, array: jarray) -> Result<Self> {
+    pub unsafe fn read(call: &JavaCall, array: jarray) -> Result<Self> {
         // SAFETY: as the caller vouches.
         let len = unsafe { call.jvm().array_len(array) };
         let mut numbers = match len {
@@ -149,7 +149,7 @@ impl<T: Element> Numbers<T> {
     }
 }
 
-impl<T: Element> Deref for Numbers<T> {
+impl<T: Element> Deref for NumberArray<T> {
     type Target = [T];
 
     #[inline]

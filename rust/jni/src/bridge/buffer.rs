@@ -7,12 +7,12 @@ use tensorscope_base::Result;
 use tensorscope_core::Foreign;
 
 use super::jvm::Retained;
-use super::{Argument, Call, JavaType, Wire};
+use super::{Argument, JavaCall, JavaType, Wire};
 
 /// A direct `ByteBuffer`, from its first byte to its capacity.
 #[derive(Clone, Copy)]
 pub struct DirectBuffer<'a> {
-    call: &'a Call,
+    call: &'a JavaCall,
     buffer: jobject,
 }
 
@@ -37,9 +37,9 @@ impl Wire for DirectBuffer<'_> {
 }
 
 impl<'a> Argument<'a> for DirectBuffer<'a> {
-    type Held = (*const Call, jobject);
+    type Held = (*const JavaCall, jobject);
 
-    unsafe fn receive(call: &Call, buffer: jobject) -> Result<Self::Held> {
+    unsafe fn receive(call: &JavaCall, buffer: jobject) -> Result<Self::Held> {
         Ok((call, buffer))
     }
 

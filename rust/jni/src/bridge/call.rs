@@ -29,7 +29,7 @@ pub fn quieten_panics() {
 }
 
 /// One call from Java.
-pub struct Call {
+pub struct JavaCall {
     jvm: Jvm,
     /// Which overload was called, if the function has scalars.
     pub(super) scalar_kind: i32,
@@ -41,7 +41,7 @@ pub struct Call {
     pub(super) takes_only_reals: Cell<bool>,
 }
 
-impl Call {
+impl JavaCall {
     /// Runs `body`. If it fails or panics, throws `NativeFailure` and returns zero.
     ///
     /// # Safety

@@ -6,17 +6,17 @@ use jni::strings::JNIString;
 use jni::{AttachGuard, Env, NativeMethod};
 use tensorscope_base::{Result, error};
 
-use super::Call;
+use super::JavaCall;
 
 /// The functions of one generated Java class.
 pub struct Family {
     pub class: &'static str,
     /// The checked exception of its methods, or an empty string.
     pub throws: &'static str,
-    pub functions: &'static [Function],
+    pub functions: &'static [BridgedFunction],
 }
 
-pub struct Function {
+pub struct BridgedFunction {
     pub name: &'static str,
     pub parameters: &'static [(&'static str, JavaType)],
     pub output: JavaType,
@@ -77,7 +77,7 @@ impl JavaType {
     }
 }
 
-impl Function {
+impl BridgedFunction {
     /// The name of the private native method.
     pub fn native_name(&self) -> String {
         format!("{}_native", self.name)
@@ -113,8 +113,8 @@ impl Family {
         hash as i64
     }
 
-    pub fn register(&self, call: &Call) -> Result<()> {
-        // SAFETY: the environment is the current thread's, since a `Call` is not `Send`.
+    pub fn register(&self, call: &JavaCall) -> Result<()> {
+        // SAFETY: the environment is the current thread's, since a `JavaCall` is not `Send`.
         let mut guard = unsafe { AttachGuard::from_unowned(call.jvm().raw()) };
         let register = |env: &mut Env| -> jni::errors::Result<()> {
             let class =

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{env, fs};
 
-use super::{Family, Function, Role};
+use super::{BridgedFunction, Family, Role};
 use crate::calls::FAMILIES;
 
 const HEADER: &str = "// Generated from rust/jni/src/calls by `./dev generate`. Do not edit.\n\n\
@@ -35,7 +35,7 @@ fn source_type(descriptor: &str) -> String {
     }
 }
 
-fn method(family: &Family, function: &Function, scalar_kind: usize) -> String {
+fn method(family: &Family, function: &BridgedFunction, scalar_kind: usize) -> String {
     let name = camel_case(function.name);
     let parameters: Vec<_> =
         function.parameters.iter().map(|(name, java)| (camel_case(name), java)).collect();

@@ -28,16 +28,16 @@ macro_rules! jni {
 pub struct Jvm(*mut JNIEnv);
 
 /// A method's name and descriptor.
-pub type Method = (&'static CStr, &'static CStr);
+pub type JavaMethod = (&'static CStr, &'static CStr);
 
 /// A method of an object that takes and returns nothing.
 #[derive(Clone, Copy)]
-pub(super) struct Action(jmethodID);
+pub(super) struct VoidMethod(jmethodID);
 
 // SAFETY: a method's identifier is valid on every thread.
-unsafe impl Send for Action {}
+unsafe impl Send for VoidMethod {}
 // SAFETY: it is only read.
-unsafe impl Sync for Action {}
+unsafe impl Sync for VoidMethod {}
 
 impl Jvm {
     /// # Safety
@@ -218,7 +218,7 @@ impl Jvm {
     pub unsafe fn call_static(
         self,
         class: &CStr,
-        method: Method,
+        method: JavaMethod,
         arguments: &[jvalue],
     ) -> Result<jobject> {
         let (class, (name, descriptor)) = (self.class(class)?, method);
@@ -238,7 +238,12 @@ impl Jvm {
     ///
     /// # Safety
     /// The arguments must be those of the descriptor.
-    pub unsafe fn ask(self, class: &CStr, method: Method, arguments: &[jvalue]) -> Result<bool> {
+    pub unsafe fn ask(
+        self,
+        class: &CStr,
+        method: JavaMethod,
+        arguments: &[jvalue],
+    ) -> Result<bool> {
         let (class, (name, descriptor)) = (self.class(class)?, method);
         // SAFETY: the names are terminated, and the caller vouches for the arguments.
         unsafe {
@@ -267,7 +272,12 @@ impl Jvm {
     ///
     /// # Safety
     /// `object` must be a reference, and the arguments must be those of the descriptor.
-    pub unsafe fn call(self, object: jobject, method: Method, arguments: &[jvalue]) -> Result<i64> {
+    pub unsafe fn call(
+        self,
+        object: jobject,
+        method: JavaMethod,
+        arguments: &[jvalue],
+    ) -> Result<i64> {
         let (name, descriptor) = method;
         // SAFETY: as the caller vouches.
         unsafe {
@@ -287,19 +297,19 @@ impl Jvm {
     ///
     /// # Safety
     /// `object` must be a reference.
-    pub(super) unsafe fn action(self, object: jobject, name: &CStr) -> Option<Action> {
+    pub(super) unsafe fn action(self, object: jobject, name: &CStr) -> Option<VoidMethod> {
         // SAFETY: as the caller vouches, and both strings are terminated.
         unsafe {
             let class = jni!(self, GetObjectClass, object);
             let id = jni!(self, GetMethodID, class, name.as_ptr(), c"()V".as_ptr());
             jni!(self, ExceptionClear);
-            (!id.is_null()).then_some(Action(id))
+            (!id.is_null()).then_some(VoidMethod(id))
         }
     }
 
     /// # Safety
     /// `object` must be a reference, in whose class the action was found.
-    pub(super) unsafe fn perform(self, object: jobject, action: Action) -> Result<()> {
+    pub(super) unsafe fn perform(self, object: jobject, action: VoidMethod) -> Result<()> {
         // SAFETY: as the caller vouches, and an action has no arguments.
         unsafe { jni!(self, CallVoidMethodA, object, action.0, [].as_ptr()) };
         self.checked(())
@@ -356,7 +366,7 @@ impl Retained {
     ///
     /// # Safety
     /// The action must have been found in the object's class.
-    pub unsafe fn clean_up(&self, action: Action) {
+    pub unsafe fn clean_up(&self, action: VoidMethod) {
         let Some(jvm) = Jvm::current() else { return };
         // SAFETY: as the caller vouches, and no exception is pending during the call.
         unsafe {

@@ -23,11 +23,11 @@ mod stack;
 mod string;
 
 pub use arena::Arena;
-pub use argument::{Argument, Axes, Interruptible, OpName, ScopeHandle, TensorHandle};
-pub use arrays::{Numbers, PrimitiveArray};
+pub use argument::{Argument, Interruptible, JavaAxes, OpName, ScopeHandle, TensorHandle};
+pub use arrays::{NumberArray, PrimitiveArray};
 pub use buffer::DirectBuffer;
-pub use call::{Call, quieten_panics};
-pub use family::{Family, Function, JavaType, Role, Wire};
+pub use call::{JavaCall, quieten_panics};
+pub use family::{BridgedFunction, Family, JavaType, Role, Wire};
 pub use jvm::Jvm;
 pub use output::Output;
 pub use residence::stay_loaded;
@@ -69,7 +69,7 @@ macro_rules! bridge {
         pub static FAMILY: $crate::bridge::Family = $crate::bridge::Family {
             class: stringify!($class),
             throws: concat!($(stringify!($throws))?),
-            functions: &[$($crate::bridge::Function {
+            functions: &[$($crate::bridge::BridgedFunction {
                 name: stringify!($name),
                 parameters: &[$((stringify!($arg), <$type as $crate::bridge::Wire>::JAVA)),*],
                 output: <$output as $crate::bridge::Output>::JAVA,
@@ -80,7 +80,7 @@ macro_rules! bridge {
                         scalar_kind: i32,
                         $($arg: <$type as $crate::bridge::Wire>::Raw),*
                     ) -> <$output as $crate::bridge::Output>::Raw {
-                        let body = |call: &$crate::bridge::Call| {
+                        let body = |call: &$crate::bridge::JavaCall| {
                             if TAKES_ONLY_REALS {
                                 call.refuse_complex_operands();
                             }
@@ -90,7 +90,7 @@ macro_rules! bridge {
                             $crate::bridge::Output::deliver(output, call)
                         };
                         // SAFETY: `env` is this thread's, from the JVM.
-                        unsafe { $crate::bridge::Call::run(env, scalar_kind, body) }
+                        unsafe { $crate::bridge::JavaCall::run(env, scalar_kind, body) }
                     }
                     entry as *mut std::ffi::c_void
                 },
@@ -123,7 +123,7 @@ macro_rules! bridge_enum {
 
             #[inline]
             unsafe fn receive(
-                _: &$crate::bridge::Call,
+                _: &$crate::bridge::JavaCall,
                 code: i32,
             ) -> tensorscope_base::Result<Self> {
                 Ok($type::ALL[code as usize])

@@ -5,7 +5,7 @@ use tensorscope_base::{DType, Result};
 use tensorscope_core::{Dims, List, Tensor};
 use tensorscope_ownership::{HANDLE_BITS, Handle, TENSORS};
 
-use super::{Call, JavaType};
+use super::{JavaCall, JavaType};
 
 /// A result type.
 pub trait Output {
@@ -13,7 +13,7 @@ pub trait Output {
     const JAVA: JavaType;
 
     /// Hands the value to Java. On failure, nothing of it is left.
-    fn deliver(self, call: &Call) -> Result<Self::Raw>;
+    fn deliver(self, call: &JavaCall) -> Result<Self::Raw>;
 }
 
 macro_rules! direct_outputs {
@@ -23,7 +23,7 @@ macro_rules! direct_outputs {
             const JAVA: JavaType = JavaType::direct($name, $descriptor);
 
             #[inline]
-            fn deliver(self, _: &Call) -> Result<Self> {
+            fn deliver(self, _: &JavaCall) -> Result<Self> {
                 Ok(self)
             }
         }
@@ -36,7 +36,7 @@ impl Output for DType {
     type Raw = i32;
     const JAVA: JavaType = JavaType::converted("DType", "I", "Results.dtype($)");
 
-    fn deliver(self, _: &Call) -> Result<i32> {
+    fn deliver(self, _: &JavaCall) -> Result<i32> {
         Ok(self as i32)
     }
 }
@@ -45,7 +45,7 @@ impl Output for String {
     type Raw = jobject;
     const JAVA: JavaType = JavaType::direct("String", "Ljava/lang/String;");
 
-    fn deliver(self, call: &Call) -> Result<jobject> {
+    fn deliver(self, call: &JavaCall) -> Result<jobject> {
         call.jvm().new_string(&self)
     }
 }
@@ -54,7 +54,7 @@ impl Output for Dims {
     type Raw = jobject;
     const JAVA: JavaType = JavaType::direct("long[]", "[J");
 
-    fn deliver(self, call: &Call) -> Result<jobject> {
+    fn deliver(self, call: &JavaCall) -> Result<jobject> {
         call.jvm().new_longs(bytemuck::cast_slice(&self))
     }
 }
@@ -64,7 +64,7 @@ impl<T: Output<Raw = jobject>> Output for Option<T> {
     type Raw = jobject;
     const JAVA: JavaType = T::JAVA;
 
-    fn deliver(self, call: &Call) -> Result<jobject> {
+    fn deliver(self, call: &JavaCall) -> Result<jobject> {
         self.map_or(Ok(std::ptr::null_mut()), |value| value.deliver(call))
     }
 }
@@ -73,7 +73,7 @@ impl<const N: usize> Output for [u64; N] {
     type Raw = jobject;
     const JAVA: JavaType = Dims::JAVA;
 
-    fn deliver(self, call: &Call) -> Result<jobject> {
+    fn deliver(self, call: &JavaCall) -> Result<jobject> {
         call.jvm().new_longs(&self)
     }
 }
@@ -85,7 +85,7 @@ impl Output for Tensor {
     const JAVA: JavaType = JavaType::converted("Tensor", "J", "Results.tensor(@, $)");
 
     #[inline]
-    fn deliver(self, call: &Call) -> Result<i64> {
+    fn deliver(self, call: &JavaCall) -> Result<i64> {
         // SAFETY: arguments are held until the result has been delivered.
         let first = call.first_operand.get().map(|first| unsafe { &*first });
         let same_shape = first.is_some_and(|first| first.shape().iter().eq(self.shape()));
@@ -99,7 +99,7 @@ impl Output for List<Tensor> {
     type Raw = jobject;
     const JAVA: JavaType = JavaType::converted("Tensor[]", "[J", "Results.tensors(@, $)");
 
-    fn deliver(mut self, call: &Call) -> Result<jobject> {
+    fn deliver(mut self, call: &JavaCall) -> Result<jobject> {
         deliver_all(call, self.drain())
     }
 }
@@ -108,12 +108,15 @@ impl<const N: usize> Output for [Tensor; N] {
     type Raw = jobject;
     const JAVA: JavaType = List::<Tensor>::JAVA;
 
-    fn deliver(self, call: &Call) -> Result<jobject> {
+    fn deliver(self, call: &JavaCall) -> Result<jobject> {
         deliver_all(call, self.into_iter())
     }
 }
 
-fn deliver_all(call: &Call, mut tensors: impl ExactSizeIterator<Item = Tensor>) -> Result<jobject> {
+fn deliver_all(
+    call: &JavaCall,
+    mut tensors: impl ExactSizeIterator<Item = Tensor>,
+) -> Result<jobject> {
     let mut handles = List::with_capacity(&call.context(), tensors.len())?;
     let adopted = tensors.try_for_each(|tensor| handles.push(tensor.deliver(call)? as Handle));
     adopted.and_then(|()| call.jvm().new_longs(&handles)).inspect_err(|_| {

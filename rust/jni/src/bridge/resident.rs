@@ -7,10 +7,10 @@ use tensorscope_base::Result;
 use tensorscope_core::memory::lock;
 use tensorscope_ownership::{Handle, SCOPES};
 
-use super::Call;
+use super::JavaCall;
 
 /// Leaves a value with the current scope, until that closes.
-pub fn keep_resident(call: &Call, value: impl Any + Send + Sync) {
+pub fn keep_resident(call: &JavaCall, value: impl Any + Send + Sync) {
     let scope = call.scope().expect("a function that loads something takes a context");
     *lock(&scope.resident) = Some(Arc::new(value));
 }
@@ -30,7 +30,7 @@ macro_rules! bridge_resident {
             type Raw = ();
             const JAVA: $crate::bridge::JavaType = <() as $crate::bridge::Output>::JAVA;
 
-            fn deliver(self, call: &$crate::bridge::Call) -> tensorscope_base::Result<()> {
+            fn deliver(self, call: &$crate::bridge::JavaCall) -> tensorscope_base::Result<()> {
                 $crate::bridge::keep_resident(call, self);
                 Ok(())
             }
@@ -46,7 +46,7 @@ macro_rules! bridge_resident {
             type Held = std::sync::Arc<$type>;
 
             unsafe fn receive(
-                _: &$crate::bridge::Call,
+                _: &$crate::bridge::JavaCall,
                 scope: i64,
             ) -> tensorscope_base::Result<Self::Held> {
                 $crate::bridge::find_resident(scope)

@@ -4,7 +4,7 @@ use jni::sys::jstring;
 use tensorscope_base::Result;
 use tensorscope_text::Utf16;
 
-use super::{Argument, Call, JavaType, Jvm, Wire};
+use super::{Argument, JavaCall, JavaType, Jvm, Wire};
 
 pub struct JavaString {
     jvm: Jvm,
@@ -31,7 +31,7 @@ impl Wire for &dyn Utf16 {
 impl<'a> Argument<'a> for &'a dyn Utf16 {
     type Held = JavaString;
 
-    unsafe fn receive(call: &Call, string: jstring) -> Result<JavaString> {
+    unsafe fn receive(call: &JavaCall, string: jstring) -> Result<JavaString> {
         // SAFETY: Java passes a string.
         Ok(JavaString { jvm: call.jvm(), string, len: unsafe { call.jvm().string_len(string) } })
     }
@@ -49,7 +49,7 @@ impl Wire for Option<&dyn Utf16> {
 impl<'a> Argument<'a> for Option<&'a dyn Utf16> {
     type Held = Option<JavaString>;
 
-    unsafe fn receive(call: &Call, string: jstring) -> Result<Self::Held> {
+    unsafe fn receive(call: &JavaCall, string: jstring) -> Result<Self::Held> {
         // SAFETY: Java passes a string or null.
         (!string.is_null()).then(|| unsafe { <&dyn Utf16>::receive(call, string) }).transpose()
     }

@@ -5,7 +5,7 @@ use tensorscope_base::{Bool, DType, Element, Result, Scalar, with_element};
 use tensorscope_core::{Context, Tensor, shape};
 use tensorscope_ops::{complex, display, movement, transfer};
 
-use crate::bridge::{Arena, Call, DirectBuffer, JavaType, Jvm, OpName, Output, PrimitiveArray};
+use crate::bridge::{Arena, DirectBuffer, JavaCall, JavaType, Jvm, OpName, Output, PrimitiveArray};
 use crate::runtime::Runtime;
 
 /// The stack block through which converted and strided elements pass.
@@ -19,7 +19,7 @@ impl Output for JvmOptions {
     const JAVA: JavaType = JavaType::direct("String[]", "[Ljava/lang/String;");
 
     /// The public way to this list needs `java.management`, which a runtime image may lack.
-    fn deliver(self, call: &Call) -> Result<jobject> {
+    fn deliver(self, call: &JavaCall) -> Result<jobject> {
         let method = (c"getRuntimeArguments", c"()[Ljava/lang/String;");
         // SAFETY: the method has no arguments.
         unsafe { call.jvm().call_static(c"jdk/internal/misc/VM", method, &[]) }

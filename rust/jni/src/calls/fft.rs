@@ -1,7 +1,7 @@
 //! Fourier transforms. A norm or a window comes as its ordinal.
 
 use tensorscope_core::{Context, Tensor};
-use tensorscope_ops::fft::{self, FftOp, Norm, Window};
+use tensorscope_ops::fft::{self, FftNorm, FftOp, WindowShape};
 
 use crate::bridge::OpName;
 
@@ -14,7 +14,7 @@ bridge! {
         ctx: &Context, op: FftOp, x: &Tensor,
         lengths: Option<&[i32]>, axes: Option<&[i32]>, norm: i32,
     ) -> Tensor {
-        fft::transform(ctx, op, x, lengths, axes, Norm::ALL[norm as usize])
+        fft::transform(ctx, op, x, lengths, axes, FftNorm::ALL[norm as usize])
     }
 
     fn frequencies(ctx: &Context, _op: OpName, length: i32, spacing: f64, real: bool) -> Tensor {
@@ -27,7 +27,7 @@ bridge! {
     }
 
     fn window(ctx: &Context, kind: i32, length: i32) -> Tensor {
-        fft::window(ctx, Window::ALL[kind as usize], length.into())
+        fft::window(ctx, WindowShape::ALL[kind as usize], length.into())
     }
 
     fn stft(ctx: &Context, x: &Tensor, window: &Tensor, hop: i32, centered: bool) -> Tensor {
@@ -35,6 +35,6 @@ bridge! {
     }
 
     fn stft_with_hann(ctx: &Context, _op: OpName, x: &Tensor, length: i32, hop: i32) -> Tensor {
-        fft::stft(ctx, x, &fft::window(ctx, Window::Hann, length.into())?, hop.into(), true)
+        fft::stft(ctx, x, &fft::window(ctx, WindowShape::Hann, length.into())?, hop.into(), true)
     }
 }

@@ -11,7 +11,7 @@ use tensorscope_io::npz::Compression;
 use tensorscope_io::safetensors::Metadata;
 use tensorscope_io::{Access, ArrayInfo, MAX_ENTRIES, Named, npy, npz, safetensors};
 
-pub use self::arguments::Texts;
+pub use self::arguments::TerminatedStrings;
 use crate::bridge::OpName;
 
 bridge! {
@@ -55,7 +55,7 @@ bridge! {
         ctx: &Context,
         _op: OpName,
         path: &Path,
-        names: Texts,
+        names: TerminatedStrings,
         tensors: &[Tensor],
         compress: bool,
     ) -> () {
@@ -90,9 +90,9 @@ bridge! {
         ctx: &Context,
         _op: OpName,
         path: &Path,
-        names: Texts,
+        names: TerminatedStrings,
         tensors: &[Tensor],
-        metadata: Texts,
+        metadata: TerminatedStrings,
     ) -> () {
         let (mut pairs, mut texts) = (Metadata::new(ctx)?, metadata.iter());
         check_count(metadata.iter().count() / 2)?;
@@ -112,7 +112,7 @@ fn check_count(entries: usize) -> Result<()> {
     Ok(())
 }
 
-fn named(ctx: &Context, names: Texts, tensors: &[Tensor]) -> Result<Named<Tensor>> {
+fn named(ctx: &Context, names: TerminatedStrings, tensors: &[Tensor]) -> Result<Named<Tensor>> {
     check_count(tensors.len())?;
     let mut named = Named::new(ctx)?;
     for (name, tensor) in names.iter().zip(tensors) {

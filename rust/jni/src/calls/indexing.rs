@@ -2,7 +2,7 @@
 
 use tensorscope_base::{Result, Scalar, ensure, error};
 use tensorscope_core::{Context, List, MAX_RANK, Tensor};
-use tensorscope_ops::indexing::{self, Combine, Index};
+use tensorscope_ops::indexing::{self, IndexTerm, ScatterMode};
 
 use crate::bridge::OpName;
 
@@ -43,12 +43,12 @@ bridge! {
     }
 }
 
-fn combine(add: bool) -> Combine {
-    if add { Combine::Add } else { Combine::Replace }
+fn combine(add: bool) -> ScatterMode {
+    if add { ScatterMode::Add } else { ScatterMode::Replace }
 }
 
 /// Reads what `Index.encode` writes: for each term its kind, start, stop and step.
-fn decode<'a>(terms: &[i64], tensors: &'a [Tensor]) -> Result<Vec<Index<'a>>> {
+fn decode<'a>(terms: &[i64], tensors: &'a [Tensor]) -> Result<Vec<IndexTerm<'a>>> {
     const HAS_START: i64 = 1;
     const HAS_STOP: i64 = 2;
     let (terms, mut tensors) = (terms.as_chunks::<4>().0, tensors.iter());
@@ -56,15 +56,15 @@ fn decode<'a>(terms: &[i64], tensors: &'a [Tensor]) -> Result<Vec<Index<'a>>> {
     ensure!(terms.len() <= 2 * MAX_RANK + 1, Index, "{} indices are too many", terms.len());
     let term = |&[kind, start, stop, step]: &[i64; 4]| {
         Ok(match kind {
-            4 => Index::At(start),
-            5 => Index::NewAxis,
-            6 => Index::Ellipsis,
-            7 => Index::Tensor(
+            4 => IndexTerm::At(start),
+            5 => IndexTerm::NewAxis,
+            6 => IndexTerm::Ellipsis,
+            7 => IndexTerm::Tensor(
                 tensors
                     .next()
                     .ok_or_else(|| error!("a tensor index cannot make a view; use select"))?,
             ),
-            _ => Index::Range {
+            _ => IndexTerm::Range {
                 start: (kind & HAS_START != 0).then_some(start),
                 stop: (kind & HAS_STOP != 0).then_some(stop),
                 step,

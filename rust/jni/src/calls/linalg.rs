@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::linalg::{self, MatrixNorm};
 
 use super::reduction::over;
-use crate::bridge::{Axes, OpName};
+use crate::bridge::{JavaAxes, OpName};
 
 bridge! {
     class LinalgCalls;
@@ -69,7 +69,7 @@ bridge! {
         linalg::matrix_power(ctx, a, power)
     }
 
-    fn vector_norm(ctx: &Context, x: &Tensor, axes: Axes, order: f64) -> Tensor {
+    fn vector_norm(ctx: &Context, x: &Tensor, axes: JavaAxes, order: f64) -> Tensor {
         over(axes, |axes| linalg::vector_norm(ctx, x, axes, order))
     }
 

@@ -2,7 +2,7 @@
 
 use tensorscope_base::Scalar;
 use tensorscope_core::{Context, List, Tensor, shape};
-use tensorscope_ops::padding::{self, Padding};
+use tensorscope_ops::padding::{self, PadMode};
 use tensorscope_ops::{joining, repeating, views};
 
 use crate::bridge::OpName;
@@ -83,12 +83,12 @@ bridge! {
     }
 
     fn pad(ctx: &Context, x: &Tensor, before: &[i64], after: &[i64], value: Scalar) -> Tensor {
-        padding::pad(ctx, x, before, after, Padding::Constant(value))
+        padding::pad(ctx, x, before, after, PadMode::Constant(value))
     }
 
     /// The mode is an ordinal of `PadMode`.
     fn pad_from_edges(ctx: &Context, _op: OpName, x: &Tensor, before: &[i64], after: &[i64], mode: i32) -> Tensor {
-        let modes = [Padding::Edge, Padding::Reflect, Padding::Symmetric, Padding::Wrap];
+        let modes = [PadMode::Edge, PadMode::Reflect, PadMode::Symmetric, PadMode::Wrap];
         padding::pad(ctx, x, before, after, modes[mode as usize])
     }
 }

@@ -6,12 +6,12 @@ mod request;
 use tensorscope_base::Result;
 use tensorscope_core::{Context, Dims, Tensor, shape};
 use tensorscope_onnx::operator::Action;
-use tensorscope_onnx::{Axis, Model, Port, PortKind, Profiler, Value};
+use tensorscope_onnx::{DeclaredAxis, Model, Port, PortKind, Profiler, Value};
 
-use self::outcome::{Metadata, Outcome};
-use self::request::Request;
-use super::files::Texts;
-use crate::bridge::{Interruptible, Numbers, OpName};
+use self::outcome::{ModelMetadata, Outcome};
+use self::request::RunRequest;
+use super::files::TerminatedStrings;
+use crate::bridge::{Interruptible, NumberArray, OpName};
 
 /// A list of a model's ports.
 #[derive(Clone, Copy)]
@@ -55,9 +55,9 @@ bridge! {
         model: &Model,
         outline: &[i64],
         tensors: &[Tensor],
-        strings: Texts,
+        strings: TerminatedStrings,
     ) -> Outcome {
-        let (ctx, mut request) = (&ctx.0, Request::new(model, outline, tensors));
+        let (ctx, mut request) = (&ctx.0, RunRequest::new(model, outline, tensors));
         let wanted = request.wanted(ctx)?;
         let profiler = request.is_profiled.then(|| Profiler::new(ctx, model)).transpose()?;
         let watch = |node: &Action| {
@@ -76,22 +76,22 @@ bridge! {
 
     /// As `runModel`, where an input may be only a shape.
     fn required_bytes(ctx: &Context, _op: OpName, model: &Model, outline: &[i64], tensors: &[Tensor]) -> i64 {
-        let mut request = Request::new(model, outline, tensors);
+        let mut request = RunRequest::new(model, outline, tensors);
         let (wanted, inputs) = (request.wanted(ctx)?, request.givens(ctx)?);
         // What `run_model` holds beside the run. Its results take the place of the run's slots.
         let given = inputs.iter().filter(|input| input.is_given()).count();
         let arguments = given * size_of::<Tensor>()
             + inputs.len() * size_of::<Value>()
             + wanted.len()
-            + Numbers::<i64>::charge_for(given)
-            + Numbers::<i64>::charge_for(outline.len());
+            + NumberArray::<i64>::charge_for(given)
+            + NumberArray::<i64>::charge_for(outline.len());
         let profile = if request.is_profiled { Profiler::bytes(model) } else { 0 };
         let bytes = model.required_bytes(ctx, &inputs, Some(&wanted))?;
         Ok(bytes.saturating_add(arguments as u64 + profile).try_into().unwrap_or(i64::MAX))
     }
 
-    fn metadata(_op: OpName, model: &Model) -> Metadata {
-        Ok(Metadata(model.metadata().clone()))
+    fn metadata(_op: OpName, model: &Model) -> ModelMetadata {
+        Ok(ModelMetadata(model.metadata().clone()))
     }
 
     fn port_count(model: &Model, list: PortList) -> i32 {
@@ -129,13 +129,13 @@ bridge! {
 
     /// A length that may vary is -1, and an unknown rank is null.
     fn port_lengths(model: &Model, list: PortList, index: i32) -> Option<Dims> {
-        let len = |axis: &Axis| if let Axis::Fixed(len) = axis { *len } else { usize::MAX };
+        let len = |axis: &DeclaredAxis| if let DeclaredAxis::Fixed(len) = axis { *len } else { usize::MAX };
         Ok(list.port(model, index)?.shape.as_ref().map(|axes| axes.iter().map(len).collect()))
     }
 
     fn axis_name(model: &Model, list: PortList, index: i32, axis: i32) -> Option<String> {
         Ok(match list.port(model, index)?.shape.as_ref().map(|axes| &axes[axis as usize]) {
-            Some(Axis::Named(name)) => Some(name.as_str().into()),
+            Some(DeclaredAxis::Named(name)) => Some(name.as_str().into()),
             _ => None,
         })
     }

@@ -3,7 +3,8 @@
 use tensorscope_base::Result;
 use tensorscope_core::{Context, Tensor, shape};
 use tensorscope_ops::nn::{
-    self, Activation, Attention, Causality, Epilogue, Linear, Norm, Softmax, Weight,
+    self, Activation, Attention, Causality, Linear, LinearEpilogue, Normalization, SoftmaxKind,
+    Weight,
 };
 
 bridge_enum!(Causality);
@@ -30,21 +31,21 @@ bridge! {
     }
 
     fn softmax(ctx: &Context, x: &Tensor, axis: i32) -> Tensor {
-        along(ctx, Softmax::Plain, x, axis)
+        along(ctx, SoftmaxKind::Plain, x, axis)
     }
 
     fn log_softmax(ctx: &Context, x: &Tensor, axis: i32) -> Tensor {
-        along(ctx, Softmax::Log, x, axis)
+        along(ctx, SoftmaxKind::Log, x, axis)
     }
 
     fn layer_norm(
         ctx: &Context, x: &Tensor, weight: Option<&Tensor>, bias: Option<&Tensor>, epsilon: f64
     ) -> Tensor {
-        Norm::spanning(x, true, [weight, bias], epsilon)?.apply(ctx, x)
+        Normalization::spanning(x, true, [weight, bias], epsilon)?.apply(ctx, x)
     }
 
     fn rms_norm(ctx: &Context, x: &Tensor, weight: Option<&Tensor>, epsilon: f64) -> Tensor {
-        Norm::spanning(x, false, [weight, None], epsilon)?.apply(ctx, x)
+        Normalization::spanning(x, false, [weight, None], epsilon)?.apply(ctx, x)
     }
 
     fn group_norm(
@@ -107,12 +108,12 @@ pub(super) fn apply_weight(
     weight: Weight,
     bias: Option<&Tensor>,
 ) -> Result<Tensor> {
-    let epilogue = Epilogue { bias: bias.map(Into::into), ..Epilogue::default() };
+    let epilogue = LinearEpilogue { bias: bias.map(Into::into), ..LinearEpilogue::default() };
     Linear { x: x.into(), weight, epilogue }.run(ctx)
 }
 
 /// PyTorch lets a scalar count as having one axis.
-fn along(ctx: &Context, kind: Softmax, x: &Tensor, axis: i32) -> Result<Tensor> {
+fn along(ctx: &Context, kind: SoftmaxKind, x: &Tensor, axis: i32) -> Result<Tensor> {
     let axis = shape::axis(axis.into(), x.rank().max(1))?;
     nn::softmax(ctx, kind, x, axis..x.rank().min(axis + 1))
 }

@@ -1,10 +1,10 @@
 //! Sorting, selection and sets.
 
 use tensorscope_core::{Context, Tensor};
-use tensorscope_ops::order::{self, Side};
+use tensorscope_ops::order::{self, SearchSide};
 
 use super::reduction::over;
-use crate::bridge::{Axes, OpName};
+use crate::bridge::{JavaAxes, OpName};
 
 bridge! {
     class OrderingCalls;
@@ -28,7 +28,7 @@ bridge! {
         right: bool,
         sorter: Option<&Tensor>,
     ) -> Tensor {
-        order::searchsorted(ctx, x, values, if right { Side::Right } else { Side::Left }, sorter)
+        order::searchsorted(ctx, x, values, if right { SearchSide::Right } else { SearchSide::Left }, sorter)
     }
 
     fn isin(ctx: &Context, x: &Tensor, set: &Tensor, invert: bool) -> Tensor {
@@ -51,15 +51,15 @@ bridge! {
         order::unique_all(ctx, x)
     }
 
-    fn median(ctx: &Context, x: &Tensor, axes: Axes) -> Tensor {
+    fn median(ctx: &Context, x: &Tensor, axes: JavaAxes) -> Tensor {
         over(axes, |axes| order::median(ctx, x, axes))
     }
 
-    fn quantile(ctx: &Context, x: &Tensor, q: f64, axes: Axes) -> Tensor {
+    fn quantile(ctx: &Context, x: &Tensor, q: f64, axes: JavaAxes) -> Tensor {
         over(axes, |axes| order::quantile(ctx, x, q, axes))
     }
 
-    fn quantiles(ctx: &Context, _op: OpName, x: &Tensor, q: &Tensor, axes: Axes) -> Tensor {
+    fn quantiles(ctx: &Context, _op: OpName, x: &Tensor, q: &Tensor, axes: JavaAxes) -> Tensor {
         over(axes, |axes| order::quantiles(ctx, x, q, axes))
     }
 

@@ -2,7 +2,7 @@
 
 use tensorscope_base::DType;
 use tensorscope_core::{Context, Tensor, shape};
-use tensorscope_ops::random::{self, Stream};
+use tensorscope_ops::random::{self, RandomStream};
 
 bridge! {
     class RandomCalls;
@@ -30,6 +30,6 @@ bridge! {
     }
 }
 
-fn stream(seed: i64, draw: i64) -> Stream {
-    Stream { seed: seed.cast_unsigned(), draw: draw.cast_unsigned() }
+fn stream(seed: i64, draw: i64) -> RandomStream {
+    RandomStream { seed: seed.cast_unsigned(), draw: draw.cast_unsigned() }
 }

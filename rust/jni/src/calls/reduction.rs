@@ -5,10 +5,10 @@ use tensorscope_base::{DType, Result};
 use tensorscope_core::{Context, MAX_RANK, Tensor};
 use tensorscope_ops::reduce::{self, Cumulative};
 
-use crate::bridge::Axes;
+use crate::bridge::JavaAxes;
 
 /// Lends Java's axes to an op.
-pub fn over<T>(axes: Axes, op: impl FnOnce(reduce::Axes) -> Result<T>) -> Result<T> {
+pub fn over<T>(axes: JavaAxes, op: impl FnOnce(reduce::Axes) -> Result<T>) -> Result<T> {
     // One more than the greatest rank is sure to include a bad axis, which the op then reports.
     let widen = |list: &[i32]| list.iter().take(MAX_RANK + 1).map(|&axis| axis.into()).collect();
     let list: Option<SmallVec<[i64; 4]>> = axes.list.map(widen);
@@ -23,51 +23,51 @@ fn cumulative(axis: Option<&[i32]>, dtype: Option<DType>, include_initial: bool)
 bridge! {
     class ReductionCalls;
 
-    fn sum(ctx: &Context, x: &Tensor, axes: Axes, dtype: Option<DType>) -> Tensor {
+    fn sum(ctx: &Context, x: &Tensor, axes: JavaAxes, dtype: Option<DType>) -> Tensor {
         over(axes, |axes| reduce::sum(ctx, x, axes, dtype))
     }
 
-    fn prod(ctx: &Context, x: &Tensor, axes: Axes, dtype: Option<DType>) -> Tensor {
+    fn prod(ctx: &Context, x: &Tensor, axes: JavaAxes, dtype: Option<DType>) -> Tensor {
         over(axes, |axes| reduce::prod(ctx, x, axes, dtype))
     }
 
-    fn mean(ctx: &Context, x: &Tensor, axes: Axes) -> Tensor {
+    fn mean(ctx: &Context, x: &Tensor, axes: JavaAxes) -> Tensor {
         over(axes, |axes| reduce::mean(ctx, x, axes))
     }
 
-    fn var(ctx: &Context, x: &Tensor, axes: Axes, correction: f64) -> Tensor {
+    fn var(ctx: &Context, x: &Tensor, axes: JavaAxes, correction: f64) -> Tensor {
         over(axes, |axes| reduce::var(ctx, x, axes, correction))
     }
 
-    fn std(ctx: &Context, x: &Tensor, axes: Axes, correction: f64) -> Tensor {
+    fn std(ctx: &Context, x: &Tensor, axes: JavaAxes, correction: f64) -> Tensor {
         over(axes, |axes| reduce::std(ctx, x, axes, correction))
     }
 
-    fn max(ctx: &Context, x: &Tensor, axes: Axes) -> Tensor {
+    fn max(ctx: &Context, x: &Tensor, axes: JavaAxes) -> Tensor {
         over(axes, |axes| reduce::max(ctx, x, axes))
     }
 
-    fn min(ctx: &Context, x: &Tensor, axes: Axes) -> Tensor {
+    fn min(ctx: &Context, x: &Tensor, axes: JavaAxes) -> Tensor {
         over(axes, |axes| reduce::min(ctx, x, axes))
     }
 
-    fn argmax(ctx: &Context, x: &Tensor, axes: Axes) -> Tensor {
+    fn argmax(ctx: &Context, x: &Tensor, axes: JavaAxes) -> Tensor {
         over(axes, |axes| reduce::argmax(ctx, x, axes))
     }
 
-    fn argmin(ctx: &Context, x: &Tensor, axes: Axes) -> Tensor {
+    fn argmin(ctx: &Context, x: &Tensor, axes: JavaAxes) -> Tensor {
         over(axes, |axes| reduce::argmin(ctx, x, axes))
     }
 
-    fn all(ctx: &Context, x: &Tensor, axes: Axes) -> Tensor {
+    fn all(ctx: &Context, x: &Tensor, axes: JavaAxes) -> Tensor {
         over(axes, |axes| reduce::all(ctx, x, axes))
     }
 
-    fn any(ctx: &Context, x: &Tensor, axes: Axes) -> Tensor {
+    fn any(ctx: &Context, x: &Tensor, axes: JavaAxes) -> Tensor {
         over(axes, |axes| reduce::any(ctx, x, axes))
     }
 
-    fn count_nonzero(ctx: &Context, x: &Tensor, axes: Axes) -> Tensor {
+    fn count_nonzero(ctx: &Context, x: &Tensor, axes: JavaAxes) -> Tensor {
         over(axes, |axes| reduce::count_nonzero(ctx, x, axes))
     }
 

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 use tensorscope_base::{Result, ensure};
 use tensorscope_core::{Context, Dims, Tensor, shape};
 use tensorscope_ops::spatial::{
-    self, Convolution, Filter, FilterShape, Fused, Padding, Pooling, ResizeMode, Sliding,
-    Statistics, Surplus,
+    self, Convolution, ConvolutionEpilogue, Filter, FilterShape, Padding, Pooling, ResizeMode,
+    Sliding, Statistics, Surplus,
 };
 use tensorscope_ops::{reduce, views};
 
@@ -38,7 +38,7 @@ bridge! {
         let batch = if is_batch { x } else { &views::expand_dims(x, &[0])? };
         let filter = Filter::pack(ctx, shape, weight)?.with_bias(bias)?;
         let convolution = Convolution::new(filter.shape(), batch.shape(), &sliding)?;
-        let result = convolution.run(ctx, batch, &filter, Fused::default())?;
+        let result = convolution.run(ctx, batch, &filter, ConvolutionEpilogue::default())?;
         if is_batch { Ok(result) } else { views::pick(&result, 0, 0) }
     }
 

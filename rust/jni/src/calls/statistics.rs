@@ -5,7 +5,7 @@ use tensorscope_ops::reduce::{self, NanReduction};
 use tensorscope_ops::statistics;
 
 use super::reduction::over;
-use crate::bridge::{Axes, OpName};
+use crate::bridge::{JavaAxes, OpName};
 
 bridge_enum!(NanReduction);
 
@@ -29,15 +29,15 @@ bridge! {
         statistics::histogram_between(ctx, x, edges)
     }
 
-    fn logsumexp(ctx: &Context, x: &Tensor, axes: Axes) -> Tensor {
+    fn logsumexp(ctx: &Context, x: &Tensor, axes: JavaAxes) -> Tensor {
         over(axes, |axes| reduce::log_sum_exp(ctx, x, axes))
     }
 
-    fn skipping_nan(ctx: &Context, op: NanReduction, x: &Tensor, axes: Axes, correction: f64) -> Tensor {
+    fn skipping_nan(ctx: &Context, op: NanReduction, x: &Tensor, axes: JavaAxes, correction: f64) -> Tensor {
         over(axes, |axes| reduce::skipping_nan(ctx, op, x, axes, correction))
     }
 
-    fn nanquantile(ctx: &Context, x: &Tensor, q: f64, axes: Axes) -> Tensor {
+    fn nanquantile(ctx: &Context, x: &Tensor, q: f64, axes: JavaAxes) -> Tensor {
         over(axes, |axes| reduce::nan_quantile(ctx, x, q, axes))
     }
 }

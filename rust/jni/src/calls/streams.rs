@@ -10,7 +10,7 @@ use tensorscope_onnx::{LoadOptions, Model};
 use tensorscope_text::Tokenizer;
 
 use self::reading::Loaded;
-pub use self::reading::{Product, Reading, StreamFormat};
+pub use self::reading::{StreamFormat, StreamReading, StreamResult};
 use crate::bridge::{OpName, PrimitiveArray, ScopeHandle, ScopeRef};
 use crate::runtime::Runtime;
 
@@ -27,7 +27,7 @@ bridge! {
         format: StreamFormat,
         name: &str,
     ) -> () {
-        start(payer, holder, Product::Arrays(format), name)
+        start(payer, holder, StreamResult::Arrays(format), name)
     }
 
     /// The same for a model. If it `hasFolder`, ask for `nextFile` after each piece.
@@ -40,7 +40,7 @@ bridge! {
         freezes_initializers: bool,
     ) -> () {
         let options = LoadOptions { freezes_initializers, ..LoadOptions::default() };
-        start(payer, holder, Product::Model { options, has_folder }, name)
+        start(payer, holder, StreamResult::Model { options, has_folder }, name)
     }
 
     /// The same for a tokenizer. A negative `length` is unknown.
@@ -52,17 +52,17 @@ bridge! {
         length: i64,
         lowers_case: bool,
     ) -> () {
-        start(payer, holder, Product::Tokenizer { len: length.try_into().ok(), lowers_case }, name)
+        start(payer, holder, StreamResult::Tokenizer { len: length.try_into().ok(), lowers_case }, name)
     }
 
     /// The file to feed from its start in place of the present stream, or null to go on with that.
-    fn next_file(_op: OpName, reading: &Reading) -> Option<String> {
+    fn next_file(_op: OpName, reading: &StreamReading) -> Option<String> {
         Ok(reading.next_file())
     }
 
     /// Takes `count` bytes of a `byte[]`, where 0 is the stream's end and -1 is nothing yet. Returns
     /// the most that the next call may bring, or 0 once the result is ready.
-    fn feed(ctx: &Context, _op: OpName, reading: &Reading, bytes: PrimitiveArray, count: i32) -> i32 {
+    fn feed(ctx: &Context, _op: OpName, reading: &StreamReading, bytes: PrimitiveArray, count: i32) -> i32 {
         ctx.check_stop()?;
         let piece = usize::try_from(count).ok().map(|count| {
             // SAFETY: `StreamReader` passes a `byte[]`.
@@ -71,29 +71,29 @@ bridge! {
         Ok(reading.feed(piece)?.try_into().unwrap_or(i32::MAX))
     }
 
-    fn take_tensor(_ctx: &Context, _op: OpName, reading: &Reading) -> Tensor {
+    fn take_tensor(_ctx: &Context, _op: OpName, reading: &StreamReading) -> Tensor {
         let Loaded::Tensor(tensor) = reading.take() else { unreachable!("it read no tensor") };
         Ok(tensor)
     }
 
-    fn take_tensors(_ctx: &Context, _op: OpName, reading: &Reading) -> Named<Tensor> {
+    fn take_tensors(_ctx: &Context, _op: OpName, reading: &StreamReading) -> Named<Tensor> {
         let Loaded::Tensors(tensors) = reading.take() else { unreachable!("it read no entries") };
         Ok(tensors)
     }
 
-    fn take_model(_ctx: &Context, _op: OpName, reading: &Reading) -> Model {
+    fn take_model(_ctx: &Context, _op: OpName, reading: &StreamReading) -> Model {
         let Loaded::Model(model) = reading.take() else { unreachable!("it read no model") };
         Ok(model)
     }
 
-    fn take_tokenizer(_ctx: &Context, _op: OpName, reading: &Reading) -> Tokenizer {
+    fn take_tokenizer(_ctx: &Context, _op: OpName, reading: &StreamReading) -> Tokenizer {
         let Loaded::Tokenizer(it) = reading.take() else { unreachable!("it read no tokenizer") };
         Ok(it)
     }
 }
 
-fn start(payer: ScopeHandle, holder: ScopeHandle, product: Product, name: &str) -> Result<()> {
+fn start(payer: ScopeHandle, holder: ScopeHandle, product: StreamResult, name: &str) -> Result<()> {
     let (payer, runtime) = (ScopeRef::new(payer.0)?, Runtime::get());
     let (account, pool) = (payer.get().account.clone(), &runtime.pool);
-    Reading::new(account, pool, runtime.isa, product, name)?.keep_in(holder)
+    StreamReading::new(account, pool, runtime.isa, product, name)?.keep_in(holder)
 }

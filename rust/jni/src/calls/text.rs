@@ -7,7 +7,7 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, List, Tensor};
 use tensorscope_text::{Decoded, Joined, Overflow, Request, Tokenizer, Utf16};
 
-use crate::bridge::{Call, JavaType, OpName, Output};
+use crate::bridge::{JavaCall, JavaType, OpName, Output};
 
 bridge_enum!(Overflow);
 bridge_resident!(Tokenizer);
@@ -56,7 +56,7 @@ impl Output for Decoded {
     type Raw = jobject;
     const JAVA: JavaType = String::JAVA;
 
-    fn deliver(self, call: &Call) -> Result<jobject> {
+    fn deliver(self, call: &JavaCall) -> Result<jobject> {
         // Its UTF-16 is collected into a list that doubles.
         let _charge = call.context().charge(6 * self.text.len() as u64)?;
         call.jvm().new_string(&self.text)

@@ -5,7 +5,7 @@ use tensorscope_ops::creation::eye;
 use tensorscope_ops::elementwise::select;
 use tensorscope_ops::linalg::MatrixNorm;
 
-use super::{Inputs, Sample};
+use super::{Sample, SampleInputs};
 use crate::calls::decomposition::*;
 
 pub const SAMPLES: &[Sample] = &[
@@ -42,12 +42,12 @@ pub const SAMPLES: &[Sample] = &[
 const SIDE: usize = 20;
 
 /// Positive definite by either triangle: a great many tiny ones, or else one.
-pub fn squares(it: &Inputs, dtype: DType) -> Tensor {
+pub fn squares(it: &SampleInputs, dtype: DType) -> Tensor {
     let [count, side] = if it.rows > 1000 { [5000, 3] } else { [1, it.rows.min(SIDE)] };
     let diagonal = eye(&it.ctx, [side; 2], 0, DType::Bool).unwrap();
     select(&it.ctx, &diagonal, Scalar::Int(9999), &it.tensor(dtype, &[count, side, side])).unwrap()
 }
 
-fn oblong(it: &Inputs, dtype: DType) -> Tensor {
+fn oblong(it: &SampleInputs, dtype: DType) -> Tensor {
     it.tensor(dtype, &[it.rows, it.columns.min(if it.rows > 3 { SIDE } else { usize::MAX })])
 }

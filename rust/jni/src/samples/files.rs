@@ -5,7 +5,7 @@ use tempfile::TempDir;
 use tensorscope_base::{DType, Result};
 use tensorscope_core::{Context, List, Tensor};
 
-use super::{Inputs, Sample};
+use super::{Sample, SampleInputs};
 use crate::bridge::OpName;
 use crate::calls::files::*;
 use crate::calls::streams::*;
@@ -54,8 +54,8 @@ pub const SAMPLES: &[Sample] = &[
 ];
 
 /// Feeds a whole file to a new reading.
-fn fed<'a>(ctx: &Context<'a>, format: StreamFormat, path: &Path) -> Result<Reading<'a>> {
-    super::fed(ctx, Product::Arrays(format), File::open(path).unwrap())
+fn fed<'a>(ctx: &Context<'a>, format: StreamFormat, path: &Path) -> Result<StreamReading<'a>> {
+    super::fed(ctx, StreamResult::Arrays(format), File::open(path).unwrap())
 }
 
 fn with_path<T>(work: impl FnOnce(&Path) -> Result<T>) -> Result<()> {
@@ -65,8 +65,8 @@ fn with_path<T>(work: impl FnOnce(&Path) -> Result<T>) -> Result<()> {
 /// Writes a file with `write`, and passes it to `read`.
 fn with_entries<T>(
     ctx: &Context,
-    inputs: &Inputs,
-    write: impl FnOnce(&Path, Texts, &[Tensor]) -> Result<()>,
+    inputs: &SampleInputs,
+    write: impl FnOnce(&Path, TerminatedStrings, &[Tensor]) -> Result<()>,
     read: impl FnOnce(&Path) -> Result<T>,
 ) -> Result<()> {
     let count = if inputs.rows > ENTRIES && inputs.contiguous { ENTRIES } else { 2 };
@@ -77,10 +77,14 @@ fn with_entries<T>(
     let names =
         (0..count).flat_map(|index| index.to_string().into_bytes().into_iter().chain([0xff]));
     let names = List::collect(ctx, names.map(Ok))?;
-    with_path(|path| write(path, Texts(&names), &tensors).and_then(|()| read(path)))
+    with_path(|path| write(path, TerminatedStrings(&names), &tensors).and_then(|()| read(path)))
 }
 
-fn npy<T>(ctx: &Context, inputs: &Inputs, read: impl FnOnce(&Path) -> Result<T>) -> Result<()> {
+fn npy<T>(
+    ctx: &Context,
+    inputs: &SampleInputs,
+    read: impl FnOnce(&Path) -> Result<T>,
+) -> Result<()> {
     with_path(|path| {
         write_npy(ctx, OpName, path, &inputs.matrix(DType::Float32)).and_then(|()| read(path))
     })
@@ -88,7 +92,7 @@ fn npy<T>(ctx: &Context, inputs: &Inputs, read: impl FnOnce(&Path) -> Result<T>)
 
 fn npz<T>(
     ctx: &Context,
-    inputs: &Inputs,
+    inputs: &SampleInputs,
     compress: bool,
     read: impl FnOnce(&Path) -> Result<T>,
 ) -> Result<()> {
@@ -100,7 +104,11 @@ fn npz<T>(
     )
 }
 
-fn weights<T>(ctx: &Context, inputs: &Inputs, read: impl FnOnce(&Path) -> Result<T>) -> Result<()> {
+fn weights<T>(
+    ctx: &Context,
+    inputs: &SampleInputs,
+    read: impl FnOnce(&Path) -> Result<T>,
+) -> Result<()> {
     with_entries(
         ctx,
         inputs,

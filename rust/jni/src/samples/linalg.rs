@@ -4,11 +4,11 @@ use tensorscope_core::Context;
 use tensorscope_ops::linalg::MatrixNorm;
 
 use super::decomposition::squares;
-use super::{Inputs, Sample};
-use crate::bridge::{Axes, OpName};
+use super::{Sample, SampleInputs};
+use crate::bridge::{JavaAxes, OpName};
 use crate::calls::linalg::*;
 
-const ALL: Axes = Axes { list: None, keep_dims: false };
+const ALL: JavaAxes = JavaAxes { list: None, keep_dims: false };
 
 pub const SAMPLES: &[Sample] = &[
     ("matmul", |ctx, it| times(ctx, it, Float32, 20)),
@@ -48,6 +48,6 @@ pub const SAMPLES: &[Sample] = &[
     }),
 ];
 
-fn times(ctx: &Context, it: &Inputs, dtype: DType, columns: usize) -> Result<()> {
+fn times(ctx: &Context, it: &SampleInputs, dtype: DType, columns: usize) -> Result<()> {
     matmul(ctx, &it.matrix(dtype), &it.tensor(dtype, &[it.columns, columns])).map(drop)
 }

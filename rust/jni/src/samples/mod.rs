@@ -32,12 +32,12 @@ use tensorscope_base::{DType, Element, Result, with_element};
 use tensorscope_core::testing::scattered;
 use tensorscope_core::{Context, Tensor};
 
-use crate::bridge::{DirectBuffer, Function, PrimitiveArray, Role, Wire};
+use crate::bridge::{BridgedFunction, DirectBuffer, PrimitiveArray, Role, Wire};
 use crate::calls::FAMILIES;
-use crate::calls::streams::{Product, Reading};
+use crate::calls::streams::{StreamReading, StreamResult};
 
 /// The name of a bridged function, and a call of it that succeeds. A function may have several.
-pub type Sample = (&'static str, fn(&Context, &Inputs) -> Result<()>);
+pub type Sample = (&'static str, fn(&Context, &SampleInputs) -> Result<()>);
 
 const SAMPLES: &[&[Sample]] = &[
     complex::SAMPLES,
@@ -64,7 +64,7 @@ const SAMPLES: &[&[Sample]] = &[
 
 /// The source of a sample's operands. Samples run at several sizes, of which `rows` or `columns`
 /// may be 100,000, though never both.
-pub struct Inputs<'a> {
+pub struct SampleInputs<'a> {
     /// Pays for the operands, apart from the op's own account.
     ctx: Context<'a>,
     contiguous: bool,
@@ -72,7 +72,7 @@ pub struct Inputs<'a> {
     pub columns: usize,
 }
 
-impl Inputs<'_> {
+impl SampleInputs<'_> {
     /// A writable tensor of whole numbers in `0..bound`.
     pub fn below(&self, bound: usize, dtype: DType, shape: &[usize]) -> Tensor {
         let (mut random, mut tensor) = (Seeded(1), self.ctx.uninit(dtype, shape).unwrap());
@@ -102,14 +102,18 @@ impl Inputs<'_> {
 }
 
 /// A reading that has been fed all that it asked of `stream`.
-fn fed<'a>(ctx: &Context<'a>, product: Product, mut stream: impl Read) -> Result<Reading<'a>> {
-    let reading = Reading::new(ctx.account().clone(), ctx.pool(), ctx.isa(), product, "it")?;
+fn fed<'a>(
+    ctx: &Context<'a>,
+    product: StreamResult,
+    mut stream: impl Read,
+) -> Result<StreamReading<'a>> {
+    let reading = StreamReading::new(ctx.account().clone(), ctx.pool(), ctx.isa(), product, "it")?;
     while reading.feed(Some(|into: &mut [u8]| Ok(stream.read(into).unwrap())))? > 0 {}
     Ok(reading)
 }
 
 /// Whether a function can allocate, and can be called with no JVM.
-fn needs_sample(function: &Function) -> bool {
+fn needs_sample(function: &BridgedFunction) -> bool {
     let need_a_jvm = [PrimitiveArray::JAVA.descriptor, DirectBuffer::JAVA.descriptor];
     let mut types = function.parameters.iter().map(|(_, java)| java);
     types.clone().any(|java| matches!(java.role, Role::Context))

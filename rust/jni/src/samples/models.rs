@@ -8,7 +8,7 @@ use tensorscope_onnx::testing::Message;
 
 use super::Sample;
 use crate::bridge::{Interruptible, OpName};
-use crate::calls::files::Texts;
+use crate::calls::files::TerminatedStrings;
 use crate::calls::model_files::*;
 use crate::calls::models::*;
 use crate::calls::streams::*;
@@ -26,7 +26,15 @@ pub const SAMPLES: &[Sample] = &[
     ("run_model", |ctx, x| {
         // With a profile, the one output, and a tensor.
         let (outline, tensors) = (&[0, 0, 0, 1, 1, 1], &[x.matrix(DType::Float32)]);
-        run_model(Interruptible(*ctx), OpName, &model(ctx)?, outline, tensors, Texts(&[])).map(drop)
+        run_model(
+            Interruptible(*ctx),
+            OpName,
+            &model(ctx)?,
+            outline,
+            tensors,
+            TerminatedStrings(&[]),
+        )
+        .map(drop)
     }),
     ("required_bytes", |ctx, x| {
         // The one output, and a shape.
@@ -36,7 +44,7 @@ pub const SAMPLES: &[Sample] = &[
 ];
 
 fn model(ctx: &Context) -> Result<Model> {
-    let product = Product::Model { options: Default::default(), has_folder: false };
+    let product = StreamResult::Model { options: Default::default(), has_folder: false };
     take_model(ctx, OpName, &super::fed(ctx, product, bytes())?)
 }
 

@@ -2,7 +2,7 @@ use tensorscope_base::DType::{self, BFloat16, Float16, Float32, Float64};
 use tensorscope_base::Result;
 use tensorscope_core::Context;
 
-use super::{Inputs, Sample};
+use super::{Sample, SampleInputs};
 use crate::bridge::OpName;
 use crate::calls::packed::*;
 
@@ -18,7 +18,13 @@ pub const SAMPLES: &[Sample] = &[
     ("packed_linear", |ctx, it| linear(ctx, it, Float32, 8, true)),
 ];
 
-fn linear(ctx: &Context, it: &Inputs, dtype: DType, bits: i32, quantizes: bool) -> Result<()> {
+fn linear(
+    ctx: &Context,
+    it: &SampleInputs,
+    dtype: DType,
+    bits: i32,
+    quantizes: bool,
+) -> Result<()> {
     let (weight, bias) = (it.tensor(dtype, &[20, it.columns]), it.tensor(dtype, &[20]));
     let (x, inputs) = (it.matrix(dtype), it.columns as i64);
     let panels = pack_weight(ctx, OpName, &weight, bits, 16, quantizes)?;

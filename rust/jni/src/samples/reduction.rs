@@ -1,12 +1,12 @@
 use tensorscope_base::DType::{Bool, Float16, Float32, Float64, Int8, Int64};
 
 use super::Sample;
-use crate::bridge::Axes;
+use crate::bridge::JavaAxes;
 use crate::calls::reduction::*;
 
-pub const ALL: Axes = Axes { list: None, keep_dims: false };
-pub const DOWN: Axes = Axes { list: Some(&[0]), keep_dims: false };
-pub const ALONG: Axes = Axes { list: Some(&[-1]), keep_dims: true };
+pub const ALL: JavaAxes = JavaAxes { list: None, keep_dims: false };
+pub const DOWN: JavaAxes = JavaAxes { list: Some(&[0]), keep_dims: false };
+pub const ALONG: JavaAxes = JavaAxes { list: Some(&[-1]), keep_dims: true };
 
 pub const SAMPLES: &[Sample] = &[
     ("sum", |ctx, it| sum(ctx, &it.matrix(Float32), ALL, None).map(drop)),

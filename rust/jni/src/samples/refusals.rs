@@ -3,7 +3,7 @@
 use tensorscope_base::ErrorKind;
 use tensorscope_core::testing::Fixture;
 
-use super::{Inputs, SAMPLES, files};
+use super::{SAMPLES, SampleInputs, files};
 
 /// Large enough for the workers to join in, and for blocks that are touched as they are made.
 const SIZES: [(usize, usize, bool); 2] = [(11, 13, true), (300, 400, false)];
@@ -17,7 +17,7 @@ fn every_allocation_can_be_refused() {
         // A sample that reads a file writes it again each time. The JVM tests sweep large files.
         let is_file = files::SAMPLES.iter().any(|it| it.0 == *name);
         for (rows, columns, contiguous) in SIZES.into_iter().take(if is_file { 1 } else { 2 }) {
-            let inputs = Inputs { ctx: operands.ctx(), contiguous, rows, columns };
+            let inputs = SampleInputs { ctx: operands.ctx(), contiguous, rows, columns };
             for nth in 1.. {
                 let case = format!("{name} at {rows} by {columns}, failing allocation {nth}");
                 budget.fail_allocation(nth);

@@ -4,7 +4,7 @@ use std::thread;
 
 use tensorscope_core::testing::Fixture;
 
-use super::{Inputs, SAMPLES};
+use super::{SAMPLES, SampleInputs};
 use crate::bridge::OP_STACK;
 
 #[test]
@@ -15,7 +15,7 @@ fn no_op_takes_more_stack_than_is_promised() {
     for (name, sample) in SAMPLES.iter().copied().flatten() {
         let run = || {
             for (ctx, contiguous) in fixture.each_isa().zip([true, false].into_iter().cycle()) {
-                sample(&ctx, &Inputs { ctx, contiguous, rows: 130, columns: 150 }).unwrap();
+                sample(&ctx, &SampleInputs { ctx, contiguous, rows: 130, columns: 150 }).unwrap();
             }
         };
         let thread = thread::Builder::new().name(name.to_string()).stack_size(stack);

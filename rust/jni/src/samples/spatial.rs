@@ -3,7 +3,7 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::spatial::ResizeMode;
 
-use super::{Inputs, Sample};
+use super::{Sample, SampleInputs};
 use crate::bridge::OpName;
 use crate::calls::spatial::*;
 
@@ -40,11 +40,11 @@ pub const SAMPLES: &[Sample] = &[
     }),
 ];
 
-fn image(it: &Inputs, dtype: DType) -> Tensor {
+fn image(it: &SampleInputs, dtype: DType) -> Tensor {
     it.tensor(dtype, &[1, 2, it.rows, it.columns])
 }
 
-fn convolved(ctx: &Context, it: &Inputs, dtype: DType, transposed: bool) -> Result<()> {
+fn convolved(ctx: &Context, it: &SampleInputs, dtype: DType, transposed: bool) -> Result<()> {
     let (weight, bias) = (it.tensor(dtype, &[2, 2, 3, 3]), it.tensor(dtype, &[2]));
     convolve(ctx, OpName, &image(it, dtype), &weight, Some(&bias), STRIDED, false, 1, transposed)
         .map(drop)

@@ -49,6 +49,6 @@ fn tokenizer(ctx: &Context) -> Result<Tokenizer> {
             r#"{{{stages}, "model": {{"type": "WordPiece", "unk_token": "?", "vocab": {{"?":0{words}}}}}}}"#
         )
     });
-    let product = Product::Tokenizer { len: None, lowers_case: false };
+    let product = StreamResult::Tokenizer { len: None, lowers_case: false };
     take_tokenizer(ctx, OpName, &super::fed(ctx, product, JSON.as_bytes())?)
 }

@@ -12,7 +12,7 @@ use tensorscope_core::memory::Metered;
 use tensorscope_core::testing::Fixture;
 use tensorscope_core::{Account, Context};
 
-use super::{Inputs, SAMPLES};
+use super::{SAMPLES, SampleInputs};
 
 const ALLOWANCE: i64 = 32 << 10;
 const SIZES: [(usize, usize); 3] = [(400, 500), (100_000, 3), (3, 100_000)];
@@ -83,7 +83,7 @@ fn no_op_takes_uncharged_heap() {
         for ((rows, columns), contiguous) in
             SIZES.into_iter().flat_map(|it| [(it, true), (it, false)])
         {
-            let inputs = Inputs { ctx: operands.ctx(), contiguous, rows, columns };
+            let inputs = SampleInputs { ctx: operands.ctx(), contiguous, rows, columns };
             let case = format!("{name} at {rows} by {columns}");
             let bytes =
                 worst(|| sample(&ctx, &inputs)).unwrap_or_else(|error| panic!("{case}: {error}"));

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Element};
 
 use super::loops::kernel;
 use super::math::{self, widened};
-use super::number::{Division, Integer, NextAfter};
+use super::number::{FloorDivision, Integer, NextAfter};
 use super::table::operations;
 use super::{Kernel, Rule, complex};
 

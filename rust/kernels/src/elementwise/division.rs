@@ -12,7 +12,7 @@ use crate::with_simd;
 macro_rules! kernel {
     ($op:expr, $type:ty, $unsigned:ty, $double:ty) => {{
         #[allow(unused_comparisons, reason = "the type may be unsigned")]
-        unsafe fn divide<const GIVES_REST: bool>(isa: crate::Isa, inputs: &super::Inputs, output: *mut u8, len: usize) {
+        unsafe fn divide<const GIVES_REST: bool>(isa: crate::Isa, inputs: &super::InputPointers, output: *mut u8, len: usize) {
             const BITS: u32 = <$type>::BITS;
             // SAFETY: the caller gives `len` elements in each run, and at least one.
             unsafe {

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Inputs, Kernel, MAX_INPUTS};
+use super::{InputPointers, Kernel, MAX_INPUTS};
 use crate::{Isa, raw};
 
 /// Builds a [`Kernel`] by one of the strategies that the table macro describes.
@@ -54,7 +54,7 @@ pub(super) use kernel;
 /// The loop for the compiler to vectorise.
 #[inline(always)]
 pub(super) unsafe fn each_element<T: Copy, R, const N: usize>(
-    inputs: &Inputs,
+    inputs: &InputPointers,
     output: *mut u8,
     len: usize,
     function: impl Fn([T; N]) -> R,
@@ -77,7 +77,7 @@ pub(super) unsafe fn each_element<T: Copy, R, const N: usize>(
 
 #[inline(always)]
 pub(super) unsafe fn one_at_a_time<T: Copy, R, const N: usize>(
-    inputs: &Inputs,
+    inputs: &InputPointers,
     output: *mut u8,
     len: usize,
     function: impl Fn([T; N]) -> R,
@@ -91,7 +91,7 @@ pub(super) unsafe fn one_at_a_time<T: Copy, R, const N: usize>(
 }
 
 #[inline(always)]
-unsafe fn elements<T: Copy, const N: usize>(inputs: &Inputs, index: usize) -> [T; N] {
+unsafe fn elements<T: Copy, const N: usize>(inputs: &InputPointers, index: usize) -> [T; N] {
     // SAFETY: the caller vouches that each input holds this element.
     unsafe {
         let mut values = [inputs[0].cast::<T>().add(index).read(); N];
@@ -111,7 +111,7 @@ pub(super) unsafe fn padded(
     whole: Kernel,
     (arity, width): (usize, usize),
     isa: Isa,
-    inputs: &Inputs,
+    inputs: &InputPointers,
     output: *mut u8,
     len: usize,
 ) {
@@ -141,7 +141,7 @@ const AHEAD: usize = 2048;
 #[inline(always)]
 unsafe fn load<S: Simd, V: SimdBase<S>, const N: usize>(
     simd: S,
-    inputs: &Inputs,
+    inputs: &InputPointers,
     vector: usize,
 ) -> [V; N] {
     // SAFETY: the caller vouches that each input holds this vector.
@@ -167,7 +167,7 @@ unsafe fn store<S: Simd, V: SimdBase<S>>(output: *mut u8, vector: usize, value: 
 #[inline(always)]
 pub(super) unsafe fn each_vector<S: Simd, T: SimdFloatElement, const N: usize>(
     simd: S,
-    inputs: &Inputs,
+    inputs: &InputPointers,
     output: *mut u8,
     len: usize,
     function: impl Fn([T::Native<S>; N]) -> T::Native<S>,
@@ -182,7 +182,7 @@ pub(super) unsafe fn each_vector<S: Simd, T: SimdFloatElement, const N: usize>(
 #[inline(always)]
 pub(super) unsafe fn each_widened<S: Simd, const N: usize>(
     simd: S,
-    inputs: &Inputs,
+    inputs: &InputPointers,
     output: *mut u8,
     len: usize,
     function: impl Fn([S::f64s; N]) -> S::f64s,

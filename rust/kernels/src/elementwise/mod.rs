@@ -24,14 +24,14 @@ use crate::Isa;
 pub const MAX_INPUTS: usize = 3;
 
 /// Where a kernel's inputs start. Entries beyond its arity are ignored.
-pub type Inputs = [*const u8; MAX_INPUTS];
+pub type InputPointers = [*const u8; MAX_INPUTS];
 
 /// Computes a contiguous run: `kernel(isa, inputs, output, len)`.
 ///
 /// Every operand must hold `len` aligned elements of the dtype that the kernel was chosen for, and
 /// an input that overlaps the output must be the same elements. An element's result does not depend
 /// on its place in the run.
-pub type Kernel = unsafe fn(Isa, &Inputs, *mut u8, usize);
+pub type Kernel = unsafe fn(Isa, &InputPointers, *mut u8, usize);
 
 /// How an op gets from its operands' dtypes to the one that it works in, and to its result's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

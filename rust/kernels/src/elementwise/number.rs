@@ -3,7 +3,7 @@
 use tensorscope_base::{bf16, f16};
 
 /// Python's `//` and `%`. An integer divided by zero gives zero for both.
-pub(super) trait Division {
+pub(super) trait FloorDivision {
     fn floor_divide(self, divisor: Self) -> Self;
     fn floor_remainder(self, divisor: Self) -> Self;
 }
@@ -12,7 +12,7 @@ pub(super) trait Division {
 /// floor. Adding 1.5 times the float's last whole power of two leaves it in the low bits, wrapped.
 macro_rules! narrow_divisions {
     ($($float:ty: $($type:ty),*;)*) => {$($(
-        impl Division for $type {
+        impl FloorDivision for $type {
             #[inline(always)]
             fn floor_divide(self, divisor: Self) -> Self {
                 const SHIFTER: $float = 1.5 / <$float>::EPSILON;
@@ -34,7 +34,7 @@ narrow_divisions! {
     f64: i32, u32;
 }
 
-impl Division for u64 {
+impl FloorDivision for u64 {
     #[inline(always)]
     fn floor_divide(self, divisor: Self) -> Self {
         self.checked_div(divisor).unwrap_or(0)
@@ -46,7 +46,7 @@ impl Division for u64 {
     }
 }
 
-impl Division for i64 {
+impl FloorDivision for i64 {
     #[inline(always)]
     fn floor_divide(self, divisor: Self) -> Self {
         if divisor == 0 {
@@ -65,7 +65,7 @@ impl Division for i64 {
 
 macro_rules! float_divisions {
     ($($type:ty),*) => {$(
-        impl Division for $type {
+        impl FloorDivision for $type {
             /// The floor of the exact quotient, which the rounded quotient's may exceed.
             #[inline]
             fn floor_divide(self, divisor: Self) -> Self {

@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use tensorscope_base::{Bool, DType, Element, with_element, with_width};
 
 use super::loops::each_element;
-use super::{Inputs, Kernel};
+use super::{InputPointers, Kernel};
 use crate::{Isa, with_simd};
 
 /// The kernel of `where`. Its inputs are a `bool` condition and two operands of this dtype.
@@ -13,7 +13,7 @@ pub fn select(dtype: DType) -> Kernel {
     with_width!(dtype, T => select_run::<T>)
 }
 
-unsafe fn select_run<T: Copy>(isa: Isa, inputs: &Inputs, output: *mut u8, len: usize) {
+unsafe fn select_run<T: Copy>(isa: Isa, inputs: &InputPointers, output: *mut u8, len: usize) {
     with_simd!(isa, _ => {
         // Captured pointers would be read again after each store, which prevents vectorising.
         let (&[condition, if_true, if_false], output) = (inputs, output.cast::<T>());
@@ -40,7 +40,7 @@ pub fn clip(dtype: DType) -> Kernel {
 }
 
 #[expect(clippy::eq_op, reason = "only NaN differs from itself")]
-unsafe fn clip_run<T: Element>(isa: Isa, inputs: &Inputs, output: *mut u8, len: usize) {
+unsafe fn clip_run<T: Element>(isa: Isa, inputs: &InputPointers, output: *mut u8, len: usize) {
     let clip = |[x, min, max]: [T; 3]| {
         let raised = if (x < min) | (min != min) { min } else { x };
         if (raised > max) | (max != max) { max } else { raised }

@@ -32,7 +32,7 @@ pub struct BlockFormat {
 
 /// What a block of weights has beside its values.
 #[derive(Clone, Copy, Debug)]
-pub struct Block {
+pub struct BlockParameters {
     /// The distance between neighbouring values.
     pub scale: f32,
     /// The value that stands for zero.
@@ -97,7 +97,7 @@ impl BlockFormat {
 
     /// Rounds weights to the nearest of the values that span them and zero. There must be zero
     /// points. Gives nothing if a weight is not finite.
-    pub fn quantize(self, isa: Isa, weights: &[f32], values: &mut [u8]) -> Option<Block> {
+    pub fn quantize(self, isa: Isa, weights: &[f32], values: &mut [u8]) -> Option<BlockParameters> {
         assert!(self.has_zero_points);
         let top = i32::from(u8::MAX >> (8 - self.bits));
         with_simd!(isa, _ => {
@@ -115,7 +115,7 @@ impl BlockFormat {
             for (value, &weight) in zip(values, weights) {
                 *value = nearest(weight / divisor).wrapping_add(zero_point).clamp(0, top) as u8;
             }
-            scale.is_finite().then_some(Block { scale, zero_point: zero_point as u8 })
+            scale.is_finite().then_some(BlockParameters { scale, zero_point: zero_point as u8 })
         })
     }
 }
@@ -132,7 +132,7 @@ fn nearest(value: f32) -> i32 {
 impl Gemm {
     /// Puts a whole block of column `col`, given as a byte for each value, into that block of a
     /// panel.
-    pub fn place_block(self, target: &mut [u8], col: usize, values: &[u8], block: Block) {
+    pub fn place_block(self, target: &mut [u8], col: usize, values: &[u8], block: BlockParameters) {
         let (Encoding::Blocks(format) | Encoding::BlocksByBytes(format, _)) = self.encoding else {
             panic!("{self:?} has no blocks");
         };

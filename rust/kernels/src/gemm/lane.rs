@@ -17,10 +17,10 @@ pub(crate) trait Lane: Element {
 
     /// The same for vectors of 128 bits.
     fn fma_narrow<S: Simd>(
-        a: Narrow<Self, S>,
-        b: Narrow<Self, S>,
-        sum: Narrow<Self, S>,
-    ) -> Narrow<Self, S>;
+        a: NarrowVector<Self, S>,
+        b: NarrowVector<Self, S>,
+        sum: NarrowVector<Self, S>,
+    ) -> NarrowVector<Self, S>;
 
     /// `a * b + self`, not fused: without the instruction, that would be a slow library call.
     fn plus_product(self, a: Self, b: Self) -> Self;
@@ -33,7 +33,7 @@ pub(crate) trait Lane: Element {
 }
 
 pub(crate) type Vector<T, S> = <T as Lane>::Vector<S>;
-pub(crate) type Narrow<T, S> = <Vector<T, S> as SimdBase<S>>::Block;
+pub(crate) type NarrowVector<T, S> = <Vector<T, S> as SimdBase<S>>::Block;
 
 macro_rules! lanes {
     ($($type:ty, $vector:ident, |$a:ident, $b:ident, $sum:ident| $wide:expr, $scalar:expr;)*) => {$(
@@ -47,10 +47,10 @@ macro_rules! lanes {
 
             #[inline(always)]
             fn fma_narrow<S: Simd>(
-                $a: Narrow<Self, S>,
-                $b: Narrow<Self, S>,
-                $sum: Narrow<Self, S>,
-            ) -> Narrow<Self, S> {
+                $a: NarrowVector<Self, S>,
+                $b: NarrowVector<Self, S>,
+                $sum: NarrowVector<Self, S>,
+            ) -> NarrowVector<Self, S> {
                 $wide
             }
 

@@ -40,17 +40,17 @@ use std::ops::Range;
 
 use tensorscope_base::DType;
 
-pub use self::blocks::{Block, BlockFormat};
+pub use self::blocks::{BlockFormat, BlockParameters};
 pub use self::bytes::{ByteProduct, Marks};
 pub use self::epilogue::{Epilogue, Integers, Strided};
 pub(crate) use self::lane::{Lane, Vector, with_lane};
 pub use self::matrix::Matrix;
 pub(crate) use self::panels::PANEL_VECTORS;
 pub use self::panels::Panels;
-pub use self::small::{Batch, Unpacked};
-pub use self::strips::{Left, Row, Rows, Run};
+pub use self::small::{Batch, SmallKernel};
+pub use self::strips::{Left, LeftRows, Row, RowSegment};
 pub(crate) use self::strips::{multiply_singles, strips};
-pub(crate) use self::writer::Writer;
+pub(crate) use self::writer::EpilogueWriter;
 use crate::Isa;
 
 /// How panels store the right operand.

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::lane::{Lane, Narrow, Vector, with_lane};
+use super::lane::{Lane, NarrowVector, Vector, with_lane};
 use super::vector::dots;
 use super::{Gemm, Matrix};
 use crate::dispatch::unrolled;
@@ -47,7 +47,7 @@ impl Batch {
 
 /// How small products are computed. Each way reads the operands where they lie.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Unpacked {
+pub enum SmallKernel {
     /// A vector of columns at a time, over contiguous rows of the right operand and the result.
     Rows,
     /// As dot products of contiguous rows and one contiguous column.
@@ -58,15 +58,15 @@ pub enum Unpacked {
 
 impl Gemm {
     /// The best way to multiply such matrices without packing them, if there is one.
-    pub fn unpacked(self, [left, right, out]: &[Matrix; 3]) -> Option<Unpacked> {
+    pub fn unpacked(self, [left, right, out]: &[Matrix; 3]) -> Option<SmallKernel> {
         let fills_vector = out.cols * self.accumulator.size() >= 16;
         let is_dots = left.col_stride == 1 && right.row_stride == 1 && out.row_stride == 1;
         if fills_vector && right.col_stride == 1 && out.col_stride == 1 {
-            Some(Unpacked::Rows)
+            Some(SmallKernel::Rows)
         } else if is_dots && out.cols == 1 && left.cols >= 8 {
-            Some(Unpacked::Dots)
+            Some(SmallKernel::Dots)
         } else {
-            (out.cols <= 4).then_some(Unpacked::Scalars)
+            (out.cols <= 4).then_some(SmallKernel::Scalars)
         }
     }
 
@@ -84,11 +84,11 @@ impl Gemm {
         let way = self.unpacked(&batch.first).expect("the driver asked first");
         with_lane!(self.accumulator, T => match way {
             // SAFETY: the caller's matrices are native, and this way means contiguous rows.
-            Unpacked::Rows => with_simd!(self.isa, simd => unsafe { by_rows::<_, T>(simd, batch) }),
+            SmallKernel::Rows => with_simd!(self.isa, simd => unsafe { by_rows::<_, T>(simd, batch) }),
             // SAFETY: the caller's matrices are native, and this way means a contiguous depth.
-            Unpacked::Dots => with_simd!(self.isa, simd => unsafe { by_dots::<_, T>(simd, batch) }),
+            SmallKernel::Dots => with_simd!(self.isa, simd => unsafe { by_dots::<_, T>(simd, batch) }),
             // SAFETY: the caller's matrices are native, and this way means at most four columns.
-            Unpacked::Scalars => unsafe { scalar_kernel::<T>(&batch.first)(batch) },
+            SmallKernel::Scalars => unsafe { scalar_kernel::<T>(&batch.first)(batch) },
         });
     }
 }
@@ -110,10 +110,10 @@ unsafe fn by_rows<S: Simd, T: Lane>(simd: S, batch: &Batch) {
             row_tiles::<S, T, Vector<T, S>, 2>(simd, batch, T::fma::<S>);
         } else if cols == wide {
             row_tiles::<S, T, Vector<T, S>, 1>(simd, batch, T::fma::<S>);
-        } else if cols > Narrow::<T, S>::LEN {
-            row_tiles::<S, T, Narrow<T, S>, 2>(simd, batch, T::fma_narrow::<S>);
+        } else if cols > NarrowVector::<T, S>::LEN {
+            row_tiles::<S, T, NarrowVector<T, S>, 2>(simd, batch, T::fma_narrow::<S>);
         } else {
-            row_tiles::<S, T, Narrow<T, S>, 1>(simd, batch, T::fma_narrow::<S>);
+            row_tiles::<S, T, NarrowVector<T, S>, 1>(simd, batch, T::fma_narrow::<S>);
         }
     }
 }

@@ -10,9 +10,9 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use tensorscope_base::{Progress, Result};
 
-use super::multipliers::{Floats, Job, Multiplier, Plain};
+use super::multipliers::{Floats, Multiplier, MultiplierJob, Plain};
 use super::tile::Strip;
-use super::{Encoding, Epilogue, Gemm, Matrix, Panels, Writer};
+use super::{Encoding, Epilogue, EpilogueWriter, Gemm, Matrix, Panels};
 use crate::Isa;
 use crate::dispatch::unrolled;
 use crate::raw::CACHE_LINE;
@@ -29,7 +29,7 @@ pub struct Row {
 
 /// Where the rows of a left operand are.
 #[derive(Clone, Copy, Debug)]
-pub enum Rows<'a> {
+pub enum LeftRows<'a> {
     /// Evenly spaced, and numbered from zero.
     Even {
         /// How many there are.
@@ -41,7 +41,7 @@ pub enum Rows<'a> {
     Listed(&'a [Row]),
 }
 
-impl Rows<'_> {
+impl LeftRows<'_> {
     /// How many there are.
     #[inline(always)]
     pub fn count(&self) -> usize {
@@ -72,7 +72,7 @@ impl Rows<'_> {
 /// A contiguous part of each row, such as a tap of a convolution. Both offsets count bytes.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Run {
+pub struct RowSegment {
     /// From the start of the row.
     pub input: isize,
     /// From the start of a panel.
@@ -85,9 +85,9 @@ pub struct Left<'a> {
     /// What the rows' offsets count from.
     pub origin: *const u8,
     /// The rows.
-    pub rows: Rows<'a>,
+    pub rows: LeftRows<'a>,
     /// The parts of each.
-    pub runs: &'a [Run],
+    pub runs: &'a [RowSegment],
     /// The depth of each part.
     pub depth: usize,
     /// The parts between two chances to set a long sum aside. A sum then has the same bits whether
@@ -99,8 +99,8 @@ impl Left<'_> {
     /// Contiguous rows, `stride` bytes apart.
     #[inline]
     pub fn even(origin: *const u8, count: usize, stride: isize, depth: usize) -> Self {
-        let runs = &[Run { input: 0, weights: 0 }];
-        Self { origin, rows: Rows::Even { count, stride }, runs, depth, together: 1 }
+        let runs = &[RowSegment { input: 0, weights: 0 }];
+        Self { origin, rows: LeftRows::Even { count, stride }, runs, depth, together: 1 }
     }
 
     /// A matrix whose rows are contiguous.
@@ -144,12 +144,12 @@ impl Gemm {
         progress: &Progress,
     ) -> Result<()> {
         assert!(!self.needs_widening(left.rows.count(), left.depth));
-        self.with_multiplier(Call { gemm: self, left, right, epilogue, progress })
+        self.with_multiplier(MultiplyCall { gemm: self, left, right, epilogue, progress })
     }
 }
 
 /// A call of [`Gemm::multiply`], whose caller has vouched for all of this.
-struct Call<'a> {
+struct MultiplyCall<'a> {
     gemm: Gemm,
     left: &'a Left<'a>,
     right: &'a Panels,
@@ -157,7 +157,7 @@ struct Call<'a> {
     progress: &'a Progress<'a>,
 }
 
-impl Job for Call<'_> {
+impl MultiplierJob for MultiplyCall<'_> {
     type Output = Result<()>;
 
     #[inline(always)]
@@ -197,7 +197,7 @@ unsafe fn multiply<S: Simd, M: Multiplier<S>>(
     progress: &Progress,
 ) -> Result<()> {
     let (count, depth) = (left.rows.count(), left.runs.len() * left.depth);
-    let (writer, rows) = (&Writer::new(gemm, epilogue), [Row::zeroed(); _]);
+    let (writer, rows) = (&EpilogueWriter::new(gemm, epilogue), [Row::zeroed(); _]);
     let (upcoming, bytes) = right.upcoming;
     let mut strip = Strip { left, right, writer, rows, len: 0, totals: [0; _], upcoming, pace: 0 };
     // Each strip fetches its share of the upcoming panels.

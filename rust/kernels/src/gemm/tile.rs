@@ -10,7 +10,9 @@ use fearless_simd::prelude::*;
 use tensorscope_base::{DType, Element};
 
 use super::multipliers::Multiplier;
-use super::{Gemm, Lane, Left, Marks, PANEL_VECTORS, Panels, Row, Rows, Vector, Writer};
+use super::{
+    EpilogueWriter, Gemm, Lane, Left, LeftRows, Marks, PANEL_VECTORS, Panels, Row, Vector,
+};
 use crate::dispatch::unrolled;
 use crate::raw::{fetch_soon, load_first, prefetch};
 
@@ -35,7 +37,7 @@ pub(super) struct Fetch {
 }
 
 /// The operands of an inner loop.
-pub(super) struct Operands<const ROWS: usize> {
+pub(super) struct LoopOperands<const ROWS: usize> {
     pub rows: [*const u8; ROWS],
     pub panel: *const u8,
     pub panel_stride: usize,
@@ -44,7 +46,7 @@ pub(super) struct Operands<const ROWS: usize> {
     pub fetch: Fetch,
 }
 
-impl<const ROWS: usize> Operands<ROWS> {
+impl<const ROWS: usize> LoopOperands<ROWS> {
     /// The panel that holds one of the tile's vectors, `offset` bytes on, and the vector's number
     /// within that panel.
     #[inline(always)]
@@ -76,7 +78,7 @@ impl<const ROWS: usize> Operands<ROWS> {
 pub(super) struct Strip<'a> {
     pub left: &'a Left<'a>,
     pub right: &'a Panels,
-    pub writer: &'a Writer<'a>,
+    pub writer: &'a EpilogueWriter<'a>,
     /// Those beyond `len` repeat the last, and are not written.
     pub rows: [Row; Gemm::TILE_ROWS],
     pub len: usize,
@@ -162,7 +164,7 @@ impl Strip<'_> {
         let (lanes, writer) = (Vector::<M::Lane, S>::LEN, self.writer);
         let (rows, outs) = (&self.rows[..self.len.min(ROWS)], writer.starts::<ROWS>(&self.rows));
         let first_row = self.left.origin.wrapping_offset(self.rows[0].input);
-        let stride = if let Rows::Even { stride, .. } = self.left.rows { stride } else { 0 };
+        let stride = if let LeftRows::Even { stride, .. } = self.left.rows { stride } else { 0 };
         let mut col = all.start;
         while col < all.end {
             let (cols, panel) =
@@ -219,7 +221,7 @@ impl Strip<'_> {
         let zeros = [[Vector::<M::Lane, S>::splat(simd, M::Lane::default()); VECTORS]; ROWS];
         let (panel_stride, marks, depth) = (self.right.stride, self.right.marks, left.depth);
         let mut operands =
-            Operands { rows: [left.origin; ROWS], panel, panel_stride, marks, depth, fetch };
+            LoopOperands { rows: [left.origin; ROWS], panel, panel_stride, marks, depth, fetch };
         let (mut sums, mut set_aside, mut terms, mut joined) = (zeros, None, 0, 0);
         for run in left.runs {
             if const { M::HAS_LONG_RUNS } && terms >= LONG_SUM && joined == 0 {

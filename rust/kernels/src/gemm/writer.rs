@@ -39,7 +39,7 @@ impl Gemm {
             }
             sums = out;
         }
-        let (writer, from) = (Writer::new(self, to), Strided::from(sums));
+        let (writer, from) = (EpilogueWriter::new(self, to), Strided::from(sums));
         with_lane!(self.accumulator, T => with_simd!(self.isa, simd => {
             for row in 0..sums.rows as isize {
                 // SAFETY: the row lies within the sums and the result.
@@ -51,10 +51,10 @@ impl Gemm {
 }
 
 /// The sums of some rows.
-type Sums<V, const ROWS: usize, const VECTORS: usize> = [[V; VECTORS]; ROWS];
+type RowSums<V, const ROWS: usize, const VECTORS: usize> = [[V; VECTORS]; ROWS];
 
 /// Carries out an [`Epilogue`].
-pub(crate) struct Writer<'a> {
+pub(crate) struct EpilogueWriter<'a> {
     isa: Isa,
     steps: &'a Epilogue,
     /// Whether whole vectors of the result and of each term can be used where they lie.
@@ -72,14 +72,14 @@ const fn has_cheap_masks<S: Simd>() -> bool {
 
 /// Where sums go. If `DIRECT`, the writer is so, and they fill their vectors or masks are cheap.
 #[derive(Clone, Copy)]
-struct Place<'a, S, const ROWS: usize, const DIRECT: bool> {
+struct SumsTarget<'a, S, const ROWS: usize, const DIRECT: bool> {
     simd: S,
     isa: Isa,
     rows: &'a [Row; ROWS],
     cols: &'a Range<usize>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> EpilogueWriter<'a> {
     #[inline(always)]
     pub fn new(gemm: Gemm, steps: &'a Epilogue) -> Self {
         let scaled = steps.integers.as_ref().filter(|it| it.scale.is_some());
@@ -156,7 +156,7 @@ impl<'a> Writer<'a> {
     pub unsafe fn write_plain<S: Simd, T: Lane, const ROWS: usize, const VECTORS: usize>(
         &self,
         simd: S,
-        mut sums: Sums<Vector<T, S>, ROWS, VECTORS>,
+        mut sums: RowSums<Vector<T, S>, ROWS, VECTORS>,
         (starts, len): (&[*mut u8; ROWS], usize),
         cols: &Range<usize>,
     ) {
@@ -183,7 +183,7 @@ impl<'a> Writer<'a> {
     pub unsafe fn write<S: Simd, T: Lane, const ROWS: usize, const VECTORS: usize>(
         &self,
         simd: S,
-        sums: Sums<Vector<T, S>, ROWS, VECTORS>,
+        sums: RowSums<Vector<T, S>, ROWS, VECTORS>,
         rows: &[Row],
         cols: &Range<usize>,
     ) {
@@ -191,7 +191,7 @@ impl<'a> Writer<'a> {
         // SAFETY: the caller's promise, and a direct place is so.
         unsafe {
             if let (Ok(rows), true) = (rows.try_into(), is_direct) {
-                let place = Place::<S, ROWS, true> { simd, isa: self.isa, rows, cols };
+                let place = SumsTarget::<S, ROWS, true> { simd, isa: self.isa, rows, cols };
                 place.finish::<T, VECTORS>(self.steps, sums);
             } else {
                 // Were the address of `sums` itself taken, they could not stay in registers.
@@ -222,10 +222,10 @@ impl<'a> Writer<'a> {
                     // SAFETY: the caller's promise, and a direct place is so.
                     unsafe {
                         if is_direct {
-                            Place::<S, 1, true> { simd, isa, rows, cols }
+                            SumsTarget::<S, 1, true> { simd, isa, rows, cols }
                                 .finish::<T, VECTORS>(self.steps, [sums]);
                         } else {
-                            Place::<S, 1, false> { simd, isa, rows, cols }
+                            SumsTarget::<S, 1, false> { simd, isa, rows, cols }
                                 .finish::<T, VECTORS>(self.steps, [sums]);
                         }
                     }
@@ -246,7 +246,7 @@ impl<'a> Writer<'a> {
         let rows = &[Row { input: 0, output: row }];
         for cols in pieces(cols, 4 * Vector::<T, S>::LEN) {
             progress.advance(64)?;
-            let place = Place::<S, 1, false> { simd, isa: self.isa, rows, cols: &cols };
+            let place = SumsTarget::<S, 1, false> { simd, isa: self.isa, rows, cols: &cols };
             // SAFETY: these columns lie within the caller's row.
             unsafe { self.write_rows::<S, T, 4>(simd, &[place.load(sums, 0)], rows, &cols) };
         }
@@ -254,13 +254,13 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Every `unsafe` method here asks what [`Writer::write`] does.
-impl<S: Simd, const ROWS: usize, const DIRECT: bool> Place<'_, S, ROWS, DIRECT> {
+/// Every `unsafe` method here asks what [`EpilogueWriter::write`] does.
+impl<S: Simd, const ROWS: usize, const DIRECT: bool> SumsTarget<'_, S, ROWS, DIRECT> {
     #[inline(always)]
     unsafe fn finish<T: Lane, const VECTORS: usize>(
         self,
         steps: &Epilogue,
-        mut sums: Sums<Vector<T, S>, ROWS, VECTORS>,
+        mut sums: RowSums<Vector<T, S>, ROWS, VECTORS>,
     ) {
         // SAFETY: the caller's promise. Each branch names the vectors that `T` has.
         unsafe {
@@ -291,7 +291,7 @@ impl<S: Simd, const ROWS: usize, const DIRECT: bool> Place<'_, S, ROWS, DIRECT> 
         self,
         steps: &Epilogue,
         integers: &Integers,
-        mut sums: Sums<S::i32s, ROWS, VECTORS>,
+        mut sums: RowSums<S::i32s, ROWS, VECTORS>,
     ) {
         // SAFETY: the caller's promise covers every term.
         unsafe {
@@ -346,8 +346,8 @@ impl<S: Simd, const ROWS: usize, const DIRECT: bool> Place<'_, S, ROWS, DIRECT> 
         self,
         steps: &Epilogue,
         bias: &Option<Strided>,
-        mut sums: Sums<V, ROWS, VECTORS>,
-    ) -> Sums<V, ROWS, VECTORS> {
+        mut sums: RowSums<V, ROWS, VECTORS>,
+    ) -> RowSums<V, ROWS, VECTORS> {
         // SAFETY: the caller's promise covers every term. A bias that meets several rows is
         // direct, and so the same for all.
         unsafe {
@@ -376,7 +376,7 @@ impl<S: Simd, const ROWS: usize, const DIRECT: bool> Place<'_, S, ROWS, DIRECT> 
     #[inline(always)]
     unsafe fn add<V: SimdBase<S, Element: Element>, const VECTORS: usize>(
         self,
-        sums: &mut Sums<V, ROWS, VECTORS>,
+        sums: &mut RowSums<V, ROWS, VECTORS>,
         term: &Option<Strided>,
     ) {
         let Some(term) = term else { return };
@@ -421,7 +421,7 @@ impl<S: Simd, const ROWS: usize, const DIRECT: bool> Place<'_, S, ROWS, DIRECT> 
     #[inline(always)]
     unsafe fn store<V: SimdBase<S, Element: Element>, const VECTORS: usize>(
         self,
-        sums: Sums<V, ROWS, VECTORS>,
+        sums: RowSums<V, ROWS, VECTORS>,
         out: &Strided,
     ) {
         let (out, col) = (*out, self.cols.start);
@@ -493,7 +493,7 @@ unsafe fn store_row<S: Simd, V: SimdBase<S>, const VECTORS: usize, const DIRECT:
 
 #[inline(always)]
 fn clamp<S: Simd, V: Lanes<S>, const ROWS: usize, const VECTORS: usize>(
-    sums: &mut Sums<V, ROWS, VECTORS>,
+    sums: &mut RowSums<V, ROWS, VECTORS>,
     [lowest, highest]: [f64; 2],
 ) {
     let bound = sums[0][0].constant(lowest);

@@ -43,7 +43,7 @@ pub unsafe fn convert(
     }
 }
 
-type Cast = unsafe fn(Isa, *const u8, *mut u8, usize);
+type CastLoop = unsafe fn(Isa, *const u8, *mut u8, usize);
 
 /// Applies `function` to `len` elements. The loop is left to the compiler to vectorise.
 #[inline(always)]
@@ -67,7 +67,7 @@ pub(super) unsafe fn map<S: Copy, T>(
 /// A kernel from a closure over one element.
 macro_rules! kernel {
     ($function:expr) => {
-        // SAFETY: a `Cast` is called under the conditions of `convert`.
+        // SAFETY: a `CastLoop` is called under the conditions of `convert`.
         |isa, source, target, len| unsafe { map(isa, source, target, len, $function) }
     };
 }
@@ -99,7 +99,7 @@ macro_rules! clamping {
 }
 
 /// The kernel for a pair of dtypes, unless it can go by way of a float.
-fn direct(from: DType, to: DType) -> Option<Cast> {
+fn direct(from: DType, to: DType) -> Option<CastLoop> {
     use DType::*;
     macro_rules! from_float {
         ($float:ty => $other_dtype:ident $other:ty) => {
@@ -154,9 +154,9 @@ fn direct(from: DType, to: DType) -> Option<Cast> {
 }
 
 /// Kernels are shared wherever the sign makes no difference: an integer target's never does.
-fn from_integer<S: Element, Unsigned: Element>(to: DType) -> Cast {
+fn from_integer<S: Element, Unsigned: Element>(to: DType) -> CastLoop {
     unsafe fn plain<S: Element, T: Element>(isa: Isa, from: *const u8, to: *mut u8, len: usize) {
-        // SAFETY: a `Cast` is called under the conditions of `convert`.
+        // SAFETY: a `CastLoop` is called under the conditions of `convert`.
         unsafe { map(isa, from, to, len, S::cast::<T>) }
     }
     match (to, to.size()) {

@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use fearless_simd::prelude::*;
 use tensorscope_base::{DType, Element};
 
-use super::{Real, Run};
+use super::{Run, WorkingFloat};
 use crate::elementwise::Kernel;
 use crate::elementwise::math::{Lanes, erf, exp, log1p, normal_tail, over_one_plus_exp, tanh};
 use crate::raw::write_each;
@@ -45,7 +45,7 @@ pub enum Activation {
 
 impl Activation {
     /// Applies the function to a run.
-    pub fn apply<T: Real>(self, isa: Isa, run: Run<T>) {
+    pub fn apply<T: WorkingFloat>(self, isa: Isa, run: Run<T>) {
         macro_rules! each {
             ($x:ident => $body:expr) => {
                 with_simd!(isa, simd => run.map(simd, T::default(), #[inline(always)] |$x, _| $body))

@@ -15,16 +15,16 @@ pub use lstm::lstm_step;
 pub use normalize::{Affine, Moments};
 pub use quantize::{Quantizer, range_with_zero};
 pub use run::Run;
-pub use softmax::{COLUMN_GRANULE, RunningSoftmax, Softmax, scale};
+pub use softmax::{COLUMN_GRANULE, RunningSoftmax, SoftmaxKind, scale};
 
 /// A type that the kernels work in.
-pub trait Real: Element + SimdFloatElement {}
+pub trait WorkingFloat: Element + SimdFloatElement {}
 
-impl Real for f32 {}
-impl Real for f64 {}
+impl WorkingFloat for f32 {}
+impl WorkingFloat for f64 {}
 
 /// The widest vector of an instruction set.
-type Vector<T, S> = <T as SimdFloatElement>::Native<S>;
+type FloatVector<T, S> = <T as SimdFloatElement>::Native<S>;
 
 /// The elements that are summed in their own type before the sum joins a total in `f64`.
 const SUM_BLOCK: usize = 2048;

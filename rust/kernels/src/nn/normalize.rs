@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use tensorscope_base::{Element, Progress, Result};
 
 use super::run::fold;
-use super::{Real, Run, SUM_BLOCK};
+use super::{Run, SUM_BLOCK, WorkingFloat};
 use crate::{Isa, with_simd};
 
 /// What standardises a row.
@@ -25,7 +25,7 @@ pub enum Affine<'a, T> {
     Each(Option<&'a [T]>, Option<&'a [T]>),
 }
 
-impl<T: Real> Moments<T> {
+impl<T: WorkingFloat> Moments<T> {
     /// Measures a row in two passes, so that a large mean does not swamp the variance. Unless
     /// `centred`, the mean counts as zero.
     pub fn of(

@@ -6,7 +6,7 @@ use std::slice;
 
 use fearless_simd::prelude::*;
 
-use super::{Real, Vector};
+use super::{FloatVector, WorkingFloat};
 use crate::raw::prefetch;
 
 /// Values to read and the place for as many results, which may be the values' own.
@@ -17,7 +17,7 @@ pub struct Run<'a, T> {
     borrow: PhantomData<&'a mut [T]>,
 }
 
-impl<'a, T: Real> Run<'a, T> {
+impl<'a, T: WorkingFloat> Run<'a, T> {
     /// A run from one slice to another of the same length.
     #[inline(always)]
     pub fn new(from: &'a [T], to: &'a mut [T]) -> Self {
@@ -60,24 +60,24 @@ impl<'a, T: Real> Run<'a, T> {
         self,
         simd: S,
         padding: T,
-        mut function: impl FnMut(Vector<T, S>, Place) -> Vector<T, S>,
+        mut function: impl FnMut(FloatVector<T, S>, PlaceInRun) -> FloatVector<T, S>,
     ) {
-        let lanes = Vector::<T, S>::LEN;
+        let lanes = FloatVector::<T, S>::LEN;
         let mut at = 0;
         while at + lanes <= self.len {
             // SAFETY: the vector lies within the run, and is read before it is written.
             unsafe {
-                let values = Vector::<T, S>::from_slice(
+                let values = FloatVector::<T, S>::from_slice(
                     simd,
                     slice::from_raw_parts(self.from.add(at), lanes),
                 );
-                let results = function(values, Place { at, count: lanes });
+                let results = function(values, PlaceInRun { at, count: lanes });
                 results.store_slice(slice::from_raw_parts_mut(self.to.add(at), lanes));
             }
             at += lanes;
         }
         if at < self.len {
-            let place = Place { at, count: self.len - at };
+            let place = PlaceInRun { at, count: self.len - at };
             let results = function(place.load(simd, self.values(), padding), place);
             self.into_results()[at..].copy_from_slice(&results.as_slice()[..place.count]);
         }
@@ -85,17 +85,17 @@ impl<'a, T: Real> Run<'a, T> {
 
     /// The memory that follows the run's, where the next row is likely to be.
     #[inline(always)]
-    pub(super) fn following(&self) -> Following<T> {
+    pub(super) fn following(&self) -> Prefetch<T> {
         let distance = self.len.min(4096 / size_of::<T>());
-        Following([self.from, self.to.cast_const()].map(|start| start.wrapping_add(distance)))
+        Prefetch([self.from, self.to.cast_const()].map(|start| start.wrapping_add(distance)))
     }
 }
 
 /// Memory to fetch during a pass that is busy with arithmetic.
 #[derive(Clone, Copy)]
-pub(super) struct Following<T>([*const T; 2]);
+pub(super) struct Prefetch<T>([*const T; 2]);
 
-impl<T> Following<T> {
+impl<T> Prefetch<T> {
     #[inline(always)]
     pub fn fetch(self, at: usize) {
         prefetch(self.0[0].wrapping_add(at));
@@ -105,20 +105,25 @@ impl<T> Following<T> {
 
 /// Where a vector lies in its run.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct PlaceInRun {
     pub at: usize,
     count: usize,
 }
 
-impl Place {
+impl PlaceInRun {
     /// The vector at the same place in another slice.
     #[inline(always)]
-    pub fn load<S: Simd, T: Real>(self, simd: S, values: &[T], padding: T) -> Vector<T, S> {
+    pub fn load<S: Simd, T: WorkingFloat>(
+        self,
+        simd: S,
+        values: &[T],
+        padding: T,
+    ) -> FloatVector<T, S> {
         let values = &values[self.at..self.at + self.count];
-        if self.count == Vector::<T, S>::LEN {
-            return Vector::<T, S>::from_slice(simd, values);
+        if self.count == FloatVector::<T, S>::LEN {
+            return FloatVector::<T, S>::from_slice(simd, values);
         }
-        let mut vector = Vector::<T, S>::splat(simd, padding);
+        let mut vector = FloatVector::<T, S>::splat(simd, padding);
         vector.as_mut_slice()[..self.count].copy_from_slice(values);
         vector
     }
@@ -126,24 +131,24 @@ impl Place {
 
 /// Folds the vectors of a slice in four chains, and merges those. `padding` must change nothing.
 #[inline(always)]
-pub(super) fn fold<S: Simd, T: Real>(
+pub(super) fn fold<S: Simd, T: WorkingFloat>(
     simd: S,
     values: &[T],
     (start, padding): (T, T),
-    step: impl Fn(Vector<T, S>, Vector<T, S>) -> Vector<T, S>,
-    merge: impl Fn(Vector<T, S>, Vector<T, S>) -> Vector<T, S>,
-) -> Vector<T, S> {
-    let lanes = Vector::<T, S>::LEN;
-    let [mut a, mut b, mut c, mut d] = [Vector::<T, S>::splat(simd, start); 4];
+    step: impl Fn(FloatVector<T, S>, FloatVector<T, S>) -> FloatVector<T, S>,
+    merge: impl Fn(FloatVector<T, S>, FloatVector<T, S>) -> FloatVector<T, S>,
+) -> FloatVector<T, S> {
+    let lanes = FloatVector::<T, S>::LEN;
+    let [mut a, mut b, mut c, mut d] = [FloatVector::<T, S>::splat(simd, start); 4];
     let mut groups = values.chunks_exact(4 * lanes);
     for group in &mut groups {
-        a = step(a, Vector::<T, S>::from_slice(simd, &group[..lanes]));
-        b = step(b, Vector::<T, S>::from_slice(simd, &group[lanes..2 * lanes]));
-        c = step(c, Vector::<T, S>::from_slice(simd, &group[2 * lanes..3 * lanes]));
-        d = step(d, Vector::<T, S>::from_slice(simd, &group[3 * lanes..]));
+        a = step(a, FloatVector::<T, S>::from_slice(simd, &group[..lanes]));
+        b = step(b, FloatVector::<T, S>::from_slice(simd, &group[lanes..2 * lanes]));
+        c = step(c, FloatVector::<T, S>::from_slice(simd, &group[2 * lanes..3 * lanes]));
+        d = step(d, FloatVector::<T, S>::from_slice(simd, &group[3 * lanes..]));
     }
     for rest in groups.remainder().chunks(lanes) {
-        a = step(a, Place { at: 0, count: rest.len() }.load(simd, rest, padding));
+        a = step(a, PlaceInRun { at: 0, count: rest.len() }.load(simd, rest, padding));
     }
     merge(merge(a, b), merge(c, d))
 }

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use tensorscope_base::{Element, Progress, Result};
 
 use super::run::fold;
-use super::{Real, Run, SUM_BLOCK, Vector};
+use super::{FloatVector, Run, SUM_BLOCK, WorkingFloat};
 use crate::elementwise::math::{exp_non_positive, log};
 use crate::gemm::pieces;
 use crate::{Isa, with_simd};
@@ -19,16 +19,21 @@ const COLUMN_BLOCK: usize = 64;
 
 /// What to make of a line of scores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Softmax {
+pub enum SoftmaxKind {
     /// Probabilities that sum to one.
     Plain,
     /// Their logarithms.
     Log,
 }
 
-impl Softmax {
+impl SoftmaxKind {
     /// Applies it to one row.
-    pub fn row<T: Real>(self, isa: Isa, mut run: Run<T>, progress: &Progress) -> Result<()> {
+    pub fn row<T: WorkingFloat>(
+        self,
+        isa: Isa,
+        mut run: Run<T>,
+        progress: &Progress,
+    ) -> Result<()> {
         with_simd!(isa, simd => {
             let (len, mut peak, mut total) = (run.values().len(), lowest::<T>(), 0.0);
             for step in progress.steps(len) {
@@ -63,25 +68,26 @@ impl Softmax {
 
     /// Applies it to each column of a row-major matrix, whose `width` is a multiple of
     /// [`COLUMN_GRANULE`].
-    pub fn columns<T: Real>(self, isa: Isa, matrix: &mut [T], width: usize) {
+    pub fn columns<T: WorkingFloat>(self, isa: Isa, matrix: &mut [T], width: usize) {
         assert!(width.is_multiple_of(COLUMN_GRANULE) && matrix.len().is_multiple_of(width));
         with_simd!(isa, simd => self.each_column(simd, matrix, width));
     }
 
     #[inline(always)]
-    fn each_column<S: Simd, T: Real>(self, simd: S, matrix: &mut [T], width: usize) {
-        let (lanes, height) = (Vector::<T, S>::LEN, matrix.len() / width);
+    fn each_column<S: Simd, T: WorkingFloat>(self, simd: S, matrix: &mut [T], width: usize) {
+        let (lanes, height) = (FloatVector::<T, S>::LEN, matrix.len() / width);
         for column in (0..width).step_by(lanes) {
             let cell = |row: usize| row * width + column..row * width + column + lanes;
-            let mut peak = Vector::<T, S>::splat(simd, lowest());
+            let mut peak = FloatVector::<T, S>::splat(simd, lowest());
             for cell in (0..height).map(cell) {
-                peak = peak.max(Vector::<T, S>::from_slice(simd, &matrix[cell]));
+                peak = peak.max(FloatVector::<T, S>::from_slice(simd, &matrix[cell]));
             }
-            let mut total = Vector::<T, S>::splat(simd, T::default());
+            let mut total = FloatVector::<T, S>::splat(simd, T::default());
             for block in pieces(height, COLUMN_BLOCK) {
-                let mut sum = Vector::<T, S>::splat(simd, T::default());
+                let mut sum = FloatVector::<T, S>::splat(simd, T::default());
                 for cell in block.map(cell) {
-                    let shifted = Vector::<T, S>::from_slice(simd, &matrix[cell.clone()]) - peak;
+                    let shifted =
+                        FloatVector::<T, S>::from_slice(simd, &matrix[cell.clone()]) - peak;
                     let weight = exp_non_positive(shifted);
                     sum += weight;
                     (if self == Self::Plain { weight } else { shifted })
@@ -91,7 +97,7 @@ impl Softmax {
             }
             let last = if self == Self::Plain { total.recip() } else { log(total) };
             for cell in (0..height).map(cell) {
-                let x = Vector::<T, S>::from_slice(simd, &matrix[cell.clone()]);
+                let x = FloatVector::<T, S>::from_slice(simd, &matrix[cell.clone()]);
                 (if self == Self::Plain { x * last } else { x - last })
                     .store_slice(&mut matrix[cell]);
             }
@@ -109,7 +115,7 @@ pub struct RunningSoftmax<T> {
     pub total: T,
 }
 
-impl<T: Real> RunningSoftmax<T> {
+impl<T: WorkingFloat> RunningSoftmax<T> {
     /// The state before any score.
     pub fn start() -> Self {
         Self { peak: lowest(), total: T::default() }
@@ -151,25 +157,25 @@ impl<T: Real> RunningSoftmax<T> {
         let (former, largest) = (self.peak, largest(simd, scores));
         self.peak = if largest > former { largest } else { former };
         let shift = if self.peak == lowest() { T::default() } else { self.peak };
-        let decay = exp_non_positive(Vector::<T, S>::splat(simd, former - shift))[0];
+        let decay = exp_non_positive(FloatVector::<T, S>::splat(simd, former - shift))[0];
         self.total = self.total * decay + exponentiate(simd, Run::in_place(scores), shift);
         decay
     }
 }
 
 /// Multiplies each value by a factor.
-pub fn scale<T: Real>(isa: Isa, values: &mut [T], factor: T) {
+pub fn scale<T: WorkingFloat>(isa: Isa, values: &mut [T], factor: T) {
     with_simd!(isa, simd => multiply(simd, values, factor));
 }
 
 #[inline(always)]
-fn lowest<T: Real>() -> T {
+fn lowest<T: WorkingFloat>() -> T {
     f64::NEG_INFINITY.cast()
 }
 
 /// The largest value. Among NaNs it may be any, which does no harm: their weights spoil the sum.
 #[inline(always)]
-fn largest<S: Simd, T: Real>(simd: S, values: &[T]) -> T {
+fn largest<S: Simd, T: WorkingFloat>(simd: S, values: &[T]) -> T {
     let ends = (lowest(), lowest());
     fold(
         simd,
@@ -185,8 +191,8 @@ fn largest<S: Simd, T: Real>(simd: S, values: &[T]) -> T {
 
 /// Writes `exp(x - peak)`, and returns the sum.
 #[inline(always)]
-fn exponentiate<S: Simd, T: Real>(simd: S, run: Run<T>, peak: T) -> T {
-    let (mut sums, following) = (Vector::<T, S>::splat(simd, T::default()), run.following());
+fn exponentiate<S: Simd, T: WorkingFloat>(simd: S, run: Run<T>, peak: T) -> T {
+    let (mut sums, following) = (FloatVector::<T, S>::splat(simd, T::default()), run.following());
     run.map(
         simd,
         lowest(),
@@ -202,7 +208,7 @@ fn exponentiate<S: Simd, T: Real>(simd: S, run: Run<T>, peak: T) -> T {
 }
 
 #[inline(always)]
-fn multiply<S: Simd, T: Real>(simd: S, values: &mut [T], factor: T) {
+fn multiply<S: Simd, T: WorkingFloat>(simd: S, values: &mut [T], factor: T) {
     Run::in_place(values).map(
         simd,
         factor,

@@ -7,7 +7,7 @@ use tensorscope_base::{DType, Element, Progress, Result};
 use crate::{Isa, with_simd};
 
 /// `i32` or `i64`.
-pub trait Key: Element + SimdIntElement + Into<i64> {
+pub trait SortKey: Element + SimdIntElement + Into<i64> {
     /// 256 bits of keys.
     type Vector<S: Simd>: SimdInt<S, Element = Self>;
     /// 512 bits of keys.
@@ -24,7 +24,7 @@ pub trait Key: Element + SimdIntElement + Into<i64> {
 
 macro_rules! keys {
     ($($type:ident => $vector:ident $wide:ident),*) => {$(
-        impl Key for $type {
+        impl SortKey for $type {
             type Vector<S: Simd> = $vector<S>;
             type Wide<S: Simd> = $wide<S>;
 
@@ -88,7 +88,7 @@ impl KeyCodec {
     }
 
     /// Replaces bits by keys.
-    pub fn encode<K: Key>(self, isa: Isa, keys: &mut [K]) {
+    pub fn encode<K: SortKey>(self, isa: Isa, keys: &mut [K]) {
         let flip = self.flip::<K>();
         let Some((magnitude_mask, infinity)) = self.float_masks::<K>() else {
             return flip_all(isa, keys, flip);
@@ -103,7 +103,7 @@ impl KeyCodec {
     }
 
     /// Replaces keys by bits. Floats need [`Self::with_signed_zeros`].
-    pub fn decode<K: Key>(self, isa: Isa, keys: &mut [K]) {
+    pub fn decode<K: SortKey>(self, isa: Isa, keys: &mut [K]) {
         let flip = self.flip::<K>();
         let Some((magnitude_mask, infinity)) = self.float_masks::<K>() else {
             return flip_all(isa, keys, flip);
@@ -117,18 +117,18 @@ impl KeyCodec {
         });
     }
 
-    fn flip<K: Key>(self) -> K {
+    fn flip<K: SortKey>(self) -> K {
         let unsigned = matches!(self.dtype, DType::UInt32 | DType::UInt64);
         let sign = if unsigned { K::FIRST } else { K::default() };
         if self.order == Order::Ascending { sign } else { !sign }
     }
 
-    fn nan_key<K: Key>(self) -> K {
+    fn nan_key<K: SortKey>(self) -> K {
         if self.order == Order::NanThenDescending { K::FIRST } else { K::LAST }
     }
 
     /// The bits of a float's magnitude, and those of infinity.
-    fn float_masks<K: Key>(self) -> Option<(K, K)> {
+    fn float_masks<K: SortKey>(self) -> Option<(K, K)> {
         let infinity = match self.dtype {
             DType::Float16 => 0x7c00,
             DType::BFloat16 => 0x7f80,
@@ -140,13 +140,13 @@ impl KeyCodec {
     }
 }
 
-fn flip_all<K: Key>(isa: Isa, keys: &mut [K], flip: K) {
+fn flip_all<K: SortKey>(isa: Isa, keys: &mut [K], flip: K) {
     if flip != K::default() {
         map(isa, keys, move |key| key ^ flip);
     }
 }
 
-fn map<K: Key>(isa: Isa, keys: &mut [K], function: impl Fn(K) -> K + Copy) {
+fn map<K: SortKey>(isa: Isa, keys: &mut [K], function: impl Fn(K) -> K + Copy) {
     with_simd!(isa, _ => {
         // The loop vectorises only with a local copy, which the stores cannot alias.
         let local = function;
@@ -158,7 +158,7 @@ fn map<K: Key>(isa: Isa, keys: &mut [K], function: impl Fn(K) -> K + Copy) {
 
 /// Whether the keys of both signed zeros occur. The two are equal, so a stable sort must not tell
 /// them apart.
-pub fn has_both_zeros<K: Key>(isa: Isa, keys: &[K], progress: &Progress) -> Result<bool> {
+pub fn has_both_zeros<K: SortKey>(isa: Isa, keys: &[K], progress: &Progress) -> Result<bool> {
     let (zero, other_zero) = (K::default(), !K::default());
     with_simd!(isa, _ => {
         let (mut has_zero, mut has_other) = (zero, zero);
@@ -173,7 +173,7 @@ pub fn has_both_zeros<K: Key>(isa: Isa, keys: &[K], progress: &Progress) -> Resu
 }
 
 /// Moves the keys of signed zeros to the end, in their order, and counts them.
-pub fn set_aside_zeros<K: Key>(keys: &mut [K], progress: &Progress) -> Result<usize> {
+pub fn set_aside_zeros<K: SortKey>(keys: &mut [K], progress: &Progress) -> Result<usize> {
     let (len, mut end) = (keys.len(), keys.len());
     for step in progress.steps(len) {
         for index in step?.map(|from_end| len - 1 - from_end) {
@@ -187,7 +187,7 @@ pub fn set_aside_zeros<K: Key>(keys: &mut [K], progress: &Progress) -> Result<us
 }
 
 /// Puts back the zeros that were set aside, once the other keys are sorted.
-pub fn restore_zeros<K: Key>(keys: &mut [K], zeros: usize, progress: &Progress) -> Result<()> {
+pub fn restore_zeros<K: SortKey>(keys: &mut [K], zeros: usize, progress: &Progress) -> Result<()> {
     if zeros > 0 {
         let (len, end) = (keys.len(), keys.len() - zeros);
         let negatives = keys[..end].partition_point(|&key| key < K::default());

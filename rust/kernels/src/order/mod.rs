@@ -15,10 +15,10 @@ mod shortlist;
 #[cfg(test)]
 mod tests;
 
-pub use key::{Key, KeyCodec, Order, has_both_zeros, restore_zeros, set_aside_zeros};
+pub use key::{KeyCodec, Order, SortKey, has_both_zeros, restore_zeros, set_aside_zeros};
 pub use packing::Packing;
 pub use quicksort::{select, sort, split};
 pub use scalar::sort_scalars;
-pub use search::{Side, contains, search_sorted};
+pub use search::{SearchSide, contains, search_sorted};
 pub use short_cuts::{SHORT_ROW, argsort_quickly, is_ascending, sort_short_rows};
 pub use shortlist::{Candidate, Shortlist};

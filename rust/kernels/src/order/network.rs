@@ -6,7 +6,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::Key;
+use super::SortKey;
 
 /// The most vectors that the network sorts.
 pub(super) const MAX_ROWS: usize = 16;
@@ -15,7 +15,7 @@ pub(super) const MAX_LANES: usize = 8;
 
 /// Sorts at most [`MAX_ROWS`] vectors of keys.
 #[inline(always)]
-pub(super) fn sort<S: Simd, K: Key>(simd: S, keys: &mut [K]) {
+pub(super) fn sort<S: Simd, K: SortKey>(simd: S, keys: &mut [K]) {
     match keys.len().div_ceil(K::Vector::<S>::LEN) {
         0..=2 => sort_padded::<S, K, 2>(simd, keys),
         3..=4 => sort_padded::<S, K, 4>(simd, keys),
@@ -25,7 +25,7 @@ pub(super) fn sort<S: Simd, K: Key>(simd: S, keys: &mut [K]) {
 }
 
 #[inline(always)]
-fn sort_padded<S: Simd, K: Key, const ROWS: usize>(simd: S, keys: &mut [K]) {
+fn sort_padded<S: Simd, K: SortKey, const ROWS: usize>(simd: S, keys: &mut [K]) {
     let lanes = K::Vector::<S>::LEN;
     let mut padded = [K::LAST; MAX_ROWS * MAX_LANES];
     let padded = &mut padded[..ROWS * lanes];

@@ -3,7 +3,7 @@
 use tensorscope_base::{Progress, Result};
 
 use super::short_cuts::range;
-use super::{Key, select, sort};
+use super::{SortKey, select, sort};
 use crate::{Isa, with_simd};
 
 /// Packs the high bits of each key above its index, in an `i64`. Sorting those orders the indices
@@ -19,7 +19,7 @@ pub struct Packing {
 
 impl Packing {
     /// Fills `packed`, which is as long as `keys` and not empty. The caller then sorts it.
-    pub fn pack<K: Key>(
+    pub fn pack<K: SortKey>(
         isa: Isa,
         keys: &[K],
         packed: &mut [i64],
@@ -64,7 +64,7 @@ impl Packing {
     }
 
     /// Turns the sorted entries into indices.
-    pub fn unpack<K: Key>(
+    pub fn unpack<K: SortKey>(
         self,
         isa: Isa,
         keys: &[K],
@@ -80,7 +80,7 @@ impl Packing {
     }
 
     /// Each level takes `63 - index_bits` more bits, so this is at most four deep below 2^47 keys.
-    fn break_ties<K: Key>(
+    fn break_ties<K: SortKey>(
         self,
         isa: Isa,
         keys: &[K],
@@ -111,7 +111,7 @@ impl Packing {
     }
 
     /// Packs and sorts a run that tied at the level before this one.
-    fn sort_again<K: Key>(
+    fn sort_again<K: SortKey>(
         self,
         isa: Isa,
         keys: &[K],

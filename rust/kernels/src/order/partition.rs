@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use tensorscope_base::{Progress, Result};
 
-use super::Key;
+use super::SortKey;
 use super::network::{MAX_LANES, MAX_ROWS};
 
 /// How many vectors are read at once. Choosing which end to read is an unpredictable branch, so it
@@ -13,7 +13,7 @@ const BATCH: usize = MAX_ROWS / 2;
 /// Moves the keys below `pivot` to the front and counts them. There must be at least
 /// [`MAX_ROWS`] vectors of keys.
 #[inline(always)]
-pub(super) fn partition<S: Simd, K: Key>(
+pub(super) fn partition<S: Simd, K: SortKey>(
     simd: S,
     keys: &mut [K],
     pivot: K,
@@ -29,7 +29,7 @@ pub(super) fn partition<S: Simd, K: Key>(
 /// Both ends are first held aside, which opens a gap at each. Every vector is then grouped into low
 /// and high lanes and stored whole into both gaps, and each gap keeps only the lanes meant for it.
 #[inline(always)]
-fn partition_by<S: Simd, K: Key, V: SimdInt<S, Element = K>>(
+fn partition_by<S: Simd, K: SortKey, V: SimdInt<S, Element = K>>(
     simd: S,
     keys: &mut [K],
     pivot: K,

@@ -6,7 +6,7 @@ use tensorscope_base::{Progress, Result};
 
 use super::network::{self, MAX_ROWS};
 use super::scalar::{SHORT, heapsort, sort_scalars};
-use super::{Key, partition};
+use super::{SortKey, partition};
 use crate::{Isa, with_simd};
 
 /// Up to this many keys, insertion beats filling the network.
@@ -20,7 +20,7 @@ const fn network_len<K>() -> usize {
 }
 
 /// Sorts ascending.
-pub fn sort<K: Key>(isa: Isa, keys: &mut [K], progress: &Progress) -> Result<()> {
+pub fn sort<K: SortKey>(isa: Isa, keys: &mut [K], progress: &Progress) -> Result<()> {
     match isa {
         _ if keys.len() <= network_len::<K>() => sort_small(isa, keys),
         // Without wide shuffles, the standard library is faster.
@@ -31,7 +31,7 @@ pub fn sort<K: Key>(isa: Isa, keys: &mut [K], progress: &Progress) -> Result<()>
 }
 
 /// Puts at each of `ranks`, which ascend, the key that sorting would put there.
-pub fn select<K: Key>(
+pub fn select<K: SortKey>(
     isa: Isa,
     keys: &mut [K],
     ranks: &[usize],
@@ -50,7 +50,7 @@ pub fn select<K: Key>(
 
 /// Does one step of the sort. What remains is to sort the keys before the returned range and
 /// those after it, independently.
-pub fn split<K: Key>(isa: Isa, keys: &mut [K], progress: &Progress) -> Result<Range<usize>> {
+pub fn split<K: SortKey>(isa: Isa, keys: &mut [K], progress: &Progress) -> Result<Range<usize>> {
     if keys.len() <= network_len::<K>() {
         sort_small(isa, keys);
         return Ok(0..keys.len());
@@ -96,7 +96,7 @@ pub(super) fn sort_where<T: Ord + Copy>(
     Ok(())
 }
 
-fn choose_pivot<K: Key>(isa: Isa, keys: &[K]) -> K {
+fn choose_pivot<K: SortKey>(isa: Isa, keys: &[K]) -> K {
     if keys.len() >= LARGE_SAMPLE_LEN {
         let mut sample = [K::LAST; 63];
         // An odd step does not fall in with data whose period is a power of two.
@@ -113,11 +113,11 @@ fn choose_pivot<K: Key>(isa: Isa, keys: &[K]) -> K {
     median(third(step / 2), third(step / 2 + 3 * step), third(step / 2 + 6 * step))
 }
 
-fn partition<K: Key>(isa: Isa, keys: &mut [K], pivot: K, progress: &Progress) -> Result<usize> {
+fn partition<K: SortKey>(isa: Isa, keys: &mut [K], pivot: K, progress: &Progress) -> Result<usize> {
     with_simd!(isa, simd => partition::partition(simd, keys, pivot, progress))
 }
 
-fn sort_small<K: Key>(isa: Isa, keys: &mut [K]) {
+fn sort_small<K: SortKey>(isa: Isa, keys: &mut [K]) {
     if keys.len() > INSERTION_LEN {
         return with_simd!(isa, simd => network::sort(simd, keys));
     }

@@ -9,7 +9,7 @@ const BATCH: usize = 16;
 
 /// Which end of a run of equal elements a search finds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
+pub enum SearchSide {
     /// The first of them.
     Left,
     /// Just past the last of them.
@@ -18,11 +18,16 @@ pub enum Side {
 
 /// Where each value would go in `sorted`, whose NaNs come last. If it is not sorted after all, the
 /// positions mean nothing but stay in range.
-pub fn search_sorted<T: Element>(sorted: &[T], values: &[T], side: Side, positions: &mut [i64]) {
+pub fn search_sorted<T: Element>(
+    sorted: &[T],
+    values: &[T],
+    side: SearchSide,
+    positions: &mut [i64],
+) {
     for (values, positions) in values.chunks(BATCH).zip(positions.chunks_mut(BATCH)) {
         let found = match side {
-            Side::Left => bisect(sorted, values, precedes),
-            Side::Right => bisect(sorted, values, |element, value| !precedes(value, element)),
+            SearchSide::Left => bisect(sorted, values, precedes),
+            SearchSide::Right => bisect(sorted, values, |element, value| !precedes(value, element)),
         };
         for (position, found) in positions.iter_mut().zip(found) {
             *position = found as i64;

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use tensorscope_base::{Progress, Result};
 
-use super::Key;
+use super::SortKey;
 use crate::{Isa, with_simd};
 
 /// The longest rows that [`sort_short_rows`] takes.
@@ -16,7 +16,7 @@ const FEW_KEYS: usize = 16;
 const BINS: usize = 256;
 
 /// Whether the keys are sorted already. Most that are not show it within the first few.
-pub fn is_ascending<K: Key>(isa: Isa, keys: &[K], progress: &Progress) -> Result<bool> {
+pub fn is_ascending<K: SortKey>(isa: Isa, keys: &[K], progress: &Progress) -> Result<bool> {
     const BLOCK: usize = 256;
     with_simd!(isa, _ => {
         for start in (1..keys.len()).step_by(BLOCK) {
@@ -34,7 +34,7 @@ pub fn is_ascending<K: Key>(isa: Isa, keys: &[K], progress: &Progress) -> Result
 }
 
 /// Sorts rows of `len` keys, a vector's worth of rows at a time, with each row in a lane.
-pub fn sort_short_rows<K: Key>(isa: Isa, rows: &mut [K], len: usize) {
+pub fn sort_short_rows<K: SortKey>(isa: Isa, rows: &mut [K], len: usize) {
     let (mut pairs, mut count) = ([[0; 2]; MOST_PAIRS], 0);
     merge_exchange(len, |low, high| {
         pairs[count] = [low as u8, high as u8];
@@ -44,7 +44,7 @@ pub fn sort_short_rows<K: Key>(isa: Isa, rows: &mut [K], len: usize) {
 }
 
 #[inline(always)]
-fn sort_in_lanes<S: Simd, K: Key>(simd: S, rows: &mut [K], len: usize, pairs: &[[u8; 2]]) {
+fn sort_in_lanes<S: Simd, K: SortKey>(simd: S, rows: &mut [K], len: usize, pairs: &[[u8; 2]]) {
     let lanes = K::Wide::<S>::LEN;
     let mut columns = [[K::LAST; 16]; SHORT_ROW];
     for group in rows.chunks_mut(lanes * len) {
@@ -79,7 +79,7 @@ fn merge_exchange(len: usize, mut compare: impl FnMut(usize, usize)) {
 }
 
 /// Writes the indices that sort the keys stably, if there is a quick way to. Says whether there is.
-pub fn argsort_quickly<K: Key>(
+pub fn argsort_quickly<K: SortKey>(
     isa: Isa,
     keys: &[K],
     indices: &mut [i64],
@@ -113,7 +113,7 @@ pub fn argsort_quickly<K: Key>(
 }
 
 /// The least and the greatest key.
-pub(super) fn range<K: Key>(isa: Isa, keys: &[K], progress: &Progress) -> Result<[i64; 2]> {
+pub(super) fn range<K: SortKey>(isa: Isa, keys: &[K], progress: &Progress) -> Result<[i64; 2]> {
     with_simd!(isa, _ => {
         let (mut least, mut greatest) = (K::LAST, K::FIRST);
         for step in progress.steps(keys.len()) {
@@ -127,7 +127,7 @@ pub(super) fn range<K: Key>(isa: Isa, keys: &[K], progress: &Progress) -> Result
 
 /// A counting sort.
 #[inline(never)]
-fn count_out<K: Key>(
+fn count_out<K: SortKey>(
     keys: &[K],
     least: i64,
     indices: &mut [i64],

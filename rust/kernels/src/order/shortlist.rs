@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use tensorscope_base::{Progress, Result};
 
-use super::Key;
+use super::SortKey;
 use super::scalar::{select_scalar, sort_scalars};
 use crate::{Isa, with_simd};
 
@@ -55,12 +55,12 @@ impl<'a> Shortlist<'a> {
     }
 
     /// Takes no key above `worst`, of which at least `k` keys that are yet to be offered are not.
-    pub fn refuse_above<K: Key>(&mut self, worst: K) {
+    pub fn refuse_above<K: SortKey>(&mut self, worst: K) {
         self.bar = (worst != K::LAST).then(|| worst.into() + 1);
     }
 
     /// Considers keys that start at `first_index`, which is above every index offered before.
-    pub fn offer<K: Key>(&mut self, isa: Isa, keys: &[K], first_index: usize) -> Result<()> {
+    pub fn offer<K: SortKey>(&mut self, isa: Isa, keys: &[K], first_index: usize) -> Result<()> {
         let mut next = 0;
         while next < keys.len() {
             let group;
@@ -111,7 +111,7 @@ impl<'a> Shortlist<'a> {
 
 /// The start of the next group with a key below `bar`, and a bit for each such key. The keys after
 /// the last whole group are returned as a group with every bit set.
-fn next_group_below<K: Key>(isa: Isa, keys: &[K], mut start: usize, bar: K) -> (usize, u64) {
+fn next_group_below<K: SortKey>(isa: Isa, keys: &[K], mut start: usize, bar: K) -> (usize, u64) {
     with_simd!(isa, simd => {
         while let Some(group) = keys[start..].first_chunk() {
             let below = bits_below(simd, group, bar);
@@ -125,7 +125,7 @@ fn next_group_below<K: Key>(isa: Isa, keys: &[K], mut start: usize, bar: K) -> (
 }
 
 #[inline(always)]
-fn bits_below<S: Simd, K: Key>(simd: S, group: &[K; GROUP], bar: K) -> u64 {
+fn bits_below<S: Simd, K: SortKey>(simd: S, group: &[K; GROUP], bar: K) -> u64 {
     let lanes = K::Vector::<S>::LEN;
     let bars = K::Vector::<S>::splat(simd, bar);
     let mut least = bars;

@@ -6,7 +6,7 @@ use crate::Isa;
 
 /// Runs a check on inputs of every shape that troubles a quicksort, at lengths around each
 /// threshold, on every instruction set.
-fn for_each_input<K: Key>(mut check: impl FnMut(Isa, &[K])) {
+fn for_each_input<K: SortKey>(mut check: impl FnMut(Isa, &[K])) {
     let mut random = Seeded(7);
     for len in (1..140).chain([
         191,
@@ -37,13 +37,13 @@ fn for_each_input<K: Key>(mut check: impl FnMut(Isa, &[K])) {
     }
 }
 
-fn stable_order<K: Key>(keys: &[K]) -> Vec<usize> {
+fn stable_order<K: SortKey>(keys: &[K]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..keys.len()).collect();
     order.sort_by_key(|&index| keys[index]);
     order
 }
 
-fn check_sort_and_select<K: Key>(isa: Isa, keys: &[K]) {
+fn check_sort_and_select<K: SortKey>(isa: Isa, keys: &[K]) {
     let mut expected = keys.to_vec();
     expected.sort();
     let mut sorted = keys.to_vec();
@@ -58,7 +58,7 @@ fn check_sort_and_select<K: Key>(isa: Isa, keys: &[K]) {
     assert_eq!(selected, expected, "selection keeps every key");
 }
 
-fn check_packing<K: Key>(isa: Isa, keys: &[K]) {
+fn check_packing<K: SortKey>(isa: Isa, keys: &[K]) {
     let (mut order, progress) = (vec![0; keys.len()], Progress::unstoppable());
     let packing = Packing::pack(isa, keys, &mut order, &progress).unwrap();
     sort(isa, &mut order, &progress).unwrap();
@@ -66,7 +66,7 @@ fn check_packing<K: Key>(isa: Isa, keys: &[K]) {
     assert_eq!(order.iter().map(|&index| index as usize).collect::<Vec<_>>(), stable_order(keys));
 }
 
-fn check_shortlist<K: Key>(isa: Isa, keys: &[K]) {
+fn check_shortlist<K: SortKey>(isa: Isa, keys: &[K]) {
     let (expected, progress) = (stable_order(keys), Progress::unstoppable());
     for k in [1, 10, 100, keys.len() / 3 + 1].map(|k| keys.len().min(k)) {
         let mut slots = vec![bytemuck::Zeroable::zeroed(); Shortlist::slots_for(k)];

@@ -6,14 +6,14 @@
 mod normal;
 mod philox;
 
-pub use philox::Stream;
+pub use philox::RandomStream;
 
 use crate::{Isa, with_simd};
 
 /// The values that one call produces. Their words fit the stack and the first-level cache.
 pub const BLOCK: usize = 256;
 
-impl Stream {
+impl RandomStream {
     /// The values of block `block`, uniform in `0.0..1.0` with 53 random bits.
     pub fn uniform(self, block: u64, out: &mut [f64]) {
         let mut words = [0; BLOCK];

@@ -4,14 +4,14 @@
 ///
 /// The words are those of `numpy.random.Philox(key=seed, counter=[0, 0, draw, 0])`.
 #[derive(Clone, Copy, Debug)]
-pub struct Stream {
+pub struct RandomStream {
     /// The generator's key.
     pub seed: u64,
     /// Which of the seed's independent sequences this is.
     pub draw: u64,
 }
 
-impl Stream {
+impl RandomStream {
     /// Writes the words from index `first` on. That index and the length are multiples of four.
     pub(super) fn fill(self, first: u64, words: &mut [u64]) {
         debug_assert!(first.is_multiple_of(4) && words.len().is_multiple_of(4));
@@ -74,7 +74,7 @@ mod tests {
         ];
         for (seed, draw, first, expected) in cases {
             let mut words = [0; 4];
-            Stream { seed, draw }.fill(first, &mut words);
+            RandomStream { seed, draw }.fill(first, &mut words);
             assert_eq!(words, expected, "seed {seed}, draw {draw}, from {first}");
         }
     }

@@ -2,10 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::fold::State;
+use super::fold::FoldState;
 
 /// A running sum.
-pub(super) trait Accumulator: State {
+pub(super) trait Accumulator: FoldState {
     #[inline(always)]
     fn start(_mean: impl FnOnce() -> f64) -> Self {
         Self::zeroed()
@@ -56,7 +56,7 @@ impl Accumulator for Compensated {
     }
 }
 
-impl State for Compensated {
+impl FoldState for Compensated {
     type Value = f64;
 
     #[inline(always)]
@@ -95,7 +95,7 @@ impl Accumulator for Centered {
     }
 }
 
-impl State for Centered {
+impl FoldState for Centered {
     type Value = f64;
 
     #[inline(always)]

@@ -5,9 +5,9 @@ use std::hint::select_unpredictable;
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 use tensorscope_base::DType;
 
-use super::extreme::{Bounded, Extreme, beats, is_nan};
+use super::extreme::{Extreme, HasExtremes, beats, is_nan};
 use super::fold::{Fold, finish};
-use super::{Reducer, Rows, Traversal};
+use super::{Reducer, SpacedRows, Traversal};
 use crate::movement::zero_bits;
 use crate::{Isa, with_simd};
 
@@ -39,21 +39,21 @@ impl Leader {
     }
 
     #[inline(always)]
-    fn yields_to<T: Bounded, const GREATEST: bool>(&self, element: T, position: u64) -> bool {
+    fn yields_to<T: HasExtremes, const GREATEST: bool>(&self, element: T, position: u64) -> bool {
         let held = self.element();
         beats::<T, GREATEST>(element, held)
             | (!beats::<T, GREATEST>(held, element) & (position < self.position))
     }
 
     #[inline(always)]
-    fn challenge<T: Bounded, const GREATEST: bool>(&mut self, element: T, position: u64) {
+    fn challenge<T: HasExtremes, const GREATEST: bool>(&mut self, element: T, position: u64) {
         if self.yields_to::<T, GREATEST>(element, position) {
             *self = Self::new(element, position);
         }
     }
 }
 
-pub(super) fn reducer<T: Bounded, const GREATEST: bool>() -> Reducer {
+pub(super) fn reducer<T: HasExtremes, const GREATEST: bool>() -> Reducer {
     Reducer {
         input: T::DTYPE,
         output: DType::Int64,
@@ -81,7 +81,7 @@ pub(super) fn first_flag<const WANTED: bool>() -> Reducer {
     Reducer { input: DType::Bool, along, across, ..reducer::<u8, WANTED>() }
 }
 
-fn across_flags<const WANTED: bool>(isa: Isa, rows: &Rows, states: &mut [u8]) {
+fn across_flags<const WANTED: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
     const NONE: u32 = u32::MAX;
     let leaders: &mut [Leader] = &mut cast_slice_mut(states)[..rows.len];
     let count = u32::try_from(rows.count).expect("rows come in tiles");
@@ -99,7 +99,7 @@ fn across_flags<const WANTED: bool>(isa: Isa, rows: &Rows, states: &mut [u8]) {
     });
 }
 
-fn along_flags<const WANTED: bool>(isa: Isa, rows: &Rows, states: &mut [u8]) {
+fn along_flags<const WANTED: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
     let leaders: &mut [Leader] = &mut cast_slice_mut(states)[..rows.count];
     with_simd!(isa, simd => for (index, leader) in leaders.iter_mut().enumerate() {
         if !leader.yields_to::<u8, WANTED>(WANTED.into(), rows.position_of(0)) {
@@ -125,7 +125,7 @@ fn finish_positions(states: &[u8], _: f64, results: &mut [u8]) {
     finish(states, results, |leader: Leader| leader.position);
 }
 
-fn along<T: Bounded, const GREATEST: bool>(isa: Isa, rows: &Rows, states: &mut [u8]) {
+fn along<T: HasExtremes, const GREATEST: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
     let leaders: &mut [Leader] = &mut cast_slice_mut(states)[..rows.count];
     let block_len = BLOCK_BYTES / size_of::<T>();
     with_simd!(isa, simd => {
@@ -149,7 +149,7 @@ fn along<T: Bounded, const GREATEST: bool>(isa: Isa, rows: &Rows, states: &mut [
 /// The index of the first element that is `extreme` or NaN. If a racing write has removed it, the
 /// last index.
 #[inline(always)]
-fn find<T: Bounded>(block: &[T], extreme: T) -> usize {
+fn find<T: HasExtremes>(block: &[T], extreme: T) -> usize {
     // A minimum over indices vectorises, and an early exit would not.
     let mut first = block.len() as u32 - 1;
     for (index, &element) in block.iter().enumerate() {
@@ -159,7 +159,7 @@ fn find<T: Bounded>(block: &[T], extreme: T) -> usize {
     first as usize
 }
 
-fn across<T: Bounded, const GREATEST: bool>(isa: Isa, rows: &Rows, states: &mut [u8]) {
+fn across<T: HasExtremes, const GREATEST: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
     let leaders: &mut [Leader] = &mut cast_slice_mut(states)[..rows.len];
     let count = u32::try_from(rows.count).expect("rows come in tiles");
     let (mut bests, mut best_rows) = ([T::default(); COLUMNS], [0; COLUMNS]);
@@ -182,7 +182,7 @@ fn across<T: Bounded, const GREATEST: bool>(isa: Isa, rows: &Rows, states: &mut 
 
 /// Lets rows `first..first + 4` challenge the best elements of the columns from `column` on.
 #[inline(always)]
-fn advance<T: Bounded, const GREATEST: bool>(
+fn advance<T: HasExtremes, const GREATEST: bool>(
     [a, b, c, d]: [&[T]; 4],
     column: usize,
     first: u32,

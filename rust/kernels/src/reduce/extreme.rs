@@ -5,11 +5,11 @@ use std::marker::PhantomData;
 use fearless_simd::Simd;
 use tensorscope_base::{Bool, DType, Element};
 
-use super::fold::{Fold, State, finish, reducer};
-use super::{Direction, Reducer, arg, float};
+use super::fold::{Fold, FoldState, finish, reducer};
+use super::{Extremum, Reducer, arg, float};
 
 /// A type that the extreme kernels read directly.
-pub(super) trait Bounded: Element + State {
+pub(super) trait HasExtremes: Element + FoldState {
     const LEAST: Self;
     const GREATEST: Self;
 
@@ -22,11 +22,11 @@ pub(super) trait Bounded: Element + State {
 
 macro_rules! bounded {
     ($($integer:ident),*; $($float:ident),*) => {
-        $(impl Bounded for $integer {
+        $(impl HasExtremes for $integer {
             const LEAST: Self = Self::MIN;
             const GREATEST: Self = Self::MAX;
         })*
-        $(impl Bounded for $float {
+        $(impl HasExtremes for $float {
             const LEAST: Self = Self::NEG_INFINITY;
             const GREATEST: Self = Self::INFINITY;
 
@@ -51,8 +51,8 @@ macro_rules! select {
     (@arms $function:path, $dtype:expr, $direction:expr, $($($variant:ident)|+ => $type:ty),*) => {{
         use $function as function;
         match ($dtype, $direction) {$(
-            ($(DType::$variant)|+, Direction::Least) => function::<$type, false>(),
-            ($(DType::$variant)|+, Direction::Greatest) => function::<$type, true>(),
+            ($(DType::$variant)|+, Extremum::Least) => function::<$type, false>(),
+            ($(DType::$variant)|+, Extremum::Greatest) => function::<$type, true>(),
         )*
             (DType::Complex64 | DType::Complex128, _) => unreachable!("no reducer takes it"),
         }
@@ -61,19 +61,19 @@ macro_rules! select {
 
 impl Reducer {
     /// The least or greatest element, or NaN if there is one.
-    pub fn extreme(dtype: DType, direction: Direction) -> Self {
+    pub fn extreme(dtype: DType, direction: Extremum) -> Self {
         match (dtype, direction) {
-            (DType::Bool, Direction::Least) => Self::all(dtype),
-            (DType::Bool, Direction::Greatest) => Self::any(dtype),
+            (DType::Bool, Extremum::Least) => Self::all(dtype),
+            (DType::Bool, Extremum::Greatest) => Self::any(dtype),
             _ => select!(self::extreme_reducer, dtype, direction),
         }
     }
 
     /// The position of the first NaN, or else of the first least or greatest element.
-    pub fn position_of_extreme(dtype: DType, direction: Direction) -> Self {
+    pub fn position_of_extreme(dtype: DType, direction: Extremum) -> Self {
         match (dtype, direction) {
-            (DType::Bool, Direction::Least) => arg::first_flag::<false>(),
-            (DType::Bool, Direction::Greatest) => arg::first_flag::<true>(),
+            (DType::Bool, Extremum::Least) => arg::first_flag::<false>(),
+            (DType::Bool, Extremum::Greatest) => arg::first_flag::<true>(),
             _ => select!(arg::reducer, dtype, direction),
         }
     }
@@ -114,7 +114,7 @@ fn truth<const ANY: bool>(dtype: DType) -> Reducer {
 /// Read as unsigned, integers have a true maximum if any is true, and a true minimum if all are.
 struct Truth<T, const ANY: bool>(PhantomData<T>);
 
-impl<T: Bounded, const ANY: bool> Fold for Truth<T, ANY> {
+impl<T: HasExtremes, const ANY: bool> Fold for Truth<T, ANY> {
     type Input = T;
     type Partial = T;
     type State = T;
@@ -153,7 +153,7 @@ impl<T: Bounded, const ANY: bool> Fold for Truth<T, ANY> {
     }
 }
 
-fn extreme_reducer<T: Bounded, const GREATEST: bool>() -> Reducer {
+fn extreme_reducer<T: HasExtremes, const GREATEST: bool>() -> Reducer {
     reducer::<Extreme<T, GREATEST>>(T::DTYPE)
 }
 
@@ -171,7 +171,7 @@ pub(super) fn beats<T: Element, const GREATEST: bool>(challenger: T, holder: T) 
 
 pub(super) struct Extreme<T, const GREATEST: bool>(PhantomData<T>);
 
-impl<T: Bounded, const GREATEST: bool> Fold for Extreme<T, GREATEST> {
+impl<T: HasExtremes, const GREATEST: bool> Fold for Extreme<T, GREATEST> {
     type Input = T;
     type Partial = T;
     type State = T;

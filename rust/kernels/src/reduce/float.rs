@@ -7,7 +7,7 @@ use fearless_simd::{SimdFloatElement, f32x8, f64x4};
 use tensorscope_base::Element;
 
 /// `f32` or `f64`.
-pub(super) trait Float: Element + SimdFloatElement {
+pub(super) trait ReducedFloat: Element + SimdFloatElement {
     /// The same width on every instruction set, so that sums round alike on all of them.
     type Vector<S: Simd>: SimdFloat<S, Element = Self>;
 
@@ -18,7 +18,7 @@ pub(super) trait Float: Element + SimdFloatElement {
 
 macro_rules! floats {
     ($($type:ident => $vector:ident),*) => {$(
-        impl Float for $type {
+        impl ReducedFloat for $type {
             type Vector<S: Simd> = $vector<S>;
 
             const ZERO: Self = 0.0;
@@ -40,7 +40,7 @@ pub(super) const fn sum_block<T>() -> usize {
 
 /// The sum of the elements or, given a mean, of their squared distances from it.
 #[inline(always)]
-pub(super) fn sum<S: Simd, T: Float>(simd: S, block: &[T], mean: Option<T>) -> T {
+pub(super) fn sum<S: Simd, T: ReducedFloat>(simd: S, block: &[T], mean: Option<T>) -> T {
     let lanes = T::Vector::<S>::LEN;
     let mut sums = [T::Vector::<S>::splat(simd, T::ZERO); CHAINS];
     let center = mean.and(Some(T::Vector::<S>::splat(simd, mean.unwrap_or(T::ZERO))));
@@ -72,7 +72,10 @@ pub(super) fn term<T: Copy + Sub<Output = T> + Mul<Output = T>>(value: T, mean: 
 
 /// The greatest or least element, or NaN if there is one. `None` if the block fills no vector.
 #[inline(always)]
-pub(super) fn extreme<S: Simd, T: Float, const GREATEST: bool>(simd: S, block: &[T]) -> Option<T> {
+pub(super) fn extreme<S: Simd, T: ReducedFloat, const GREATEST: bool>(
+    simd: S,
+    block: &[T],
+) -> Option<T> {
     let lanes = T::Vector::<S>::LEN;
     // The last vector overlaps the others, which covers the tail and does an extreme no harm.
     let last = T::Vector::<S>::from_slice(simd, &block[block.len().checked_sub(lanes)?..]);

@@ -4,11 +4,11 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use fearless_simd::Simd;
 use tensorscope_base::{DType, Element};
 
-use super::{ROW_GROUP, Reducer, Rows, Traversal};
+use super::{ROW_GROUP, Reducer, SpacedRows, Traversal};
 use crate::{Isa, with_simd};
 
 /// What a reduction remembers for one result.
-pub(super) trait State: Pod {
+pub(super) trait FoldState: Pod {
     type Value: Element;
 
     fn value(self) -> Self::Value;
@@ -16,7 +16,7 @@ pub(super) trait State: Pod {
 
 macro_rules! plain_states {
     ($($type:ty),*) => {$(
-        impl State for $type {
+        impl FoldState for $type {
             type Value = Self;
 
             #[inline(always)]
@@ -34,7 +34,7 @@ plain_states!(i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
 pub(super) trait Fold {
     type Input: Pod;
     type Partial: Copy;
-    type State: State;
+    type State: FoldState;
 
     /// The partial of no elements.
     const NEUTRAL: Self::Partial;
@@ -81,7 +81,7 @@ pub(super) fn reducer<F: Fold>(input: DType) -> Reducer {
     debug_assert_eq!(input.size(), size_of::<F::Input>());
     Reducer {
         input,
-        output: <F::State as State>::Value::DTYPE,
+        output: <F::State as FoldState>::Value::DTYPE,
         state_size: size_of::<F::State>(),
         traversal: F::TRAVERSAL,
         start: |states, mean| {
@@ -97,7 +97,7 @@ pub(super) fn reducer<F: Fold>(input: DType) -> Reducer {
                 F::merge(state, other);
             }
         },
-        finish: |states, _, results| finish(states, results, <F::State as State>::value),
+        finish: |states, _, results| finish(states, results, <F::State as FoldState>::value),
     }
 }
 
@@ -108,7 +108,7 @@ pub(super) fn finish<S: Pod, R: Pod>(states: &[u8], results: &mut [u8], result: 
     }
 }
 
-fn along<F: Fold>(isa: Isa, rows: &Rows, states: &mut [u8]) {
+fn along<F: Fold>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
     let states: &mut [F::State] = &mut cast_slice_mut(states)[..rows.count];
     with_simd!(isa, simd => {
         for (index, slot) in states.iter_mut().enumerate() {
@@ -132,7 +132,7 @@ fn along<F: Fold>(isa: Isa, rows: &Rows, states: &mut [u8]) {
     });
 }
 
-fn across<F: Fold>(isa: Isa, rows: &Rows, states: &mut [u8]) {
+fn across<F: Fold>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
     let states: &mut [F::State] = cast_slice_mut(states);
     with_simd!(isa, _ => {
         let grouped = match F::TRAVERSAL {

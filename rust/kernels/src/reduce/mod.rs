@@ -1,7 +1,7 @@
 //! Reductions and scans.
 //!
 //! A [`Reducer`] keeps one state for each result. Its caller starts the states, feeds them
-//! [`Rows`] of input, merges those that different threads fed, and finishes them into values.
+//! [`SpacedRows`] of input, merges those that different threads fed, and finishes them into values.
 
 mod accumulator;
 mod arg;
@@ -12,5 +12,5 @@ mod reducer;
 mod scan;
 mod total;
 
-pub use reducer::{Direction, ROW_GROUP, Reducer, Rows, Traversal};
-pub use scan::{Accumulation, Scan, scan};
+pub use reducer::{Extremum, ROW_GROUP, Reducer, SpacedRows, Traversal};
+pub use scan::{Accumulation, ColumnScan, scan};

@@ -11,7 +11,7 @@ pub const ROW_GROUP: usize = 8;
 
 /// Evenly spaced rows of adjacent elements. Offsets and lengths count elements.
 #[derive(Clone, Copy)]
-pub struct Rows<'a> {
+pub struct SpacedRows<'a> {
     /// Memory that holds every row, aligned for the element type.
     pub data: &'a [u8],
     /// Where the first row starts.
@@ -28,7 +28,7 @@ pub struct Rows<'a> {
     pub position_step: usize,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> SpacedRows<'a> {
     #[inline(always)]
     pub(super) fn row<T: Pod>(&self, index: usize) -> &'a [T] {
         let start = self.first.wrapping_add_signed(self.stride * index as isize);
@@ -53,7 +53,7 @@ impl<'a> Rows<'a> {
 
 /// Which end of the order is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
+pub enum Extremum {
     /// The minimum.
     Least,
     /// The maximum.
@@ -88,9 +88,9 @@ pub struct Reducer {
     /// Whether no further element could change any of the results.
     pub settled: fn(states: &[u8]) -> bool,
     /// Feeds each row to a state of its own.
-    pub along: fn(Isa, &Rows, states: &mut [u8]),
+    pub along: fn(Isa, &SpacedRows, states: &mut [u8]),
     /// Feeds each column to a state of its own.
-    pub across: fn(Isa, &Rows, states: &mut [u8]),
+    pub across: fn(Isa, &SpacedRows, states: &mut [u8]),
     /// Adds what other states have seen.
     pub merge: fn(states: &mut [u8], others: &[u8]),
     /// Writes the results. `count` is the number of elements behind each, less any correction.

@@ -18,7 +18,7 @@ pub enum Accumulation {
 
 /// A scan down the columns of consecutive row-major matrices.
 #[derive(Clone, Copy, Debug)]
-pub struct Scan {
+pub struct ColumnScan {
     /// What is accumulated.
     pub accumulation: Accumulation,
     /// The elements' dtype. Half floats accumulate in `float32`, and integers wrap.
@@ -39,7 +39,7 @@ const NARROW: usize = 4;
 const ROWS_AT_ONCE: usize = 1024;
 
 /// Replaces each element by the total of its column so far.
-pub fn scan(plan: &Scan, data: &mut [u8], progress: &Progress) -> Result<()> {
+pub fn scan(plan: &ColumnScan, data: &mut [u8], progress: &Progress) -> Result<()> {
     macro_rules! run {
         ($stored:ty, $total:ty, $add:expr, $multiply:expr) => {
             match plan.accumulation {
@@ -71,12 +71,12 @@ pub fn scan(plan: &Scan, data: &mut [u8], progress: &Progress) -> Result<()> {
 }
 
 fn scan_as<T: Element, A: Element>(
-    plan: &Scan,
+    plan: &ColumnScan,
     data: &mut [u8],
     progress: &Progress,
     combine: impl Fn(A, A) -> A,
 ) -> Result<()> {
-    let Scan { rows, columns, skipped_rows, .. } = *plan;
+    let ColumnScan { rows, columns, skipped_rows, .. } = *plan;
     let step = |total: &mut A, element: &mut T| {
         *total = combine(*total, element.cast());
         *element = total.cast();

@@ -7,8 +7,8 @@ use fearless_simd::Simd;
 use tensorscope_base::{DType, Element};
 
 use super::accumulator::{Accumulator, Centered, Compensated};
-use super::float::{self, Float};
-use super::fold::{Fold, State, finish, reducer};
+use super::float::{self, ReducedFloat};
+use super::fold::{Fold, FoldState, finish, reducer};
 use super::{Reducer, Traversal};
 
 impl Reducer {
@@ -56,19 +56,19 @@ impl Reducer {
         match dtype.widened() {
             DType::Float32 => reducer::<FloatProduct<f32>>(DType::Float32),
             DType::Float64 => reducer::<FloatProduct<f64>>(DType::Float64),
-            _ => reducer::<Product<i64>>(DType::Int64),
+            _ => reducer::<ProductFold<i64>>(DType::Int64),
         }
     }
 
     /// How many elements are not zero. NaN is not zero.
     pub fn count_nonzero(dtype: DType) -> Self {
         match (dtype.widened(), dtype.size()) {
-            (DType::Float32, _) => reducer::<Count<f32>>(DType::Float32),
-            (DType::Float64, _) => reducer::<Count<f64>>(dtype),
-            (_, 1) => reducer::<Count<u8>>(dtype),
-            (_, 2) => reducer::<Count<u16>>(dtype),
-            (_, 4) => reducer::<Count<u32>>(dtype),
-            (DType::Int64 | DType::UInt64, _) => reducer::<Count<u64>>(dtype),
+            (DType::Float32, _) => reducer::<CountFold<f32>>(DType::Float32),
+            (DType::Float64, _) => reducer::<CountFold<f64>>(dtype),
+            (_, 1) => reducer::<CountFold<u8>>(dtype),
+            (_, 2) => reducer::<CountFold<u16>>(dtype),
+            (_, 4) => reducer::<CountFold<u32>>(dtype),
+            (DType::Int64 | DType::UInt64, _) => reducer::<CountFold<u64>>(dtype),
             _ => unreachable!("no reducer takes {dtype}"),
         }
     }
@@ -81,7 +81,7 @@ impl Reducer {
         .divided::<Centered, ROOT>()
     }
 
-    fn divided<S: State, const ROOT: bool>(self) -> Self {
+    fn divided<S: FoldState, const ROOT: bool>(self) -> Self {
         debug_assert_eq!(self.state_size, size_of::<S>());
         Self {
             output: DType::Float64,
@@ -97,8 +97,8 @@ impl Reducer {
 }
 
 struct Sum<T>(PhantomData<T>);
-struct Count<T>(PhantomData<T>);
-struct Product<T>(PhantomData<T>);
+struct CountFold<T>(PhantomData<T>);
+struct ProductFold<T>(PhantomData<T>);
 
 /// Folds into a wrapping `i64`. Each partial type holds a whole block without wrapping, or is as
 /// wide as the state.
@@ -146,13 +146,13 @@ integer_totals! {
     Sum<u8> in i32, 0, wrapping_add, identity;
     Sum<u16> in i32, 0, wrapping_add, identity;
     Sum<u32> in i64, 0, wrapping_add, identity;
-    Count<u8> in i16, 0, wrapping_add, is_nonzero;
-    Count<u16> in i16, 0, wrapping_add, is_nonzero;
-    Count<u32> in i32, 0, wrapping_add, is_nonzero;
-    Count<u64> in i64, 0, wrapping_add, is_nonzero;
-    Count<f32> in i32, 0, wrapping_add, is_nonzero;
-    Count<f64> in i64, 0, wrapping_add, is_nonzero;
-    Product<i64> in i64, 1, wrapping_mul, identity;
+    CountFold<u8> in i16, 0, wrapping_add, is_nonzero;
+    CountFold<u16> in i16, 0, wrapping_add, is_nonzero;
+    CountFold<u32> in i32, 0, wrapping_add, is_nonzero;
+    CountFold<u64> in i64, 0, wrapping_add, is_nonzero;
+    CountFold<f32> in i32, 0, wrapping_add, is_nonzero;
+    CountFold<f64> in i64, 0, wrapping_add, is_nonzero;
+    ProductFold<i64> in i64, 1, wrapping_mul, identity;
 }
 
 #[inline(always)]
@@ -162,7 +162,7 @@ fn is_nonzero<T: Element>(element: T) -> bool {
 
 struct FloatSum<T, A>(PhantomData<(T, A)>);
 
-impl<T: Float, A: Accumulator> Fold for FloatSum<T, A> {
+impl<T: ReducedFloat, A: Accumulator> Fold for FloatSum<T, A> {
     type Input = T;
     type Partial = T;
     type State = A;
@@ -204,7 +204,7 @@ impl<T: Float, A: Accumulator> Fold for FloatSum<T, A> {
 /// another, and so turn a finite product into NaN.
 struct FloatProduct<T>(PhantomData<T>);
 
-impl<T: Float + State> Fold for FloatProduct<T> {
+impl<T: ReducedFloat + FoldState> Fold for FloatProduct<T> {
     type Input = T;
     type Partial = T;
     type State = T;

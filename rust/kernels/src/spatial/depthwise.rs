@@ -8,7 +8,8 @@ use tensorscope_base::{DType, Progress, Result};
 
 use crate::dispatch::unrolled;
 use crate::gemm::{
-    Epilogue, Gemm, Lane, Left, PANEL_VECTORS, Panels, Row, Run, Vector, Writer, pieces, strips,
+    Epilogue, EpilogueWriter, Gemm, Lane, Left, PANEL_VECTORS, Panels, Row, RowSegment, Vector,
+    pieces, strips,
 };
 use crate::raw::{bits, load};
 use crate::{Isa, with_simd};
@@ -33,7 +34,7 @@ pub unsafe fn convolve_depthwise(
     progress: &Progress,
 ) -> Result<()> {
     let sums = if epilogue.integers.is_some() { DType::UInt32 } else { gemm.accumulator() };
-    let writer = &Writer::new(Gemm::new(gemm.isa(), sums), epilogue);
+    let writer = &EpilogueWriter::new(Gemm::new(gemm.isa(), sums), epilogue);
     // SAFETY: the caller's promise.
     unsafe {
         match sums {
@@ -49,12 +50,13 @@ unsafe fn convolve<T: Lane, U: Lane>(
     isa: Isa,
     left: &Left,
     filter: &Panels,
-    writer: &Writer,
+    writer: &EpilogueWriter,
     progress: &Progress,
 ) -> Result<()> {
     for rows in strips(left.rows.count()) {
         progress.advance(left.runs.len() * filter.cols)?;
-        let strip = Strip { left, filter, rows: &left.rows.strip(&rows), len: rows.len(), writer };
+        let strip =
+            PixelStrip { left, filter, rows: &left.rows.strip(&rows), len: rows.len(), writer };
         // SAFETY: the strip is part of the caller's convolution, and fits its registers.
         unsafe {
             match strip.len {
@@ -66,18 +68,18 @@ unsafe fn convolve<T: Lane, U: Lane>(
     Ok(())
 }
 
-type Sums<T, S, const ROWS: usize> = [[Vector<T, S>; PANEL_VECTORS]; ROWS];
+type PixelSums<T, S, const ROWS: usize> = [[Vector<T, S>; PANEL_VECTORS]; ROWS];
 
 /// Some pixels, which pass over the panels one at a time.
-struct Strip<'a> {
+struct PixelStrip<'a> {
     left: &'a Left<'a>,
     filter: &'a Panels,
     rows: &'a [Row; Gemm::TILE_ROWS],
     len: usize,
-    writer: &'a Writer<'a>,
+    writer: &'a EpilogueWriter<'a>,
 }
 
-impl Strip<'_> {
+impl PixelStrip<'_> {
     #[inline(always)]
     unsafe fn run<S: Simd, T: Lane, U: Lane, const ROWS: usize>(&self, simd: S) {
         let panels = pieces(self.filter.cols, PANEL_VECTORS * Vector::<T, S>::LEN);
@@ -110,13 +112,13 @@ impl Strip<'_> {
         simd: S,
         panel: usize,
         channels: &Range<usize>,
-        taps: &[Run],
-    ) -> Sums<U, S, ROWS> {
+        taps: &[RowSegment],
+    ) -> PixelSums<U, S, ROWS> {
         let (lanes, weights) =
             (Vector::<T, S>::LEN, self.filter.origin.wrapping_add(panel * self.filter.stride));
         let mut pixels = [self.left.origin.cast::<T>().wrapping_add(channels.start); ROWS];
         unrolled!(row in ROWS => pixels[row] = pixels[row].wrapping_byte_offset(self.rows[row].input));
-        let mut sums: Sums<T, S, ROWS> = [[Vector::<T, S>::splat(simd, T::default()); _]; _];
+        let mut sums: PixelSums<T, S, ROWS> = [[Vector::<T, S>::splat(simd, T::default()); _]; _];
         // SAFETY: the caller vouches for whole panels at each tap of each pixel. Where the two
         // types differ, they are `f32` and `u32`.
         unsafe {

@@ -11,14 +11,17 @@ use tensorscope_base::{Element, Progress, Result};
 use crate::{Isa, with_simd};
 
 /// `f32` or `f64`.
-pub trait Real: Element + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self> {}
+pub trait LineFloat:
+    Element + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
+}
 
-impl Real for f32 {}
-impl Real for f64 {}
+impl LineFloat for f32 {}
+impl LineFloat for f64 {}
 
 /// How inputs become an output.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Combine {
+pub enum CombineTaps {
     /// The largest, or NaN if there is one.
     Max,
     /// The sum, over a divisor.
@@ -27,10 +30,10 @@ pub enum Combine {
     Weighted,
 }
 
-impl Combine {
+impl CombineTaps {
     /// The output that has no inputs, before any division.
     #[inline(always)]
-    pub fn identity<T: Real>(self) -> T {
+    pub fn identity<T: LineFloat>(self) -> T {
         if self == Self::Max { f64::NEG_INFINITY.cast() } else { T::default() }
     }
 }
@@ -38,12 +41,12 @@ impl Combine {
 /// The inputs of one output along an axis.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Reach {
+pub struct InputSpan {
     /// The index of the first.
     pub first: usize,
     /// How many there are.
     pub count: usize,
-    /// What [`Combine::Mean`] divides by.
+    /// What [`CombineTaps::Mean`] divides by.
     pub divisor: f64,
 }
 
@@ -51,23 +54,23 @@ pub struct Reach {
 #[derive(Clone, Copy, Debug)]
 pub struct Taps<'a, T> {
     /// One for each output.
-    pub reaches: &'a [Reach],
+    pub reaches: &'a [InputSpan],
     /// The distance between an output's inputs.
     pub dilation: usize,
-    /// For [`Combine::Weighted`], `width` weights for each output, of which the first ones count.
+    /// For [`CombineTaps::Weighted`], `width` weights for each output, of which the first ones count.
     pub weights: &'a [T],
     /// The room for weights that each output has.
     pub width: usize,
 }
 
 #[inline(always)]
-fn step<T: Real>(combine: Combine, total: T, value: T, weight: T) -> T {
+fn step<T: LineFloat>(combine: CombineTaps, total: T, value: T, weight: T) -> T {
     match combine {
         // A branch here would become a masked store, which is slow.
         #[expect(clippy::eq_op, reason = "it finds NaN")]
-        Combine::Max => select_unpredictable((value > total) | (value != value), value, total),
-        Combine::Mean => total + value,
-        Combine::Weighted => total + value * weight,
+        CombineTaps::Max => select_unpredictable((value > total) | (value != value), value, total),
+        CombineTaps::Mean => total + value,
+        CombineTaps::Weighted => total + value * weight,
     }
 }
 
@@ -78,8 +81,8 @@ macro_rules! with_constant {
     };
     (@arms $combine:ident, $body:expr, $($variant:ident)*) => {
         match $combine {
-            $(Combine::$variant => {
-                let $combine = Combine::$variant;
+            $(CombineTaps::$variant => {
+                let $combine = CombineTaps::$variant;
                 $body
             })*
         }
@@ -87,7 +90,7 @@ macro_rules! with_constant {
 }
 
 #[inline(always)]
-fn merge_run<T: Real>(combine: Combine, totals: &mut [T], values: &[T], weight: T) {
+fn merge_run<T: LineFloat>(combine: CombineTaps, totals: &mut [T], values: &[T], weight: T) {
     let values = &values[..totals.len()];
     for index in 0..totals.len() {
         totals[index] = step(combine, totals[index], values[index], weight);
@@ -95,15 +98,15 @@ fn merge_run<T: Real>(combine: Combine, totals: &mut [T], values: &[T], weight: 
 }
 
 /// Combines another row into `totals`, element by element.
-pub fn merge<T: Real>(isa: Isa, combine: Combine, totals: &mut [T], row: &[T], weight: T) {
+pub fn merge<T: LineFloat>(isa: Isa, combine: CombineTaps, totals: &mut [T], row: &[T], weight: T) {
     with_simd!(isa, _ => with_constant!(combine => merge_run(combine, totals, row, weight)));
 }
 
 /// Combines pixels along a row, whose first pixel has the index `start`. A mean is divided by
 /// `divisor` too. Counting progress would slow small windows, so only `LONG` work does it.
-pub fn resample<T: Real, const LONG: bool>(
+pub fn resample<T: LineFloat, const LONG: bool>(
     isa: Isa,
-    (combine, divisor): (Combine, f64),
+    (combine, divisor): (CombineTaps, f64),
     taps: Taps<T>,
     (row, start): (&[T], usize),
     inner: usize,
@@ -114,7 +117,7 @@ pub fn resample<T: Real, const LONG: bool>(
         for (index, (reach, out)) in taps.reaches.iter().zip(out.chunks_exact_mut(inner)).enumerate() {
             let pixel = |tap: usize| (reach.first - start + tap * taps.dilation) * inner;
             let weight = |tap: usize| match combine {
-                Combine::Weighted => taps.weights[index * taps.width + tap],
+                CombineTaps::Weighted => taps.weights[index * taps.width + tap],
                 _ => T::default(),
             };
             if let [out] = out {
@@ -147,7 +150,7 @@ pub fn resample<T: Real, const LONG: bool>(
                     merge_run(combine, rest, &row[pixel(tap) + inner - rest.len()..], weight(tap));
                 }
             }
-            if combine == Combine::Mean {
+            if combine == CombineTaps::Mean {
                 let divisor = (divisor * reach.divisor).cast::<T>();
                 for total in out {
                     *total = *total / divisor;
@@ -159,7 +162,7 @@ pub fn resample<T: Real, const LONG: bool>(
 }
 
 /// Multiplies and then adds, by one pair for all the values, or else by a pair for each.
-pub fn scale_and_shift<T: Real>(isa: Isa, values: &mut [T], scales: &[T], shifts: &[T]) {
+pub fn scale_and_shift<T: LineFloat>(isa: Isa, values: &mut [T], scales: &[T], shifts: &[T]) {
     with_simd!(isa, _ => if let (&[scale], &[shift]) = (scales, shifts) {
         for value in values {
             *value = *value * scale + shift;

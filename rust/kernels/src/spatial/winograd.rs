@@ -14,8 +14,8 @@ use tensorscope_base::DType;
 use crate::dispatch::unrolled;
 use crate::elementwise::math::Lanes;
 use crate::gemm::{
-    Epilogue, Gemm, Left, Matrix, PANEL_VECTORS as VECTORS, Panels, Row, Writer, multiply_singles,
-    pieces,
+    Epilogue, EpilogueWriter, Gemm, Left, Matrix, PANEL_VECTORS as VECTORS, Panels, Row,
+    multiply_singles, pieces,
 };
 use crate::raw::{load, store};
 use crate::{Isa, with_simd};
@@ -24,7 +24,7 @@ use crate::{Isa, with_simd};
 pub const SIDE: usize = 4;
 /// The input channels that are transformed together.
 pub const CHUNK: usize = 64;
-/// The most patches in a [`Workspace`].
+/// The most patches in a [`WinogradWorkspace`].
 pub const MOST_PATCHES: usize = 48;
 
 const SPAN: usize = SIDE + 2;
@@ -46,7 +46,7 @@ pub struct Patch {
 }
 
 /// One thread's transformed inputs, weights and sums.
-pub struct Workspace<'a> {
+pub struct WinogradWorkspace<'a> {
     gemm: Gemm,
     patches: &'a [Patch],
     depth: usize,
@@ -58,7 +58,7 @@ pub struct Workspace<'a> {
     sums: *mut f32,
 }
 
-impl<'a> Workspace<'a> {
+impl<'a> WinogradWorkspace<'a> {
     fn lengths(gemm: Gemm, patches: usize, depth: usize) -> [usize; 3] {
         let width = gemm.panel_width();
         [
@@ -276,7 +276,7 @@ impl<'a> Workspace<'a> {
         [down, along]: [isize; 2],
     ) -> bool {
         let (lanes, zero) = (S::f32s::LEN, S::f32s::splat(simd, 0.0));
-        let writer = Writer::new(self.gemm, epilogue);
+        let writer = EpilogueWriter::new(self.gemm, epilogue);
         let (mut line, mut half_done) = ([zero; SPAN], [[[zero; SIDE]; SPAN]; VECTORS]);
         let mut total = zero;
         let point_step = self.patches.len() * VECTORS * lanes + GAP;

@@ -16,9 +16,9 @@ use faer::traits::math_utils::{abs, from_f64, is_finite, mul, mul_real, zero};
 use faer::{MatMut, MatRef, Par, Spec};
 use tensorscope_base::Breakdown;
 
-use super::{Field, Outcome, keep_lower, matrix, scaling};
+use super::{Decomposed, RealOrComplex, keep_lower, matrix, scaling};
 
-pub fn lu_needs<T: Field>(rows: usize, cols: usize, sides: usize) -> StackReq {
+pub fn lu_needs<T: RealOrComplex>(rows: usize, cols: usize, sides: usize) -> StackReq {
     let factoring = lu_in_place_scratch::<usize, T>(rows, cols, Par::Seq, Default::default());
     let column = StackReq::new::<T>(if sides > 0 { rows } else { 0 });
     StackReq::new::<usize>(2 * rows).and(factoring.or(column))
@@ -26,7 +26,7 @@ pub fn lu_needs<T: Field>(rows: usize, cols: usize, sides: usize) -> StackReq {
 
 /// Factors `a` in place, and shows `visit` the factors, the row of `a` that each of their rows
 /// stands for, and the number of exchanges.
-fn factored<T: Field, R>(
+fn factored<T: RealOrComplex, R>(
     mut a: MatMut<T>,
     stack: &mut MemStack,
     visit: impl FnOnce(MatRef<T>, &[usize], usize, &mut MemStack) -> R,
@@ -38,12 +38,16 @@ fn factored<T: Field, R>(
 }
 
 /// All that follows a zero pivot is NaN, but the zero itself stays.
-fn check_pivots<T: Field>(factors: MatRef<T>) -> Outcome {
+fn check_pivots<T: RealOrComplex>(factors: MatRef<T>) -> Decomposed {
     let has_zero = (0..factors.nrows().min(factors.ncols())).any(|it| factors[(it, it)] == zero());
     if has_zero { Err(Breakdown::Singular) } else { Ok(()) }
 }
 
-pub fn solve<T: Field>(a: MatMut<T>, mut sides: MatMut<T>, stack: &mut MemStack) -> Outcome {
+pub fn solve<T: RealOrComplex>(
+    a: MatMut<T>,
+    mut sides: MatMut<T>,
+    stack: &mut MemStack,
+) -> Decomposed {
     factored(a, stack, |factors, order, _, stack| {
         check_pivots(factors)?;
         if sides.ncols() > 0 {
@@ -59,7 +63,11 @@ pub fn solve<T: Field>(a: MatMut<T>, mut sides: MatMut<T>, stack: &mut MemStack)
     })
 }
 
-pub fn solve_triangular<T: Field>(a: MatMut<T>, sides: MatMut<T>, is_lower: bool) -> Outcome {
+pub fn solve_triangular<T: RealOrComplex>(
+    a: MatMut<T>,
+    sides: MatMut<T>,
+    is_lower: bool,
+) -> Decomposed {
     check_pivots(a.as_ref())?;
     match is_lower {
         true => solve_lower_triangular_in_place(a.as_ref(), sides, Par::Seq),
@@ -69,7 +77,7 @@ pub fn solve_triangular<T: Field>(a: MatMut<T>, sides: MatMut<T>, is_lower: bool
 }
 
 /// The product keeps its power of two apart, so that only the last step can overflow.
-pub fn determinant<T: Field>(
+pub fn determinant<T: RealOrComplex>(
     a: MatMut<T>,
     [whole, sign, logarithm]: [&mut [f64]; 3],
     stack: &mut MemStack,
@@ -98,12 +106,16 @@ pub fn determinant<T: Field>(
 }
 
 /// A number of about size one, and the power of two that it must be multiplied by.
-fn split<T: Field>(number: T) -> (T, i64) {
+fn split<T: RealOrComplex>(number: T) -> (T, i64) {
     let exponent = if is_finite(&number) { libm::frexp(abs(&number)).1.max(-1022) } else { 0 };
     (mul_real(&number, &libm::scalbn(1.0, -exponent)), exponent.into())
 }
 
-pub fn lu<T: Field>(a: MatMut<T>, permutation: &mut [f64], stack: &mut MemStack) -> Outcome {
+pub fn lu<T: RealOrComplex>(
+    a: MatMut<T>,
+    permutation: &mut [f64],
+    stack: &mut MemStack,
+) -> Decomposed {
     factored(a, stack, |factors, order, _, _| {
         permutation.fill(0.0);
         for (column, &row) in permutation.chunks_exact_mut(order.len()).zip(order) {
@@ -114,17 +126,17 @@ pub fn lu<T: Field>(a: MatMut<T>, permutation: &mut [f64], stack: &mut MemStack)
 }
 
 /// Wider panels than faer's make fewer passes over the matrix, with products that threads can share.
-fn cholesky_params<T: Field>() -> Spec<LltParams, T> {
+fn cholesky_params<T: RealOrComplex>() -> Spec<LltParams, T> {
     let mut params = Spec::<LltParams, T>::default();
     params.block_size = 512;
     params
 }
 
-pub fn cholesky_needs<T: Field>(side: usize) -> StackReq {
+pub fn cholesky_needs<T: RealOrComplex>(side: usize) -> StackReq {
     cholesky_in_place_scratch::<T>(side, Par::Seq, cholesky_params())
 }
 
-pub fn cholesky<T: Field>(a: &mut [f64], side: usize, stack: &mut MemStack) -> Outcome {
+pub fn cholesky<T: RealOrComplex>(a: &mut [f64], side: usize, stack: &mut MemStack) -> Decomposed {
     let parts = size_of::<T>() / size_of::<f64>();
     for (index, column) in a.chunks_exact(side * parts).enumerate() {
         scaling::check_finite(&column[index * parts..])?;

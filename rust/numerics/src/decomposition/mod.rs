@@ -14,7 +14,7 @@ use bytemuck::Pod;
 use faer::dyn_stack::{MemStack, StackReq};
 use faer::traits::ComplexField;
 use faer::{MatMut, c64};
-pub use gemm::{Engine, Operand, Product, with_engine};
+pub use gemm::{Engine, FaerMatrix, FaerProduct, with_engine};
 use tensorscope_base::Breakdown;
 
 /// What to do with a matrix, which is overwritten. Each lists the arrays that follow the matrix.
@@ -80,13 +80,13 @@ pub struct Decomposition {
 /// The matrix, and then its routine's arrays. Those that it lacks are empty.
 pub type Arrays<'a> = [&'a mut [f64]; 4];
 
-type Outcome = Result<(), Breakdown>;
+type Decomposed = Result<(), Breakdown>;
 
 /// `f64` or `c64`.
-trait Field: ComplexField<Real = f64> + Pod {}
+trait RealOrComplex: ComplexField<Real = f64> + Pod {}
 
-impl Field for f64 {}
-impl Field for c64 {}
+impl RealOrComplex for f64 {}
+impl RealOrComplex for c64 {}
 
 impl Decomposition {
     /// The scratch that [`Self::run`] needs.
@@ -96,7 +96,7 @@ impl Decomposition {
     }
 
     /// Does the work, and allocates nothing.
-    pub fn run(&self, arrays: Arrays, workspace: &mut [u8]) -> Outcome {
+    pub fn run(&self, arrays: Arrays, workspace: &mut [u8]) -> Decomposed {
         // SAFETY: faer leaves nothing but numbers there, so the bytes stay initialised.
         let workspace = unsafe { &mut *(std::ptr::from_mut(workspace) as *mut [MaybeUninit<u8>]) };
         match self.is_complex {
@@ -105,7 +105,7 @@ impl Decomposition {
         }
     }
 
-    fn needs<T: Field>(&self) -> StackReq {
+    fn needs<T: RealOrComplex>(&self) -> StackReq {
         let Self { rows, cols, .. } = *self;
         match self.routine {
             Routine::Solve { sides, .. } => elimination::lu_needs::<T>(rows, cols, sides),
@@ -119,7 +119,11 @@ impl Decomposition {
         }
     }
 
-    fn run_in<T: Field>(&self, [a, first, second, third]: Arrays, stack: &mut MemStack) -> Outcome {
+    fn run_in<T: RealOrComplex>(
+        &self,
+        [a, first, second, third]: Arrays,
+        stack: &mut MemStack,
+    ) -> Decomposed {
         let Self { rows, cols, .. } = *self;
         match self.routine {
             Routine::Solve { is_lenient, .. } => {
@@ -147,19 +151,19 @@ impl Decomposition {
     }
 }
 
-fn matrix<T: Field>(floats: &mut [f64], rows: usize) -> MatMut<'_, T> {
+fn matrix<T: RealOrComplex>(floats: &mut [f64], rows: usize) -> MatMut<'_, T> {
     let numbers = bytemuck::cast_slice_mut::<_, T>(floats);
     let cols = numbers.len() / rows;
     MatMut::from_column_major_slice_mut(numbers, rows, cols)
 }
 
 /// The matrix, unless it is not wanted.
-fn optional<T: Field>(floats: &mut [f64], rows: usize) -> Option<MatMut<'_, T>> {
+fn optional<T: RealOrComplex>(floats: &mut [f64], rows: usize) -> Option<MatMut<'_, T>> {
     (!floats.is_empty()).then(|| matrix(floats, rows))
 }
 
 /// Clears all that a Hermitian matrix's lower triangle implies, so that nothing else can matter.
-fn keep_lower<T: Field>(floats: &mut [f64], side: usize) {
+fn keep_lower<T: RealOrComplex>(floats: &mut [f64], side: usize) {
     let parts = size_of::<T>() / size_of::<f64>();
     for (index, column) in floats.chunks_exact_mut(side * parts).enumerate() {
         column[..index * parts].fill(0.0);

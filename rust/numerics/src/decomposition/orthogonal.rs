@@ -16,9 +16,9 @@ use faer::traits::math_utils::{conj, one, real, zero};
 use faer::{Conj, MatMut, Par};
 use tensorscope_base::Breakdown;
 
-use super::{Field, Outcome, Vectors, matrix, optional, scaling};
+use super::{Decomposed, RealOrComplex, Vectors, matrix, optional, scaling};
 
-pub fn qr_needs<T: Field>(rows: usize, cols: usize, wanted: usize) -> StackReq {
+pub fn qr_needs<T: RealOrComplex>(rows: usize, cols: usize, wanted: usize) -> StackReq {
     let count = rows.min(cols);
     let block = recommended_block_size::<T>(rows, count);
     let factoring = qr_in_place_scratch::<T>(rows, count, block, Par::Seq, Default::default());
@@ -29,7 +29,11 @@ pub fn qr_needs<T: Field>(rows: usize, cols: usize, wanted: usize) -> StackReq {
     )))
 }
 
-pub fn qr<T: Field>(floats: &mut [f64], mut q: MatMut<T>, stack: &mut MemStack) -> Outcome {
+pub fn qr<T: RealOrComplex>(
+    floats: &mut [f64],
+    mut q: MatMut<T>,
+    stack: &mut MemStack,
+) -> Decomposed {
     let (scale, rows) = (scaling::normalize(floats)?, q.nrows());
     let a = matrix::<T>(floats, rows);
     let count = rows.min(a.ncols());
@@ -54,7 +58,7 @@ pub fn qr<T: Field>(floats: &mut [f64], mut q: MatMut<T>, stack: &mut MemStack) 
     Ok(())
 }
 
-pub fn svd_needs<T: Field>(rows: usize, cols: usize, vectors: Vectors) -> StackReq {
+pub fn svd_needs<T: RealOrComplex>(rows: usize, cols: usize, vectors: Vectors) -> StackReq {
     let vectors = match vectors {
         Vectors::No => ComputeSvdVectors::No,
         Vectors::Thin => ComputeSvdVectors::Thin,
@@ -64,12 +68,12 @@ pub fn svd_needs<T: Field>(rows: usize, cols: usize, vectors: Vectors) -> StackR
     StackReq::new::<T>(rows.min(cols)).and(own)
 }
 
-pub fn svd<T: Field>(
+pub fn svd<T: RealOrComplex>(
     a: &mut [f64],
     [rows, cols]: [usize; 2],
     [values, u, v]: [&mut [f64]; 3],
     stack: &mut MemStack,
-) -> Outcome {
+) -> Decomposed {
     let scale = match scaling::normalize(a) {
         // As in NumPy, the values alone of a matrix with an infinity are NaN.
         Err(_) if u.is_empty() && !a.iter().any(|it| it.is_nan()) => {

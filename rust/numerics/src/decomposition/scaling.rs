@@ -4,9 +4,9 @@ use faer::MatMut;
 use faer::traits::math_utils::{abs1, mul_real};
 use tensorscope_base::Breakdown;
 
-use super::{Field, Outcome};
+use super::{Decomposed, RealOrComplex};
 
-pub fn check_finite(floats: &[f64]) -> Outcome {
+pub fn check_finite(floats: &[f64]) -> Decomposed {
     let are_finite = floats.iter().fold(true, |all, it| all & it.is_finite());
     if are_finite { Ok(()) } else { Err(Breakdown::NotFinite) }
 }
@@ -27,7 +27,7 @@ pub fn multiply(floats: &mut [f64], factor: f64) {
 
 /// Evens out the size of each row and its column, which keeps the eigenvalues and makes small ones
 /// accurate. Row `i` of an eigenvector must then be multiplied by `factors[i]`.
-pub fn balance<T: Field>(mut a: MatMut<T>, factors: &mut [f64]) {
+pub fn balance<T: RealOrComplex>(mut a: MatMut<T>, factors: &mut [f64]) {
     const MOST_SWEEPS: usize = 64;
     const MOST_FACTOR: f64 = 1e100;
     factors.fill(1.0);

@@ -8,7 +8,7 @@ use faer::traits::math_utils::{real, zero};
 use faer::{Par, Spec, c64};
 use tensorscope_base::Breakdown::NoConvergence;
 
-use super::{Field, Outcome, keep_lower, matrix, optional, scaling};
+use super::{Decomposed, RealOrComplex, keep_lower, matrix, optional, scaling};
 
 const SMALL_PAIR: f64 = 1.0 / 256.0;
 
@@ -16,18 +16,18 @@ fn wanted(has_vectors: bool) -> ComputeEigenvectors {
     if has_vectors { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No }
 }
 
-pub fn eigh_needs<T: Field>(side: usize, has_vectors: bool) -> StackReq {
+pub fn eigh_needs<T: RealOrComplex>(side: usize, has_vectors: bool) -> StackReq {
     let vectors = wanted(has_vectors);
     let own = evd::self_adjoint_evd_scratch::<T>(side, vectors, Par::Seq, Default::default());
     StackReq::new::<T>(side).and(own)
 }
 
-pub fn eigh<T: Field>(
+pub fn eigh<T: RealOrComplex>(
     a: &mut [f64],
     values: &mut [f64],
     vectors: &mut [f64],
     stack: &mut MemStack,
-) -> Outcome {
+) -> Decomposed {
     let side = values.len();
     keep_lower::<T>(a, side);
     let scale = scaling::normalize(a)?;
@@ -42,19 +42,19 @@ pub fn eigh<T: Field>(
     Ok(())
 }
 
-pub fn eig_needs<T: Field>(side: usize, has_vectors: bool) -> StackReq {
+pub fn eig_needs<T: RealOrComplex>(side: usize, has_vectors: bool) -> StackReq {
     let (left, right) = (wanted(false), wanted(has_vectors));
     let own = evd::evd_scratch::<T>(side, left, right, Par::Seq, Default::default());
     let real_vectors = if T::IS_REAL && has_vectors { side * side } else { 0 };
     StackReq::new::<f64>(side).and(StackReq::new::<f64>(2 * side + real_vectors)).and(own)
 }
 
-pub fn eig<T: Field>(
+pub fn eig<T: RealOrComplex>(
     a: &mut [f64],
     values: &mut [f64],
     vectors: &mut [f64],
     stack: &mut MemStack,
-) -> Outcome {
+) -> Decomposed {
     let (side, scale) = (values.len() / 2, scaling::normalize(a)?);
     let (mut factors, stack) = stack.make_with(side, |_| 1.0);
     scaling::balance(matrix::<T>(a, side), &mut factors);
@@ -114,7 +114,7 @@ fn eig_of_real(
     values: &mut [c64],
     vectors: &mut [c64],
     stack: &mut MemStack,
-) -> Outcome {
+) -> Decomposed {
     let side = values.len();
     let (mut found, stack) = stack.make_with(2 * side + vectors.len(), |_| f64::NAN);
     let (re, rest) = found.split_at_mut(side);

@@ -6,7 +6,7 @@ use std::fmt;
 
 use tensorscope_base::{Result, bail, ensure, error};
 
-use crate::answer::{Answer, Part};
+use crate::answer::{Answer, AnswerPart};
 
 /// The largest difference, as a share of an output's largest element.
 const TOLERANCE: f64 = 1e-3;
@@ -39,7 +39,7 @@ pub enum Agreement {
 
 /// One output's floats over all data sets, which makes a loss less a matter of chance.
 #[derive(Default)]
-struct Tally {
+struct OutputTally {
     difference: f64,
     our_squares: f64,
     their_squares: f64,
@@ -47,7 +47,7 @@ struct Tally {
 }
 
 pub fn of_outputs(comparisons: &[Comparison]) -> Result<Agreement> {
-    let mut tallies = BTreeMap::<&str, Tally>::new();
+    let mut tallies = BTreeMap::<&str, OutputTally>::new();
     for Comparison { ours, theirs, original } in comparisons {
         ensure!(ours.len() == theirs.len(), "{} tensors, not {}", ours.len(), theirs.len());
         for (index, (ours, theirs)) in ours.iter().zip(theirs).enumerate() {
@@ -68,8 +68,13 @@ pub fn of_outputs(comparisons: &[Comparison]) -> Result<Agreement> {
     Ok(worst)
 }
 
-impl Tally {
-    fn add(&mut self, ours: &Part, theirs: &Part, original: Option<&Part>) -> Result<()> {
+impl OutputTally {
+    fn add(
+        &mut self,
+        ours: &AnswerPart,
+        theirs: &AnswerPart,
+        original: Option<&AnswerPart>,
+    ) -> Result<()> {
         let output = &ours.output;
         for other in original.into_iter().chain([theirs]) {
             ensure!(ours.form == other.form, "{output} is {}, not {}", ours.form, other.form);
@@ -81,7 +86,7 @@ impl Tally {
         let finite = expected.iter().filter(|it| it.is_finite());
         let largest = finite.fold(f64::MIN_POSITIVE, |largest, it| it.abs().max(largest));
         self.difference = gaps(&found, &expected).fold(self.difference, |a, b| a.max(b / largest));
-        if let Some(original) = original.and_then(Part::floats) {
+        if let Some(original) = original.and_then(AnswerPart::floats) {
             self.our_squares += gaps(&found, &original).map(|it| it * it).sum::<f64>();
             self.their_squares += gaps(&expected, &original).map(|it| it * it).sum::<f64>();
             self.original_squares += original.iter().map(|it| it * it).sum::<f64>();
@@ -114,7 +119,7 @@ pub fn of_sounds(comparisons: &[Comparison]) -> Result<Agreement> {
     let mut worst = 0.0;
     for Comparison { ours, theirs, .. } in comparisons {
         let ([ours], [theirs]) = (&ours[..], &theirs[..]) else { bail!("a sound is one tensor") };
-        let samples = |part: &Part| part.floats().ok_or_else(|| error!("a sound has floats"));
+        let samples = |part: &AnswerPart| part.floats().ok_or_else(|| error!("a sound has floats"));
         let (found, expected) = (samples(ours)?, samples(theirs)?);
         let stretch = found.len() as f64 / expected.len() as f64;
         let is_as_long = (stretch - 1.0).abs() <= LENGTH_TOLERANCE;

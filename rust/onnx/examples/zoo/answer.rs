@@ -5,28 +5,28 @@ use tensorscope_core::testing::to_vec;
 use tensorscope_onnx::{Model, Value, Vocabulary};
 
 /// Each tensor of each output, in order.
-pub type Answer = Vec<Part>;
+pub type Answer = Vec<AnswerPart>;
 
 /// An output, or a tensor in one.
 #[derive(Clone, PartialEq)]
-pub struct Part {
+pub struct AnswerPart {
     pub output: String,
     /// Its dtype and shape.
     pub form: String,
-    pub elements: Elements,
+    pub elements: AnswerElements,
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Elements {
+pub enum AnswerElements {
     /// As bits, so that a NaN equals itself.
     Floats(Vec<u64>),
     Integers(Vec<i64>),
     Strings(Vec<Vec<u8>>),
 }
 
-impl Part {
+impl AnswerPart {
     pub fn floats(&self) -> Option<Vec<f64>> {
-        let Elements::Floats(bits) = &self.elements else { return None };
+        let AnswerElements::Floats(bits) = &self.elements else { return None };
         Some(bits.iter().copied().map(f64::from_bits).collect())
     }
 }
@@ -36,7 +36,7 @@ pub fn of(model: &Model, outputs: &[Value], vocabulary: &Vocabulary) -> Result<A
     for (port, value) in model.outputs().iter().zip(outputs) {
         for value in tensors(value) {
             let (output, form) = (port.name.to_string(), value.to_string());
-            answer.push(Part { output, form, elements: elements(value, vocabulary)? });
+            answer.push(AnswerPart { output, form, elements: elements(value, vocabulary)? });
         }
     }
     Ok(answer)
@@ -51,14 +51,14 @@ fn tensors(value: &Value) -> Vec<&Value> {
     }
 }
 
-fn elements(value: &Value, vocabulary: &Vocabulary) -> Result<Elements> {
+fn elements(value: &Value, vocabulary: &Vocabulary) -> Result<AnswerElements> {
     let tensor = value.tensor().expect("containers hold tensors");
     Ok(if let Value::Strings(ids) = value {
         let texts = to_vec(ids).into_iter().map(|id| vocabulary.text(id).map(Vec::from));
-        Elements::Strings(texts.collect::<Result<_>>()?)
+        AnswerElements::Strings(texts.collect::<Result<_>>()?)
     } else if tensor.dtype().is_float() {
-        Elements::Floats(to_vec(tensor).into_iter().map(f64::to_bits).collect())
+        AnswerElements::Floats(to_vec(tensor).into_iter().map(f64::to_bits).collect())
     } else {
-        Elements::Integers(to_vec(tensor))
+        AnswerElements::Integers(to_vec(tensor))
     })
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tensorscope_base::{Result, error};
 use tensorscope_core::Context;
 use tensorscope_onnx::testing::read_value;
-use tensorscope_onnx::{Model, Port, Run, Value};
+use tensorscope_onnx::{Model, ModelRun, Port, Value};
 
 use crate::answer::{self, Answer};
 
@@ -17,15 +17,15 @@ pub struct DataSet<'a> {
 
 /// How a decoder is handed its keys and values.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Cache {
+pub enum CacheMode {
     Lent,
     GivenUp,
 }
 
 /// A run that is ready to start.
-pub struct Request {
+pub struct PreparedRun {
     pub inputs: Vec<Value>,
-    pub run: Run<'static>,
+    pub run: ModelRun<'static>,
 }
 
 fn is_cache(port: &Port) -> bool {
@@ -42,15 +42,17 @@ impl<'a> DataSet<'a> {
         self.model.inputs().iter().any(is_cache)
     }
 
-    pub fn request(&self, ctx: &Context, cache: Cache) -> Result<Request> {
+    pub fn request(&self, ctx: &Context, cache: CacheMode) -> Result<PreparedRun> {
         let (mut run, ports) = (self.model.new_run(ctx)?, self.model.inputs());
         run.seed = Some(0);
         let handed = |(value, port)| match value {
-            Value::Tensor(it) if cache == Cache::GivenUp && is_cache(port) => Value::Growable(it),
+            Value::Tensor(it) if cache == CacheMode::GivenUp && is_cache(port) => {
+                Value::Growable(it)
+            }
             other => other,
         };
         let inputs = self.read(ctx, "input", ports, &run)?.into_iter().zip(ports).map(handed);
-        Ok(Request { inputs: inputs.collect(), run })
+        Ok(PreparedRun { inputs: inputs.collect(), run })
     }
 
     /// The outputs in the files named `role`, if there are such.
@@ -63,7 +65,13 @@ impl<'a> DataSet<'a> {
         answer::of(self.model, &outputs, &run.vocabulary.borrow()).map(Some)
     }
 
-    fn read(&self, ctx: &Context, role: &str, ports: &[Port], run: &Run) -> Result<Vec<Value>> {
+    fn read(
+        &self,
+        ctx: &Context,
+        role: &str,
+        ports: &[Port],
+        run: &ModelRun,
+    ) -> Result<Vec<Value>> {
         let read = |(index, port)| {
             let file = self.file(role, index);
             let bytes = fs::read(&file).map_err(|it| error!("{}: {it}", file.display()))?;

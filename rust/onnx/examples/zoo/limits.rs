@@ -5,10 +5,10 @@ use tensorscope_core::Context;
 use tensorscope_onnx::{Given, Model, Value};
 
 use crate::answer::{self, Answer};
-use crate::data_set::{Cache, DataSet, Request};
+use crate::data_set::{CacheMode, DataSet, PreparedRun};
 
 /// What a model can tell of a run's memory.
-pub enum Forecast {
+pub enum ForecastAnswer {
     FromShapes(u64),
     /// It needs the values of small inputs, such as `use_cache_branch`.
     FromValues(u64),
@@ -17,13 +17,13 @@ pub enum Forecast {
     },
 }
 
-pub struct Outcome {
+pub struct LimitedRun {
     pub answer: Answer,
     pub peak: u64,
-    pub forecast: Forecast,
+    pub forecast: ForecastAnswer,
 }
 
-impl Forecast {
+impl ForecastAnswer {
     fn new(ctx: &Context, model: &Model, inputs: &[Value]) -> Result<Self> {
         let shape = |value: &Value| match value {
             Value::Tensor(it) => Given::shape(it.dtype(), it.shape()),
@@ -50,19 +50,19 @@ impl Forecast {
 }
 
 /// Runs in a scope of just the forecast, or without a limit if there is none.
-pub fn run_within_forecast(ctx: &Context, set: &DataSet, cache: Cache) -> Result<Outcome> {
+pub fn run_within_forecast(ctx: &Context, set: &DataSet, cache: CacheMode) -> Result<LimitedRun> {
     let request = set.request(ctx, cache)?;
-    let forecast = Forecast::new(ctx, set.model, &request.inputs)?;
+    let forecast = ForecastAnswer::new(ctx, set.model, &request.inputs)?;
     let (answer, peak) = run_within(ctx, set.model, request, forecast.bytes())?;
-    Ok(Outcome { answer, peak, forecast })
+    Ok(LimitedRun { answer, peak, forecast })
 }
 
 /// Raises the limit from zero until a run ends, with the answer of `unhindered`. Returns how many
 /// runs were refused.
-pub fn sweep(ctx: &Context, set: &DataSet, unhindered: &Outcome) -> Result<usize> {
+pub fn sweep(ctx: &Context, set: &DataSet, unhindered: &LimitedRun) -> Result<usize> {
     let (mut limit, mut refusals, held) = (0, 0, ctx.account().used());
     loop {
-        let outcome = run_within(ctx, set.model, set.request(ctx, Cache::Lent)?, Some(limit));
+        let outcome = run_within(ctx, set.model, set.request(ctx, CacheMode::Lent)?, Some(limit));
         ensure!(ctx.account().used() == held, "a limit of {limit} leaves memory charged");
         let error = match outcome {
             Ok((answer, _)) => {
@@ -86,7 +86,7 @@ pub fn sweep(ctx: &Context, set: &DataSet, unhindered: &Outcome) -> Result<usize
 fn run_within(
     ctx: &Context,
     model: &Model,
-    Request { mut inputs, run }: Request,
+    PreparedRun { mut inputs, run }: PreparedRun,
     limit: Option<u64>,
 ) -> Result<(Answer, u64)> {
     let account = ctx.account().child("run".into(), limit)?;

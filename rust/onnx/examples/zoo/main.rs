@@ -18,14 +18,14 @@ use tensorscope_core::testing::Fixture;
 use tensorscope_onnx::{LoadOptions, Model};
 
 use crate::agreement::{Agreement, Comparison};
-use crate::data_set::{Cache, DataSet};
-use crate::limits::Forecast;
+use crate::data_set::{CacheMode, DataSet};
+use crate::limits::ForecastAnswer;
 
 /// What was measured of a model that passed. Memory is that of its first data set.
 struct Report {
     agreement: Agreement,
     peak: u64,
-    forecast: Forecast,
+    forecast: ForecastAnswer,
     refusals: usize,
 }
 
@@ -57,9 +57,9 @@ fn check(ctx: &Context, folder: &Path) -> Result<Report> {
     let sets = DataSet::all(&model, folder);
     ensure!(!sets.is_empty(), "there is no data set");
     for set in &sets {
-        let outcome = limits::run_within_forecast(ctx, set, Cache::Lent)?;
+        let outcome = limits::run_within_forecast(ctx, set, CacheMode::Lent)?;
         if set.has_cache() {
-            let grown = limits::run_within_forecast(ctx, set, Cache::GivenUp)?;
+            let grown = limits::run_within_forecast(ctx, set, CacheMode::GivenUp)?;
             ensure!(grown.answer == outcome.answer, "giving up the cache changes the answer");
         }
         comparisons.push(Comparison {
@@ -84,11 +84,11 @@ impl fmt::Display for Report {
         write!(f, "{agreement:30} {peak:>10} {:8}  ", self.refusals)?;
         let share = |bytes: &u64| *bytes as f64 / self.peak as f64;
         match &self.forecast {
-            Forecast::FromShapes(bytes) => write!(f, "{:.2} of the peak", share(bytes)),
-            Forecast::FromValues(bytes) => {
+            ForecastAnswer::FromShapes(bytes) => write!(f, "{:.2} of the peak", share(bytes)),
+            ForecastAnswer::FromValues(bytes) => {
                 write!(f, "{:.2} of the peak, given small inputs", share(bytes))
             }
-            Forecast::None { reason } => write!(f, "none: {reason}"),
+            ForecastAnswer::None { reason } => write!(f, "none: {reason}"),
         }
     }
 }

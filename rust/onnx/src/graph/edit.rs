@@ -8,7 +8,7 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, List, Tensor};
 
 use super::constant::Constant;
-use super::{Constants, Edge, Graph, Node, NodeId, Value, ValueId};
+use super::{Constants, Edge, Graph, GraphValue, Node, NodeId, ValueId};
 use crate::operator::{Action, Operator};
 
 impl Graph {
@@ -128,7 +128,7 @@ impl Graph {
     }
 
     pub(super) fn add_value(&mut self) -> Result<ValueId> {
-        self.values.push(Value::default())?;
+        self.values.push(GraphValue::default())?;
         Ok(ValueId(self.values.len() - 1))
     }
 

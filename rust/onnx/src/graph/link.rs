@@ -8,25 +8,25 @@ use tensorscope_base::{Result, bail, ensure, error};
 use tensorscope_core::{Context, List, Tensor};
 
 use super::expansion::Expansion;
-use super::scope::{Key, Scope};
+use super::scope::{NameScope, UniqueName};
 use super::{Functions, Graph, ValueId, constant};
 use crate::operator::{Action, Definition, Operator, Spec, Takes, blame_file};
 use crate::operators::views::Identity;
-use crate::operators::{self, Constant, Nibbles, Output, StringConstant};
-use crate::passes::Budget;
+use crate::operators::{self, ConstantOperator, GraphOutput, Nibbles, StringConstant};
+use crate::passes::FoldingQuota;
 use crate::program::Program;
 use crate::proto::{
-    Attribute, Contents, FunctionProto, GraphProto, MAX_DEPTH, ModelProto, NodeProto, TensorProto,
-    ValueInfo,
+    Attribute, FunctionProto, GraphProto, MAX_DEPTH, ModelProto, NodeProto, TensorContents,
+    TensorProto, ValueInfo,
 };
-use crate::table::Table;
+use crate::table::ChargedMap;
 use crate::{Text, Vocabulary, passes};
 
 /// What the linkers of all the graphs of a model share.
 pub struct Linkage<'p> {
     ctx: Context<'p>,
     functions: Functions<'p>,
-    budget: Budget,
+    quota: FoldingQuota,
     pub vocabulary: RefCell<Vocabulary>,
     pub expansion: Expansion,
     pub step_count: RefCell<usize>,
@@ -39,7 +39,7 @@ pub struct Linked<'p> {
     pub inputs: List<&'p ValueInfo>,
     pub overridable: List<(&'p ValueInfo, Tensor)>,
     /// The names that the graph uses and does not define, but for constants of outer graphs.
-    pub captures: List<Key<'p>>,
+    pub captures: List<UniqueName<'p>>,
 }
 
 impl<'p> Linkage<'p> {
@@ -47,7 +47,7 @@ impl<'p> Linkage<'p> {
         Ok(Self {
             ctx: *ctx,
             functions,
-            budget: Budget::default(),
+            quota: FoldingQuota::default(),
             vocabulary: Vocabulary::new(ctx, None)?.into(),
             expansion: Expansion::default(),
             step_count: RefCell::new(0),
@@ -57,7 +57,7 @@ impl<'p> Linkage<'p> {
     /// Builds, optimises and schedules a model whose operators are all supported. If
     /// `allows_overrides`, an initializer that is listed as an input is not a constant.
     pub fn link(&self, model: &'p ModelProto, allows_overrides: bool) -> Result<Linked<'p>> {
-        let scope = Scope::of_model(&model.opsets);
+        let scope = NameScope::of_model(&model.opsets);
         Linker::new(self, scope, 0)?.link(&model.graph, allows_overrides)
     }
 }
@@ -67,16 +67,16 @@ pub struct Linker<'l, 'p> {
     pub ctx: Context<'p>,
     pub linkage: &'l Linkage<'p>,
     pub graph: Graph,
-    pub scope: Rc<Scope<'p>>,
+    pub scope: Rc<NameScope<'p>>,
     /// How many graphs this one is within.
     depth: usize,
     /// In the order of their first mention.
     names: List<Name<'p>>,
-    positions: Table<Key<'p>, usize>,
+    positions: ChargedMap<UniqueName<'p>, usize>,
 }
 
 struct Name<'p> {
-    key: Key<'p>,
+    key: UniqueName<'p>,
     value: ValueId,
     is_defined: bool,
     /// The constant of an outer graph that it names, unless this one defines it.
@@ -91,10 +91,10 @@ enum Outer {
 }
 
 impl<'l, 'p> Linker<'l, 'p> {
-    fn new(linkage: &'l Linkage<'p>, scope: Rc<Scope<'p>>, depth: usize) -> Result<Self> {
+    fn new(linkage: &'l Linkage<'p>, scope: Rc<NameScope<'p>>, depth: usize) -> Result<Self> {
         ensure!(depth <= MAX_DEPTH, Format, "its graphs are nested more than {MAX_DEPTH} deep");
         let ctx = linkage.ctx;
-        let (names, positions) = (List::with_capacity(&ctx, 0)?, Table::new(&ctx)?);
+        let (names, positions) = (List::with_capacity(&ctx, 0)?, ChargedMap::new(&ctx)?);
         Ok(Self { ctx, linkage, graph: Graph::new(&ctx)?, scope, depth, names, positions })
     }
 
@@ -133,7 +133,7 @@ impl<'l, 'p> Linker<'l, 'p> {
         Ok(Linked { program, inputs, overridable, captures })
     }
 
-    fn finish(self) -> Result<(Program, List<Key<'p>>)> {
+    fn finish(self) -> Result<(Program, List<UniqueName<'p>>)> {
         let Self { ctx, linkage, mut graph, mut names, .. } = self;
         let mut captures = List::with_capacity(&ctx, 0)?;
         for name in names.drain().filter(|name| !name.is_defined) {
@@ -150,18 +150,22 @@ impl<'l, 'p> Linker<'l, 'p> {
                 }
             }
         }
-        passes::optimize(&ctx, &mut graph, &linkage.budget)?;
+        passes::optimize(&ctx, &mut graph, &linkage.quota)?;
         Ok((Program::new(&ctx, graph, &mut linkage.step_count.borrow_mut())?, captures))
     }
 
     /// The value with this name, which may be defined later or in an outer graph.
-    pub fn value(&mut self, key: Key<'p>) -> Result<ValueId> {
+    pub fn value(&mut self, key: UniqueName<'p>) -> Result<ValueId> {
         Ok(self.name(key)?.value)
     }
 
     /// Links a graph within this one. It shares this one's constants, so that its passes see them
     /// and a weight is packed once for all branches.
-    pub fn link_subgraph(&self, graph: &'p GraphProto, scope: Rc<Scope<'p>>) -> Result<Linked<'p>> {
+    pub fn link_subgraph(
+        &self,
+        graph: &'p GraphProto,
+        scope: Rc<NameScope<'p>>,
+    ) -> Result<Linked<'p>> {
         let scope = scope.of_subgraph(&self.ctx, graph)?;
         let mut inner = Self::new(self.linkage, scope, self.depth + 1)?;
         self.lend_constants(graph, &mut inner)?;
@@ -171,11 +175,11 @@ impl<'l, 'p> Linker<'l, 'p> {
     /// The operator that gives a tensor of the file.
     pub fn literal(&self, proto: &TensorProto) -> Result<Box<dyn Operator>> {
         Ok(match proto.contents(&self.ctx, self.linkage.expansion.is_in_call())? {
-            Contents::Numbers(tensor) => Box::new(Constant(tensor)),
-            Contents::Nibbles { bytes, is_signed } => {
+            TensorContents::Numbers(tensor) => Box::new(ConstantOperator(tensor)),
+            TensorContents::Nibbles { bytes, is_signed } => {
                 Box::new(Nibbles { bytes, shape: proto.shape.clone(), is_signed })
             }
-            Contents::Strings(texts) => {
+            TensorContents::Strings(texts) => {
                 let mut vocabulary = self.linkage.vocabulary.borrow_mut();
                 let ids = vocabulary.ids(&self.ctx, texts.iter(), &proto.shape);
                 let blame = |error| blame_file(format_args!("tensor {}", proto.name), error);
@@ -228,7 +232,7 @@ impl<'l, 'p> Linker<'l, 'p> {
         Ok(Some(name.value))
     }
 
-    fn name(&mut self, key: Key<'p>) -> Result<&mut Name<'p>> {
+    fn name(&mut self, key: UniqueName<'p>) -> Result<&mut Name<'p>> {
         if let Some(&position) = self.positions.get(&key) {
             return Ok(&mut self.names[position]);
         }
@@ -313,7 +317,7 @@ impl<'l, 'p> Linker<'l, 'p> {
         outputs: impl IntoIterator<Item = Option<ValueId>>,
     ) -> Result<()> {
         let mut outputs = outputs.into_iter();
-        if let Some(Constant(tensor)) = (&*operator as &dyn Any).downcast_ref() {
+        if let Some(ConstantOperator(tensor)) = (&*operator as &dyn Any).downcast_ref() {
             let output = outputs.next().flatten();
             return output.map_or(Ok(()), |it| self.graph.set_constant(it, tensor.clone()));
         }
@@ -325,7 +329,7 @@ impl<'l, 'p> Linker<'l, 'p> {
     fn output(&mut self, name: &'p Text) -> Result<()> {
         let Some(key) = self.scope.key(name) else { bail!(Format, "an output has no name") };
         let (source, result) = (self.value(key)?, self.graph.add_value()?);
-        let operator = Box::new(Output);
+        let operator = Box::new(GraphOutput);
         self.add_node("Output", name, Takes::Anything, operator, &[Some(source)], [Some(result)])?;
         self.graph.nodes.last_mut().expect("it was just added").is_pinned = true;
         self.graph.outputs.push(result)

@@ -20,7 +20,7 @@ use tensorscope_ops::transfer;
 use self::constant::Constant;
 pub use self::constant::Constants;
 pub(crate) use self::link::{Linkage, Linker};
-pub(crate) use self::scope::Scope;
+pub(crate) use self::scope::NameScope;
 pub(crate) use self::support::{Functions, check_support};
 pub use self::support::{MAX_ML_OPSET, MAX_OPSET};
 use crate::operator::{Action, Ints, Operator, read_ints};
@@ -37,7 +37,7 @@ pub struct ValueId(pub(crate) usize);
 /// treat them apart. Constants are contiguous and row-major.
 pub struct Graph {
     nodes: List<Node>,
-    values: List<Value>,
+    values: List<GraphValue>,
     edges: List<Edge>,
     pub(crate) inputs: List<ValueId>,
     pub(crate) outputs: List<ValueId>,
@@ -56,7 +56,7 @@ struct Node {
 }
 
 #[derive(Default)]
-struct Value {
+struct GraphValue {
     producer: Option<NodeId>,
     constant: Option<Rc<Constant>>,
     /// The head of the list of edges that read it.

@@ -10,17 +10,17 @@ use tensorscope_core::Context;
 
 use crate::Text;
 use crate::proto::{Attribute, FunctionProto, GraphProto, NodeProto, Opsets};
-use crate::table::Table;
+use crate::table::ChargedMap;
 
 /// A name that is unique in a model with all its calls expanded.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Key<'p> {
+pub struct UniqueName<'p> {
     scope: usize,
     pub text: &'p str,
 }
 
 /// The model's own graph with those nested in it, or one call of a function.
-pub struct Scope<'p> {
+pub struct NameScope<'p> {
     number: usize,
     opsets: &'p Opsets,
     call: Option<Rc<FunctionCall<'p>>>,
@@ -30,19 +30,19 @@ pub struct Scope<'p> {
 /// The inputs and initializers of a graph within a function. One that is named like a parameter
 /// hides that name, but not the caller's value, which may have other names too.
 struct Shadow<'p> {
-    names: Table<&'p str, ()>,
-    outer: Rc<Scope<'p>>,
+    names: ChargedMap<&'p str, ()>,
+    outer: Rc<NameScope<'p>>,
 }
 
 struct FunctionCall<'p> {
     function: &'p FunctionProto,
     node: &'p NodeProto,
-    caller: Rc<Scope<'p>>,
+    caller: Rc<NameScope<'p>>,
     /// The caller's name for each parameter and result, unless it leaves that parameter out.
-    bindings: Table<&'p str, Option<Key<'p>>>,
+    bindings: ChargedMap<&'p str, Option<UniqueName<'p>>>,
 }
 
-impl<'p> Scope<'p> {
+impl<'p> NameScope<'p> {
     pub fn of_model(opsets: &'p Opsets) -> Rc<Self> {
         Rc::new(Self { number: 0, opsets, call: None, shadow: None })
     }
@@ -61,7 +61,7 @@ impl<'p> Scope<'p> {
         ensure!(inputs <= function.inputs.len(), "it cannot take {inputs} inputs");
         ensure!(outputs <= function.outputs.len(), "it cannot give {outputs} outputs");
 
-        let mut bindings = Table::new(ctx)?;
+        let mut bindings = ChargedMap::new(ctx)?;
         for (index, parameter) in function.inputs.iter().enumerate() {
             bindings
                 .insert(parameter.as_str(), node.inputs.get(index).and_then(|it| self.key(it)))?;
@@ -80,7 +80,7 @@ impl<'p> Scope<'p> {
         if self.call.is_none() {
             return Ok(self);
         }
-        let mut names = Table::new(ctx)?;
+        let mut names = ChargedMap::new(ctx)?;
         let inputs = graph.inputs.iter().map(|it| &it.name);
         for name in inputs.chain(graph.initializers.iter().map(|it| &it.name)) {
             names.insert(name.as_str(), ())?;
@@ -90,13 +90,13 @@ impl<'p> Scope<'p> {
     }
 
     /// The value that a name stands for, unless that is left out.
-    pub fn key(&self, name: &'p Text) -> Option<Key<'p>> {
+    pub fn key(&self, name: &'p Text) -> Option<UniqueName<'p>> {
         let text = name.as_str();
         let mut shadows = iter::successors(self.shadow.as_ref(), |it| it.outer.shadow.as_ref());
         let is_hidden = shadows.any(|shadow| shadow.names.contains_key(text));
         let call = self.call.as_ref().filter(|_| !is_hidden);
         let bound = call.and_then(|call| call.bindings.get(text).copied());
-        bound.unwrap_or(Some(Key { scope: self.number, text })).filter(|_| !text.is_empty())
+        bound.unwrap_or(Some(UniqueName { scope: self.number, text })).filter(|_| !text.is_empty())
     }
 
     /// The version of a domain, if the function or else the model states it.

@@ -12,7 +12,7 @@ use crate::proto::{
     Attribute, FunctionProto, GraphProto, ModelProto, NodeProto, Opsets, STRING, TensorProto,
     domain_of, dtype_of, is_nibbles, type_name,
 };
-use crate::table::Table;
+use crate::table::ChargedMap;
 
 /// The latest opset whose definitions are implemented.
 pub const MAX_OPSET: i64 = 29;
@@ -24,11 +24,11 @@ const MAX_LISTED: usize = 500;
 const DTYPE_ATTRIBUTES: [&str; 3] = ["to", "output_dtype", "precision"];
 
 /// A model's own functions, by domain, name and overload.
-pub struct Functions<'p>(Table<[&'p str; 3], &'p FunctionProto>);
+pub struct Functions<'p>(ChargedMap<[&'p str; 3], &'p FunctionProto>);
 
 impl<'p> Functions<'p> {
     pub fn new(ctx: &Context, model: &'p ModelProto) -> Result<Self> {
-        let mut table = Table::new(ctx)?;
+        let mut table = ChargedMap::new(ctx)?;
         for it in model.functions.iter() {
             table.insert([domain_of(&it.domain), it.name.as_str(), it.overload.as_str()], it)?;
         }
@@ -46,7 +46,7 @@ impl<'p> Functions<'p> {
 pub fn check_support(ctx: &Context, model: &ModelProto) -> Result<()> {
     let mut survey = Survey {
         functions: &Functions::new(ctx, model)?,
-        called: Table::new(ctx)?,
+        called: ChargedMap::new(ctx)?,
         unread: List::with_capacity(ctx, 0)?,
         opsets: [&model.opsets; 2],
         later_opsets: BTreeSet::new(),
@@ -77,7 +77,7 @@ pub fn check_support(ctx: &Context, model: &ModelProto) -> Result<()> {
 struct Survey<'f, 'p> {
     functions: &'f Functions<'p>,
     /// The functions that are called, and those of them that have yet to be surveyed.
-    called: Table<usize, ()>,
+    called: ChargedMap<usize, ()>,
     unread: List<&'p FunctionProto>,
     /// Those of the function at hand, and the model's.
     opsets: [&'p Opsets; 2],

@@ -6,18 +6,18 @@ use tensorscope_base::{DType, Result, error};
 use tensorscope_core::{Layout, Tensor};
 
 use super::{Inputs, missing};
-use crate::program::{Frame, Operand, Run, Wiring};
+use crate::program::{Frame, ModelRun, NodeInput, Wiring};
 use crate::{Value, ValueKind, Vocabulary};
 
 /// The inputs of a node that is running, and the place for its outputs.
-pub struct Call<'a> {
+pub struct NodeCall<'a> {
     pub(crate) frame: &'a mut Frame,
     pub(crate) wiring: Wiring<'a>,
-    pub(crate) run: &'a Run<'a>,
+    pub(crate) run: &'a ModelRun<'a>,
     pub(crate) produced: usize,
 }
 
-impl Call<'_> {
+impl NodeCall<'_> {
     /// Sets the next output. One that nothing uses is dropped, and trailing ones may be skipped.
     pub fn output(&mut self, value: impl Into<Value>) -> Result<()> {
         self.produced += 1;
@@ -31,7 +31,7 @@ impl Call<'_> {
     }
 
     /// An input of any kind to keep, with any right that it has to grow. The node may not ask for
-    /// it again. [`Plan::pass`](super::Plan::pass) foretells an output that is such an input.
+    /// it again. [`NodePlan::pass`](super::NodePlan::pass) foretells an output that is such an input.
     pub fn take(&mut self, index: usize) -> Result<Value> {
         self.frame.take(self.wiring, index).ok_or_else(|| missing(index))
     }
@@ -39,7 +39,7 @@ impl Call<'_> {
     /// A clone of an input that takes over any right that it has to grow.
     pub(crate) fn lend(&mut self, index: usize) -> Result<Value> {
         match self.wiring.inputs.get(index) {
-            Some(&Operand::Slot { slot, .. }) => {
+            Some(&NodeInput::Slot { slot, .. }) => {
                 self.frame.slots[slot].as_mut().map(Value::hand_over)
             }
             _ => self.frame.value(self.wiring, index).cloned(),
@@ -64,10 +64,10 @@ impl Call<'_> {
     }
 
     /// Takes an input to overwrite, if this is its last use and nothing else shares its memory.
-    /// [`Tensor::fresh`] works on it. [`Plan::reuse`](super::Plan::reuse) foretells the answer.
+    /// [`Tensor::fresh`] works on it. [`NodePlan::reuse`](super::NodePlan::reuse) foretells the answer.
     pub fn reuse(&mut self, index: usize) -> Option<Tensor> {
         match *self.wiring.inputs.get(index)? {
-            Operand::Slot { slot, is_disposable: true, .. } => {
+            NodeInput::Slot { slot, is_disposable: true, .. } => {
                 let is_exclusive = |it: &mut Value| it.tensor().is_some_and(Tensor::is_exclusive);
                 self.frame.slots[slot].take_if(is_exclusive)?.into_tensor()
             }
@@ -76,7 +76,7 @@ impl Call<'_> {
     }
 }
 
-impl Inputs for Call<'_> {
+impl Inputs for NodeCall<'_> {
     fn count(&self) -> usize {
         self.wiring.inputs.len()
     }

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use tensorscope_base::{Result, ensure};
 use tensorscope_core::{Context, Tensor};
 
-use super::{Call, Constants, Inputs, Operator, Plan, Term, built};
-use crate::program::{Fact, Frame, Operand, SPARE_SLOTS, Wiring};
+use super::{Constants, Inputs, NodeCall, NodePlan, Operator, Term, built};
+use crate::program::{Fact, Frame, NodeInput, SPARE_SLOTS, Wiring};
 
 /// An operator made of others. It sees the dtypes and shapes of its terms, and may branch on them.
 ///
@@ -37,11 +37,11 @@ pub fn composed(composite: impl Composite) -> Result<Box<dyn Operator>> {
 }
 
 impl<T: Composite> Operator for Composed<T> {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         self.0.compose(&Steps::new(ctx, call))
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         // The steps compute what they can, and count their own work.
         plan.may_compute = false;
         let earlier_work = std::mem::take(&mut plan.rehearsal.work);
@@ -62,14 +62,14 @@ impl<T: Composite> Operator for Composed<T> {
 /// Where a composite's steps happen: in a run or in a forecast. Its terms lie in the spare slots.
 pub struct Steps<'a> {
     ctx: Context<'a>,
-    stage: RefCell<&'a mut dyn Stage>,
+    stage: RefCell<&'a mut dyn StepRunner>,
     /// The index of the first spare slot, and how many terms stand for each.
     first_slot: usize,
     holders: [Cell<u32>; SPARE_SLOTS],
 }
 
 impl<'a> Steps<'a> {
-    fn new(ctx: &Context<'a>, stage: &'a mut dyn Stage) -> Self {
+    fn new(ctx: &Context<'a>, stage: &'a mut dyn StepRunner) -> Self {
         let first_slot = stage.frame().slots.len() - SPARE_SLOTS;
         Self { ctx: *ctx, stage: stage.into(), first_slot, holders: Default::default() }
     }
@@ -150,17 +150,17 @@ impl<'a> Steps<'a> {
         self.ctx.check_stop()?;
         let operand = |slot| {
             let is_last = self.holders(slot).get() == 1;
-            Operand::Slot { slot, is_last, is_disposable: is_last }
+            NodeInput::Slot { slot, is_last, is_disposable: is_last }
         };
         let slots = inputs.iter().map(|term| term.as_ref().map(Term::slot));
         let inputs: SmallVec<[_; 8]> =
-            slots.map(|it| it.map_or(Operand::Absent, operand)).collect();
+            slots.map(|it| it.map_or(NodeInput::Absent, operand)).collect();
         self.stage.borrow_mut().step(&self.ctx, operator, Wiring { inputs: &inputs, outputs })
     }
 
     fn new_term(
         &self,
-        fill: impl FnOnce(&mut dyn Stage, usize) -> Result<()>,
+        fill: impl FnOnce(&mut dyn StepRunner, usize) -> Result<()>,
     ) -> Result<Term<'_, 'a>> {
         let spare = self.stage.borrow_mut().frame().taken.trailing_ones() as usize;
         ensure!(spare < SPARE_SLOTS, "it needs more than {SPARE_SLOTS} values at once");
@@ -183,7 +183,7 @@ impl<'a> Steps<'a> {
     /// Shows `read` a slot as the only input of a node.
     pub(super) fn read<T>(&self, slot: usize, read: impl FnOnce(&dyn Inputs) -> T) -> T {
         let (mut read, mut result) = (Some(read), None);
-        let inputs = &[Operand::Slot { slot, is_last: false, is_disposable: false }];
+        let inputs = &[NodeInput::Slot { slot, is_last: false, is_disposable: false }];
         self.stage.borrow_mut().show(Wiring { inputs, outputs: &[] }, &mut |inputs| {
             result = read.take().map(|read| read(inputs));
         });
@@ -195,8 +195,8 @@ impl<'a> Steps<'a> {
     }
 }
 
-/// What a [`Call`] and a [`Plan`] each do for [`Steps`].
-trait Stage: Inputs {
+/// What a [`NodeCall`] and a [`NodePlan`] each do for [`Steps`].
+trait StepRunner: Inputs {
     fn wiring(&self) -> Wiring<'_>;
     fn frame(&mut self) -> &mut Frame;
     fn step(&mut self, ctx: &Context, operator: &dyn Operator, wiring: Wiring) -> Result<()>;
@@ -213,7 +213,7 @@ fn require_tensor(inputs: &dyn Inputs, index: usize) -> Result<()> {
     inputs.dtype(index).map(drop)
 }
 
-impl Stage for Call<'_> {
+impl StepRunner for NodeCall<'_> {
     fn wiring(&self) -> Wiring<'_> {
         self.wiring
     }
@@ -227,7 +227,7 @@ impl Stage for Call<'_> {
     }
 
     fn show(&mut self, wiring: Wiring, read: &mut dyn FnMut(&dyn Inputs)) {
-        read(&Call { frame: self.frame, wiring, run: self.run, produced: 0 });
+        read(&NodeCall { frame: self.frame, wiring, run: self.run, produced: 0 });
     }
 
     fn share_input(&mut self, index: usize, slot: usize) -> Result<()> {
@@ -254,7 +254,7 @@ impl Stage for Call<'_> {
     }
 }
 
-impl Stage for Plan<'_> {
+impl StepRunner for NodePlan<'_> {
     fn wiring(&self) -> Wiring<'_> {
         self.wiring
     }
@@ -268,7 +268,7 @@ impl Stage for Plan<'_> {
     }
 
     fn show(&mut self, wiring: Wiring, read: &mut dyn FnMut(&dyn Inputs)) {
-        read(&Plan::new(self.rehearsal, wiring));
+        read(&NodePlan::new(self.rehearsal, wiring));
     }
 
     fn share_input(&mut self, index: usize, slot: usize) -> Result<()> {

@@ -17,12 +17,12 @@ use tensorscope_base::{DType, Element, Error, ErrorKind, Result, Scalar, ensure,
 use tensorscope_core::{Charge, Context, Layout, MAX_RANK, Tensor};
 use tensorscope_ops::{Operand, transfer};
 
-pub use self::call::Call;
+pub use self::call::NodeCall;
 pub use self::composite::{Composed, Composite, Steps, composed};
-pub use self::plan::Plan;
+pub use self::plan::NodePlan;
 pub use self::spec::Spec;
 pub(crate) use self::subgraph::Subgraph;
-pub use self::term::{Factor, Term};
+pub use self::term::{Term, TermOrNumber};
 pub use crate::graph::Constants;
 use crate::{Text, ValueKind};
 
@@ -34,10 +34,10 @@ pub const MAX_INTS: usize = 2 * MAX_RANK;
 /// What a node computes. Its errors need not name the node.
 pub trait Operator: Any + Send + Sync {
     /// Computes the outputs, and hands them to `call` in order.
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()>;
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()>;
 
     /// States the outputs of [`Self::run`] in order, and no less than all else that it charges.
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()>;
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()>;
 
     /// Whether input `index` may have any strides. If not, it arrives contiguous and row-major.
     /// Outputs may have any layout that `plan` foretells.
@@ -122,7 +122,7 @@ pub fn built(operator: impl Operator) -> Result<Box<dyn Operator>> {
     Ok(Box::new(operator))
 }
 
-/// A node's inputs as both a [`Call`] and a [`Plan`] know them. Asking about an input that is left
+/// A node's inputs as both a [`NodeCall`] and a [`NodePlan`] know them. Asking about an input that is left
 /// out is an error.
 pub trait Inputs {
     /// How many inputs there are, counting those that are left out.

@@ -6,14 +6,14 @@ use tensorscope_core::{Context, Layout, Tensor, shape};
 
 use super::{Inputs, missing};
 use crate::program::{
-    Fact, Forecast, Given, Operand, Program, Rehearsal, Wanted, Wiring, tensor_bytes,
+    Fact, Forecast, Given, NodeInput, Program, Rehearsal, Wanted, Wiring, tensor_bytes,
 };
 use crate::value::Map;
 use crate::{Value, ValueKind};
 
 /// What is known of a node's inputs before a run, and the place to say what the node will charge.
 /// Its outputs, scratch and temporaries count as all being alive at once.
-pub struct Plan<'a> {
+pub struct NodePlan<'a> {
     pub(crate) rehearsal: &'a mut Rehearsal,
     pub(crate) wiring: Wiring<'a>,
     pub(crate) produced: usize,
@@ -28,7 +28,7 @@ pub struct Plan<'a> {
     pub(crate) may_compute: bool,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> NodePlan<'a> {
     pub(crate) fn new(rehearsal: &'a mut Rehearsal, wiring: Wiring<'a>) -> Self {
         Self {
             rehearsal,
@@ -107,7 +107,7 @@ impl<'a> Plan<'a> {
     /// The node may take an input's right to grow. Later nodes then allow both for growing it and
     /// for copying it.
     pub(crate) fn lend(&mut self, index: usize) {
-        if let Some(&Operand::Slot { slot, .. }) = self.wiring.inputs.get(index)
+        if let Some(&NodeInput::Slot { slot, .. }) = self.wiring.inputs.get(index)
             && let Some(fact @ Fact { kind: ValueKind::Growable, .. }) =
                 &mut self.rehearsal.facts[slot]
         {
@@ -162,7 +162,7 @@ impl<'a> Plan<'a> {
         self.push(Fact::outside(tensor.dtype(), tensor.layout()))
     }
 
-    /// The next output is what [`Call::take`](super::Call::take) gives of an input.
+    /// The next output is what [`NodeCall::take`](super::NodeCall::take) gives of an input.
     pub fn pass(&mut self, index: usize) -> Result<()> {
         let (fact, known) = self.take(index)?;
         self.may_compute = false;
@@ -209,7 +209,7 @@ impl<'a> Plan<'a> {
         self.push(Fact { kind, layout, is_writable, ..source })
     }
 
-    /// Whether [`Call::reuse`](super::Call::reuse) will give an input.
+    /// Whether [`NodeCall::reuse`](super::NodeCall::reuse) will give an input.
     pub fn can_reuse(&self, index: usize) -> bool {
         self.disposable(index).is_some_and(|slot| self.rehearsal.is_exclusive(slot))
     }
@@ -261,10 +261,10 @@ impl<'a> Plan<'a> {
         Ok(Given { value, ..Given::new(kind, dtype, layout) })
     }
 
-    /// Mirrors [`Call::take`](super::Call::take).
+    /// Mirrors [`NodeCall::take`](super::NodeCall::take).
     pub(super) fn take(&mut self, index: usize) -> Result<(Fact, Option<Value>)> {
         match self.wiring.inputs.get(index) {
-            Some(Operand::Constant(value)) => Ok((self.fact(index)?, Some(value.clone()))),
+            Some(NodeInput::Constant(value)) => Ok((self.fact(index)?, Some(value.clone()))),
             operand => operand.and_then(|it| self.rehearsal.take(it)).ok_or_else(|| missing(index)),
         }
     }
@@ -278,14 +278,14 @@ impl<'a> Plan<'a> {
 
     fn disposable(&self, index: usize) -> Option<usize> {
         match *self.wiring.inputs.get(index)? {
-            Operand::Slot { slot, is_disposable: true, .. } => Some(slot),
+            NodeInput::Slot { slot, is_disposable: true, .. } => Some(slot),
             _ => None,
         }
     }
 
     fn constant(&self, index: usize) -> Option<&Tensor> {
         match self.wiring.inputs.get(index)? {
-            Operand::Constant(value) => value.tensor(),
+            NodeInput::Constant(value) => value.tensor(),
             _ => None,
         }
     }
@@ -300,7 +300,7 @@ impl<'a> Plan<'a> {
 
     fn in_slot(&self, index: usize) -> Result<&Fact> {
         match self.wiring.inputs.get(index) {
-            Some(&Operand::Slot { slot, .. }) => self.rehearsal.facts[slot].as_ref(),
+            Some(&NodeInput::Slot { slot, .. }) => self.rehearsal.facts[slot].as_ref(),
             _ => None,
         }
         .ok_or_else(|| missing(index))
@@ -324,7 +324,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-impl Inputs for Plan<'_> {
+impl Inputs for NodePlan<'_> {
     fn count(&self) -> usize {
         self.wiring.inputs.len()
     }

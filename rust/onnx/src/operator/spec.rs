@@ -6,8 +6,8 @@ use tensorscope_base::{DType, Error, Result, bail, ensure, error};
 use tensorscope_core::{Context, Dims, List, Tensor};
 
 use super::{Ints, MAX_INTS, Operator, Subgraph};
-use crate::graph::{Linker, Scope, ValueId};
-use crate::proto::{Attribute, Contents, NodeProto, dtype_of, type_name};
+use crate::graph::{Linker, NameScope, ValueId};
+use crate::proto::{Attribute, NodeProto, TensorContents, dtype_of, type_name};
 use crate::{Port, Texts};
 
 /// What a [`Builder`](super::Builder) makes an operator from. Each getter gives `None` for an
@@ -117,7 +117,9 @@ impl<'p> Spec<'_, '_, 'p> {
             Attribute::Bytes(text) => Some(vocabulary.ids(&ctx, [&**text].into_iter(), &[])),
             Attribute::Texts(it) => Some(vocabulary.ids(&ctx, it.iter(), &[it.iter().len()])),
             Attribute::Tensor(tensor) => match tensor.contents(&ctx, true) {
-                Ok(Contents::Strings(it)) => Some(vocabulary.ids(&ctx, it.iter(), &tensor.shape)),
+                Ok(TensorContents::Strings(it)) => {
+                    Some(vocabulary.ids(&ctx, it.iter(), &tensor.shape))
+                }
                 _ => None,
             },
             _ => None,
@@ -236,7 +238,7 @@ impl<'p> Spec<'_, '_, 'p> {
         Ok(Subgraph { program: linked.program, first_capture, inputs, outputs })
     }
 
-    fn attribute(&self, name: &str) -> Option<(&'p Attribute, Rc<Scope<'p>>)> {
+    fn attribute(&self, name: &str) -> Option<(&'p Attribute, Rc<NameScope<'p>>)> {
         self.linker.scope.attribute(self.node, name)
     }
 

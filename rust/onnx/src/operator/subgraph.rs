@@ -3,7 +3,7 @@
 use tensorscope_base::Result;
 use tensorscope_core::{Context, List};
 
-use super::{Call, Plan};
+use super::{NodeCall, NodePlan};
 use crate::program::{Forecast, Given, Program};
 use crate::{Port, Value};
 
@@ -20,7 +20,7 @@ impl Subgraph {
     pub fn run_pass(
         &self,
         ctx: &Context,
-        call: &Call,
+        call: &NodeCall,
         mut input: impl FnMut(usize) -> Result<Value>,
     ) -> Result<List<Value>> {
         call.run.count_loop_pass()?;
@@ -36,7 +36,7 @@ impl Subgraph {
     pub fn forecast_pass(
         &self,
         ctx: &Context,
-        plan: &Plan,
+        plan: &NodePlan,
         input: impl Fn(usize) -> Result<Given>,
     ) -> Result<Forecast> {
         let input = &|index: usize| match index.checked_sub(self.inputs.len()) {

@@ -6,7 +6,7 @@ use tensorscope_ops::elementwise::{BinaryOp, UnaryOp};
 use tensorscope_ops::nn::Activation;
 use tensorscope_ops::{creation, views};
 
-use super::{Call, Inputs, Ints, Operator, Plan, Steps};
+use super::{Inputs, Ints, NodeCall, NodePlan, Operator, Steps};
 use crate::ValueKind;
 use crate::operators::choosing::{Cast, Where};
 use crate::operators::copying::Concat;
@@ -23,18 +23,18 @@ pub struct Term<'s, 'a> {
 }
 
 /// The second operand of an elementwise step: a term, or a number that takes the first's dtype.
-pub trait Factor<'s, 'a> {
+pub trait TermOrNumber<'s, 'a> {
     /// It as a term that goes with `first`.
     fn beside(self, first: &Term<'s, 'a>) -> Result<Term<'s, 'a>>;
 }
 
-impl<'s, 'a> Factor<'s, 'a> for Term<'s, 'a> {
+impl<'s, 'a> TermOrNumber<'s, 'a> for Term<'s, 'a> {
     fn beside(self, _: &Self) -> Result<Self> {
         Ok(self)
     }
 }
 
-impl<'s, 'a> Factor<'s, 'a> for f64 {
+impl<'s, 'a> TermOrNumber<'s, 'a> for f64 {
     fn beside(self, first: &Term<'s, 'a>) -> Result<Term<'s, 'a>> {
         first.steps.full(Scalar::Float(self), first.dtype(), &[])
     }
@@ -43,12 +43,12 @@ impl<'s, 'a> Factor<'s, 'a> for f64 {
 impl<'a> Steps<'a> {
     /// A new tensor of one value.
     pub fn full(&self, value: Scalar, dtype: DType, shape: &[usize]) -> Result<Term<'_, 'a>> {
-        self.apply(&Literal::Full(value, dtype, shape.into()), None::<Term>)
+        self.apply(&TermLiteral::Full(value, dtype, shape.into()), None::<Term>)
     }
 
     /// A short `int64` vector, such as axes or lengths.
     pub fn ints(&self, ints: &[i64]) -> Result<Term<'_, 'a>> {
-        self.apply(&Literal::Ints(ints.into()), None::<Term>)
+        self.apply(&TermLiteral::Ints(ints.into()), None::<Term>)
     }
 }
 
@@ -115,33 +115,33 @@ impl<'s, 'a> Term<'s, 'a> {
     }
 
     /// A function of this and another of its dtype, which broadcast.
-    pub fn binary(self, op: BinaryOp, other: impl Factor<'s, 'a>) -> Result<Self> {
+    pub fn binary(self, op: BinaryOp, other: impl TermOrNumber<'s, 'a>) -> Result<Self> {
         let other = other.beside(&self)?;
         self.steps.apply(&Binary(op), [self, other])
     }
 
     /// The sum.
-    pub fn plus(self, other: impl Factor<'s, 'a>) -> Result<Self> {
+    pub fn plus(self, other: impl TermOrNumber<'s, 'a>) -> Result<Self> {
         self.binary(BinaryOp::Add, other)
     }
 
     /// The difference.
-    pub fn minus(self, other: impl Factor<'s, 'a>) -> Result<Self> {
+    pub fn minus(self, other: impl TermOrNumber<'s, 'a>) -> Result<Self> {
         self.binary(BinaryOp::Subtract, other)
     }
 
     /// The product of each pair of elements.
-    pub fn times(self, other: impl Factor<'s, 'a>) -> Result<Self> {
+    pub fn times(self, other: impl TermOrNumber<'s, 'a>) -> Result<Self> {
         self.binary(BinaryOp::Multiply, other)
     }
 
     /// The quotient.
-    pub fn over(self, other: impl Factor<'s, 'a>) -> Result<Self> {
+    pub fn over(self, other: impl TermOrNumber<'s, 'a>) -> Result<Self> {
         self.binary(BinaryOp::Divide, other)
     }
 
     /// `chosen` where this is true, and else `otherwise`.
-    pub fn select(self, chosen: Self, otherwise: impl Factor<'s, 'a>) -> Result<Self> {
+    pub fn select(self, chosen: Self, otherwise: impl TermOrNumber<'s, 'a>) -> Result<Self> {
         let otherwise = otherwise.beside(&chosen)?;
         self.steps.apply(&Where, [self, chosen, otherwise])
     }
@@ -219,12 +219,12 @@ impl Drop for Term<'_, '_> {
     }
 }
 
-enum Literal {
+enum TermLiteral {
     Full(Scalar, DType, Dims),
     Ints(Ints),
 }
 
-impl Literal {
+impl TermLiteral {
     fn tensor(&self, ctx: &Context) -> Result<Tensor> {
         match self {
             Self::Full(value, dtype, shape) => creation::full(ctx, *value, *dtype, shape),
@@ -233,12 +233,12 @@ impl Literal {
     }
 }
 
-impl Operator for Literal {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+impl Operator for TermLiteral {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(self.tensor(ctx)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         match self {
             Self::Full(_, dtype, shape) if !shape.is_empty() => plan.output(*dtype, shape),
             _ => plan.output_known(self.tensor(ctx)?),
@@ -249,11 +249,11 @@ impl Operator for Literal {
 struct Viewed(Layout);
 
 impl Operator for Viewed {
-    fn run(&self, _: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, _: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(call.input(0)?.with_layout(self.0.clone())?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         // The layout is that of the forecast's tensor, and a computed value may have another.
         plan.may_compute = plan.input(0).ok().map(Tensor::layout) == Some(plan.layout(0)?);
         plan.view(0, self.0.clone())
@@ -267,11 +267,11 @@ impl Operator for Viewed {
 struct Reshaped(Dims);
 
 impl Operator for Reshaped {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(views::reshape_to(ctx, call.input(0)?, &self.0)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.reshaped(0, &self.0)
     }
 

@@ -11,11 +11,11 @@ use tensorscope_ops::elementwise;
 use super::choosing::Clip;
 use super::dense::{Activate, Convert};
 use super::elementwise::{Binary, Pow, Unary};
-use crate::operator::{Call, Composed, Composite, Inputs, Operator, Plan, Steps, Term};
+use crate::operator::{Composed, Composite, Inputs, NodeCall, NodePlan, Operator, Steps, Term};
 
 /// The operator of a node that can be part of a chain.
 #[derive(Clone, Copy)]
-pub(crate) enum Function {
+pub(crate) enum ChainFunction {
     Unary(Unary),
     Binary(Binary),
     Activate(Activate),
@@ -24,7 +24,7 @@ pub(crate) enum Function {
     Square,
 }
 
-impl Function {
+impl ChainFunction {
     fn operator(&self) -> &dyn Operator {
         match self {
             Self::Unary(it) => it,
@@ -44,7 +44,7 @@ impl Function {
 
 /// Where an operand of a [`Link`] comes from.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Source {
+pub(crate) enum LinkSource {
     Input(usize),
     Link(usize),
 }
@@ -52,33 +52,33 @@ pub(crate) enum Source {
 /// One of the nodes.
 #[derive(Clone, Copy)]
 pub(crate) struct Link {
-    pub function: Function,
-    pub operands: [Option<Source>; 3],
+    pub function: ChainFunction,
+    pub operands: [Option<LinkSource>; 3],
 }
 
 impl Link {
-    fn broadcast_operands(&self) -> impl Iterator<Item = Source> {
+    fn broadcast_operands(&self) -> impl Iterator<Item = LinkSource> {
         self.operands.into_iter().take(self.function.arity()).flatten()
     }
 }
 
 /// The nodes in order. Each but the last is read by just one later one.
 #[derive(Clone, Default)]
-pub(crate) struct Links(pub SmallVec<[Link; Chain::MOST_LINKS]>);
+pub(crate) struct Links(pub SmallVec<[Link; ChainOperator::MOST_LINKS]>);
 
 impl Composite for Links {
     fn compose(&self, steps: &Steps) -> Result<()> {
-        let mut results = SmallVec::<[Option<Term>; Chain::MOST_LINKS]>::new();
+        let mut results = SmallVec::<[Option<Term>; ChainOperator::MOST_LINKS]>::new();
         for (number, link) in self.0.iter().enumerate() {
             let mut operands = SmallVec::<[_; 3]>::new();
             for (place, &source) in link.operands.iter().enumerate() {
                 let mut later = self.0[number..].iter().flat_map(|it| it.operands).skip(place + 1);
                 operands.push(match source {
-                    Some(Source::Input(index)) if later.any(|it| it == source) => {
+                    Some(LinkSource::Input(index)) if later.any(|it| it == source) => {
                         Some(steps.input(index)?)
                     }
-                    Some(Source::Input(index)) => Some(steps.take(index)?),
-                    Some(Source::Link(earlier)) => results[earlier].take(),
+                    Some(LinkSource::Input(index)) => Some(steps.take(index)?),
+                    Some(LinkSource::Link(earlier)) => results[earlier].take(),
                     None => None,
                 });
             }
@@ -90,7 +90,7 @@ impl Composite for Links {
     }
 }
 
-pub(crate) struct Chain {
+pub(crate) struct ChainOperator {
     /// If there is just one, the node's inputs are its own.
     pub links: Composed<Links>,
     /// The same function, if its inputs have the usual dtypes.
@@ -101,7 +101,7 @@ pub(crate) struct Chain {
     pub heavy_links: u32,
 }
 
-impl Chain {
+impl ChainOperator {
     pub const MOST_LINKS: usize = 8;
 
     /// The result's layout, if one pass is the better way.
@@ -120,8 +120,8 @@ impl Chain {
         for link in links {
             let shape =
                 link.broadcast_operands().try_fold(Dims::new(), |shape, source| match source {
-                    Source::Input(index) => shape::broadcast(&shape, inputs.shape(index)?),
-                    Source::Link(earlier) => shape::broadcast(&shape, &shapes[earlier]),
+                    LinkSource::Input(index) => shape::broadcast(&shape, inputs.shape(index)?),
+                    LinkSource::Link(earlier) => shape::broadcast(&shape, &shapes[earlier]),
                 })?;
             shapes.push(shape);
         }
@@ -157,8 +157,8 @@ impl Chain {
     }
 }
 
-impl Operator for Chain {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+impl Operator for ChainOperator {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let Some(layout) = self.layout(call)? else { return self.one_by_one().run(ctx, call) };
         let reused = self
             .targets(call, &layout.shape)
@@ -176,7 +176,7 @@ impl Operator for Chain {
         call.output(result)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let Some(layout) = self.layout(plan)? else { return self.one_by_one().plan(ctx, plan) };
         plan.terms(self.links.0.0.len());
         match self.targets(plan, &layout.shape).into_iter().find(|&it| plan.can_reuse(it)) {

@@ -2,15 +2,15 @@
 
 use tensorscope_base::{DType, Element, Result, Scalar, ensure};
 use tensorscope_core::{Context, Dims};
-use tensorscope_ops::elementwise::{self, BinaryOp, Operand};
-use tensorscope_ops::random::{self, Stream};
+use tensorscope_ops::elementwise::{self, BinaryOp, TensorOrScalar};
+use tensorscope_ops::random::{self, RandomStream};
 use tensorscope_ops::{creation, movement};
 
 use super::elementwise::common;
 use super::spelling::{self, Spell};
 use super::views::Identity;
 use crate::ValueKind;
-use crate::operator::{Call, Definition, Inputs, Operator, Plan, Spec, built};
+use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, built};
 use crate::proto::STRING;
 
 pub(super) const DEFINITIONS: &[Definition] = &[
@@ -41,7 +41,7 @@ impl Cast {
 }
 
 impl Operator for Cast {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         if self.is_like_strings(call)? {
             return Spell.run(ctx, call);
         }
@@ -54,7 +54,7 @@ impl Operator for Cast {
         call.output(y)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         if self.is_like_strings(plan)? {
             return Spell.plan(ctx, plan);
         }
@@ -99,9 +99,9 @@ fn clip(spec: &mut Spec) -> Result<Box<dyn Operator>> {
 }
 
 impl Operator for Clip {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let x = call.input(0)?;
-        let bound = |index: usize| -> Result<Option<Operand>> {
+        let bound = |index: usize| -> Result<Option<TensorOrScalar>> {
             let Some(bound) = call.optional(index)? else {
                 let limits = Self::default_bounds(x.dtype());
                 return Ok(limits.map(|limits| Scalar::Float(limits[index - 1]).into()));
@@ -114,7 +114,7 @@ impl Operator for Clip {
         call.output(elementwise::clip(ctx, x, bound(1)?, bound(2)?)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output_like(0)
     }
 
@@ -127,12 +127,12 @@ impl Operator for Clip {
 pub struct Where;
 
 impl Operator for Where {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         common(call, 1)?;
         call.output(elementwise::select(ctx, call.input(0)?, call.input(1)?, call.input(2)?)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, shape) = common(plan, 1)?;
         plan.output(dtype, &shape)
     }
@@ -178,7 +178,7 @@ impl Dropout {
 }
 
 impl Operator for Dropout {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, ratio) = (call.input(0)?.clone(), Self::ratio(call)?);
         if ratio == 0.0 {
             call.output(x.clone())?;
@@ -188,7 +188,7 @@ impl Operator for Dropout {
             let dtype = self.mask_dtype(x.dtype());
             return call.output(creation::full(ctx, Scalar::Bool(true), dtype, x.shape())?);
         }
-        let stream = Stream { seed: self.seed, draw: 0 };
+        let stream = RandomStream { seed: self.seed, draw: 0 };
         let draws = random::uniform(ctx, stream, [0.0, 1.0], DType::Float32, x.shape())?;
         let mask = elementwise::binary(ctx, BinaryOp::GreaterEqual, &draws, Scalar::Float(ratio))?;
         let y = elementwise::binary(ctx, BinaryOp::Multiply, &x, &mask)?;
@@ -197,7 +197,7 @@ impl Operator for Dropout {
         call.output(mask)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, shape) = (plan.dtype(0)?, Dims::from_slice(plan.shape(0)?));
         if Self::ratio(plan)? > 0.0 {
             plan.temporary(DType::Float32, &shape)?;

@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Tensor, shape};
 use tensorscope_ops::{creation, transfer};
 
 use super::StringConstant;
-use crate::operator::{Call, Definition, Inputs, Ints, Operator, Plan, Spec, built};
+use crate::operator::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Constant", 1, 0..=0, constant),
@@ -21,7 +21,7 @@ pub(super) const DEFINITIONS: &[Definition] = &[
 ];
 
 /// It becomes a constant of the graph as soon as it is built.
-pub(crate) struct Constant(pub Tensor);
+pub(crate) struct ConstantOperator(pub Tensor);
 
 fn constant(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let literal = ["value", "sparse_value"].into_iter().find_map(|it| spec.literal(it).transpose());
@@ -30,17 +30,17 @@ fn constant(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     });
     let numbers =
         ["value_float", "value_floats", "value_int", "value_ints"].into_iter().filter_map(|name| {
-            Some(spec.tensor(name).transpose()?.and_then(|tensor| built(Constant(tensor))))
+            Some(spec.tensor(name).transpose()?.and_then(|tensor| built(ConstantOperator(tensor))))
         });
     literal.into_iter().chain(strings).chain(numbers).next().ok_or_else(|| spec.lacks("value"))?
 }
 
-impl Operator for Constant {
-    fn run(&self, _: &Context, call: &mut Call) -> Result<()> {
+impl Operator for ConstantOperator {
+    fn run(&self, _: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(self.0.clone())
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output_known(self.0.clone())
     }
 }
@@ -62,12 +62,12 @@ fn constant_of_shape(spec: &mut Spec) -> Result<Box<dyn Operator>> {
 }
 
 impl Operator for ConstantOfShape {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let shape = shape::from_signed(&call.ints(0)?)?;
         call.output(creation::full(ctx, self.value, self.dtype, &shape)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(self.dtype, &shape::from_signed(&plan.ints(0)?)?)
     }
 }
@@ -110,7 +110,7 @@ impl Range {
 }
 
 impl Operator for Range {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (dtype, (start, delta, count)) = (call.dtype(0)?, self.progression(call)?);
         let term = |index: usize| match dtype.is_float() {
             true => {
@@ -132,7 +132,7 @@ impl Operator for Range {
         call.output(range)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(plan.dtype(0)?, &[self.progression(plan)?.2])
     }
 }
@@ -165,11 +165,11 @@ impl Measure {
 }
 
 impl Operator for Measure {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(self.of(ctx, call.shape(0)?)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output_known(self.of(ctx, plan.shape(0)?)?)
     }
 

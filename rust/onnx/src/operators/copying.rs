@@ -2,12 +2,12 @@
 
 use tensorscope_base::{DType, Result, Scalar, ensure, error};
 use tensorscope_core::{Context, Layout, shape};
-use tensorscope_ops::padding::{self, Padding};
+use tensorscope_ops::padding::{self, PadMode};
 use tensorscope_ops::spatial::{axis_order, has_channels_last, result_layout};
 use tensorscope_ops::{creation, repeating};
 
 pub use super::joining::Concat;
-use crate::operator::{Call, Definition, Inputs, Ints, Operator, Plan, Spec, built};
+use crate::operator::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, built};
 use crate::program::tensor_bytes;
 
 pub(super) const DEFINITIONS: &[Definition] = &[
@@ -16,12 +16,12 @@ pub(super) const DEFINITIONS: &[Definition] = &[
     }),
     Definition::new("Split", 2, 1..=2, split).outputs(usize::MAX),
     Definition::new("Pad", 2, 1..=4, pad),
-    Definition::new("Tile", 6, 2..=2, |_| built(Tile)),
+    Definition::new("Tile", 6, 2..=2, |_| built(TileOperator)),
     Definition::new("Trilu", 14, 1..=2, |spec| built(Trilu { upper: spec.flag("upper", true)? })),
 ];
 
 /// Views of consecutive parts of input 0, whose lengths are in input 1 or else as equal as can be.
-pub struct Split {
+pub struct SplitOperator {
     /// The axis that is cut.
     pub axis: i64,
     /// The number of parts.
@@ -36,10 +36,14 @@ fn split(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     if let Some(stated) = stated {
         ensure!(stated == count as i64, "it has {count} outputs, but num_outputs is {stated}");
     }
-    built(Split { axis: spec.int("axis")?.unwrap_or(0), count, may_be_uneven: stated.is_some() })
+    built(SplitOperator {
+        axis: spec.int("axis")?.unwrap_or(0),
+        count,
+        may_be_uneven: stated.is_some(),
+    })
 }
 
-impl Split {
+impl SplitOperator {
     /// The layout of a part, which begins at `start` and moves that on.
     fn part(&self, inputs: &dyn Inputs, index: usize, start: &mut usize) -> Result<Layout> {
         let (layout, count) = (inputs.layout(0)?, self.count);
@@ -65,15 +69,15 @@ impl Split {
     }
 }
 
-impl Operator for Split {
-    fn run(&self, _: &Context, call: &mut Call) -> Result<()> {
+impl Operator for SplitOperator {
+    fn run(&self, _: &Context, call: &mut NodeCall) -> Result<()> {
         let start = &mut 0;
         (0..self.count).try_for_each(|index| {
             call.output(call.input(0)?.with_layout(self.part(call, index, start)?)?)
         })
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let start = &mut 0;
         (0..self.count).try_for_each(|index| plan.view(0, self.part(plan, index, start)?))
     }
@@ -86,7 +90,7 @@ impl Operator for Split {
 /// Input 0 with margins. The other inputs are their widths, and optionally a value and the axes.
 pub struct Pad {
     /// Where the margins come from. A constant's value is that of input 2, if there is one.
-    pub mode: Padding,
+    pub mode: PadMode,
 }
 
 fn pad(spec: &mut Spec) -> Result<Box<dyn Operator>> {
@@ -94,10 +98,10 @@ fn pad(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     spec.attribute_as_input("value", 2)?;
     ensure!(spec.has_input(1), "it has no pads");
     let modes = [
-        ("constant", Padding::Constant(Scalar::Bool(false))),
-        ("reflect", Padding::Reflect),
-        ("edge", Padding::Edge),
-        ("wrap", Padding::Wrap),
+        ("constant", PadMode::Constant(Scalar::Bool(false))),
+        ("reflect", PadMode::Reflect),
+        ("edge", PadMode::Edge),
+        ("wrap", PadMode::Wrap),
     ];
     built(Pad { mode: spec.choice("mode", &modes)? })
 }
@@ -135,10 +139,10 @@ impl Margins {
 }
 
 impl Operator for Pad {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let Margins { kept, before, after } = Margins::new(call)?;
         let mode = match self.mode {
-            Padding::Constant(_) if call.has(2) => Padding::Constant(call.scalar(2)?),
+            PadMode::Constant(_) if call.has(2) => PadMode::Constant(call.scalar(2)?),
             mode => mode,
         };
         // The result lies in memory as the input does.
@@ -152,13 +156,13 @@ impl Operator for Pad {
         call.output(padded.with_layout(result_layout(&kept, &shape))?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, Margins { kept, before, after }) = (plan.dtype(0)?, Margins::new(plan)?);
         // Other margins than a constant are gathered one by one, by positions that are held twice.
         let (mut shape, mut most) = (kept.shape.clone(), 0);
         for axis in axis_order(shape.len(), has_channels_last(&kept)) {
             let (len, width) = (shape[axis], before[axis].max(after[axis]) as usize);
-            if width > 0 && !matches!(self.mode, Padding::Constant(_)) {
+            if width > 0 && !matches!(self.mode, PadMode::Constant(_)) {
                 shape[axis] = width;
                 let positions = tensor_bytes(width.saturating_mul(size_of::<i64>()));
                 let margin = tensor_bytes(shape::byte_size(dtype, &shape)?);
@@ -177,9 +181,9 @@ impl Operator for Pad {
 }
 
 /// Input 0, repeated along each axis as often as input 1 says.
-struct Tile;
+struct TileOperator;
 
-impl Tile {
+impl TileOperator {
     fn repeats(inputs: &dyn Inputs) -> Result<Ints> {
         let (shape, repeats) = (inputs.shape(0)?, inputs.ints(1)?);
         ensure!(repeats.len() == shape.len(), "the repeats {repeats:?} do not suit {shape:?}");
@@ -187,8 +191,8 @@ impl Tile {
     }
 }
 
-impl Operator for Tile {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+impl Operator for TileOperator {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, repeats) = (call.input(0)?, Self::repeats(call)?);
         call.output(if repeats.iter().all(|&it| it == 1) {
             x.clone()
@@ -197,7 +201,7 @@ impl Operator for Tile {
         })
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let mut shape = shape::from_signed(&Self::repeats(plan)?)?;
         if shape.iter().all(|&it| it == 1) {
             return plan.view(0, plan.layout(0)?.clone());
@@ -217,13 +221,13 @@ struct Trilu {
 }
 
 impl Operator for Trilu {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, diagonal) = (call.input(0)?, if call.has(1) { call.int(1)? } else { 0 });
         ensure!(x.rank() >= 2, "{x} is not a matrix");
         call.output(creation::triangle(ctx, x, diagonal, self.upper)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output_like(0)
     }
 

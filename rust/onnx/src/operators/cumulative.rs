@@ -6,7 +6,7 @@ use tensorscope_ops::reduce::{self, Cumulative};
 use tensorscope_ops::{movement, views};
 
 use super::elementwise::plan_converted;
-use crate::operator::{Call, Definition, Inputs, Operator, Plan, Spec, built};
+use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("CumSum", 11, 2..=2, |spec| running_total(spec, reduce::cumulative_sum)),
@@ -31,7 +31,7 @@ fn running_total(spec: &Spec, accumulate: Accumulate) -> Result<Box<dyn Operator
 }
 
 impl Operator for RunningTotal {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let x = call.input(0)?;
         let axis = shape::axis(call.int(1)?, x.rank())?;
         let (len, flipped) = (x.shape()[axis], &[axis as i32][..usize::from(self.reverse)]);
@@ -44,7 +44,7 @@ impl Operator for RunningTotal {
         call.output(if self.reverse { movement::copy(ctx, &totals)? } else { totals })
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         if self.reverse {
             plan.temporary(plan.dtype(0)?, &Dims::from_slice(plan.shape(0)?))?;
         }
@@ -62,7 +62,7 @@ struct LogCumSumExp {
 }
 
 impl Operator for LogCumSumExp {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let x = call.input(0)?;
         ensure!(x.dtype().is_float(), "it needs floats, not {x}");
         let axis = shape::axis(self.axis, x.rank())?;
@@ -76,7 +76,7 @@ impl Operator for LogCumSumExp {
         call.output(movement::contiguous(ctx, &totals, x.dtype())?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan_converted(plan, DType::Float64, plan.dtype(0)?, &Dims::from_slice(plan.shape(0)?))
     }
 

@@ -5,7 +5,7 @@ use tensorscope_core::Context;
 use tensorscope_ops::linalg::{det, det_overhead};
 
 use super::formula::widened;
-use crate::operator::{Call, Definition, Inputs, Operator, Plan};
+use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator};
 
 pub(super) const DEFINITIONS: &[Definition] =
     &[Definition::new("Det", 11, 1..=1, |_| widened(Determinant))];
@@ -13,11 +13,11 @@ pub(super) const DEFINITIONS: &[Definition] =
 struct Determinant;
 
 impl Operator for Determinant {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(det(ctx, call.input(0)?)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, shape) = (plan.dtype(0)?, plan.shape(0)?);
         let ((batch, overhead), side) = (det_overhead(ctx, dtype, shape)?, shape[shape.len() - 1]);
         plan.charge(overhead);

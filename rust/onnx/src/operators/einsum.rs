@@ -8,7 +8,7 @@ use tensorscope_ops::{linalg, movement};
 
 use super::elementwise::plan_converted;
 use crate::Text;
-use crate::operator::{Call, Definition, Inputs, Operator, Plan, built};
+use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator, built};
 
 pub(super) const DEFINITIONS: &[Definition] =
     &[Definition::new("Einsum", 12, 1..=usize::MAX, |spec| {
@@ -31,7 +31,7 @@ impl Einsum {
 }
 
 impl Operator for Einsum {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (dtype, working) = (call.dtype(0)?, Self::working_dtype(call)?);
         let operand = |index| movement::contiguous(ctx, call.input(index)?, working);
         let operands = List::collect(ctx, (0..call.count()).map(operand))?;
@@ -45,7 +45,7 @@ impl Operator for Einsum {
         })
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, working) = (plan.dtype(0)?, Self::working_dtype(plan)?);
         let element = ctx.zeros(working, &[])?;
         let operand = |index| element.broadcast_to(plan.shape(index)?);

@@ -6,7 +6,7 @@ use tensorscope_ops::elementwise::{self, BinaryOp, UnaryOp};
 use tensorscope_ops::movement;
 
 pub use super::power::Pow;
-use crate::operator::{Call, Definition, Inputs, Operator, Plan, built};
+use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator, built};
 
 macro_rules! unary {
     ($name:literal, $since:literal, $op:ident) => {
@@ -108,7 +108,7 @@ impl Unary {
 }
 
 impl Operator for Unary {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let input = call.dtype(0)?;
         let (computed, dtype) = self.dtypes(input);
         if computed == input
@@ -121,7 +121,7 @@ impl Operator for Unary {
         call.output(movement::contiguous(ctx, &y, dtype)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (input, shape) = (plan.dtype(0)?, Dims::from_slice(plan.shape(0)?));
         match self.dtypes(input) {
             (computed, _) if computed == input => plan.reuse(0),
@@ -136,7 +136,7 @@ impl Operator for Unary {
 
 /// A result is made in one dtype, and then copied if the output has another.
 pub(super) fn plan_converted(
-    plan: &mut Plan,
+    plan: &mut NodePlan,
     computed: DType,
     dtype: DType,
     shape: &[usize],
@@ -183,7 +183,7 @@ impl Binary {
 }
 
 impl Operator for Binary {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (dtype, shape) = common(call, 0)?;
         if call.count() == 1 {
             return call.output(call.input(0)?.clone());
@@ -212,7 +212,7 @@ impl Operator for Binary {
         call.output(result)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, shape) = common(plan, 0)?;
         if plan.count() == 1 {
             return plan.view(0, plan.layout(0)?.clone());
@@ -233,7 +233,7 @@ impl Operator for Binary {
 struct Mean;
 
 impl Operator for Mean {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (dtype, shape) = common(call, 0)?;
         ensure!(dtype.is_float(), "it needs floats, not {dtype}");
         let sum = movement::astype(ctx, &call.input(0)?.broadcast_to(&shape)?, dtype.widened())?;
@@ -245,7 +245,7 @@ impl Operator for Mean {
         call.output(movement::contiguous(ctx, &sum, dtype)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, shape) = common(plan, 0)?;
         plan.terms(plan.count());
         plan_converted(plan, dtype.widened(), dtype, &shape)
@@ -262,7 +262,7 @@ pub(super) const CHUNK: usize = 1 << 14;
 /// Applies a function that NumPy lacks to the first two inputs, giving the dtype of the first.
 fn combine(
     ctx: &Context,
-    call: &Call,
+    call: &NodeCall,
     shape: &[usize],
     function: impl Fn(Scalar, Scalar) -> Scalar + Sync,
 ) -> Result<Tensor> {
@@ -293,7 +293,7 @@ fn truncated_quotient(dividend: Scalar, divisor: Scalar) -> Scalar {
 struct Fmod;
 
 impl Operator for Fmod {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let remainder = |dividend, divisor| match (dividend, divisor) {
             (Scalar::Float(a), Scalar::Float(b)) => Scalar::Float(a % b),
             (Scalar::Int(a), Scalar::Int(b)) if b != 0 => Scalar::Int(a.wrapping_rem(b)),
@@ -303,7 +303,7 @@ impl Operator for Fmod {
         call.output(combine(ctx, call, &common(call, 0)?.1, remainder)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, shape) = common(plan, 0)?;
         plan.output(dtype, &shape)
     }
@@ -317,12 +317,12 @@ impl Operator for Fmod {
 struct Equals(f64);
 
 impl Operator for Equals {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let value = Scalar::Float(self.0);
         call.output(elementwise::binary(ctx, BinaryOp::Equal, call.input(0)?, value)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(DType::Bool, &Dims::from_slice(plan.shape(0)?))
     }
 }

@@ -8,18 +8,20 @@ use tensorscope_base::{DType, Element, Result, ensure, with_element};
 use tensorscope_core::{Context, Dims, Tensor};
 
 use super::elementwise::CHUNK;
-use crate::operator::{Call, Composed, Composite, Operator, Plan, Spec, Steps, Term, composed};
+use crate::operator::{
+    Composed, Composite, NodeCall, NodePlan, Operator, Spec, Steps, Term, composed,
+};
 
 /// A type that a [`widened`] operator works in.
-pub trait Real:
+pub trait WidenedFloat:
     Element + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
 }
 
-impl Real for f32 {}
-impl Real for f64 {}
+impl WidenedFloat for f32 {}
+impl WidenedFloat for f64 {}
 
-/// Binds a type alias to the [`Real`] of a widened dtype.
+/// Binds a type alias to the [`WidenedFloat`] of a widened dtype.
 macro_rules! with_real {
     ($dtype:expr, $T:ident => $body:expr) => {
         if $dtype == tensorscope_base::DType::Float64 {
@@ -111,24 +113,24 @@ impl<'a> Steps<'a> {
         shape: &[usize],
         entry: impl Fn(usize) -> f64 + Send + Sync + 'static,
     ) -> Result<Term<'_, 'a>> {
-        self.apply(&Table { dtype, shape: shape.into(), entry }, None::<Term>)
+        self.apply(&Tabulated { dtype, shape: shape.into(), entry }, None::<Term>)
     }
 }
 
-struct Table<F> {
+struct Tabulated<F> {
     dtype: DType,
     shape: Dims,
     entry: F,
 }
 
-impl<F: Fn(usize) -> f64 + Send + Sync + 'static> Operator for Table<F> {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+impl<F: Fn(usize) -> f64 + Send + Sync + 'static> Operator for Tabulated<F> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let mut table = ctx.uninit(self.dtype, &self.shape)?;
         fill(ctx, &mut table, &self.entry)?;
         call.output(table)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(self.dtype, &self.shape)
     }
 }

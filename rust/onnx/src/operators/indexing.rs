@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Progress, Result, bail, ensure, with_width};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use tensorscope_ops::{indexing, movement, views};
 
-use crate::operator::{Call, Definition, Inputs, Operator, Plan, Spec, built};
+use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Gather", 1, 2..=2, |spec| built(Gather { axis: axis(spec)? })),
@@ -35,7 +35,7 @@ pub struct Gather {
 }
 
 impl Operator for Gather {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         check_indices(call)?;
         let (x, indices) = (call.input(0)?, call.input(1)?);
         if indices.rank() > 0 {
@@ -45,7 +45,7 @@ impl Operator for Gather {
         call.output(views::pick(x, axis, shape::index(call.int(1)?, axis, x.shape()[axis])?)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (mut layout, indices) = (plan.layout(0)?.clone(), Dims::from_slice(plan.shape(1)?));
         let axis = shape::axis(self.axis, layout.shape.len())?;
         layout.shape.remove(axis);
@@ -148,7 +148,7 @@ impl Addressing {
 struct Collect(Addressing);
 
 impl Operator for Collect {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, indices, shape) = (call.input(0)?, call.input(1)?, self.0.shape(call)?);
         if let Addressing::Elements { axis } = self.0 {
             return call.output(indexing::look_up_along(
@@ -173,7 +173,7 @@ impl Operator for Collect {
         call.output(result)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(plan.dtype(0)?, &self.0.shape(plan)?)
     }
 
@@ -202,7 +202,7 @@ impl NonZero {
 }
 
 impl Operator for NonZero {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (flags, count) = Self::flags(ctx, call.input(0)?)?;
         let mut result = ctx.uninit(DType::Int64, &[flags.rank(), count])?;
         let (coordinates, bytes, mut column) = (result.fresh::<i64>(), flags.data::<u8>(), 0);
@@ -218,7 +218,7 @@ impl Operator for NonZero {
         call.output(result)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (flags, count) = Self::flags(ctx, plan.input(0)?)?;
         plan.temporary(DType::Bool, flags.shape())?;
         plan.output(DType::Int64, &[flags.rank(), count])

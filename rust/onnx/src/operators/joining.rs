@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use tensorscope_ops::movement;
 use tensorscope_ops::spatial::{channels_last, has_channels_last};
 
-use crate::operator::{Call, Inputs, Operator, Plan};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
 use crate::{Value, ValueKind};
 
 /// The inputs, end to end.
@@ -32,7 +32,7 @@ impl Concat {
 }
 
 impl Operator for Concat {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         /// Up to this size, setting up a general copy would take longer than the copy.
         const SMALL_BYTES: usize = 4096;
         let (axis, shape) = self.shape(call)?;
@@ -58,7 +58,7 @@ impl Operator for Concat {
         call.output(result)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, (axis, shape)) = (plan.dtype(0)?, self.shape(plan)?);
         plan.lend(0);
         match plan.kind(0)? {
@@ -82,7 +82,7 @@ fn are_images(inputs: &dyn Inputs, axis: usize) -> Result<bool> {
 }
 
 /// Appends the other inputs to the first, which moves only when its room runs out.
-fn grow(ctx: &Context, call: &mut Call, axis: usize, shape: &[usize]) -> Result<()> {
+fn grow(ctx: &Context, call: &mut NodeCall, axis: usize, shape: &[usize]) -> Result<()> {
     let cache = call.lend(0)?.into_tensor().expect("it is growable");
     let (grown, first, mut start) = match extended(&cache, axis, shape) {
         Some(layout) => (cache.with_layout(layout)?, 1, cache.shape()[axis]),

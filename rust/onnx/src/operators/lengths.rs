@@ -5,7 +5,7 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, Tensor, shape};
 
 use super::views::Reshape;
-use crate::operator::{Call, Inputs, Ints, Operator, Plan};
+use crate::operator::{Inputs, Ints, NodeCall, NodePlan, Operator};
 
 /// One element.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,12 +33,12 @@ impl<S> Length<S> {
 }
 
 /// An `int64` vector or scalar. Its inputs are outputs of `Shape`.
-pub(crate) struct Lengths {
+pub(crate) struct LengthsOperator {
     pub items: SmallVec<[Length; Self::MOST]>,
     pub is_scalar: bool,
 }
 
-impl Lengths {
+impl LengthsOperator {
     pub const MOST: usize = 6;
 
     fn compute(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<Tensor> {
@@ -57,12 +57,12 @@ impl Lengths {
     }
 }
 
-impl Operator for Lengths {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+impl Operator for LengthsOperator {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(self.compute(ctx, call)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output_known(self.compute(ctx, plan)?)
     }
 }
@@ -78,11 +78,11 @@ impl ReshapedShape {
 }
 
 impl Operator for ReshapedShape {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(self.compute(ctx, call)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output_known(self.compute(ctx, plan)?)
     }
 

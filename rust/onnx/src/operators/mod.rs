@@ -39,9 +39,9 @@ pub mod views;
 
 use crate::operator::Definition;
 use crate::proto::{NodeProto, domain_of};
-pub(crate) use constants::Constant;
+pub(crate) use constants::ConstantOperator;
 pub use nibbles::Nibbles;
-pub(crate) use output::{Output, unshared};
+pub(crate) use output::{GraphOutput, unshared};
 pub(crate) use strings::{StringConstant, takes};
 
 #[rustfmt::skip]

@@ -3,8 +3,8 @@
 use tensorscope_base::{DType, Result};
 use tensorscope_core::{Context, Dims, Tensor};
 
-use super::quantized::Fields;
-use crate::operator::{Call, Operator, Plan};
+use super::quantized::BitFields;
+use crate::operator::{NodeCall, NodePlan, Operator};
 
 /// The most elements that loading may widen for good, as a zero point's are.
 const FOLDED_LEN: usize = 4096;
@@ -23,8 +23,8 @@ pub struct Nibbles {
 
 impl Nibbles {
     /// The elements.
-    pub fn fields(&self) -> Fields<'_> {
-        Fields::new(self.bytes.data(), 4, self.is_signed)
+    pub fn fields(&self) -> BitFields<'_> {
+        BitFields::new(self.bytes.data(), 4, self.is_signed)
     }
 
     fn dtype(&self) -> DType {
@@ -33,7 +33,7 @@ impl Nibbles {
 }
 
 impl Operator for Nibbles {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         const CHUNK: usize = 1 << 16;
         let (mut widened, fields) = (ctx.uninit(self.dtype(), &self.shape)?, self.fields());
         let sign = if self.is_signed { 8 } else { 0 };
@@ -45,7 +45,7 @@ impl Operator for Nibbles {
         call.output(widened)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         if self.bytes.size() > FOLDED_LEN / 2 {
             plan.never_ahead();
         }

@@ -9,7 +9,7 @@ use super::dense::float;
 use super::formula::{formula, positive, widened};
 use super::reductions::Statistic;
 use crate::operator::{
-    Call, Composed, Composite, Definition, Inputs, Ints, Operator, Plan, Spec, Steps, built,
+    Composed, Composite, Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Steps, built,
 };
 
 pub(super) const DEFINITIONS: &[Definition] = &[
@@ -33,12 +33,12 @@ pub struct GroupNorm {
 }
 
 impl Operator for GroupNorm {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, parameters) = (call.input(0)?, [call.optional(1)?, call.optional(2)?]);
         call.output(nn::group_norm(ctx, x, self.groups as i64, parameters, self.epsilon)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, shape) = (plan.dtype(0)?, plan.shape(0)?);
         let members = members(shape, self.groups)?;
         let len = members * shape[2..].iter().product::<usize>();

@@ -4,14 +4,14 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, Dims, Tensor};
 use tensorscope_ops::movement;
 
-use crate::operator::{Call, Inputs, Operator, Plan};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
 use crate::{Value, ValueKind};
 
 /// Gives a row-major tensor that shares its memory with no weight, input or other output. A cache
 /// that may grow keeps its place and its room, and what is not a tensor passes as it is.
-pub struct Output;
+pub struct GraphOutput;
 
-/// `value` if it is already as [`Output`] gives it, and else a copy.
+/// `value` if it is already as [`GraphOutput`] gives it, and else a copy.
 pub fn unshared(ctx: &Context, value: Value) -> Result<Value> {
     let is_own = |it: &Tensor| it.is_contiguous() && it.is_exclusive();
     match (&value, value.tensor()) {
@@ -21,13 +21,13 @@ pub fn unshared(ctx: &Context, value: Value) -> Result<Value> {
     }
 }
 
-impl Operator for Output {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+impl Operator for GraphOutput {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let value = unshared(ctx, call.take(0)?)?;
         call.output(value)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let kind = plan.kind(0)?;
         let is_kept = match kind {
             ValueKind::Tensor | ValueKind::Strings => {

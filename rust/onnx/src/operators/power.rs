@@ -6,7 +6,7 @@ use tensorscope_ops::elementwise::{self, BinaryOp, UnaryOp};
 use tensorscope_ops::movement;
 
 use super::elementwise::{CHUNK, plan_converted};
-use crate::operator::{Call, Inputs, Operator, Plan};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
 use crate::program::tensor_bytes;
 
 /// Input 0 to the power of input 1, whose dtype may differ and does not count.
@@ -28,7 +28,7 @@ impl Pow {
 }
 
 impl Operator for Pow {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         if Self::is_by_scalar(call)? {
             let exponent = Scalar::Float(f64::from_scalar(call.scalar(1)?));
             if exponent == Scalar::Float(0.5) {
@@ -52,7 +52,7 @@ impl Operator for Pow {
         call.output(movement::contiguous(ctx, &power, base.dtype())?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         if Self::is_by_scalar(plan)? {
             return plan.reuse(0);
         }
@@ -73,7 +73,7 @@ impl Operator for Pow {
 }
 
 /// Input 0 to the power of a half. Unlike a square root, that of minus infinity is infinity.
-fn square_root(ctx: &Context, call: &mut Call) -> Result<()> {
+fn square_root(ctx: &Context, call: &mut NodeCall) -> Result<()> {
     let mut x = call.reuse(0).map_or_else(|| movement::copy(ctx, call.input(0)?), Ok)?;
     with_element!(x.dtype(), T => {
         let [from, to] = [f64::NEG_INFINITY, f64::INFINITY].map(|it| it.cast::<T>());

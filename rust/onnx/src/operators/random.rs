@@ -1,12 +1,12 @@
-//! Operators that draw random numbers. [`Call::seed`] decides which.
+//! Operators that draw random numbers. [`NodeCall::seed`] decides which.
 
 use tensorscope_base::{DType, Result, bail, ensure};
 use tensorscope_core::{Context, Dims, shape};
 use tensorscope_ops::elementwise::BinaryOp;
-use tensorscope_ops::random::{self, Stream};
+use tensorscope_ops::random::{self, RandomStream};
 
 use crate::operator::{
-    Call, Composite, Definition, Inputs, Operator, Plan, Spec, Steps, built, composed,
+    Composite, Definition, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, built, composed,
 };
 
 pub(super) const DEFINITIONS: &[Definition] = &[
@@ -75,9 +75,9 @@ impl Draw {
 }
 
 impl Operator for Draw {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (dtype, shape) = self.output(call)?;
-        let stream = Stream { seed: call.seed(self.seed), draw: 0 };
+        let stream = RandomStream { seed: call.seed(self.seed), draw: 0 };
         call.output(match self.distribution {
             Distribution::Normal { mean, deviation } => {
                 random::normal(ctx, stream, [mean, deviation], dtype, &shape)?
@@ -88,7 +88,7 @@ impl Operator for Draw {
         })
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, shape) = self.output(plan)?;
         plan.never_ahead();
         plan.output(dtype, &shape)
@@ -153,7 +153,7 @@ impl Composite for Multinomial {
 struct ClassAt;
 
 impl Operator for ClassAt {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (logits, quantiles) = (call.input(0)?, call.input(1)?);
         let (classes, samples) = (logits.shape()[1], quantiles.shape()[1]);
         let mut chosen = ctx.uninit(DType::Int64, quantiles.shape())?;
@@ -177,7 +177,7 @@ impl Operator for ClassAt {
         call.output(chosen)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.scratch(plan.shape(0)?[1].saturating_mul(size_of::<f64>()));
         plan.output(DType::Int64, &Dims::from_slice(plan.shape(1)?))
     }

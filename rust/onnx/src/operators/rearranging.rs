@@ -3,18 +3,22 @@
 use tensorscope_base::{DType, Result, Scalar, bail, ensure};
 use tensorscope_core::{Context, shape};
 use tensorscope_ops::movement;
-use tensorscope_ops::padding::Padding;
+use tensorscope_ops::padding::PadMode;
 
 use super::copying::Pad;
 use super::elementwise::CHUNK;
 use super::formula::{elements, positive};
 use crate::operator::{
-    Call, Composite, Definition, Inputs, Ints, Operator, Plan, Spec, Steps, built, composed,
+    Composite, Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Steps, built, composed,
 };
 
 pub(super) const DEFINITIONS: &[Definition] = &[
-    Definition::new("DepthToSpace", 1, 1..=1, |spec| composed(DepthToSpace(Blocks::new(spec)?))),
-    Definition::new("SpaceToDepth", 1, 1..=1, |spec| composed(SpaceToDepth(Blocks::new(spec)?))),
+    Definition::new("DepthToSpace", 1, 1..=1, |spec| {
+        composed(DepthToSpace(PixelSquares::new(spec)?))
+    }),
+    Definition::new("SpaceToDepth", 1, 1..=1, |spec| {
+        composed(SpaceToDepth(PixelSquares::new(spec)?))
+    }),
     Definition::new("CenterCropPad", 18, 2..=2, |spec| {
         composed(CenterCropPad { axes: spec.ints("axes")? })
     }),
@@ -32,13 +36,13 @@ pub(super) const DEFINITIONS: &[Definition] = &[
 
 /// How squares of pixels are stored as channels.
 #[derive(Clone, Copy)]
-struct Blocks {
+struct PixelSquares {
     side: usize,
     /// Whether the pixels of one channel's square are adjacent channels.
     is_by_channel: bool,
 }
 
-impl Blocks {
+impl PixelSquares {
     fn new(spec: &Spec) -> Result<Self> {
         let is_by_channel = spec.choice("mode", &[("DCR", false), ("CRD", true)])?;
         Ok(Self { side: positive(spec, "blocksize", None)?, is_by_channel })
@@ -50,11 +54,11 @@ fn image_shape(shape: &[usize]) -> Result<[usize; 4]> {
     Ok(lengths)
 }
 
-struct DepthToSpace(Blocks);
+struct DepthToSpace(PixelSquares);
 
 impl Composite for DepthToSpace {
     fn compose(&self, steps: &Steps) -> Result<()> {
-        let (x, Blocks { side, is_by_channel }) = (steps.take(0)?, self.0);
+        let (x, PixelSquares { side, is_by_channel }) = (steps.take(0)?, self.0);
         let ([batch, depth, height, width], area) =
             (image_shape(&x.shape())?, side.saturating_mul(side));
         ensure!(depth.is_multiple_of(area), "{depth} channels do not make squares of side {side}");
@@ -68,11 +72,11 @@ impl Composite for DepthToSpace {
     }
 }
 
-struct SpaceToDepth(Blocks);
+struct SpaceToDepth(PixelSquares);
 
 impl Composite for SpaceToDepth {
     fn compose(&self, steps: &Steps) -> Result<()> {
-        let (x, Blocks { side, is_by_channel }) = (steps.take(0)?, self.0);
+        let (x, PixelSquares { side, is_by_channel }) = (steps.take(0)?, self.0);
         let [batch, channels, height, width] = image_shape(&x.shape())?;
         let divides = height.is_multiple_of(side) && width.is_multiple_of(side);
         ensure!(divides, "{height} by {width} pixels do not make squares of side {side}");
@@ -103,7 +107,7 @@ impl Composite for CenterCropPad {
             let growth = len as i64 - shape[axis] as i64;
             (margins[axis], margins[rank + axis]) = (growth / 2, growth - growth / 2);
         }
-        let pad = Pad { mode: Padding::Constant(Scalar::Bool(false)) };
+        let pad = Pad { mode: PadMode::Constant(Scalar::Bool(false)) };
         steps.output(0, steps.apply(&pad, [x, steps.ints(&margins)?])?)
     }
 }
@@ -135,7 +139,7 @@ struct Sources {
 }
 
 impl Operator for Sources {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (lengths, longest) = (elements::<i64>(call.input(0)?)?, self.grid[self.time_axis]);
         let mut sources = ctx.uninit(DType::Int64, &self.grid)?;
         ctx.try_for_each_chunk(sources.fresh::<i64>(), CHUNK, |start, chunk| {
@@ -151,7 +155,7 @@ impl Operator for Sources {
         call.output(sources)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(DType::Int64, &self.grid)
     }
 }
@@ -167,12 +171,12 @@ impl BitCast {
 }
 
 impl Operator for BitCast {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         self.check(call.dtype(0)?)?;
         call.output(movement::copy(ctx, &call.input(0)?.clone().reinterpret(self.0))?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         self.check(plan.dtype(0)?)?;
         plan.output(self.0, &plan.layout(0)?.shape.clone())
     }

@@ -8,7 +8,7 @@ use tensorscope_ops::reduce::{self, Axes};
 use tensorscope_ops::{creation, movement, order, views};
 
 use super::views::set_of_axes;
-use crate::operator::{Call, Definition, Inputs, Ints, Operator, Plan, Spec, built};
+use crate::operator::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, built};
 use crate::program::tensor_bytes;
 
 pub(super) const DEFINITIONS: &[Definition] = &[
@@ -110,7 +110,7 @@ impl Reduce {
 }
 
 impl Operator for Reduce {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, list) = (call.input(0)?, self.axes(call)?);
         let (dtype, axes) = (x.dtype(), Axes { axes: Some(&list), keep_dims: self.keep_dims });
         let working = self.working_dtype(dtype);
@@ -135,7 +135,7 @@ impl Operator for Reduce {
         call.output(movement::contiguous(ctx, &result, dtype)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, input) = (plan.dtype(0)?, Dims::from_slice(plan.shape(0)?));
         let (working, shape) =
             (self.working_dtype(dtype), reduced(&input, &self.axes(plan)?, self.keep_dims)?);
@@ -183,18 +183,18 @@ fn log_sum_exp(ctx: &Context, x: &Tensor, working: DType, axes: Axes) -> Result<
     elementwise::binary_in_place(ctx, BinaryOp::Add, &logarithms, &largest).map(|()| logarithms)
 }
 
-type Search = fn(&Context, &Tensor, Axes) -> Result<Tensor>;
+type ArgSearch = fn(&Context, &Tensor, Axes) -> Result<Tensor>;
 
 /// `ArgMax` and `ArgMin`.
 pub struct Position {
-    search: Search,
+    search: ArgSearch,
     axis: i64,
     keep_dims: bool,
     /// Whether a tie goes to the highest index.
     prefers_last: bool,
 }
 
-fn position(spec: &Spec, search: Search) -> Result<Box<dyn Operator>> {
+fn position(spec: &Spec, search: ArgSearch) -> Result<Box<dyn Operator>> {
     let (axis, keep_dims) = (spec.int("axis")?.unwrap_or(0), spec.flag("keepdims", true)?);
     built(Position {
         search,
@@ -212,7 +212,7 @@ impl Position {
 }
 
 impl Operator for Position {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, axes) =
             (call.input(0)?, Axes { axes: Some(&[self.axis]), keep_dims: self.keep_dims });
         if is_scalars_axis(&[self.axis], x.rank()) {
@@ -232,7 +232,7 @@ impl Operator for Position {
         call.output(positions)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         if is_scalars_axis(&[self.axis], plan.shape(0)?.len()) {
             return plan.output(DType::Int64, &[]);
         }
@@ -253,12 +253,12 @@ pub(super) struct TopK {
 }
 
 impl Operator for TopK {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let outputs = order::top_k(ctx, call.input(0)?, call.int(1)?, self.axis, self.largest)?;
         outputs.into_iter().try_for_each(|output| call.output(output))
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, mut shape, k) =
             (plan.dtype(0)?, Dims::from_slice(plan.shape(0)?), plan.int(1)?);
         let axis = shape::axis(self.axis, shape.len())?;

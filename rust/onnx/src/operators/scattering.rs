@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Dims, Tensor};
 use tensorscope_ops::movement;
 
 use super::indexing::{Addressing, axis};
-use crate::operator::{Call, Definition, Inputs, Operator, Plan, Spec, built};
+use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Scatter", 9, 3..=3, scatter_elements),
@@ -19,11 +19,11 @@ pub(super) const DEFINITIONS: &[Definition] = &[
 /// last of equal indices wins.
 pub(super) struct Scatter {
     addressing: Addressing,
-    reduction: Reduction,
+    reduction: ScatterReduction,
 }
 
 #[derive(Clone, Copy)]
-enum Reduction {
+enum ScatterReduction {
     /// Each update is combined with what is there.
     Pairwise(Combination),
     /// The element and all its updates count alike.
@@ -45,12 +45,12 @@ fn scatter_elements(spec: &mut Spec) -> Result<Box<dyn Operator>> {
 
 fn scatter(spec: &Spec, addressing: Addressing) -> Result<Box<dyn Operator>> {
     let reductions = [
-        ("none", Reduction::Pairwise(Combination::Replace)),
-        ("add", Reduction::Pairwise(Combination::Add)),
-        ("mul", Reduction::Pairwise(Combination::Multiply)),
-        ("max", Reduction::Pairwise(Combination::Max)),
-        ("min", Reduction::Pairwise(Combination::Min)),
-        ("mean", Reduction::Mean),
+        ("none", ScatterReduction::Pairwise(Combination::Replace)),
+        ("add", ScatterReduction::Pairwise(Combination::Add)),
+        ("mul", ScatterReduction::Pairwise(Combination::Multiply)),
+        ("max", ScatterReduction::Pairwise(Combination::Max)),
+        ("min", ScatterReduction::Pairwise(Combination::Min)),
+        ("mean", ScatterReduction::Mean),
     ];
     built(Scatter { addressing, reduction: spec.choice("reduction", &reductions)? })
 }
@@ -75,7 +75,7 @@ impl Scatter {
     /// `ScatterND` that adds.
     pub const ADD_BLOCKS: Self = Self {
         addressing: Addressing::Tuples { batch_axes: 0 },
-        reduction: Reduction::Pairwise(Combination::Add),
+        reduction: ScatterReduction::Pairwise(Combination::Add),
     };
 
     /// Calls `visit` in order with each update, and the place that it is for.
@@ -83,7 +83,7 @@ impl Scatter {
         &self,
         ctx: &Context,
         data: &[usize],
-        call: &Call,
+        call: &NodeCall,
         mut visit: impl FnMut(usize, T),
     ) -> Result<()> {
         let (indices, updates) = (call.input(1)?, call.input(2)?);
@@ -94,10 +94,15 @@ impl Scatter {
         })
     }
 
-    fn update<T: Element>(&self, ctx: &Context, call: &Call, result: &mut Tensor) -> Result<()> {
+    fn update<T: Element>(
+        &self,
+        ctx: &Context,
+        call: &NodeCall,
+        result: &mut Tensor,
+    ) -> Result<()> {
         let data = Dims::from(result.shape());
         let target = result.fresh::<T>();
-        let Reduction::Pairwise(combination) = self.reduction else {
+        let ScatterReduction::Pairwise(combination) = self.reduction else {
             return self.average(ctx, &data, call, target);
         };
         self.each_update(ctx, &data, call, |place, new| {
@@ -109,14 +114,14 @@ impl Scatter {
         &self,
         ctx: &Context,
         data: &[usize],
-        call: &Call,
+        call: &NodeCall,
         target: &mut [T],
     ) -> Result<()> {
         ensure!(T::DTYPE != DType::Bool, "bool has no mean");
-        let (mut tallies, progress) = (ctx.scratch::<Tally>(target.len())?, ctx.progress());
+        let (mut tallies, progress) = (ctx.scratch::<RunningMean>(target.len())?, ctx.progress());
         for (tally, &old) in tallies.iter_mut().zip(&*target) {
             progress.advance(1)?;
-            *tally = Tally::default().with(old);
+            *tally = RunningMean::default().with(old);
         }
         self.each_update(ctx, data, call, |place, new: T| {
             tallies[place] = tallies[place].with(new)
@@ -132,18 +137,18 @@ impl Scatter {
 /// The terms of a mean so far. Integers are summed exactly.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-struct Tally {
+struct RunningMean {
     integers: i128,
     floats: f64,
     count: u64,
 }
 
 // SAFETY: its fields are numbers, for which any bits are valid, and it has no padding.
-unsafe impl bytemuck::Zeroable for Tally {}
+unsafe impl bytemuck::Zeroable for RunningMean {}
 // SAFETY: the fields take 16, 8 and 8 bytes, so none is padding, and any bits are valid.
-unsafe impl bytemuck::Pod for Tally {}
+unsafe impl bytemuck::Pod for RunningMean {}
 
-impl Tally {
+impl RunningMean {
     fn with<T: Element>(mut self, term: T) -> Self {
         match term.to_scalar().as_integer() {
             Some(integer) => self.integers += integer,
@@ -162,7 +167,7 @@ impl Tally {
 }
 
 impl Operator for Scatter {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (dtype, shape, updates) =
             (call.dtype(0)?, self.addressing.shape(call)?, call.input(2)?);
         let fits = updates.dtype() == dtype && *updates.shape() == *shape;
@@ -174,9 +179,9 @@ impl Operator for Scatter {
         call.output(result)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
-        if matches!(self.reduction, Reduction::Mean) && plan.layout(2)?.size() > 0 {
-            plan.scratch(plan.layout(0)?.size().saturating_mul(size_of::<Tally>()));
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
+        if matches!(self.reduction, ScatterReduction::Mean) && plan.layout(2)?.size() > 0 {
+            plan.scratch(plan.layout(0)?.size().saturating_mul(size_of::<RunningMean>()));
         }
         plan.reuse(0)
     }

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Element, Result, Scalar, bail, with_element};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_io::parsing::Quoted;
 
-use crate::operator::{Call, Inputs, Operator, Plan};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
 use crate::{Value, ValueKind, Vocabulary};
 
 /// The work of one conversion, in simple operations.
@@ -14,7 +14,7 @@ const WORK: usize = 256;
 pub struct Spell;
 
 impl Operator for Spell {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         if call.kind(0)? == ValueKind::Strings {
             return call.output(call.value(0)?.clone());
         }
@@ -28,7 +28,7 @@ impl Operator for Spell {
         call.output(Value::Strings(ids))
     }
 
-    fn plan(&self, _: &Context, _: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
         bail!(State, "its sizes depend on the data, of which it makes strings")
     }
 

@@ -4,7 +4,7 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, Tensor};
 
 use crate::Value;
-use crate::operator::{Call, Definition, Operator, Plan, Takes};
+use crate::operator::{Definition, NodeCall, NodePlan, Operator, Takes};
 
 /// What an operator takes. Those that only move or compare elements work on ids unawares.
 pub fn takes(definition: &Definition) -> Takes {
@@ -25,11 +25,11 @@ pub fn takes(definition: &Definition) -> Takes {
 pub struct StringConstant(pub Tensor);
 
 impl Operator for StringConstant {
-    fn run(&self, _: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, _: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(Value::Strings(self.0.clone()))
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output_held(&self.0)?;
         plan.mark_strings()
     }

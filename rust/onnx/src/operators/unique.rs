@@ -6,7 +6,9 @@ use tensorscope_ops::order::sort_scalars;
 
 use super::formula::elements;
 use super::masks::along_or_flat;
-use crate::operator::{Call, Composite, Definition, Inputs, Operator, Plan, Steps, composed};
+use crate::operator::{
+    Composite, Definition, Inputs, NodeCall, NodePlan, Operator, Steps, composed,
+};
 
 pub(super) const DEFINITIONS: &[Definition] = &[Definition::new("Unique", 11, 1..=1, |spec| {
     composed(Unique { axis: spec.int("axis")?, is_sorted: spec.flag("sorted", true)? })
@@ -14,7 +16,7 @@ pub(super) const DEFINITIONS: &[Definition] = &[Definition::new("Unique", 11, 1.
 .outputs(4)
 .takes_anything()];
 
-/// The distinct slices along an axis, and then the outputs of [`Census`].
+/// The distinct slices along an axis, and then the outputs of [`Occurrences`].
 struct Unique {
     /// Without one, the input counts as flat.
     axis: Option<i64>,
@@ -26,7 +28,7 @@ impl Composite for Unique {
         let x = steps.take(0)?;
         let of_strings = x.is_strings();
         let (x, axis) = along_or_flat(x, self.axis)?;
-        let census = Census { axis, is_sorted: self.is_sorted, of_strings };
+        let census = Occurrences { axis, is_sorted: self.is_sorted, of_strings };
         let found = steps.apply_for([true; 3], &census, [x.clone()])?;
         let found = found.map(|it| it.expect("it is wanted"));
         if steps.wants(0) {
@@ -38,7 +40,7 @@ impl Composite for Unique {
 }
 
 /// Where each distinct slice first occurs, which of them each slice is, and how often each occurs.
-struct Census {
+struct Occurrences {
     axis: usize,
     /// Whether they ascend. Otherwise they are in the order of their first occurrence.
     is_sorted: bool,
@@ -54,13 +56,13 @@ struct Classes {
 
 /// A slice, with what orders it: its rank by the earlier elements, and then the next one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Entry<K> {
+struct RankedSlice<K> {
     rank: usize,
     key: K,
     slice: usize,
 }
 
-impl Census {
+impl Occurrences {
     /// Sorts by one element of the slices after another, until all differ or none is left.
     fn classify<K: Ord + Copy>(
         &self,
@@ -81,7 +83,7 @@ impl Census {
             for (slice, &rank) in classes.ranks.iter().enumerate() {
                 progress.advance(1)?;
                 let key = key_at((element / inner * len + slice) * inner + element % inner)?;
-                entries.push(Entry { rank, key, slice })?;
+                entries.push(RankedSlice { rank, key, slice })?;
             }
             sort_scalars(&mut entries, &progress)?;
             classes.count = 0;
@@ -113,8 +115,8 @@ fn ascending(value: Scalar) -> u64 {
     }
 }
 
-impl Operator for Census {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+impl Operator for Occurrences {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let x = call.input(0)?;
         let Classes { ranks, count } = if self.of_strings {
             let (ids, vocabulary) = (elements::<i64>(x)?, call.vocabulary());
@@ -144,14 +146,14 @@ impl Operator for Census {
         outputs.into_iter().try_for_each(|output| call.output(output))
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         ensure!(!self.of_strings, State, "its sizes depend on the strings in its input");
         let Classes { ranks, count } = self.classify_numbers(ctx, plan.input(0)?)?;
         let len = ranks.len();
         plan.scratch(size_of_val(&*ranks));
         // The entries are gone before the outputs are made.
         let outputs = (2 * count + len) * size_of::<i64>();
-        plan.charge((len * size_of::<Entry<u64>>()).saturating_sub(outputs) as u64);
+        plan.charge((len * size_of::<RankedSlice<u64>>()).saturating_sub(outputs) as u64);
         plan.scratch(count * size_of::<usize>());
         [count, len, count].into_iter().try_for_each(|len| plan.output(DType::Int64, &[len]))
     }

@@ -4,7 +4,7 @@ use tensorscope_base::{Result, bail, ensure, error};
 use tensorscope_core::{Context, Dims, Layout, shape};
 use tensorscope_ops::views;
 
-use crate::operator::{Call, Definition, Inputs, Ints, Operator, Plan, Spec, built};
+use crate::operator::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Identity", 1, 1..=1, |_| built(Identity)).takes_anything(),
@@ -36,11 +36,11 @@ trait View: Send + Sync + 'static {
 macro_rules! view_operators {
     ($($view:ty),*) => {$(
         impl Operator for $view {
-            fn run(&self, _: &Context, call: &mut Call) -> Result<()> {
+            fn run(&self, _: &Context, call: &mut NodeCall) -> Result<()> {
                 call.output(call.input(0)?.with_layout(self.layout(call)?)?)
             }
 
-            fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+            fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
                 plan.view(0, self.layout(plan)?)
             }
 
@@ -56,12 +56,12 @@ view_operators!(Transpose, Expand, Slice);
 pub struct Identity;
 
 impl Operator for Identity {
-    fn run(&self, _: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, _: &Context, call: &mut NodeCall) -> Result<()> {
         let value = call.take(0)?;
         call.output(value)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.pass(0)
     }
 
@@ -228,11 +228,11 @@ pub fn resolve(old: &[usize], lengths: &[i64], allow_zero: bool) -> Result<Dims>
 }
 
 impl Operator for Reshape {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(views::reshape_to(ctx, call.input(0)?, &self.shape(call)?)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.reshaped(0, &self.shape(plan)?)
     }
 

@@ -1,14 +1,14 @@
-//! Joins elementwise nodes into [`Chain`]s.
+//! Joins elementwise nodes into [`ChainOperator`]s.
 
 use smallvec::SmallVec;
 use tensorscope_base::{DType, Result};
 use tensorscope_core::Context;
-use tensorscope_ops::elementwise::{self, BinaryOp, Step, UnaryOp};
+use tensorscope_ops::elementwise::{self, BinaryOp, ChainStep, UnaryOp};
 
 use super::quantizers::per_tensor;
 use crate::graph::{Graph, NodeId, ValueId};
 use crate::operator::Composed;
-use crate::operators::chain::{Chain, Function, Link, Links, Source};
+use crate::operators::chain::{ChainFunction, ChainOperator, Link, LinkSource, Links};
 use crate::operators::choosing::Clip;
 use crate::operators::dense::{Activate, Convert};
 use crate::operators::elementwise::{Binary, Pow, Unary};
@@ -20,7 +20,7 @@ pub fn fuse_chain(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> 
     };
     // There may be room for the nodes behind only one of two operands, or behind neither.
     let drafts = [[true, true], [true, false], [false, true], [false, false]].into_iter();
-    let mut drafts = drafts.filter_map(|joins| Draft::new(graph, node, function, joins));
+    let mut drafts = drafts.filter_map(|joins| ChainDraft::new(graph, node, function, joins));
     let Some((chain, inputs)) =
         drafts.find_map(|draft| Some((draft.compile(graph)?, draft.inputs)))
     else {
@@ -29,35 +29,35 @@ pub fn fuse_chain(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> 
     graph.replace(ctx, node, kind, chain, &inputs)
 }
 
-fn function(graph: &Graph, node: NodeId) -> Option<Function> {
+fn function(graph: &Graph, node: NodeId) -> Option<ChainFunction> {
     let exponent = || graph.operator::<Pow>(node).and(graph.scalar(graph.input(node, 1)?));
-    let function = (graph.operator::<Unary>(node).copied().map(Function::Unary))
-        .or_else(|| graph.operator::<Binary>(node).copied().map(Function::Binary))
-        .or_else(|| graph.operator::<Activate>(node).copied().map(Function::Activate))
-        .or_else(|| graph.operator::<Convert>(node).copied().map(Function::Convert))
-        .or_else(|| graph.operator::<Clip>(node).map(|_| Function::Clip))
-        .or_else(|| (exponent() == Some(2.0)).then_some(Function::Square))?;
+    let function = (graph.operator::<Unary>(node).copied().map(ChainFunction::Unary))
+        .or_else(|| graph.operator::<Binary>(node).copied().map(ChainFunction::Binary))
+        .or_else(|| graph.operator::<Activate>(node).copied().map(ChainFunction::Activate))
+        .or_else(|| graph.operator::<Convert>(node).copied().map(ChainFunction::Convert))
+        .or_else(|| graph.operator::<Clip>(node).map(|_| ChainFunction::Clip))
+        .or_else(|| (exponent() == Some(2.0)).then_some(ChainFunction::Square))?;
     let count = graph.inputs(node).len();
-    (count == 2 || !matches!(function, Function::Binary(_))).then_some(function)
+    (count == 2 || !matches!(function, ChainFunction::Binary(_))).then_some(function)
 }
 
 /// A chain's nodes, and the values that they read from outside it.
 #[derive(Default)]
-struct Draft {
+struct ChainDraft {
     links: Links,
     inputs: SmallVec<[Option<ValueId>; 16]>,
 }
 
-impl Draft {
+impl ChainDraft {
     /// A node, after the chains that compute those of its operands which it `joins`.
-    fn new(graph: &Graph, node: NodeId, function: Function, joins: [bool; 2]) -> Option<Self> {
+    fn new(graph: &Graph, node: NodeId, function: ChainFunction, joins: [bool; 2]) -> Option<Self> {
         let (mut draft, mut operands) = (Self::default(), [None; 3]);
         let earlier = |index: usize| {
             let value =
                 graph.input(node, index).filter(|_| index < function.arity() && joins[index])?;
-            let (producer, chain) = graph.produced_by::<Chain>(value)?;
+            let (producer, chain) = graph.produced_by::<ChainOperator>(value)?;
             // Bytes are a quarter of the floats' size, so each reader dequantises them for itself.
-            let is_cheap = matches!(chain.fused.steps(), [_, Step::Dequantize(..)]);
+            let is_cheap = matches!(chain.fused.steps(), [_, ChainStep::Dequantize(..)]);
             (is_cheap || graph.sole_consumer(value).is_some()).then_some((producer, chain))
         };
         let is_alone = (0..2).all(|index| earlier(index).is_none());
@@ -66,54 +66,56 @@ impl Draft {
                 Some((producer, chain)) => Some(draft.append(graph, producer, chain)),
                 None if is_alone => {
                     draft.inputs.push(value);
-                    value.map(|_| Source::Input(index))
+                    value.map(|_| LinkSource::Input(index))
                 }
                 None => value.map(|it| draft.read(it)),
             };
         }
-        (draft.links.0.len() < Chain::MOST_LINKS).then(|| {
+        (draft.links.0.len() < ChainOperator::MOST_LINKS).then(|| {
             draft.links.0.push(Link { function, operands });
             draft
         })
     }
 
     /// Takes over a chain's links, and gives the last.
-    fn append(&mut self, graph: &Graph, node: NodeId, chain: &Chain) -> Source {
+    fn append(&mut self, graph: &Graph, node: NodeId, chain: &ChainOperator) -> LinkSource {
         let first = self.links.0.len();
         for link in &chain.links.0.0 {
             let operands = link.operands.map(|source| match source? {
-                Source::Input(index) => graph.input(node, index).map(|it| self.read(it)),
-                Source::Link(number) => Some(Source::Link(first + number)),
+                LinkSource::Input(index) => graph.input(node, index).map(|it| self.read(it)),
+                LinkSource::Link(number) => Some(LinkSource::Link(first + number)),
             });
             self.links.0.push(Link { operands, ..*link });
         }
-        Source::Link(self.links.0.len() - 1)
+        LinkSource::Link(self.links.0.len() - 1)
     }
 
-    fn read(&mut self, value: ValueId) -> Source {
-        Source::Input(self.inputs.iter().position(|&it| it == Some(value)).unwrap_or_else(|| {
-            self.inputs.push(Some(value));
-            self.inputs.len() - 1
-        }))
+    fn read(&mut self, value: ValueId) -> LinkSource {
+        LinkSource::Input(self.inputs.iter().position(|&it| it == Some(value)).unwrap_or_else(
+            || {
+                self.inputs.push(Some(value));
+                self.inputs.len() - 1
+            },
+        ))
     }
 
     /// The operator, if the links are within what one pass can do.
-    fn compile(&self, graph: &Graph) -> Option<Chain> {
+    fn compile(&self, graph: &Graph) -> Option<ChainOperator> {
         let mut compiler =
             Compiler { graph, draft: self, fused: Default::default(), known: SmallVec::new() };
         let mut heavy_links = 0;
         for (number, link) in self.links.0.iter().enumerate() {
             let step = compiler.link(link)?;
             heavy_links |= u32::from(step.is_heavy()) << number;
-            compiler.known.push((Source::Link(number), compiler.fused.push(step)?));
+            compiler.known.push((LinkSource::Link(number), compiler.fused.push(step)?));
         }
         let Compiler { fused, known, .. } = compiler;
         let tensors =
             known.iter().filter_map(|&(source, step)| match (source, fused.steps()[step]) {
-                (Source::Input(index), Step::Input(_)) => Some(index),
+                (LinkSource::Input(index), ChainStep::Input(_)) => Some(index),
                 _ => None,
             });
-        Some(Chain {
+        Some(ChainOperator {
             links: Composed(self.links.clone()),
             tensors: tensors.collect(),
             fused,
@@ -125,25 +127,27 @@ impl Draft {
 /// Turns links into steps.
 struct Compiler<'a> {
     graph: &'a Graph,
-    draft: &'a Draft,
+    draft: &'a ChainDraft,
     fused: elementwise::Chain,
     /// The number of the step that has each source so far.
-    known: SmallVec<[(Source, usize); 16]>,
+    known: SmallVec<[(LinkSource, usize); 16]>,
 }
 
 impl Compiler<'_> {
     /// The last step of a link, whose others have been added.
-    fn link(&mut self, &Link { function, operands }: &Link) -> Option<Step> {
+    fn link(&mut self, &Link { function, operands }: &Link) -> Option<ChainStep> {
         let constants = operands.map(|it| self.value(it?));
         let first = operands[0]?;
         Some(match function {
-            Function::Unary(Unary(op)) => Step::Unary(op, self.floats(first)?),
-            Function::Binary(Binary(op)) => {
-                Step::Binary(op, [self.floats(first)?, self.floats(operands[1]?)?])
+            ChainFunction::Unary(Unary(op)) => ChainStep::Unary(op, self.floats(first)?),
+            ChainFunction::Binary(Binary(op)) => {
+                ChainStep::Binary(op, [self.floats(first)?, self.floats(operands[1]?)?])
             }
-            Function::Activate(Activate(function)) => Step::Activate(function, self.floats(first)?),
-            Function::Square => Step::Unary(UnaryOp::Square, self.floats(first)?),
-            Function::Clip => {
+            ChainFunction::Activate(Activate(function)) => {
+                ChainStep::Activate(function, self.floats(first)?)
+            }
+            ChainFunction::Square => ChainStep::Unary(UnaryOp::Square, self.floats(first)?),
+            ChainFunction::Clip => {
                 let defaults = Clip::default_bounds(DType::Float32)?;
                 let [lowest, highest] = [1, 2].map(|index| {
                     let bound = if operands[index].is_some() {
@@ -151,23 +155,23 @@ impl Compiler<'_> {
                     } else {
                         defaults[index - 1] as f32
                     };
-                    self.fused.push(Step::Number(bound))
+                    self.fused.push(ChainStep::Number(bound))
                 });
-                let raised = Step::Binary(BinaryOp::Maximum, [self.floats(first)?, lowest?]);
-                Step::Binary(BinaryOp::Minimum, [self.fused.push(raised)?, highest?])
+                let raised = ChainStep::Binary(BinaryOp::Maximum, [self.floats(first)?, lowest?]);
+                ChainStep::Binary(BinaryOp::Minimum, [self.fused.push(raised)?, highest?])
             }
-            Function::Convert(convert) => {
+            ChainFunction::Convert(convert) => {
                 let by = per_tensor(self.graph, convert, constants[1]?, constants[2]?)?;
                 match convert.quantizes {
-                    true => Step::Quantize(by, self.floats(first)?),
-                    false => Step::Dequantize(by, self.step(first, by.dtype())?),
+                    true => ChainStep::Quantize(by, self.floats(first)?),
+                    false => ChainStep::Dequantize(by, self.step(first, by.dtype())?),
                 }
             }
         })
     }
 
-    fn value(&self, source: Source) -> Option<ValueId> {
-        if let Source::Input(index) = source { self.draft.inputs[index] } else { None }
+    fn value(&self, source: LinkSource) -> Option<ValueId> {
+        if let LinkSource::Input(index) = source { self.draft.inputs[index] } else { None }
     }
 
     fn number(&self, value: ValueId) -> Option<f32> {
@@ -175,12 +179,12 @@ impl Compiler<'_> {
         self.graph.scalar(value).map(|it| it as f32)
     }
 
-    fn floats(&mut self, source: Source) -> Option<usize> {
+    fn floats(&mut self, source: LinkSource) -> Option<usize> {
         self.step(source, DType::Float32)
     }
 
     /// The number of the step that gives a source, which is taken to have this dtype.
-    fn step(&mut self, source: Source, dtype: DType) -> Option<usize> {
+    fn step(&mut self, source: LinkSource, dtype: DType) -> Option<usize> {
         if let Some(&(_, step)) = self.known.iter().find(|it| it.0 == source) {
             return Some(step);
         }
@@ -188,7 +192,9 @@ impl Compiler<'_> {
         if self.graph.constant(value).is_some_and(|it| it.dtype() != dtype) {
             return None;
         }
-        let step = self.fused.push(self.number(value).map_or(Step::Input(dtype), Step::Number))?;
+        let step = self
+            .fused
+            .push(self.number(value).map_or(ChainStep::Input(dtype), ChainStep::Number))?;
         self.known.push((source, step));
         Some(step)
     }

@@ -9,8 +9,8 @@ use tensorscope_ops::movement;
 use crate::Value;
 use crate::graph::{Graph, NodeId, ValueId};
 use crate::operator::Operator;
-use crate::operators::Output;
-use crate::program::{Frame, Operand, Rehearsal, Run, Wiring};
+use crate::operators::GraphOutput;
+use crate::program::{Frame, ModelRun, NodeInput, Rehearsal, Wiring};
 
 /// A node is folded if its outputs take no more than this, beyond twice the constants that they
 /// replace. So half floats are widened once, but a shared weight is not copied, and a large mask is
@@ -20,27 +20,27 @@ const ALLOWANCE: usize = 256 << 10;
 const SCRATCH: usize = 4 << 20;
 /// The operations that each byte of those constants pays for.
 const WORK_PER_BYTE: usize = 8;
-/// The operations that each byte of a graph's constants adds to the budget: those of a short run.
+/// The operations that each byte of a graph's constants adds to the quota: those of a short run.
 const SHARED_WORK_PER_BYTE: usize = 32;
 /// A larger output is worth its memory if each of its bytes spares each run so many operations.
 const DEAR_BYTE: usize = 32;
 
 /// What folding may still spend on a whole model, with all its branches. Without it, a chain of
 /// nodes that each double a constant would make a tiny file take any amount of memory.
-pub struct Budget {
+pub struct FoldingQuota {
     /// Bytes by which the constants may grow.
     growth: Cell<usize>,
     /// Operations, beyond those that the replaced constants pay for.
     work: Cell<usize>,
 }
 
-impl Default for Budget {
+impl Default for FoldingQuota {
     fn default() -> Self {
         Self { growth: Cell::new(4 << 20), work: Cell::new(1 << 26) }
     }
 }
 
-impl Budget {
+impl FoldingQuota {
     /// Lets the constants that a graph comes with double once, and pay for some work.
     pub(super) fn allow_for(&self, graph: &Graph) {
         let constants = (0..graph.value_count()).filter_map(|it| graph.local_constant(ValueId(it)));
@@ -68,14 +68,14 @@ pub fn fold_constants(
     ctx: &Context,
     graph: &mut Graph,
     node: NodeId,
-    budget: &Budget,
+    quota: &FoldingQuota,
 ) -> Result<()> {
     let is_constant = graph.inputs(node).flatten().all(|value| graph.constant(value).is_some());
     let Some(action) = graph.action(node).filter(|_| is_constant) else { return Ok(()) };
-    if graph.operator::<Output>(node).is_some() {
+    if graph.operator::<GraphOutput>(node).is_some() {
         return Ok(());
     }
-    let mut frame = match evaluate(ctx, graph, node, &*action.operator, budget) {
+    let mut frame = match evaluate(ctx, graph, node, &*action.operator, quota) {
         Ok(Some(frame)) => frame,
         Ok(None) => return Ok(()),
         // The node may be in a branch that is never taken. If it is not, a run reports the error.
@@ -100,10 +100,10 @@ fn evaluate(
     graph: &Graph,
     node: NodeId,
     operator: &dyn Operator,
-    budget: &Budget,
+    quota: &FoldingQuota,
 ) -> Result<Option<Frame>> {
     let constant = |value: Option<_>| graph.constant(value?).cloned().map(Value::from);
-    let operand = |value| Ok(constant(value).map_or(Operand::Absent, Operand::Constant));
+    let operand = |value| Ok(constant(value).map_or(NodeInput::Absent, NodeInput::Constant));
     let count = graph.outputs(node).len();
     let slot = |it| Ok(graph.output(node, it).filter(|&value| graph.is_used(value)).map(|_| it));
     let inputs = &List::collect(ctx, graph.inputs(node).map(operand))?;
@@ -128,10 +128,10 @@ fn evaluate(
     let is_worth = size <= 2 * freed + ALLOWANCE || is_view || size <= work / DEAR_BYTE;
     let is_small = is_worth && rehearsal.peak() <= size.saturating_add(2 * freed + SCRATCH) as u64;
     let work = work.saturating_sub(WORK_PER_BYTE * freed);
-    if !is_small || !budget.spend(size.saturating_sub(freed), work) {
+    if !is_small || !quota.spend(size.saturating_sub(freed), work) {
         return Ok(None);
     }
     let mut frame = Frame::new(ctx, count)?;
-    frame.step(ctx, operator, wiring, &Run::new(ctx, None)?)?;
+    frame.step(ctx, operator, wiring, &ModelRun::new(ctx, None)?)?;
     Ok(Some(frame))
 }

@@ -8,7 +8,7 @@ use tensorscope_ops::product::WeightShape;
 use crate::graph::{Graph, NodeId, ValueId};
 use crate::operator::{Composed, Composite, Steps};
 use crate::operators::choosing::Cast;
-use crate::operators::dense::{Activate, FusedAttention, Linear};
+use crate::operators::dense::{Activate, FusedAttention, LinearOperator};
 use crate::operators::spatial::Conv;
 
 /// Nodes whose inputs and outputs of floats all have one dtype, and which have no large weight.
@@ -48,9 +48,9 @@ impl Composite for Widen {
 }
 
 /// Rounds a value that this pass has widened. Unlike a cast of the file's, it may be bypassed.
-struct Narrow;
+struct RoundToHalf;
 
-impl Composite for Narrow {
+impl Composite for RoundToHalf {
     fn compose(&self, steps: &Steps) -> Result<()> {
         steps.output(0, steps.take(0)?.cast(DType::Float16)?)
     }
@@ -67,7 +67,8 @@ pub fn widen_halves(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()
     let keeps_weight = packs_weight(ctx, graph, node);
     let mut inputs = List::collect(ctx, graph.inputs(node).map(Ok))?;
     for (index, input) in inputs.iter_mut().enumerate() {
-        let is_kept = keeps_weight && ![0, Linear::BIAS, Linear::RESIDUAL].contains(&index);
+        let is_kept =
+            keeps_weight && ![0, LinearOperator::BIAS, LinearOperator::RESIDUAL].contains(&index);
         if let Some(value) = input.as_mut().filter(|_| !is_kept) {
             *value = match unrounded(graph, *value) {
                 Some(wide) => wide,
@@ -78,7 +79,7 @@ pub fn widen_halves(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()
     graph.set_inputs(ctx, node, &inputs)?;
     for index in 0..graph.outputs(node).len() {
         if let Some(output) = graph.output(node, index).filter(|&it| graph.is_used(it)) {
-            graph.interpose(ctx, node, "Cast", Composed(Narrow), output, &[])?;
+            graph.interpose(ctx, node, "Cast", Composed(RoundToHalf), output, &[])?;
         }
     }
     Ok(())
@@ -87,8 +88,8 @@ pub fn widen_halves(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()
 fn can_widen(graph: &Graph, node: NodeId) -> bool {
     // A weight that others read too would be held in two forms.
     let owns = |weight| graph.input(node, weight).and_then(|it| graph.own_constant(it)).is_some();
-    if graph.operator::<Linear>(node).is_some() {
-        return owns(Linear::WEIGHT);
+    if graph.operator::<LinearOperator>(node).is_some() {
+        return owns(LinearOperator::WEIGHT);
     }
     // It packs half floats as `float32` in any case.
     if graph.operator::<Conv>(node).is_some() {
@@ -119,10 +120,10 @@ fn spares_a_rounding(graph: &Graph, node: NodeId) -> bool {
         || readers.any(|it| can_widen(graph, it))
 }
 
-/// Whether it is a [`Linear`] whose weight will be packed, and can then multiply wider floats.
+/// Whether it is a [`LinearOperator`] whose weight will be packed, and can then multiply wider floats.
 fn packs_weight(ctx: &Context, graph: &Graph, node: NodeId) -> bool {
-    let weight = graph.input(node, Linear::WEIGHT).and_then(|it| graph.constant(it));
-    graph.operator::<Linear>(node).zip(weight).is_some_and(|(linear, weight)| {
+    let weight = graph.input(node, LinearOperator::WEIGHT).and_then(|it| graph.constant(it));
+    graph.operator::<LinearOperator>(node).zip(weight).is_some_and(|(linear, weight)| {
         let sides = [linear.outputs, weight.size() / linear.outputs.max(1)];
         !weight.dtype().is_float()
             || WeightShape::of_floats(ctx.isa(), weight.dtype(), sides)
@@ -132,5 +133,5 @@ fn packs_weight(ctx: &Context, graph: &Graph, node: NodeId) -> bool {
 
 /// The `float32` value that this one was rounded from by this pass.
 fn unrounded(graph: &Graph, value: ValueId) -> Option<ValueId> {
-    graph.input(graph.produced_by::<Composed<Narrow>>(value)?.0, 0)
+    graph.input(graph.produced_by::<Composed<RoundToHalf>>(value)?.0, 0)
 }

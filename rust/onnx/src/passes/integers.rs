@@ -7,14 +7,14 @@
 use smallvec::SmallVec;
 use tensorscope_base::{DType, Result, Scalar};
 use tensorscope_core::{Context, List};
-use tensorscope_kernels::gemm::{Encoding, Gemm as Kernels};
+use tensorscope_kernels::gemm::{Encoding, Gemm};
 use tensorscope_ops::{movement, views};
 
-use super::quantizers::{Conversion, Stored, are_bytes};
+use super::quantizers::{Conversion, QuantizedConstant, are_bytes};
 use crate::graph::{Graph, NodeId, ValueId};
 use crate::operators::constants::Measure;
 use crate::operators::copying::Concat;
-use crate::operators::dense::{ByteInputs, Gemm, Linear, MatMul, MatMulInteger};
+use crate::operators::dense::{ByteInputs, GemmOperator, LinearOperator, MatMul, MatMulInteger};
 use crate::operators::spatial::{Conv, ConvInteger};
 
 /// Operators whose results are some of the elements of their input 0.
@@ -61,7 +61,7 @@ pub fn keep_integers(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<(
 /// Gives bytes the sign that the kernels take as it is, if only `DequantizeLinear` reads them.
 fn match_sign(ctx: &Context, graph: &mut Graph, source: Conversion) -> Result<Conversion> {
     let is_signed = source.quantizer.signed;
-    let is_wrong = matches!(Kernels::of_bytes(ctx.isa(), true).encoding(), Encoding::Bytes(by) if by.shift(is_signed) != 0);
+    let is_wrong = matches!(Gemm::of_bytes(ctx.isa(), true).encoding(), Encoding::Bytes(by) if by.shift(is_signed) != 0);
     let Some(bytes) = graph.output(source.node, 0).filter(|_| is_wrong) else { return Ok(source) };
     let mut nodes = List::collect(ctx, [Ok(source)].into_iter())?;
     for reader in graph.consumers(bytes) {
@@ -143,14 +143,14 @@ fn convolution(
     node: NodeId,
     x: Conversion,
 ) -> Option<(ConvInteger, [Option<ValueId>; ConvInteger::INPUTS])> {
-    let weight = Stored::before(graph, node, Conv::WEIGHT, 0)?;
+    let weight = QuantizedConstant::before(graph, node, Conv::WEIGHT, 0)?;
     let convolution = graph.operator::<Conv>(node)?.of_bytes(weight.values.rank())?;
     let mut inputs = [None; ConvInteger::INPUTS];
     inputs[..3].copy_from_slice(&x.inputs.map(Some));
     inputs[3..6].copy_from_slice(&weight.inputs);
     // Quantisers give a bias the scale of the sums, so that it can be added to them as it is.
-    let is_in_steps = |bias: &Stored| {
-        let scale = |of: &Stored, index: usize| {
+    let is_in_steps = |bias: &QuantizedConstant| {
+        let scale = |of: &QuantizedConstant, index: usize| {
             of.scales.data::<f32>()[of.scales.offset() + index % of.scales.size()]
         };
         let is_near = |index| {
@@ -162,7 +162,7 @@ fn convolution(
                 .is_none_or(|it| it.as_bytes().is_some_and(|bytes| bytes.iter().all(|&it| it == 0)))
             && (0..bias.scales.size().max(weight.scales.size())).all(is_near)
     };
-    match Stored::before(graph, node, Conv::BIAS, 0).filter(is_in_steps) {
+    match QuantizedConstant::before(graph, node, Conv::BIAS, 0).filter(is_in_steps) {
         Some(bias) => inputs[ConvInteger::BIAS] = bias.inputs[0],
         None => inputs[ConvInteger::REAL_BIAS] = graph.input(node, Conv::BIAS),
     }
@@ -184,20 +184,23 @@ fn clamp_convolution(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<(
     graph.replace(ctx, node, "QLinearConv", convolution, &inputs)
 }
 
-/// Makes a [`Linear`] of bytes of a `MatMul` or a `Gemm` by a dequantised constant.
+/// Makes a [`LinearOperator`] of bytes of a `MatMul` or a `Gemm` by a dequantised constant.
 fn multiply(ctx: &Context, graph: &mut Graph, node: NodeId, x: Conversion) -> Result<()> {
-    let is_by_output = match graph.operator::<Gemm>(node) {
-        Some(&Gemm { transposes: [false, transposed], alpha: 1.0, beta: 1.0 }) => transposed,
+    let is_by_output = match graph.operator::<GemmOperator>(node) {
+        Some(&GemmOperator { transposes: [false, transposed], alpha: 1.0, beta: 1.0 }) => {
+            transposed
+        }
         _ if graph.operator::<MatMul>(node).is_some() => false,
         _ => return Ok(()),
     };
     let axis = usize::from(!is_by_output);
-    let weight = Stored::before(graph, node, 1, axis)
+    let weight = QuantizedConstant::before(graph, node, 1, axis)
         .filter(|it| it.values.rank() == 2 && are_bytes(it.values.dtype()));
-    let Some(Stored { values, inputs: [mut weight, scales, zero_points], .. }) = weight else {
+    let Some(QuantizedConstant { values, inputs: [mut weight, scales, zero_points], .. }) = weight
+    else {
         return Ok(());
     };
-    let linear = Linear::of_bytes(values.shape()[axis]);
+    let linear = LinearOperator::of_bytes(values.shape()[axis]);
     if is_by_output {
         // A shared weight would be copied for each reader.
         let is_own = graph

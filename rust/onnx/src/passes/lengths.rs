@@ -7,13 +7,13 @@ use tensorscope_core::Context;
 use tensorscope_ops::elementwise::BinaryOp;
 
 use crate::graph::{Graph, NodeId, ValueId};
-use crate::operators::Constant;
+use crate::operators::ConstantOperator;
 use crate::operators::choosing::{Cast, Where};
 use crate::operators::constants::Measure;
 use crate::operators::copying::Concat;
 use crate::operators::elementwise::Binary;
 use crate::operators::indexing::Gather;
-use crate::operators::lengths::{Length, Lengths, ReshapedShape};
+use crate::operators::lengths::{Length, LengthsOperator, ReshapedShape};
 use crate::operators::views::{Expand, Reshape, Slice};
 
 const WHOLE: Measure = Measure::Shape { start: 0, end: i64::MAX };
@@ -24,22 +24,29 @@ const LARGEST_FACTOR: i64 = 1 << 16;
 
 /// What is known of a small `int64` tensor.
 struct Known {
-    items: SmallVec<[Length<ValueId>; Lengths::MOST]>,
+    items: SmallVec<[Length<ValueId>; LengthsOperator::MOST]>,
     is_scalar: bool,
 }
 
 pub fn simplify_lengths(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> {
     let Some(kind) = graph.action(node).map(|it| it.kind) else { return Ok(()) };
     if let Some(flags) = comparison(graph, node) {
-        return graph.replace(ctx, node, kind, Constant(ctx.tensor(&flags, &[flags.len()])?), &[]);
+        return graph.replace(
+            ctx,
+            node,
+            kind,
+            ConstantOperator(ctx.tensor(&flags, &[flags.len()])?),
+            &[],
+        );
     }
     let rules = [picked, rearranged, joined, scaled, chosen, counted];
     let known = rules.into_iter().find_map(|rule| rule(graph, node));
-    let Some(Known { items, is_scalar }) = known.filter(|it| it.items.len() <= Lengths::MOST)
+    let Some(Known { items, is_scalar }) =
+        known.filter(|it| it.items.len() <= LengthsOperator::MOST)
     else {
         return simplify_shape(ctx, graph, node);
     };
-    let mut inputs = SmallVec::<[_; Lengths::MOST]>::new();
+    let mut inputs = SmallVec::<[_; LengthsOperator::MOST]>::new();
     let mut place = |shape| {
         inputs.iter().position(|&it| it == Some(shape)).unwrap_or_else(|| {
             inputs.push(Some(shape));
@@ -47,7 +54,7 @@ pub fn simplify_lengths(ctx: &Context, graph: &mut Graph, node: NodeId) -> Resul
         })
     };
     let items = items.into_iter().map(|it| it.map(&mut place)).collect();
-    graph.replace(ctx, node, kind, Lengths { items, is_scalar }, &inputs)
+    graph.replace(ctx, node, kind, LengthsOperator { items, is_scalar }, &inputs)
 }
 
 /// Measures each value once, and spares a repeated one its copy.
@@ -70,16 +77,16 @@ fn simplify_shape(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> 
 }
 
 fn known(graph: &Graph, value: ValueId) -> Option<Known> {
-    if let Some((node, lengths)) = graph.produced_by::<Lengths>(value) {
+    if let Some((node, lengths)) = graph.produced_by::<LengthsOperator>(value) {
         let shape = |index| graph.input(node, index).expect("each is there");
         return Some(Known {
             items: lengths.items.iter().map(|it| it.map(shape)).collect(),
             is_scalar: lengths.is_scalar,
         });
     }
-    let constant = graph
-        .constant(value)
-        .filter(|it| it.dtype() == DType::Int64 && it.rank() <= 1 && it.size() <= Lengths::MOST)?;
+    let constant = graph.constant(value).filter(|it| {
+        it.dtype() == DType::Int64 && it.rank() <= 1 && it.size() <= LengthsOperator::MOST
+    })?;
     let items = graph.ints(value)?.into_iter().map(Length::Fixed).collect();
     Some(Known { items, is_scalar: constant.rank() == 0 })
 }
@@ -148,7 +155,7 @@ fn joined(graph: &Graph, node: NodeId) -> Option<Known> {
     let mut items = SmallVec::new();
     for value in graph.inputs(node) {
         let part = known(graph, value?)
-            .filter(|it| !it.is_scalar && items.len() + it.items.len() <= Lengths::MOST)?;
+            .filter(|it| !it.is_scalar && items.len() + it.items.len() <= LengthsOperator::MOST)?;
         items.extend(part.items);
     }
     Some(Known { items, is_scalar: false })
@@ -184,7 +191,7 @@ fn vectors(
 }
 
 /// The result of an `Equal` that asks which lengths are -1, as no axis's is.
-fn comparison(graph: &Graph, node: NodeId) -> Option<SmallVec<[Bool; Lengths::MOST]>> {
+fn comparison(graph: &Graph, node: NodeId) -> Option<SmallVec<[Bool; LengthsOperator::MOST]>> {
     graph.operator::<Binary>(node).filter(|it| it.0 == BinaryOp::Equal)?;
     let is_equal = |pair| match pair {
         (Length::Fixed(a), Length::Fixed(b)) => Some(Bool::from(a == b)),

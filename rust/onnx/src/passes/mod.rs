@@ -14,7 +14,7 @@ mod requantized;
 use tensorscope_base::Result;
 use tensorscope_core::Context;
 
-pub use self::fold::Budget;
+pub use self::fold::FoldingQuota;
 use crate::graph::{Graph, NodeId};
 use crate::operator::blame_file;
 use crate::operators::dense::Convert;
@@ -23,8 +23,8 @@ use crate::operators::views::Identity;
 /// Looks at one node, and rewrites the graph around it if it can.
 type Pass<'a> = &'a dyn Fn(&Context, &mut Graph, NodeId) -> Result<()>;
 
-pub fn optimize(ctx: &Context, graph: &mut Graph, budget: &Budget) -> Result<()> {
-    let fold: Pass = &|ctx, graph, node| fold::fold_constants(ctx, graph, node, budget);
+pub fn optimize(ctx: &Context, graph: &mut Graph, quota: &FoldingQuota) -> Result<()> {
+    let fold: Pass = &|ctx, graph, node| fold::fold_constants(ctx, graph, node, quota);
     // Each is shown every node, in an order in which they could run, before the next begins.
     let passes: &[Pass] = &[
         &bypass_identity,
@@ -53,7 +53,7 @@ pub fn optimize(ctx: &Context, graph: &mut Graph, budget: &Budget) -> Result<()>
     // Even a cycle that no output depends on is refused.
     graph.order(ctx)?;
     graph.prune(ctx)?;
-    budget.allow_for(graph);
+    quota.allow_for(graph);
     for pass in passes {
         for &node in graph.order(ctx)?.iter() {
             ctx.check_stop()?;

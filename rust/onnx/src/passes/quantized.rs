@@ -9,7 +9,7 @@ use tensorscope_ops::{movement, views};
 use crate::graph::{Graph, NodeId, ValueId};
 use crate::operator::Composed;
 use crate::operators::Nibbles;
-use crate::operators::dense::{Blocks, Convert, Linear, MatMul};
+use crate::operators::dense::{BlockWeight, Convert, LinearOperator, MatMul};
 use crate::operators::quantized::{GatherBlocks, MatMulNBits, NBits};
 
 /// The bytes that one task rearranges.
@@ -142,7 +142,7 @@ fn multiply_packed(ctx: &Context, graph: &mut Graph, node: NodeId, convert: Conv
     })
 }
 
-/// Makes a [`Linear`] of a `MatMulNBits` whose weight is a constant that the engine has kernels for.
+/// Makes a [`LinearOperator`] of a `MatMulNBits` whose weight is a constant that the engine has kernels for.
 pub fn pack_blocks(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> {
     match as_linear(graph, node) {
         Some((linear, inputs)) => graph.replace(ctx, node, "MatMulNBits", linear, &inputs),
@@ -150,7 +150,10 @@ pub fn pack_blocks(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()>
     }
 }
 
-fn as_linear(graph: &Graph, node: NodeId) -> Option<(Linear, [Option<ValueId>; Linear::INPUTS])> {
+fn as_linear(
+    graph: &Graph,
+    node: NodeId,
+) -> Option<(LinearOperator, [Option<ValueId>; LinearOperator::INPUTS])> {
     let Composed(MatMulNBits(format)) = graph.operator(node)?;
     let NBits { sides, bits, block_len, quantizes_inputs } = *format;
     let [x, values, scales, zero_points, groups, bias] =
@@ -169,6 +172,6 @@ fn as_linear(graph: &Graph, node: NodeId) -> Option<(Linear, [Option<ValueId>; L
         && is_constant(zero_points, &|it| !it.dtype().is_float())
         && is_constant(groups, &is_in_order);
     let format = BlockFormat::new(bits as i64, block_len as i64, zero_points.is_some()).ok()?;
-    let linear = Linear::of_blocks(Blocks { sides, format, quantizes_inputs });
+    let linear = LinearOperator::of_blocks(BlockWeight { sides, format, quantizes_inputs });
     suits.then_some((linear, [x, values, bias, None, None, zero_points, None, scales]))
 }

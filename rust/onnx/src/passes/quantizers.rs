@@ -71,7 +71,7 @@ pub fn are_bytes(dtype: DType) -> bool {
 }
 
 /// Constant integers that are dequantised to `float32` by constants.
-pub struct Stored<'a> {
+pub struct QuantizedConstant<'a> {
     pub values: &'a Tensor,
     pub scales: &'a Tensor,
     pub zero_points: Option<&'a Tensor>,
@@ -79,7 +79,7 @@ pub struct Stored<'a> {
     pub inputs: [Option<ValueId>; 3],
 }
 
-impl<'a> Stored<'a> {
+impl<'a> QuantizedConstant<'a> {
     /// What gives a node an input, if it has one scale, or one for each place along `axis`.
     pub fn before(graph: &'a Graph, node: NodeId, index: usize, axis: usize) -> Option<Self> {
         let (node, convert) = graph.produced_by::<Convert>(graph.input(node, index)?)?;

@@ -4,9 +4,9 @@ use tensorscope_base::{Result, ensure};
 use tensorscope_core::{Context, List, Tensor};
 use tensorscope_ops::movement;
 
-use super::{Operand, Run, Wiring};
+use super::{ModelRun, NodeInput, Wiring};
 use crate::Value;
-use crate::operator::{Call, Operator};
+use crate::operator::{NodeCall, Operator};
 
 /// The slots that follow a program's own, for the terms of a composite operator.
 pub const SPARE_SLOTS: usize = u32::BITS as usize;
@@ -31,9 +31,9 @@ impl Frame {
     #[inline]
     pub fn value<'a>(&'a self, wiring: Wiring<'a>, index: usize) -> Option<&'a Value> {
         match wiring.inputs.get(index)? {
-            Operand::Absent => None,
-            Operand::Constant(value) => Some(value),
-            Operand::Slot { slot, .. } => self.slots[*slot].as_ref(),
+            NodeInput::Absent => None,
+            NodeInput::Constant(value) => Some(value),
+            NodeInput::Slot { slot, .. } => self.slots[*slot].as_ref(),
         }
     }
 
@@ -45,8 +45,8 @@ impl Frame {
     /// An input itself if the node is its last reader, or else a clone with its right to grow.
     pub fn take(&mut self, wiring: Wiring, index: usize) -> Option<Value> {
         match *wiring.inputs.get(index)? {
-            Operand::Slot { slot, is_disposable: true, .. } => self.slots[slot].take(),
-            Operand::Slot { slot, .. } => self.slots[slot].as_mut().map(Value::hand_over),
+            NodeInput::Slot { slot, is_disposable: true, .. } => self.slots[slot].take(),
+            NodeInput::Slot { slot, .. } => self.slots[slot].as_mut().map(Value::hand_over),
             _ => self.value(wiring, index).cloned(),
         }
     }
@@ -66,7 +66,7 @@ impl Frame {
         ctx: &Context,
         operator: &dyn Operator,
         wiring: Wiring,
-        run: &Run,
+        run: &ModelRun,
     ) -> Result<()> {
         // An operator overwrites only the run's own values, never an input or a constant.
         let ctx = &ctx.for_temporaries();
@@ -79,7 +79,7 @@ impl Frame {
                 *view = movement::copy(ctx, view)?;
             }
         }
-        operator.run(ctx, &mut Call { frame: self, wiring, run, produced: 0 })?;
+        operator.run(ctx, &mut NodeCall { frame: self, wiring, run, produced: 0 })?;
         for (index, slot) in wiring.outputs.iter().enumerate() {
             let is_set = slot.is_none_or(|slot| self.slots[slot].is_some());
             ensure!(is_set, "it gives no output {index}");

@@ -13,17 +13,17 @@ use tensorscope_core::{Charge, Context, List};
 pub(crate) use self::frame::{Frame, SPARE_SLOTS};
 pub use self::given::Given;
 pub(crate) use self::rehearsal::{Fact, Forecast, Rehearsal, tensor_bytes};
-pub use self::run::{Run, Watcher};
-use self::selection::Selection;
+pub use self::run::{ModelRun, Watcher};
+use self::selection::StepSelection;
 pub(crate) use self::selection::Wanted;
 use self::wiring::Slots;
-pub(crate) use self::wiring::{Operand, Wiring};
+pub(crate) use self::wiring::{NodeInput, Wiring};
 use crate::graph::{Graph, ValueId};
 use crate::operator::{Action, Takes};
 use crate::{Value, ValueKind};
 
 pub(crate) struct Program {
-    steps: List<Step>,
+    steps: List<ProgramStep>,
     /// The slot of each input that is used.
     inputs: List<Option<usize>>,
     outputs: List<usize>,
@@ -31,9 +31,9 @@ pub(crate) struct Program {
     _charge: Charge,
 }
 
-struct Step {
+struct ProgramStep {
     action: Action,
-    inputs: List<Operand>,
+    inputs: List<NodeInput>,
     outputs: List<Option<usize>>,
 }
 
@@ -50,7 +50,11 @@ impl Program {
             let outputs = List::collect(ctx, graph.outputs(node).iter().map(output))?;
             action.number = *step_count;
             *step_count += 1;
-            steps.push(Step { action, inputs: slots.operands(ctx, &graph, node)?, outputs })?;
+            steps.push(ProgramStep {
+                action,
+                inputs: slots.operands(ctx, &graph, node)?,
+                outputs,
+            })?;
         }
         let outputs = List::collect(ctx, graph.outputs.iter().map(|&it| Ok(slots.of(it))))?;
         Ok(Self { steps, inputs, outputs, slot_count: slots.count, _charge: graph.charge })
@@ -68,9 +72,9 @@ impl Program {
         ctx: &Context,
         input: &mut dyn FnMut(usize) -> Result<Value>,
         wanted: Wanted,
-        run: &Run,
+        run: &ModelRun,
     ) -> Result<List<Value>> {
-        let selection = Selection::new(ctx, self, wanted)?;
+        let selection = StepSelection::new(ctx, self, wanted)?;
         let mut frame = Frame::new(ctx, self.slot_count)?;
         let mut outputs = List::with_capacity(ctx, self.outputs.len())?;
         for (index, slot) in selection.inputs(self) {
@@ -109,7 +113,7 @@ impl Program {
         wanted: Wanted,
         computes: bool,
     ) -> Result<Forecast> {
-        let selection = Selection::new(ctx, self, wanted)?;
+        let selection = StepSelection::new(ctx, self, wanted)?;
         let mut rehearsal = Rehearsal::new(ctx, self.slot_count)?;
         rehearsal.computes = computes;
         rehearsal.spend((self.outputs.len() * size_of::<Value>()) as u64 + selection.bytes());
@@ -128,12 +132,12 @@ impl Program {
     }
 }
 
-impl Step {
+impl ProgramStep {
     fn wiring(&self) -> Wiring<'_> {
         Wiring { inputs: &self.inputs, outputs: &self.outputs }
     }
 
-    fn run(&self, ctx: &Context, frame: &mut Frame, wiring: Wiring, run: &Run) -> Result<()> {
+    fn run(&self, ctx: &Context, frame: &mut Frame, wiring: Wiring, run: &ModelRun) -> Result<()> {
         let gives_strings = self.admit(|slot| frame.slots[slot].as_ref().map(Value::kind))?;
         frame.step(ctx, &*self.action.operator, wiring, run)?;
         let mut strings = wiring.outputs.iter().flatten().filter(|_| gives_strings);

@@ -6,8 +6,8 @@
 use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, Layout, List, Storage, shape};
 
-use super::{Frame, Given, Operand, Run, SPARE_SLOTS, Wiring};
-use crate::operator::{Operator, Plan};
+use super::{Frame, Given, ModelRun, NodeInput, SPARE_SLOTS, Wiring};
+use crate::operator::{NodePlan, Operator};
 use crate::{Value, ValueKind};
 
 /// The most elements in a value that is computed.
@@ -22,7 +22,7 @@ pub struct Forecast {
     pub largest: usize,
     /// Roughly the most operations that it takes.
     pub work: usize,
-    /// Whether it has a node that [cannot be computed ahead](Plan::never_ahead).
+    /// Whether it has a node that [cannot be computed ahead](NodePlan::never_ahead).
     pub needs_run: bool,
     pub outputs: List<Given>,
 }
@@ -52,7 +52,7 @@ impl Fact {
 }
 
 /// Stands for a storage.
-struct Block {
+struct SimulatedStorage {
     len: usize,
     users: usize,
 }
@@ -70,7 +70,7 @@ pub struct Rehearsal {
     pub computes: bool,
     /// See [`Forecast::needs_run`].
     pub needs_run: bool,
-    blocks: List<Block>,
+    blocks: List<SimulatedStorage>,
     /// It is wide enough that no sum of sizes overflows.
     used: u128,
     peak: u128,
@@ -118,7 +118,7 @@ impl Rehearsal {
     }
 
     pub fn allocate_bytes(&mut self, len: usize, dtype: DType, layout: Layout) -> Result<Fact> {
-        self.blocks.push(Block { len, users: 1 })?;
+        self.blocks.push(SimulatedStorage { len, users: 1 })?;
         self.spend(tensor_bytes(len));
         let block = Some(self.blocks.len() - 1);
         Ok(Fact { kind: ValueKind::Tensor, dtype, layout, block, is_writable: true })
@@ -156,8 +156,8 @@ impl Rehearsal {
     }
 
     /// Mirrors [`Frame::take`], for an input in a slot.
-    pub fn take(&mut self, operand: &Operand) -> Option<(Fact, Option<Value>)> {
-        let &Operand::Slot { slot, is_disposable, .. } = operand else { return None };
+    pub fn take(&mut self, operand: &NodeInput) -> Option<(Fact, Option<Value>)> {
+        let &NodeInput::Slot { slot, is_disposable, .. } = operand else { return None };
         if is_disposable {
             return Some((self.facts[slot].take()?, self.known.slots[slot].take()));
         }
@@ -202,7 +202,7 @@ impl Rehearsal {
     pub fn step(&mut self, ctx: &Context, operator: &dyn Operator, wiring: Wiring) -> Result<()> {
         let Planned { work, may_compute } = self.plan(ctx, operator, wiring)?;
         if self.computes && may_compute && work <= QUICK && self.can_compute(wiring) {
-            self.known.step(ctx, operator, wiring, &Run::new(ctx, None)?)?;
+            self.known.step(ctx, operator, wiring, &ModelRun::new(ctx, None)?)?;
             debug_assert!(wiring.outputs.iter().flatten().all(|&slot| self.agrees(slot)));
         }
         self.clear_dying(wiring);
@@ -226,7 +226,7 @@ impl Rehearsal {
                 self.release(&view);
             }
         }
-        let mut plan = Plan::new(self, wiring);
+        let mut plan = NodePlan::new(self, wiring);
         operator.plan(ctx, &mut plan)?;
         let (transient, work) = (u128::from(plan.transient), plan.work());
         let may_compute = plan.may_compute;

@@ -14,7 +14,7 @@ use crate::operator::Action;
 pub type Watcher<'a> = &'a dyn Fn(&Action) -> Result<()>;
 
 /// The options and the state of one run.
-pub struct Run<'a> {
+pub struct ModelRun<'a> {
     /// Which of the model's outputs to compute, if not all. The others are given as nothing.
     pub wanted: Option<&'a [bool]>,
     /// What decides the numbers of the random operators.
@@ -29,7 +29,7 @@ pub struct Run<'a> {
     loop_passes: Cell<u64>,
 }
 
-impl Run<'_> {
+impl ModelRun<'_> {
     /// Far more than a real model makes, and few enough that an empty loop ends in seconds.
     pub const MAX_LOOP_PASSES: u64 = 10_000_000;
 

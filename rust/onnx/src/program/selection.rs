@@ -3,12 +3,12 @@
 use tensorscope_base::Result;
 use tensorscope_core::{Context, List};
 
-use super::{Program, Step, Wiring};
+use super::{Program, ProgramStep, Wiring};
 
 /// Says of each output whether it is wanted.
 pub type Wanted<'a> = &'a dyn Fn(usize) -> bool;
 
-pub(super) enum Selection {
+pub(super) enum StepSelection {
     All,
     Part {
         /// The slots of all the steps' outputs, in order, without those that are not needed.
@@ -18,7 +18,7 @@ pub(super) enum Selection {
     },
 }
 
-impl Selection {
+impl StepSelection {
     pub fn new(ctx: &Context, program: &Program, wanted: Wanted) -> Result<Self> {
         if (0..program.outputs.len()).all(wanted) {
             return Ok(Self::All);
@@ -63,7 +63,7 @@ impl Selection {
     pub fn steps<'a>(
         &'a self,
         program: &'a Program,
-    ) -> impl Iterator<Item = (&'a Step, Wiring<'a>)> {
+    ) -> impl Iterator<Item = (&'a ProgramStep, Wiring<'a>)> {
         let mut end = 0;
         program.steps.iter().map(move |step| {
             let Self::Part { outputs, .. } = self else { return (step, step.wiring()) };

@@ -9,11 +9,11 @@ use crate::graph::{Graph, NodeId, ValueId};
 /// A node's inputs, and the slot of each output that is used.
 #[derive(Clone, Copy)]
 pub struct Wiring<'a> {
-    pub inputs: &'a [Operand],
+    pub inputs: &'a [NodeInput],
     pub outputs: &'a [Option<usize>],
 }
 
-pub enum Operand {
+pub enum NodeInput {
     Absent,
     Constant(Value),
     Slot {
@@ -27,7 +27,7 @@ pub enum Operand {
 
 impl Wiring<'_> {
     pub fn has(self, index: usize) -> bool {
-        !matches!(self.inputs.get(index), None | Some(Operand::Absent))
+        !matches!(self.inputs.get(index), None | Some(NodeInput::Absent))
     }
 
     pub fn wants(self, index: usize) -> bool {
@@ -42,14 +42,14 @@ impl Wiring<'_> {
     /// The index and slot of each input that is in one.
     pub(super) fn slots(self) -> impl Iterator<Item = (usize, usize)> {
         self.inputs.iter().enumerate().filter_map(|(index, operand)| match operand {
-            Operand::Slot { slot, .. } => Some((index, *slot)),
+            NodeInput::Slot { slot, .. } => Some((index, *slot)),
             _ => None,
         })
     }
 
     pub(super) fn dying_slots(self) -> impl Iterator<Item = usize> {
         self.inputs.iter().filter_map(|operand| match operand {
-            Operand::Slot { slot, is_last: true, .. } => Some(*slot),
+            NodeInput::Slot { slot, is_last: true, .. } => Some(*slot),
             _ => None,
         })
     }
@@ -97,14 +97,14 @@ impl Slots {
         ctx: &Context,
         graph: &Graph,
         node: NodeId,
-    ) -> Result<List<Operand>> {
+    ) -> Result<List<NodeInput>> {
         let mut inputs = List::with_capacity(ctx, graph.inputs(node).len())?;
         for value in graph.inputs(node) {
             let operand = match value.map(|it| (it, graph.constant(it))) {
-                None => Operand::Absent,
+                None => NodeInput::Absent,
                 Some((_, Some(tensor))) => {
                     inputs.pay_for(tensor.layout_overhead())?;
-                    Operand::Constant(tensor.clone().into())
+                    NodeInput::Constant(tensor.clone().into())
                 }
                 Some((value, None)) => self.read(value, node)?,
             };
@@ -113,7 +113,7 @@ impl Slots {
         Ok(inputs)
     }
 
-    fn read(&mut self, value: ValueId, node: NodeId) -> Result<Operand> {
+    fn read(&mut self, value: ValueId, node: NodeId) -> Result<NodeInput> {
         let lifetime = &mut self.values[value.0];
         lifetime.uses_left -= 1;
         let (slot, is_last) = (lifetime.slot, lifetime.uses_left == 0);
@@ -121,6 +121,6 @@ impl Slots {
         if is_last {
             self.free.push(slot)?;
         }
-        Ok(Operand::Slot { slot, is_last, is_disposable: is_last && !is_repeated })
+        Ok(NodeInput::Slot { slot, is_last, is_disposable: is_last && !is_repeated })
     }
 }

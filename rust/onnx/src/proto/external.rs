@@ -4,7 +4,7 @@ use std::path::{self, Component, Path, PathBuf};
 
 use tensorscope_base::{DType, Result, bail, ensure, error};
 use tensorscope_core::{Context, Description, Dims, List, Tensor, shape};
-use tensorscope_io::parsing::{Input, at, io_error};
+use tensorscope_io::parsing::{InputFile, at, io_error};
 use tensorscope_io::{Access, Stream, at_once};
 
 use super::ModelProto;
@@ -105,7 +105,7 @@ impl ModelProto {
         for group in tensors.chunk_by_mut(|a, b| place(a).0 == place(b).0) {
             let file =
                 confine(path, &external(group[0]).file).map_err(|it| blame(&group[0].name, it))?;
-            Input::with(ctx, &file, |input| {
+            InputFile::with(ctx, &file, |input| {
                 group.iter_mut().try_for_each(|tensor| {
                     let it @ &External { offset, len, .. } = external(tensor);
                     let data = &mut input.section(offset..offset.saturating_add(len as u64));

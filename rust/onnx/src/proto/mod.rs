@@ -12,7 +12,7 @@ use tensorscope_core::List;
 pub use self::external::Reopen;
 pub use self::parser::{read_model, read_tensor};
 pub use self::tensor::{
-    Contents, INT4, STRING, TensorProto, UINT4, dtype_of, is_nibbles, type_name,
+    INT4, STRING, TensorContents, TensorProto, UINT4, dtype_of, is_nibbles, type_name,
 };
 pub use self::types::ValueInfo;
 pub use self::wire::{Payload, Reader};

@@ -4,7 +4,7 @@ use tensorscope_base::{ErrorKind, Result, ensure};
 use tensorscope_core::{Context, List};
 use tensorscope_io::{Resumable, Stream};
 
-use super::tensor::{self, Parts};
+use super::tensor::{self, TensorFields};
 use super::types::value_info;
 use super::wire::{Field, MAX_TEXT, Reader};
 use super::{
@@ -20,7 +20,7 @@ const MAX_OPSETS: usize = 1024;
 
 /// Reads a model, but for its external data.
 pub async fn read_model(ctx: &Context<'_>, stream: &mut dyn Stream) -> Result<ModelProto> {
-    let (mut reader, mut parser) = (Reader::new(ctx, stream).await?, Parser::default());
+    let (mut reader, mut parser) = (Reader::new(ctx, stream).await?, ModelParser::default());
     let (mut graph, mut ir_version) = (None, None);
     let (mut opsets, mut metadata) = (Opsets(List::with_capacity(ctx, 0)?), Texts::new(ctx)?);
     let mut functions = List::with_capacity(ctx, 0)?;
@@ -62,7 +62,7 @@ pub async fn read_model(ctx: &Context<'_>, stream: &mut dyn Stream) -> Result<Mo
 pub async fn read_tensor(ctx: &Context<'_>, stream: &mut dyn Stream) -> Result<TensorProto> {
     let mut reader = Reader::new(ctx, stream).await?;
     let fields = reader.file();
-    Parts::read(&mut reader, fields).await?.assemble(ctx)
+    TensorFields::read(&mut reader, fields).await?.assemble(ctx)
 }
 
 /// Appends a key and its value, which may be long, such as a list of class names.
@@ -94,14 +94,14 @@ impl Opsets {
 }
 
 #[derive(Default)]
-struct Parser {
+struct ModelParser {
     nodes: usize,
     tensors: usize,
     /// The bytes by which its tensors are longer than any name.
     bulk: u64,
 }
 
-impl Parser {
+impl ModelParser {
     fn function<'r>(
         &'r mut self,
         reader: &'r mut Reader,
@@ -269,10 +269,9 @@ impl Parser {
         ensure!(self.tensors <= MAX_ITEMS, Format, "it has more than {MAX_ITEMS} tensors");
         self.bulk = self.bulk.saturating_add(field.len()?.saturating_sub(MAX_TEXT));
         let (ctx, fields) = (reader.ctx, reader.message(field)?);
-        Resumable::new(
-            &ctx,
-            move || async move { Parts::read(reader, fields).await?.assemble(&ctx) },
-        )
+        Resumable::new(&ctx, move || async move {
+            TensorFields::read(reader, fields).await?.assemble(&ctx)
+        })
     }
 
     fn sparse_tensor<'r>(

@@ -6,12 +6,12 @@ use std::mem;
 
 use tensorscope_base::{DType, Error, ErrorKind, Result, bail, ensure, error};
 use tensorscope_core::{Context, Description, Dims, List, MAX_RANK, Tensor, shape};
-use tensorscope_ops::indexing::{self, Combine, Index};
+use tensorscope_ops::indexing::{self, IndexTerm, ScatterMode};
 use tensorscope_ops::{joining, views};
 
 use super::Visitor;
 use super::external::{External, Location};
-use super::wire::{Field, Fields, Payload, Reader};
+use super::wire::{Field, FieldCursor, Payload, Reader};
 use crate::{Text, Texts};
 
 /// The code of strings in `TensorProto.DataType`.
@@ -24,10 +24,10 @@ pub struct TensorProto {
     /// The code of its element type.
     pub code: i64,
     pub shape: Dims,
-    pub(super) elements: Elements,
+    pub(super) elements: PendingElements,
 }
 
-pub(super) enum Elements {
+pub(super) enum PendingElements {
     /// Until they are taken, and if their type is supported.
     Held(Cell<Option<Tensor>>),
     External(External),
@@ -37,7 +37,7 @@ pub(super) enum Elements {
 }
 
 /// A tensor's elements.
-pub enum Contents<'p> {
+pub enum TensorContents<'p> {
     Numbers(Tensor),
     /// 4-bit integers, two in each byte of a vector.
     Nibbles {
@@ -47,7 +47,7 @@ pub enum Contents<'p> {
     Strings(&'p Texts),
 }
 
-impl Elements {
+impl PendingElements {
     pub fn external(&self) -> Option<&External> {
         if let Self::External(external) = self { Some(external) } else { None }
     }
@@ -65,49 +65,55 @@ impl TensorProto {
             bail!(Format, "a sparse tensor lacks its values or its indices");
         };
         let (name, code) = (Text::new(ctx, values.name.as_str())?, values.code);
-        let elements = Elements::Sparse(List::collect(ctx, [values, indices].map(Ok).into_iter())?);
+        let elements =
+            PendingElements::Sparse(List::collect(ctx, [values, indices].map(Ok).into_iter())?);
         Ok(Self { name, code, shape, elements })
     }
 
     /// Hands over the elements, so that they are freed as soon as their new owner is done, unless
     /// they `are_needed_again`.
-    pub fn contents(&self, ctx: &Context, are_needed_again: bool) -> Result<Contents<'_>> {
+    pub fn contents(&self, ctx: &Context, are_needed_again: bool) -> Result<TensorContents<'_>> {
         let tensor = match &self.elements {
-            Elements::Strings(texts) => return Ok(Contents::Strings(texts)),
-            Elements::External(_) => None,
-            Elements::Held(held) => {
+            PendingElements::Strings(texts) => return Ok(TensorContents::Strings(texts)),
+            PendingElements::External(_) => None,
+            PendingElements::Held(held) => {
                 held.take().inspect(|it| held.set(are_needed_again.then(|| it.clone())))
             }
-            Elements::Sparse(parts) => {
+            PendingElements::Sparse(parts) => {
                 let [values, indices] = [0, 1].map(|it| parts[it].numbers(ctx, are_needed_again));
                 let dense = densify(ctx, &values?, indices?, &self.shape);
                 Some(dense.map_err(|error| blame(&self.name, error))?)
             }
         };
         match (tensor.ok_or_else(|| self.unsupported())?, self.code) {
-            (bytes, UINT4 | INT4) => Ok(Contents::Nibbles { bytes, is_signed: self.code == INT4 }),
-            (numbers, _) => Ok(Contents::Numbers(numbers)),
+            (bytes, UINT4 | INT4) => {
+                Ok(TensorContents::Nibbles { bytes, is_signed: self.code == INT4 })
+            }
+            (numbers, _) => Ok(TensorContents::Numbers(numbers)),
         }
     }
 
     /// [`Self::contents`], which must have a dtype.
     pub fn numbers(&self, ctx: &Context, are_needed_again: bool) -> Result<Tensor> {
         match self.contents(ctx, are_needed_again)? {
-            Contents::Numbers(tensor) => Ok(tensor),
+            TensorContents::Numbers(tensor) => Ok(tensor),
             _ => Err(self.unsupported()),
         }
     }
 
     /// Takes what reading its external data has given.
     pub(super) fn resolve(&mut self, read: Result<Tensor>) -> Result<()> {
-        self.elements = Elements::Held(Some(read.map_err(|it| blame(&self.name, it))?).into());
+        self.elements =
+            PendingElements::Held(Some(read.map_err(|it| blame(&self.name, it))?).into());
         Ok(())
     }
 
     /// Shows `visit` this, or the parts of a sparse one.
     pub(super) fn visit<'p>(&'p mut self, visit: Visitor<'_, 'p>) -> Result<()> {
         match self {
-            Self { elements: Elements::Sparse(parts), .. } => parts.iter_mut().try_for_each(visit),
+            Self { elements: PendingElements::Sparse(parts), .. } => {
+                parts.iter_mut().try_for_each(visit)
+            }
             _ => visit(self),
         }
     }
@@ -164,7 +170,7 @@ pub fn type_name(code: i64) -> Cow<'static, str> {
 }
 
 /// The fields of a tensor, which may come in any order.
-pub struct Parts {
+pub struct TensorFields {
     name: Text,
     code: i64,
     shape: Dims,
@@ -177,7 +183,7 @@ pub struct Parts {
     is_external: bool,
 }
 
-impl Parts {
+impl TensorFields {
     fn new(ctx: &Context) -> Result<Self> {
         Ok(Self {
             name: Text::new(ctx, "")?,
@@ -193,7 +199,7 @@ impl Parts {
     }
 
     /// Reads a tensor's message.
-    pub async fn read(reader: &mut Reader<'_>, mut fields: Fields) -> Result<Self> {
+    pub async fn read(reader: &mut Reader<'_>, mut fields: FieldCursor) -> Result<Self> {
         let mut parts = Self::new(&reader.ctx)?;
         while let Some(field) = reader.next(&mut fields).await? {
             parts.add(reader, field).await?;
@@ -225,7 +231,7 @@ impl Parts {
         Ok(TensorProto { name: self.name, code: self.code, shape: self.shape, elements })
     }
 
-    fn elements(&mut self, ctx: &Context) -> Result<Elements> {
+    fn elements(&mut self, ctx: &Context) -> Result<PendingElements> {
         let (dtype, shape) = match (dtype_of(self.code), self.code) {
             (Some(dtype), _) => (dtype, self.shape.clone()),
             (_, UINT4 | INT4) => {
@@ -233,13 +239,18 @@ impl Parts {
                 (DType::UInt8, Dims::from_slice(&[count.div_ceil(2)]))
             }
             (_, STRING) => {
-                return Ok(Elements::Strings(mem::replace(&mut self.texts, Texts::new(ctx)?)));
+                return Ok(PendingElements::Strings(mem::replace(
+                    &mut self.texts,
+                    Texts::new(ctx)?,
+                )));
             }
-            _ => return Ok(Elements::Held(None.into())),
+            _ => return Ok(PendingElements::Held(None.into())),
         };
         match self.is_external {
-            true => mem::take(&mut self.location).holding(dtype, &shape).map(Elements::External),
-            false => Ok(Elements::Held(Some(self.numbers(ctx, dtype, &shape)?).into())),
+            true => {
+                mem::take(&mut self.location).holding(dtype, &shape).map(PendingElements::External)
+            }
+            false => Ok(PendingElements::Held(Some(self.numbers(ctx, dtype, &shape)?).into())),
         }
     }
 
@@ -286,8 +297,8 @@ fn densify(ctx: &Context, values: &Tensor, indices: Tensor, shape: &[usize]) -> 
         [_] => (views::flatten(ctx, &dense)?, List::collect(ctx, [Ok(indices)].into_iter())?),
         _ => bail!("its indices, {indices}, do not fit the shape {shape:?}"),
     };
-    let terms: Vec<_> = columns.iter().map(Index::Tensor).collect();
-    indexing::scatter(ctx, &target, &terms, values, Combine::Replace)?;
+    let terms: Vec<_> = columns.iter().map(IndexTerm::Tensor).collect();
+    indexing::scatter(ctx, &target, &terms, values, ScatterMode::Replace)?;
     Ok(dense)
 }
 

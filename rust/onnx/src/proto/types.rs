@@ -5,7 +5,7 @@ use tensorscope_core::{List, MAX_RANK};
 
 use super::STRING;
 use super::wire::{Field, Reader};
-use crate::{Axis, PortKind, Text};
+use crate::{DeclaredAxis, PortKind, Text};
 
 pub struct ValueInfo {
     pub name: Text,
@@ -17,7 +17,7 @@ pub struct ValueInfo {
     pub has_string_keys: bool,
     /// The element type of the tensor that it is or holds, or else zero, and that tensor's axes.
     pub code: i64,
-    pub shape: Option<List<Axis>>,
+    pub shape: Option<List<DeclaredAxis>>,
     /// A kind of value that it is or holds, and that cannot be run.
     pub unsupported: Option<&'static str>,
 }
@@ -105,7 +105,7 @@ async fn tensor_type(reader: &mut Reader<'_>, field: Field, info: &mut ValueInfo
     Ok(())
 }
 
-async fn axes(reader: &mut Reader<'_>, field: Field) -> Result<List<Axis>> {
+async fn axes(reader: &mut Reader<'_>, field: Field) -> Result<List<DeclaredAxis>> {
     let mut axes = List::with_capacity(&reader.ctx, 0)?;
     let mut fields = reader.message(field)?;
     while let Some(field) = reader.next(&mut fields).await? {
@@ -117,16 +117,22 @@ async fn axes(reader: &mut Reader<'_>, field: Field) -> Result<List<Axis>> {
     Ok(axes)
 }
 
-async fn axis(reader: &mut Reader<'_>, field: Field) -> Result<Axis> {
-    let mut axis = Axis::Any;
+async fn axis(reader: &mut Reader<'_>, field: Field) -> Result<DeclaredAxis> {
+    let mut axis = DeclaredAxis::Any;
     let mut fields = reader.message(field)?;
     while let Some(field) = reader.next(&mut fields).await? {
         match field.number {
             // Some exporters write -1 for a length that may vary.
-            1 => axis = usize::try_from(field.int()?).map_or(Axis::Any, Axis::Fixed),
+            1 => {
+                axis = usize::try_from(field.int()?).map_or(DeclaredAxis::Any, DeclaredAxis::Fixed)
+            }
             2 => {
                 let name = reader.text(field).await?;
-                axis = if name.as_str().is_empty() { Axis::Any } else { Axis::Named(name) };
+                axis = if name.as_str().is_empty() {
+                    DeclaredAxis::Any
+                } else {
+                    DeclaredAxis::Named(name)
+                };
             }
             _ => {}
         }

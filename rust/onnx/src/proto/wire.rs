@@ -59,7 +59,7 @@ impl Field {
 }
 
 /// A place among the fields of a message, which must be read to its end.
-pub struct Fields {
+pub struct FieldCursor {
     /// Where the next field starts.
     next: u64,
     /// Where the message around this one ends.
@@ -94,18 +94,18 @@ impl<'a> Reader<'a> {
     }
 
     /// The fields of the whole file.
-    pub fn file(&self) -> Fields {
-        Fields { next: self.position, outer_end: self.end }
+    pub fn file(&self) -> FieldCursor {
+        FieldCursor { next: self.position, outer_end: self.end }
     }
 
     /// The fields of the message that `field` holds.
-    pub fn message(&mut self, field: Field) -> Result<Fields> {
+    pub fn message(&mut self, field: Field) -> Result<FieldCursor> {
         let outer_end = std::mem::replace(&mut self.end, self.position + field.len()?);
-        Ok(Fields { next: self.position, outer_end })
+        Ok(FieldCursor { next: self.position, outer_end })
     }
 
     /// The next field, after skipping what was left unread of the last.
-    pub async fn next(&mut self, fields: &mut Fields) -> Result<Option<Field>> {
+    pub async fn next(&mut self, fields: &mut FieldCursor) -> Result<Option<Field>> {
         self.pieces(fields.next - self.position, |_| Ok(())).await?;
         if self.position >= self.end || (self.end == UNKNOWN && !self.refill().await?) {
             self.end = fields.outer_end;
@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
         if !matches!(field.payload, Payload::Bytes(_)) {
             return visit(field.int()?);
         }
-        let Fields { outer_end, .. } = self.message(field)?;
+        let FieldCursor { outer_end, .. } = self.message(field)?;
         while self.position < self.end {
             visit(self.varint().await? as i64)?;
         }

@@ -14,7 +14,7 @@ use tensorscope_ops::creation;
 
 pub use self::message::Message;
 pub use self::values::{read_tensor, read_value};
-use crate::{Axis, Given, LoadOptions, Model, Port, PortKind, Run, Sequence, Value};
+use crate::{DeclaredAxis, Given, LoadOptions, Model, ModelRun, Port, PortKind, Sequence, Value};
 
 /// A run, with what was foretold of it.
 pub struct Measured {
@@ -32,7 +32,7 @@ pub fn run_within_forecast(
     ctx: &Context,
     model: &Model,
     inputs: &[Value],
-    run: &Run,
+    run: &ModelRun,
 ) -> Result<Measured> {
     let given = List::collect(ctx, inputs.iter().map(|input| Ok(Given::of(input))))?;
     let required = match model.required_bytes(ctx, &given, run.wanted) {
@@ -47,15 +47,15 @@ pub fn run_within_forecast(
 }
 
 /// Feeds arbitrary bytes to the loader, and runs those that it takes.
-pub struct Harness(Fixture);
+pub struct ModelHarness(Fixture);
 
-impl Default for Harness {
+impl Default for ModelHarness {
     fn default() -> Self {
         Self(Fixture::with(1, 32 << 20))
     }
 }
 
-impl Harness {
+impl ModelHarness {
     /// Whether the bytes load.
     ///
     /// # Panics
@@ -102,8 +102,8 @@ fn exercise(ctx: &Context, model: &Model) -> Option<()> {
 }
 
 /// A value that suits a port.
-fn ones(ctx: &Context, port: &Port, run: &Run) -> Result<Value> {
-    let len = |axis: &Axis| if let Axis::Fixed(len) = axis { *len } else { 2 };
+fn ones(ctx: &Context, port: &Port, run: &ModelRun) -> Result<Value> {
+    let len = |axis: &DeclaredAxis| if let DeclaredAxis::Fixed(len) = axis { *len } else { 2 };
     let tensor = |shape: &[usize]| -> Result<Value> {
         Ok(match port.holds_strings {
             true => {

@@ -5,7 +5,7 @@ use tensorscope_core::{Context, List, Tensor};
 use tensorscope_io::at_once;
 use tensorscope_ops::{joining, views};
 
-use crate::proto::{self, Contents, Payload, Reader};
+use crate::proto::{self, Payload, Reader, TensorContents};
 use crate::{Port, PortKind, Sequence, Value, Vocabulary};
 
 /// Reads a serialised `TensorProto` of numbers.
@@ -25,7 +25,7 @@ pub fn read_value(
     if !port.is_optional {
         return read_kind(ctx, kind, bytes, vocabulary);
     }
-    let is_element = |field: &&Field| (3..=6).contains(&field.number);
+    let is_element = |field: &&ParsedField| (3..=6).contains(&field.number);
     match fields(ctx, bytes)?.iter().find(is_element) {
         Some(element) => read_kind(ctx, kind, &element.bytes, vocabulary),
         None => Ok(Value::Nothing),
@@ -44,11 +44,11 @@ fn read_kind(
         _ => {
             let tensor = at_once(proto::read_tensor(ctx, &mut bytes))?;
             match tensor.contents(ctx, false)? {
-                Contents::Numbers(numbers) => Ok(numbers.into()),
-                Contents::Strings(it) => {
+                TensorContents::Numbers(numbers) => Ok(numbers.into()),
+                TensorContents::Strings(it) => {
                     vocabulary.ids(ctx, it.iter(), &tensor.shape).map(Value::Strings)
                 }
-                Contents::Nibbles { .. } => bail!("4-bit integers can only be constants"),
+                TensorContents::Nibbles { .. } => bail!("4-bit integers can only be constants"),
             }
         }
     }
@@ -94,17 +94,17 @@ fn stacked(ctx: &Context, parts: &[Value]) -> Result<Value> {
     Ok(parts[0].with_tensor(stack))
 }
 
-struct Field {
+struct ParsedField {
     number: u64,
     int: i64,
     bytes: List<u8>,
 }
 
-fn numbered(fields: &[Field], number: u64) -> impl Iterator<Item = &Field> {
+fn numbered(fields: &[ParsedField], number: u64) -> impl Iterator<Item = &ParsedField> {
     fields.iter().filter(move |field| field.number == number)
 }
 
-fn fields(ctx: &Context, mut bytes: &[u8]) -> Result<Vec<Field>> {
+fn fields(ctx: &Context, mut bytes: &[u8]) -> Result<Vec<ParsedField>> {
     at_once(async {
         let (mut reader, mut all) = (Reader::new(ctx, &mut bytes).await?, Vec::new());
         let mut fields = reader.file();
@@ -113,7 +113,7 @@ fn fields(ctx: &Context, mut bytes: &[u8]) -> Result<Vec<Field>> {
             if let Payload::Bytes(_) = field.payload {
                 reader.append(field, &mut bytes).await?;
             }
-            all.push(Field { number: field.number, int: field.int().unwrap_or(0), bytes });
+            all.push(ParsedField { number: field.number, int: field.int().unwrap_or(0), bytes });
         }
         Ok(all)
     })

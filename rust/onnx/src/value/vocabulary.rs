@@ -7,7 +7,7 @@ use tensorscope_base::{DType, Result, ensure, error};
 use tensorscope_core::{Context, Tensor, shape};
 
 use crate::Texts;
-use crate::table::Table;
+use crate::table::ChargedMap;
 
 /// Numbers each distinct string. A model has one for the strings in its file, and each run has one
 /// that continues it.
@@ -15,12 +15,12 @@ pub struct Vocabulary {
     base: Option<Arc<Vocabulary>>,
     texts: Texts,
     /// Places in `texts` by hash. A string whose hash is taken has the next that is free.
-    places: Table<u64, usize>,
+    places: ChargedMap<u64, usize>,
 }
 
 impl Vocabulary {
     pub(crate) fn new(ctx: &Context, base: Option<Arc<Self>>) -> Result<Self> {
-        Ok(Self { base, texts: Texts::new(ctx)?, places: Table::new(ctx)? })
+        Ok(Self { base, texts: Texts::new(ctx)?, places: ChargedMap::new(ctx)? })
     }
 
     /// The id of a string, which is added if it is new. Ids count up from zero.

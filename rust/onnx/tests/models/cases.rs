@@ -13,9 +13,9 @@ use tensorscope_base::{Result, ensure, error};
 use tensorscope_core::testing::{Fixture, scattered};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_onnx::testing::{Measured, read_tensor, read_value, run_within_forecast};
-use tensorscope_onnx::{Model, Port, Run, Value};
+use tensorscope_onnx::{Model, ModelRun, Port, Value};
 
-use crate::comparison::{Tolerance, compare};
+use crate::comparison::{CaseTolerance, compare};
 
 /// The files of one case, by name.
 pub struct Case(BTreeMap<String, Vec<u8>>);
@@ -41,7 +41,7 @@ pub fn read_archive(path: &Path) -> BTreeMap<String, Case> {
 /// Checks the cases at their own tolerances, or else at this one and the ONNX project's relative one.
 pub fn check_all(cases: &BTreeMap<String, Case>, absolute_tolerance: f64) {
     let fixture = Fixture::new();
-    let usual = Tolerance { relative: 1e-3, absolute: absolute_tolerance };
+    let usual = CaseTolerance { relative: 1e-3, absolute: absolute_tolerance };
     for_each(cases.iter(), "pass", |case| case.check(&fixture.ctx(), usual));
 }
 
@@ -85,10 +85,13 @@ impl Case {
     }
 
     /// What `tolerances.txt` states for an output: a line with the relative and the absolute one.
-    fn tolerance(&self, output: usize) -> Option<Tolerance> {
+    fn tolerance(&self, output: usize) -> Option<CaseTolerance> {
         let line = str::from_utf8(self.0.get("tolerances.txt")?).unwrap().lines().nth(output);
         let (relative, absolute) = line.unwrap().split_once(' ').unwrap();
-        Some(Tolerance { relative: relative.parse().unwrap(), absolute: absolute.parse().unwrap() })
+        Some(CaseTolerance {
+            relative: relative.parse().unwrap(),
+            absolute: absolute.parse().unwrap(),
+        })
     }
 
     pub fn values(
@@ -96,7 +99,7 @@ impl Case {
         ctx: &Context,
         role: &str,
         ports: &[Port],
-        run: &Run,
+        run: &ModelRun,
     ) -> Result<Vec<Value>> {
         let files = (0..).map_while(|index| self.0.get(&format!("{role}_{index}.pb")));
         let read = |(port, bytes): (_, &Vec<u8>)| {
@@ -106,7 +109,7 @@ impl Case {
     }
 
     /// Runs on the inputs as they are and as views, each time within the forecast if there is one.
-    fn check(&self, ctx: &Context, usual: Tolerance) -> Result<()> {
+    fn check(&self, ctx: &Context, usual: CaseTolerance) -> Result<()> {
         let model = Model::read(ctx, "model", &mut self.model())?;
         let run = model.new_run(ctx)?;
         let inputs = self.values(ctx, "input", model.inputs(), &run)?;

@@ -7,12 +7,12 @@ use tensorscope_onnx::Value;
 
 /// An element may be off by the absolute part, plus the relative part of what is expected.
 #[derive(Clone, Copy, Default)]
-pub struct Tolerance {
+pub struct CaseTolerance {
     pub relative: f64,
     pub absolute: f64,
 }
 
-impl Tolerance {
+impl CaseTolerance {
     /// This, unless a value holds no floats.
     pub fn for_floats_of(self, value: &Value) -> Self {
         match value {
@@ -24,8 +24,8 @@ impl Tolerance {
     }
 }
 
-pub fn compare(found: &Value, expected: &Value, tolerance: Tolerance) -> Result<()> {
-    let exact = Tolerance::default();
+pub fn compare(found: &Value, expected: &Value, tolerance: CaseTolerance) -> Result<()> {
+    let exact = CaseTolerance::default();
     match (found, expected) {
         (Value::Tensor(a), Value::Tensor(b)) => compare_tensors(a, b, tolerance),
         (Value::Strings(a), Value::Strings(b)) => compare_tensors(a, b, exact),
@@ -47,10 +47,10 @@ pub fn compare(found: &Value, expected: &Value, tolerance: Tolerance) -> Result<
     }
 }
 
-fn compare_tensors(found: &Tensor, expected: &Tensor, tolerance: Tolerance) -> Result<()> {
+fn compare_tensors(found: &Tensor, expected: &Tensor, tolerance: CaseTolerance) -> Result<()> {
     let is_alike = found.dtype() == expected.dtype() && found.shape() == expected.shape();
     ensure!(is_alike, "it is {found}, not {expected}");
-    let Tolerance { relative, absolute } = tolerance;
+    let CaseTolerance { relative, absolute } = tolerance;
     if !found.dtype().is_float() {
         // Not every `int64` is a `float64`, so the difference is taken first.
         for (at, (a, b)) in to_vec::<i64>(found).into_iter().zip(to_vec(expected)).enumerate() {

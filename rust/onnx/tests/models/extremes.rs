@@ -11,7 +11,7 @@ use tensorscope_onnx::testing::Message;
 use tensorscope_onnx::{Given, Model, Value};
 use tensorscope_ops::creation;
 
-/// Valid nodes, as [`Node::parse`] reads them.
+/// Valid nodes, as [`TestNode::parse`] reads them.
 const NODES: &[&str] = &[
     "AffineGrid align_corners=1 float[2,2,3] int[4]2,1,3,4",
     "BitCast to=6 float[2,3]",
@@ -55,21 +55,21 @@ const NODES: &[&str] = &[
 ];
 
 #[derive(Clone, Debug)]
-struct Node {
+struct TestNode {
     op_type: &'static str,
-    attributes: Vec<(&'static str, Attribute)>,
-    inputs: Vec<Input>,
+    attributes: Vec<(&'static str, TestAttribute)>,
+    inputs: Vec<TestInput>,
 }
 
 #[derive(Clone, Debug)]
-enum Attribute {
+enum TestAttribute {
     Int(i64),
     Ints(Vec<i64>),
     Text(&'static str),
 }
 
 #[derive(Clone, Debug)]
-struct Input {
+struct TestInput {
     shape: Vec<usize>,
     /// They repeat to fill the shape. Without any, the input holds floats.
     ints: Vec<i64>,
@@ -80,7 +80,7 @@ fn numbers<T: std::str::FromStr>(list: &str) -> Vec<T> {
     list.split([',', '[', ']']).filter_map(|it| it.parse().ok()).collect()
 }
 
-impl Node {
+impl TestNode {
     /// An operator, its attributes, and its inputs, each a shape and any integers that it holds.
     fn parse(text: &'static str) -> Self {
         let mut words = text.split_whitespace();
@@ -88,14 +88,14 @@ impl Node {
         for word in words {
             if let Some((name, value)) = word.split_once('=') {
                 let other = match value.starts_with('[') {
-                    true => Attribute::Ints(numbers(value)),
-                    false => Attribute::Text(value),
+                    true => TestAttribute::Ints(numbers(value)),
+                    false => TestAttribute::Text(value),
                 };
-                node.attributes.push((name, value.parse().map_or(other, Attribute::Int)));
+                node.attributes.push((name, value.parse().map_or(other, TestAttribute::Int)));
             } else {
                 let (shape, ints) = word.split_once(']').unwrap();
                 let (shape, ints) = (numbers(shape), numbers(ints));
-                node.inputs.push(Input { shape, ints, floats: [1.0, 1.5] });
+                node.inputs.push(TestInput { shape, ints, floats: [1.0, 1.5] });
             }
         }
         node
@@ -106,11 +106,11 @@ impl Node {
         let int = random.pick(&[0, 1, -1, 2, 3, 1000, wide, wide + 2, max / 2, max, i64::MIN]);
         let floats = [f32::NAN, f32::INFINITY, -f32::INFINITY, 1e30, -1e30, 1e9, -3.0, 0.0];
         let chosen = random.below(self.inputs.len());
-        let Input { shape, ints, floats: own } = &mut self.inputs[chosen];
+        let TestInput { shape, ints, floats: own } = &mut self.inputs[chosen];
         let attribute = random.below(self.attributes.len().max(1));
         match (random.below(8), self.attributes.get_mut(attribute)) {
-            (0 | 1, Some((_, Attribute::Int(value)))) => *value = int,
-            (0 | 1, Some((_, Attribute::Ints(items)))) => overwrite(items, int, random),
+            (0 | 1, Some((_, TestAttribute::Int(value)))) => *value = int,
+            (0 | 1, Some((_, TestAttribute::Ints(items)))) => overwrite(items, int, random),
             (2, _) if random.below(2) == 0 => drop(shape.pop()),
             (2, _) => shape.push(1),
             (3 | 4, _) => {
@@ -135,9 +135,9 @@ impl Node {
         for (name, value) in &self.attributes {
             let named = Message::default().bytes(1, name);
             let attribute = match value {
-                Attribute::Int(int) => named.int(20, 2).int(3, *int),
-                Attribute::Text(text) => named.int(20, 3).bytes(4, text),
-                Attribute::Ints(ints) => {
+                TestAttribute::Int(int) => named.int(20, 2).int(3, *int),
+                TestAttribute::Text(text) => named.int(20, 3).bytes(4, text),
+                TestAttribute::Ints(ints) => {
                     ints.iter().fold(named.int(20, 7), |it, &int| it.int(8, int))
                 }
             };
@@ -152,7 +152,7 @@ impl Node {
     }
 
     fn tensors(&self, ctx: &Context) -> Result<Vec<Tensor>> {
-        let tensor = |Input { shape, ints, floats }: &Input| {
+        let tensor = |TestInput { shape, ints, floats }: &TestInput| {
             let dtype = if ints.is_empty() { DType::Float32 } else { DType::Int64 };
             let mut tensor = creation::full(ctx, Scalar::Int(0), dtype, shape)?;
             match dtype {
@@ -201,7 +201,7 @@ fn they_give_an_answer_or_an_error_within_the_forecast() {
     let (fixture, mut random) = (Fixture::with(2, 64 << 20), Seeded(13));
     let (ctx, mut answered, mut failures) = (fixture.ctx(), 0, Vec::new());
     for text in NODES {
-        let valid = Node::parse(text);
+        let valid = TestNode::parse(text);
         valid.run(&ctx, usize::MAX).unwrap_or_else(|error| panic!("{text}: {error}"));
         for _ in 0..MUTANTS {
             let mut node = valid.clone();
@@ -232,7 +232,7 @@ fn bad_arguments_are_named() {
         ("BitCast to=7 float[2]", "float32 and int64 differ in width"),
         ("Det int[2,2]1", "it needs floats, not int64"),
     ] {
-        let error = Node::parse(text).run(&fixture.ctx(), usize::MAX).unwrap_err().to_string();
+        let error = TestNode::parse(text).run(&fixture.ctx(), usize::MAX).unwrap_err().to_string();
         assert!(error.contains(words), "{text}: {error}");
     }
 }
@@ -245,7 +245,7 @@ fn long_work_on_little_data_stops() {
         "DFT onesided=1 float[102,16384,1]",
         "Det float[700,700]",
     ] {
-        let mut node = Node::parse(text);
+        let mut node = TestNode::parse(text);
         // An elimination ends early at a pivot of zero, which a NaN never is.
         node.inputs[0].floats[0] = f32::NAN;
         let error = node.run(&fixture.ctx(), 100).unwrap_err();
@@ -256,7 +256,7 @@ fn long_work_on_little_data_stops() {
 #[test]
 fn a_region_far_larger_than_its_image_takes_no_longer() {
     let (fixture, mut node) =
-        (Fixture::new(), Node::parse("RoiAlign float[1,1,3,3] float[1,4] int[1]0"));
+        (Fixture::new(), TestNode::parse("RoiAlign float[1,1,3,3] float[1,4] int[1]0"));
     let ctx = fixture.ctx();
     node.inputs[0].floats = [2.0; 2];
     let (model, mut inputs) = (node.load(&ctx).unwrap(), node.tensors(&ctx).unwrap());

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use tensorscope_base::testing::Seeded;
 use tensorscope_onnx::operators;
-use tensorscope_onnx::testing::Harness;
+use tensorscope_onnx::testing::ModelHarness;
 
 use crate::cases::{Case, check_all, read_archive};
 
@@ -26,7 +26,7 @@ fn older_and_rarer_forms_agree_with_other_runtimes() {
 #[test]
 fn mutants_do_no_harm() {
     const MUTANTS: usize = 60_000;
-    let (harness, mut random) = (Harness::default(), Seeded(7));
+    let (harness, mut random) = (ModelHarness::default(), Seeded(7));
     let files = fs::read_dir(Path::new(CRATE).join("tests")).unwrap().map(|it| it.unwrap().path());
     let mut archives: Vec<_> = files.filter(|it| it.extension() == Some("gz".as_ref())).collect();
     archives.sort();

@@ -8,20 +8,20 @@ use tensorscope_core::testing::{Fixture, to_vec};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_onnx::Model;
 use tensorscope_onnx::operator::ML;
-use tensorscope_onnx::testing::{Harness, Message};
+use tensorscope_onnx::testing::{Message, ModelHarness};
 
 use crate::loading::{assert_refused, read};
 use crate::stopping::assert_model_stops_in;
 
 /// A node whose lists can be replaced one by one.
 #[derive(Clone)]
-struct Node {
+struct EditableNode {
     call: Message,
     ints: BTreeMap<&'static str, Vec<i64>>,
     floats: BTreeMap<&'static str, Vec<f32>>,
 }
 
-impl Node {
+impl EditableNode {
     fn new(call: Message) -> Self {
         Self { call, ints: BTreeMap::new(), floats: BTreeMap::new() }
     }
@@ -55,9 +55,9 @@ impl Node {
 }
 
 /// Two branches, one under the other, and three leaves.
-fn small_tree(call: Message, [ids, nodes, trees, weights]: [&'static str; 4]) -> Node {
+fn small_tree(call: Message, [ids, nodes, trees, weights]: [&'static str; 4]) -> EditableNode {
     let modes = ["BRANCH_LEQ", "LEAF", "BRANCH_LEQ", "LEAF", "LEAF"];
-    Node::new(call.with_texts("nodes_modes", &modes))
+    EditableNode::new(call.with_texts("nodes_modes", &modes))
         .ints("nodes_treeids", [0; 5])
         .ints("nodes_nodeids", 0..5)
         .ints("nodes_featureids", [0, 0, 1, 0, 0])
@@ -70,22 +70,22 @@ fn small_tree(call: Message, [ids, nodes, trees, weights]: [&'static str; 4]) ->
         .floats(weights, [1.0, 2.0, 3.0])
 }
 
-fn regressor() -> Node {
+fn regressor() -> EditableNode {
     let call = Message::call("TreeEnsembleRegressor", &["x"], &["y"]).with_int("n_targets", 2);
     small_tree(call, ["target_ids", "target_nodeids", "target_treeids", "target_weights"])
 }
 
-fn classifier(outputs: [&str; 2]) -> Node {
+fn classifier(outputs: [&str; 2]) -> EditableNode {
     let call = Message::call("TreeEnsembleClassifier", &["x"], &outputs);
     small_tree(call, ["class_ids", "class_nodeids", "class_treeids", "class_weights"])
         .ints("classlabels_int64s", [5, 7])
 }
 
 /// Both sides of each branch lead to the next. The last gives 1 if its test is true, and else 2.
-fn ladder(rungs: usize) -> Node {
+fn ladder(rungs: usize) -> EditableNode {
     let last = |value| (1..rungs as i64).chain([value]);
     let is_leaf = || (1..=rungs).map(|rung| i64::from(rung == rungs));
-    Node::new(Message::call("TreeEnsemble", &["x"], &["y"]).with_int("n_targets", 1))
+    EditableNode::new(Message::call("TreeEnsemble", &["x"], &["y"]).with_int("n_targets", 1))
         .ints("tree_roots", [0])
         .ints("nodes_featureids", vec![0; rungs])
         .ints("nodes_modes", vec![0; rungs])
@@ -98,8 +98,8 @@ fn ladder(rungs: usize) -> Node {
         .floats("leaf_weights", [1.0, 2.0])
 }
 
-fn machine() -> Node {
-    Node::new(Message::call("SVMClassifier", &["x"], &["label", "y"]))
+fn machine() -> EditableNode {
+    EditableNode::new(Message::call("SVMClassifier", &["x"], &["label", "y"]))
         .ints("classlabels_ints", [1, 2, 3])
         .ints("vectors_per_class", [1, 1, 1])
         .floats("support_vectors", [0.5; 6])
@@ -109,8 +109,8 @@ fn machine() -> Node {
         .floats("prob_b", [0.0; 3])
 }
 
-fn linear() -> Node {
-    Node::new(Message::call("LinearClassifier", &["x"], &["label", "y"]))
+fn linear() -> EditableNode {
+    EditableNode::new(Message::call("LinearClassifier", &["x"], &["label", "y"]))
         .ints("classlabels_ints", [1, 2, 3])
         .floats("coefficients", [0.5; 6])
         .floats("intercepts", [0.5; 3])
@@ -149,7 +149,7 @@ fn a_cycle_or_an_index_out_of_range_is_refused_at_load() {
 #[test]
 fn damaged_lists_never_crash() {
     const ODD: [i64; 9] = [-1, 0, 1, 2, 3, 6, 1 << 31, i64::MIN, i64::MAX];
-    let (harness, fixture, mut random) = (Harness::default(), Fixture::new(), Seeded(13));
+    let (harness, fixture, mut random) = (ModelHarness::default(), Fixture::new(), Seeded(13));
     let mut ran = 0;
     for whole in [regressor(), classifier(["label", "y"]), ladder(4), machine(), linear()] {
         for _ in 0..400 {

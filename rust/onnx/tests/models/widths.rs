@@ -20,14 +20,14 @@ fn half_graph() -> Message {
     Message::default().port(11, "x", FLOAT16).port(12, "y", FLOAT16)
 }
 
-struct Outcome {
+struct MeasuredRun {
     y: Vec<f32>,
     held: u64,
     peak: u64,
 }
 
 /// Runs a graph on a row of `len` copies of `x`.
-fn run(graph: Message, x: f64, dtype: DType, len: usize) -> Outcome {
+fn run(graph: Message, x: f64, dtype: DType, len: usize) -> MeasuredRun {
     let fixture = Fixture::with(1, 1 << 30);
     let ctx = fixture.ctx();
     let model = Model::read(&ctx, "it", &mut &graph.model(17)[..]).unwrap();
@@ -38,7 +38,7 @@ fn run(graph: Message, x: f64, dtype: DType, len: usize) -> Outcome {
         run_within_forecast(&ctx, &model, &[x.into()], &run).unwrap();
     let y = outputs[0].tensor().unwrap();
     assert_eq!(y.dtype(), dtype);
-    Outcome { y: to_vec(y), held, peak }
+    MeasuredRun { y: to_vec(y), held, peak }
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn a_product_may_pass_the_largest_half_float_and_its_weight_stays_narrow() {
             .bytes(5, half_ones("w", &[512, columns]))
             .node("MatMul", &["x", "w"], &["large"])
             .node("Div", &["large", "x"], &["y"]);
-        let Outcome { y, held, .. } = run(graph, 1024.0, DType::Float16, 512);
+        let MeasuredRun { y, held, .. } = run(graph, 1024.0, DType::Float16, 512);
         assert_eq!(y, [512.0; 512]);
         assert!(held < 600 << 10, "the model holds {held}");
     }
@@ -99,7 +99,7 @@ fn weights_are_dequantised_one_at_a_time() {
     };
     let graph = Message::graph(&["sum0"], &[&format!("sum{LAYERS}")]).weight("scale", &[0.5]);
     let graph = (0..LAYERS).fold((0..LAYERS).fold(graph, dequantise), add);
-    let Outcome { y, peak, .. } = run(graph, 0.0, DType::Float32, LEN);
+    let MeasuredRun { y, peak, .. } = run(graph, 0.0, DType::Float32, LEN);
     assert!(y.iter().all(|&it| it == 4.0));
     assert!(peak < 4 * (LEN * size_of::<f32>()) as u64, "it took {peak}");
 }

@@ -22,19 +22,21 @@ pub fn words(dtype: DType, values: &[f64], has_plus: bool) -> Vec<String> {
 
     let parts: Vec<_> = values
         .iter()
-        .map(|&it| it.is_finite().then(|| Parts::new(dtype, it, scientific)))
+        .map(|&it| it.is_finite().then(|| DecimalParts::new(dtype, it, scientific)))
         .collect();
-    let widest = |width: fn(&Parts) -> usize| parts.iter().flatten().map(width).max().unwrap_or(0);
+    let widest =
+        |width: fn(&DecimalParts) -> usize| parts.iter().flatten().map(width).max().unwrap_or(0);
     let decimals = widest(|it| it.fraction.len());
     let exponent_width = widest(|it| it.exponent.abs().to_string().len()).max(2) + 1;
-    let word = |(parts, &value): (&Option<Parts>, &f64)| match parts {
+    let word = |(parts, &value): (&Option<DecimalParts>, &f64)| match parts {
         None => value.to_string().to_lowercase(),
         Some(_) if scientific => {
             // Digits beyond those that identify a value are its own, as in NumPy, not zeros.
-            let Parts { whole, fraction, exponent } = Parts::split(&format!("{value:.decimals$e}"));
+            let DecimalParts { whole, fraction, exponent } =
+                DecimalParts::split(&format!("{value:.decimals$e}"));
             format!("{whole}.{fraction:0<decimals$}e{exponent:+0exponent_width$}")
         }
-        Some(Parts { whole, fraction, .. }) => format!("{whole}.{fraction:decimals$}"),
+        Some(DecimalParts { whole, fraction, .. }) => format!("{whole}.{fraction:decimals$}"),
     };
     let signed = |it: String| if has_plus && !it.starts_with('-') { format!("+{it}") } else { it };
     parts.iter().zip(values).map(word).map(signed).collect()
@@ -44,14 +46,14 @@ fn rounded(dtype: DType, value: f64) -> f64 {
     with_element!(dtype, T => value.cast::<T>().cast())
 }
 
-struct Parts {
+struct DecimalParts {
     whole: String,
     /// Without trailing zeros.
     fraction: String,
     exponent: i32,
 }
 
-impl Parts {
+impl DecimalParts {
     fn new(dtype: DType, value: f64, scientific: bool) -> Self {
         let text = |decimals| {
             if scientific { format!("{value:.decimals$e}") } else { format!("{value:.decimals$}") }

@@ -28,7 +28,7 @@ pub fn repr(x: &Tensor) -> String {
         let mut values = Vec::new();
         collect(x, 0, x.offset(), summarised, &mut values);
         let mut words = words(x, &values).into_iter();
-        Writer { text: &mut text, words: &mut words, summarised }.nest(x.shape(), 0);
+        ReprWriter { text: &mut text, words: &mut words, summarised }.nest(x.shape(), 0);
     }
     if summarised || (x.size() == 0 && x.rank() != 1) {
         text += &format!(", shape={:?}", x.shape());
@@ -77,13 +77,13 @@ fn aligned(words: Vec<String>) -> Vec<String> {
     words.into_iter().map(|word| format!("{word:>width$}")).collect()
 }
 
-struct Writer<'a> {
+struct ReprWriter<'a> {
     text: &'a mut String,
     words: &'a mut dyn Iterator<Item = String>,
     summarised: bool,
 }
 
-impl Writer<'_> {
+impl ReprWriter<'_> {
     fn nest(&mut self, shape: &[usize], depth: usize) {
         let Some((&len, inner)) = shape.split_first() else {
             return self.text.extend(self.words.next());

@@ -4,17 +4,17 @@ use tensorscope_base::{DType, Element, Kind, Result, Scalar, ensure};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::elementwise::{BinaryOp, Rule, UnaryOp, compare_signed_with_unsigned};
 
-use super::call::{Call, Destination};
-use super::driver::Cost;
-use super::operand::{self, Operand};
+use super::call::{Destination, KernelCall};
+use super::driver::KernelCost;
+use super::operand::{self, TensorOrScalar};
 use crate::reduce::{self, Axes};
 
-const ZERO: Operand = Operand::Scalar(Scalar::Int(0));
+const ZERO: TensorOrScalar = TensorOrScalar::Scalar(Scalar::Int(0));
 
 pub(super) fn apply(
     ctx: &Context,
     op: BinaryOp,
-    operands: [Operand; 2],
+    operands: [TensorOrScalar; 2],
     to: Destination,
 ) -> Result<Tensor> {
     match op {
@@ -24,15 +24,20 @@ pub(super) fn apply(
     }
 }
 
-fn run(ctx: &Context, op: BinaryOp, operands: [Operand; 2], to: Destination) -> Result<Tensor> {
+fn run(
+    ctx: &Context,
+    op: BinaryOp,
+    operands: [TensorOrScalar; 2],
+    to: Destination,
+) -> Result<Tensor> {
     // SAFETY: the kernel and its dtypes come from one row of the table of binary functions.
     unsafe { resolve(op, &operands)?.run(ctx, &operands, to) }
 }
 
-fn resolve(op: BinaryOp, operands: &[Operand]) -> Result<Call> {
-    let mut call = Call::resolve(op.rule(), |dtype| op.kernel(dtype), operands)?;
+fn resolve(op: BinaryOp, operands: &[TensorOrScalar]) -> Result<KernelCall> {
+    let mut call = KernelCall::resolve(op.rule(), |dtype| op.kernel(dtype), operands)?;
     if matches!(op, BinaryOp::FloorDivide | BinaryOp::Remainder | BinaryOp::Pow) {
-        call.cost = Cost::Heavy;
+        call.cost = KernelCost::Heavy;
     }
     if operands[1].tensor().is_none_or(|it| it.size() == 1) {
         call.kernel = op.kernel_by_constant(call.working).unwrap_or(call.kernel);
@@ -41,7 +46,12 @@ fn resolve(op: BinaryOp, operands: &[Operand]) -> Result<Call> {
 }
 
 /// Compares. Integers are compared by value even where no dtype holds both.
-fn compare(ctx: &Context, op: BinaryOp, operands: [Operand; 2], to: Destination) -> Result<Tensor> {
+fn compare(
+    ctx: &Context,
+    op: BinaryOp,
+    operands: [TensorOrScalar; 2],
+    to: Destination,
+) -> Result<Tensor> {
     let run = |operands| run(ctx, op, operands, to);
     let common = operand::common_dtype(&operands);
     match operands.map(|operand| operand.tensor().map(|tensor| tensor.dtype().kind())) {
@@ -62,14 +72,14 @@ fn compare(ctx: &Context, op: BinaryOp, operands: [Operand; 2], to: Destination)
 }
 
 /// The sign of `signed - unsigned`.
-fn order(ctx: &Context, signed: Operand, unsigned: Operand) -> Result<Tensor> {
-    let mut call = Call::uniform(compare_signed_with_unsigned(), DType::Int8, DType::Int8);
+fn order(ctx: &Context, signed: TensorOrScalar, unsigned: TensorOrScalar) -> Result<Tensor> {
+    let mut call = KernelCall::uniform(compare_signed_with_unsigned(), DType::Int8, DType::Int8);
     call.reads[..2].copy_from_slice(&[DType::Int64, DType::UInt64]);
     // SAFETY: this kernel takes an `int64` and a `uint64`, and writes an `int8`.
     unsafe { call.run(ctx, &[signed, unsigned], Destination::New) }
 }
 
-fn power(ctx: &Context, operands: [Operand; 2], to: Destination) -> Result<Tensor> {
+fn power(ctx: &Context, operands: [TensorOrScalar; 2], to: Destination) -> Result<Tensor> {
     let (call, exponent) = (resolve(BinaryOp::Pow, &operands)?, operands[1]);
     let working = call.working;
     if working.kind() == Kind::Signed && !operand::common_shape(&operands)?.contains(&0) {
@@ -89,19 +99,21 @@ fn power(ctx: &Context, operands: [Operand; 2], to: Destination) -> Result<Tenso
     // power writes the dtype that it reads.
     unsafe {
         match short_cut.and_then(|op| op.kernel(call.reads[0])) {
-            Some(kernel) => Call { kernel, cost: Cost::Light, ..call }.run(ctx, &operands[..1], to),
+            Some(kernel) => {
+                KernelCall { kernel, cost: KernelCost::Light, ..call }.run(ctx, &operands[..1], to)
+            }
             None => call.run(ctx, &operands, to),
         }
     }
 }
 
-fn has_negative(ctx: &Context, integers: Operand) -> Result<bool> {
+fn has_negative(ctx: &Context, integers: TensorOrScalar) -> Result<bool> {
     Ok(match integers {
-        Operand::Scalar(scalar) => f64::from_scalar(scalar) < 0.0,
-        Operand::Tensor(tensor) if tensor.dtype().kind() == Kind::Signed => {
+        TensorOrScalar::Scalar(scalar) => f64::from_scalar(scalar) < 0.0,
+        TensorOrScalar::Tensor(tensor) if tensor.dtype().kind() == Kind::Signed => {
             let negative = super::unary(ctx, UnaryOp::Signbit, tensor)?;
             reduce::any(ctx, &negative, Axes::ALL)?.data::<u8>()[0] != 0
         }
-        Operand::Tensor(_) => false,
+        TensorOrScalar::Tensor(_) => false,
     })
 }

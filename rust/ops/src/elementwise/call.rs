@@ -7,8 +7,8 @@ use tensorscope_base::{DType, Result, bail, ensure};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::elementwise::{Kernel, MAX_INPUTS, Rule};
 
-use super::driver::{Cost, Input, Job, Work};
-use super::operand::{self, Operand};
+use super::driver::{Computation, ElementwiseJob, JobInput, KernelCost};
+use super::operand::{self, TensorOrScalar};
 use crate::movement::apart_from;
 
 /// Where a result goes.
@@ -19,7 +19,7 @@ pub(super) enum Destination<'a> {
 }
 
 /// A kernel, with the dtypes on both sides of it.
-pub(super) struct Call {
+pub(super) struct KernelCall {
     pub kernel: Kernel,
     /// The dtype of NumPy's loop, to which scalars are rounded.
     pub working: DType,
@@ -27,34 +27,34 @@ pub(super) struct Call {
     pub reads: [DType; MAX_INPUTS],
     pub produces: DType,
     pub result: DType,
-    pub cost: Cost,
+    pub cost: KernelCost,
 }
 
-impl Call {
+impl KernelCall {
     /// A light kernel that reads and writes one dtype, for a result of the working dtype.
     pub(super) fn uniform(kernel: Kernel, working: DType, read_as: DType) -> Self {
         let reads = [read_as; MAX_INPUTS];
-        Self { kernel, working, reads, produces: read_as, result: working, cost: Cost::Light }
+        Self { kernel, working, reads, produces: read_as, result: working, cost: KernelCost::Light }
     }
 
     /// Chooses among an op's kernels, or refuses the operands as NumPy does.
     pub(super) fn resolve(
         rule: Rule,
         kernel_for: impl Fn(DType) -> Option<Kernel>,
-        operands: &[Operand],
+        operands: &[TensorOrScalar],
     ) -> Result<Self> {
         let working = operand::working_dtype(rule, operands);
         let Some((kernel, read_as)) =
             [working, working.widened()].into_iter().find_map(|it| Some((kernel_for(it)?, it)))
         else {
-            let operands: Vec<String> = operands.iter().map(Operand::to_string).collect();
+            let operands: Vec<String> = operands.iter().map(TensorOrScalar::to_string).collect();
             bail!("not defined on {working}, the dtype of {}", operands.join(" with "));
         };
         check_scalars(operands, working)?;
         Ok(Self {
             produces: rule.result_dtype(read_as),
             result: rule.result_dtype(working),
-            cost: if rule == Rule::Float { Cost::Heavy } else { Cost::Light },
+            cost: if rule == Rule::Float { KernelCost::Heavy } else { KernelCost::Light },
             ..Self::uniform(kernel, working, read_as)
         })
     }
@@ -66,7 +66,7 @@ impl Call {
     pub(super) unsafe fn run(
         &self,
         ctx: &Context,
-        operands: &[Operand],
+        operands: &[TensorOrScalar],
         to: Destination,
     ) -> Result<Tensor> {
         let shape = operand::common_shape(operands)?;
@@ -84,25 +84,29 @@ impl Call {
         let mut values = [[0; 2]; MAX_INPUTS];
         for (index, &operand) in operands.iter().enumerate() {
             match (operand, to) {
-                (Operand::Scalar(scalar), _) => {
+                (TensorOrScalar::Scalar(scalar), _) => {
                     values[index] = operand::encode_weak(scalar, self.working, self.reads[index]);
                 }
-                (Operand::Tensor(tensor), Destination::New) => {
+                (TensorOrScalar::Tensor(tensor), Destination::New) => {
                     tensors[index] = Some(Cow::Borrowed(tensor));
                 }
-                (Operand::Tensor(tensor), Destination::Into(target)) => {
+                (TensorOrScalar::Tensor(tensor), Destination::Into(target)) => {
                     tensors[index] = Some(apart_from(ctx, tensor, target)?);
                 }
             }
         }
-        let inputs: [Input; MAX_INPUTS] = array::from_fn(|index| match &tensors[index] {
-            Some(tensor) => Input::tensor(tensor, self.reads[index]),
-            None => Input::value(&values[index], self.reads[index]),
+        let inputs: [JobInput; MAX_INPUTS] = array::from_fn(|index| match &tensors[index] {
+            Some(tensor) => JobInput::tensor(tensor, self.reads[index]),
+            None => JobInput::value(&values[index], self.reads[index]),
         });
 
         let Self { kernel, produces, cost, .. } = *self;
-        let job =
-            Job { work: Work::Kernel(kernel), inputs: &inputs[..operands.len()], produces, cost };
+        let job = ElementwiseJob {
+            work: Computation::Kernel(kernel),
+            inputs: &inputs[..operands.len()],
+            produces,
+            cost,
+        };
         // SAFETY: the caller vouches for the kernel. The operands broadcast to `shape`, which is
         // the target's, and those that it would clobber have been copied.
         unsafe {
@@ -115,6 +119,6 @@ impl Call {
 }
 
 /// Refuses an integer scalar that the working dtype cannot hold.
-pub(super) fn check_scalars(operands: &[Operand], working: DType) -> Result<()> {
+pub(super) fn check_scalars(operands: &[TensorOrScalar], working: DType) -> Result<()> {
     operands.iter().filter_map(|it| it.scalar()).try_for_each(|scalar| scalar.check_fits(working))
 }

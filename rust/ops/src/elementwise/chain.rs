@@ -7,10 +7,12 @@ use std::slice;
 use smallvec::SmallVec;
 use tensorscope_base::{DType, Isa, Result, ensure};
 use tensorscope_core::{Context, Tensor};
-use tensorscope_kernels::elementwise::{BinaryOp, Inputs, Kernel, MAX_INPUTS, Rule, UnaryOp};
+use tensorscope_kernels::elementwise::{
+    BinaryOp, InputPointers, Kernel, MAX_INPUTS, Rule, UnaryOp,
+};
 use tensorscope_kernels::nn::{Activation, Quantizer, Run};
 
-use super::driver::{Cost, Input, Job, Work};
+use super::driver::{Computation, ElementwiseJob, JobInput, KernelCost};
 use crate::movement::apart_from;
 
 /// The floats on the stack that a chain's values share.
@@ -20,7 +22,7 @@ const ROOM: usize = 3072;
 /// the bytes of a quantiser.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(missing_docs, reason = "each applies the function that it holds")]
-pub enum Step {
+pub enum ChainStep {
     /// The next of the chain's inputs, which has this dtype.
     Input(DType),
     Number(f32),
@@ -31,7 +33,7 @@ pub enum Step {
     Quantize(Quantizer, usize),
 }
 
-impl Step {
+impl ChainStep {
     /// Whether it takes several times as long as moving its operands would.
     pub fn is_heavy(self) -> bool {
         match self {
@@ -55,30 +57,30 @@ impl Step {
 
 /// A function of up to three tensors, which is its last step. Each step rounds as its own op does.
 #[derive(Clone, Debug, Default)]
-pub struct Chain(SmallVec<[Step; Self::MOST_STEPS]>);
+pub struct Chain(SmallVec<[ChainStep; Self::MOST_STEPS]>);
 
 impl Chain {
     const MOST_STEPS: usize = 16;
 
     /// Adds a step and gives its number, unless there is no room or its dtypes do not suit.
-    pub fn push(&mut self, step: Step) -> Option<usize> {
+    pub fn push(&mut self, step: ChainStep) -> Option<usize> {
         let is = |dtype, value: usize| self.0.get(value).is_some_and(|it| it.dtype() == dtype);
         let single = DType::Float32;
         let gives_singles = |rule: Rule| rule.result_dtype(rule.working_dtype(single)) == single;
         let suits = match step {
-            Step::Input(_) => self.inputs().count() < MAX_INPUTS,
-            Step::Number(_) => true,
-            Step::Unary(op, x) => {
+            ChainStep::Input(_) => self.inputs().count() < MAX_INPUTS,
+            ChainStep::Number(_) => true,
+            ChainStep::Unary(op, x) => {
                 is(single, x) && gives_singles(op.rule()) && op.kernel(single).is_some()
             }
-            Step::Binary(op, [a, b]) => {
+            ChainStep::Binary(op, [a, b]) => {
                 is(single, a)
                     && is(single, b)
                     && gives_singles(op.rule())
                     && op.kernel(single).is_some()
             }
-            Step::Activate(_, x) | Step::Quantize(_, x) => is(single, x),
-            Step::Dequantize(quantizer, x) => is(quantizer.dtype(), x),
+            ChainStep::Activate(_, x) | ChainStep::Quantize(_, x) => is(single, x),
+            ChainStep::Dequantize(quantizer, x) => is(quantizer.dtype(), x),
         };
         (suits && self.0.len() < Self::MOST_STEPS).then(|| {
             self.0.push(step);
@@ -87,7 +89,7 @@ impl Chain {
     }
 
     /// The steps so far.
-    pub fn steps(&self) -> &[Step] {
+    pub fn steps(&self) -> &[ChainStep] {
         &self.0
     }
 
@@ -95,7 +97,7 @@ impl Chain {
     pub fn inputs(&self) -> impl Iterator<Item = DType> {
         self.0
             .iter()
-            .filter_map(|step| if let Step::Input(dtype) = step { Some(*dtype) } else { None })
+            .filter_map(|step| if let ChainStep::Input(dtype) = step { Some(*dtype) } else { None })
     }
 
     /// The dtype of the result.
@@ -105,7 +107,11 @@ impl Chain {
 
     /// Fills `target` with the function of the inputs, which broadcast to it and may overlap it.
     pub fn write(&self, ctx: &Context, inputs: &[&Tensor], target: &Tensor) -> Result<()> {
-        assert!(self.0.last().is_some_and(|it| !matches!(it, Step::Input(_) | Step::Number(_))));
+        assert!(
+            self.0
+                .last()
+                .is_some_and(|it| !matches!(it, ChainStep::Input(_) | ChainStep::Number(_)))
+        );
         ensure!(
             self.inputs().eq(inputs.iter().map(|it| it.dtype())),
             "the inputs do not suit {self:?}"
@@ -116,9 +122,18 @@ impl Chain {
             kept.push(apart_from(ctx, input, target)?);
         }
         let inputs: SmallVec<[_; MAX_INPUTS]> =
-            kept.iter().map(|it| Input::tensor(it, it.dtype())).collect();
-        let cost = if self.0.iter().any(|it| it.is_heavy()) { Cost::Heavy } else { Cost::Light };
-        let job = Job { work: Work::Chain(self), inputs: &inputs, produces: self.dtype(), cost };
+            kept.iter().map(|it| JobInput::tensor(it, it.dtype())).collect();
+        let cost = if self.0.iter().any(|it| it.is_heavy()) {
+            KernelCost::Heavy
+        } else {
+            KernelCost::Light
+        };
+        let job = ElementwiseJob {
+            work: Computation::Chain(self),
+            inputs: &inputs,
+            produces: self.dtype(),
+            cost,
+        };
         // SAFETY: the inputs broadcast to the target, are not clobbered by it, and have the dtypes
         // that the chain takes.
         unsafe { job.write(ctx, target) }
@@ -129,7 +144,7 @@ impl Chain {
     /// # Safety
     /// As for a [`Kernel`] of the chain's dtypes.
     #[inline(never)]
-    pub(super) unsafe fn run(&self, isa: Isa, inputs: &Inputs, output: *mut u8, len: usize) {
+    pub(super) unsafe fn run(&self, isa: Isa, inputs: &InputPointers, output: *mut u8, len: usize) {
         #[repr(align(64))]
         struct Room(MaybeUninit<[f32; ROOM]>);
         let (mut room, last) = (Room(MaybeUninit::uninit()), self.0.len() - 1);
@@ -139,7 +154,7 @@ impl Chain {
         // Where each value is, and the bytes by which that moves on with each element.
         let mut places: [(*mut u8, usize); Self::MOST_STEPS] =
             array::from_fn(|number| match self.0.get(number) {
-                Some(Step::Input(dtype)) => {
+                Some(ChainStep::Input(dtype)) => {
                     (inputs.next().expect("there are few").cast_mut(), dtype.size())
                 }
                 Some(_) if number < last => {
@@ -160,20 +175,22 @@ impl Chain {
                         kernel.expect("it was checked")(isa, &[at(a), at(b), at(b)], to, len);
                     };
                     match step {
-                        Step::Number(number) if first == 0 => results().fill(number),
-                        Step::Input(_) | Step::Number(_) => {}
-                        Step::Unary(op, x) => kernel(op.kernel(DType::Float32), [x, x]),
-                        Step::Binary(op, operands) => kernel(op.kernel(DType::Float32), operands),
-                        Step::Activate(function, x) if at(x) == to => {
+                        ChainStep::Number(number) if first == 0 => results().fill(number),
+                        ChainStep::Input(_) | ChainStep::Number(_) => {}
+                        ChainStep::Unary(op, x) => kernel(op.kernel(DType::Float32), [x, x]),
+                        ChainStep::Binary(op, operands) => {
+                            kernel(op.kernel(DType::Float32), operands)
+                        }
+                        ChainStep::Activate(function, x) if at(x) == to => {
                             function.apply(isa, Run::in_place(results()))
                         }
-                        Step::Activate(function, x) => {
+                        ChainStep::Activate(function, x) => {
                             function.apply(isa, Run::new(floats(x), results()))
                         }
-                        Step::Dequantize(by, x) => {
+                        ChainStep::Dequantize(by, x) => {
                             by.dequantize(isa, slice::from_raw_parts(at(x), len), results())
                         }
-                        Step::Quantize(by, x) => {
+                        ChainStep::Quantize(by, x) => {
                             by.quantize(isa, floats(x), slice::from_raw_parts_mut(to, len))
                         }
                     }

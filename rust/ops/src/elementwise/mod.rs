@@ -19,10 +19,10 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, Tensor};
 pub use tensorscope_kernels::elementwise::{BinaryOp, UnaryOp};
 
-use self::call::{Call, Destination};
-pub use self::chain::{Chain, Step};
+use self::call::{Destination, KernelCall};
+pub use self::chain::{Chain, ChainStep};
 pub use self::close::{Tolerance, all_close, is_close};
-pub use self::operand::Operand;
+pub use self::operand::TensorOrScalar;
 pub use self::ternary::{clip, select};
 
 /// Applies a function of one operand.
@@ -42,7 +42,7 @@ pub fn unary_in_place(ctx: &Context, op: UnaryOp, target: &Tensor) -> Result<()>
 
 fn apply_unary(ctx: &Context, op: UnaryOp, x: &Tensor, to: Destination) -> Result<Tensor> {
     let operands = [x.into()];
-    let call = Call::resolve(op.rule(), |dtype| op.kernel(dtype), &operands)?;
+    let call = KernelCall::resolve(op.rule(), |dtype| op.kernel(dtype), &operands)?;
     // SAFETY: the kernel and its dtypes come from one row of the table of unary functions.
     unsafe { call.run(ctx, &operands, to) }
 }
@@ -52,8 +52,8 @@ fn apply_unary(ctx: &Context, op: UnaryOp, x: &Tensor, to: Destination) -> Resul
 pub fn binary<'a>(
     ctx: &Context,
     op: BinaryOp,
-    left: impl Into<Operand<'a>>,
-    right: impl Into<Operand<'a>>,
+    left: impl Into<TensorOrScalar<'a>>,
+    right: impl Into<TensorOrScalar<'a>>,
 ) -> Result<Tensor> {
     let operands = [left.into(), right.into()];
     // A power has checks and short cuts of its own.
@@ -71,7 +71,7 @@ pub fn binary_in_place<'a>(
     ctx: &Context,
     op: BinaryOp,
     target: &'a Tensor,
-    other: impl Into<Operand<'a>>,
+    other: impl Into<TensorOrScalar<'a>>,
 ) -> Result<()> {
     binary::apply(ctx, op, [target.into(), other.into()], Destination::Into(target)).map(drop)
 }

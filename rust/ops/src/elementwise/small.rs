@@ -8,15 +8,15 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::elementwise::{Kernel, MAX_INPUTS, Rule};
 
 use super::driver::SMALL;
-use super::operand::{Operand, encode_weak};
+use super::operand::{TensorOrScalar, encode_weak};
 
 /// The most elements beside a scalar, which is repeated on the stack.
 const SCALAR_LIMIT: usize = 256;
 
 /// An op that qualifies: its tensors are row-major and alike, and at most one operand is a scalar.
-pub(super) struct Small<'a, const N: usize> {
+pub(super) struct SmallOp<'a, const N: usize> {
     kernel: Kernel,
-    operands: [Operand<'a>; N],
+    operands: [TensorOrScalar<'a>; N],
     first: &'a Tensor,
     len: usize,
     result: DType,
@@ -26,21 +26,21 @@ pub(super) struct Small<'a, const N: usize> {
 pub(super) fn plan<const N: usize>(
     rule: Rule,
     kernel_for: impl Fn(DType) -> Option<Kernel>,
-    operands: [Operand<'_>; N],
-) -> Option<Small<'_, N>> {
+    operands: [TensorOrScalar<'_>; N],
+) -> Option<SmallOp<'_, N>> {
     const { assert!(N <= 2) };
     let (first, other) = match operands[0] {
-        Operand::Tensor(first) => (first, operands[N - 1]),
+        TensorOrScalar::Tensor(first) => (first, operands[N - 1]),
         scalar => (operands[N - 1].tensor()?, scalar),
     };
     let (dtype, len) = (first.dtype(), first.size());
     let matches = match other {
-        Operand::Tensor(_) if N == 1 => true,
-        Operand::Tensor(other) => {
+        TensorOrScalar::Tensor(_) if N == 1 => true,
+        TensorOrScalar::Tensor(other) => {
             // Comparing slices would call `memcmp`, which is slower at these lengths.
             other.dtype() == dtype && other.layout().axes().eq(first.layout().axes())
         }
-        Operand::Scalar(scalar) => {
+        TensorOrScalar::Scalar(scalar) => {
             len <= SCALAR_LIMIT
                 && !dtype.is_complex()
                 && scalar.promote(dtype) == dtype
@@ -50,7 +50,7 @@ pub(super) fn plan<const N: usize>(
     if !(matches && len <= SMALL && first.is_contiguous() && rule.working_dtype(dtype) == dtype) {
         return None;
     }
-    Some(Small {
+    Some(SmallOp {
         kernel: kernel_for(dtype)?,
         operands,
         first,
@@ -59,7 +59,7 @@ pub(super) fn plan<const N: usize>(
     })
 }
 
-impl<const N: usize> Small<'_, N> {
+impl<const N: usize> SmallOp<'_, N> {
     /// # Safety
     /// The kernel that it was planned with must take `N` operands and follow its rule.
     #[inline(always)]
@@ -69,8 +69,8 @@ impl<const N: usize> Small<'_, N> {
         let mut inputs = [std::ptr::null(); MAX_INPUTS];
         for (input, operand) in inputs.iter_mut().zip(self.operands) {
             *input = match operand {
-                Operand::Tensor(tensor) => tensor.as_ptr(),
-                Operand::Scalar(scalar) => {
+                TensorOrScalar::Tensor(tensor) => tensor.as_ptr(),
+                TensorOrScalar::Scalar(scalar) => {
                     let word = repeated(encode_weak(scalar, dtype, dtype)[0], dtype.size());
                     block[..(self.len * dtype.size()).div_ceil(8)].fill(MaybeUninit::new(word));
                     block.as_ptr().cast()

@@ -6,16 +6,16 @@ mod spectra;
 use smallvec::SmallVec;
 use tensorscope_base::{Result, ensure};
 use tensorscope_core::{Context, Tensor, shape};
-pub use tensorscope_numerics::fourier::{Direction, Transform};
+pub use tensorscope_numerics::fourier::{FourierSpec, TransformKind};
 
 pub use self::rows::{along, overhead};
-pub use self::spectra::{Window, frequencies, shift, stft, window};
+pub use self::spectra::{WindowShape, frequencies, shift, stft, window};
 use crate::complex::conjugate;
 use crate::movement::{contiguous, copy};
 
 /// Where the factor of one over the length goes. The discriminant is the ordinal of the Java enum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Norm {
+pub enum FftNorm {
     /// On the inverse.
     Backward,
     /// Its root on both.
@@ -24,7 +24,7 @@ pub enum Norm {
     Forward,
 }
 
-impl Norm {
+impl FftNorm {
     /// Every one, in the order of the discriminants.
     pub const ALL: [Self; 3] = [Self::Backward, Self::Ortho, Self::Forward];
 
@@ -39,7 +39,7 @@ impl Norm {
 
 /// The axes that a function takes.
 #[derive(Clone, Copy, PartialEq)]
-enum Reach {
+enum TransformedAxes {
     One,
     LastTwo,
     All,
@@ -65,9 +65,9 @@ macro_rules! functions {
             }
 
             /// What it does along its last axis.
-            const fn row(self) -> (Direction, Reach) {
+            const fn row(self) -> (TransformKind, TransformedAxes) {
                 match self {
-                    $(Self::$variant => (Direction::$direction, Reach::$reach),)*
+                    $(Self::$variant => (TransformKind::$direction, TransformedAxes::$reach),)*
                 }
             }
         }
@@ -98,22 +98,22 @@ pub fn transform(
     x: &Tensor,
     lengths: Option<&[i32]>,
     axes: Option<&[i32]>,
-    norm: Norm,
+    norm: FftNorm,
 ) -> Result<Tensor> {
     let (direction, mut passes) = (op.row().0, passes(op, x, lengths, axes)?);
     let is_hermitian = matches!(op, FftOp::Hfft | FftOp::Ihfft);
-    let is_inverse = matches!(direction, Direction::Inverse | Direction::RealInverse);
+    let is_inverse = matches!(direction, TransformKind::Inverse | TransformKind::RealInverse);
     let Some(last) = passes.pop() else { return copy(ctx, x) };
     // The real side is at the start of a forward transform, and at the end of an inverse one.
-    let others = if is_inverse { Direction::Inverse } else { Direction::Forward };
+    let others = if is_inverse { TransformKind::Inverse } else { TransformKind::Forward };
     let mut passes: SmallVec<[_; 4]> = passes.into_iter().rev().map(|it| (it, others)).collect();
     passes.insert(
-        if direction == Direction::RealInverse { passes.len() } else { 0 },
+        if direction == TransformKind::RealInverse { passes.len() } else { 0 },
         (last, direction),
     );
 
     let is_half = x.dtype().is_float() && x.dtype().size() == 2;
-    let keeps_half = is_half && direction == Direction::RealInverse && passes.len() == 1;
+    let keeps_half = is_half && direction == TransformKind::RealInverse && passes.len() == 1;
     let mut signals = if op == FftOp::Hfft { conjugate(ctx, x)? } else { x.clone() };
     for ((axis, len), direction) in passes {
         let scale = norm.factor(len, is_inverse != is_hermitian);
@@ -131,26 +131,28 @@ fn passes(
     axes: Option<&[i32]>,
 ) -> Result<SmallVec<[(usize, usize); 4]>> {
     let (direction, reach) = op.row();
-    let count =
-        axes.or(lengths.filter(|_| reach == Reach::All)).map(<[_]>::len).unwrap_or(match reach {
-            Reach::One => 1,
-            Reach::LastTwo => 2,
-            Reach::All => x.rank(),
+    let count = axes
+        .or(lengths.filter(|_| reach == TransformedAxes::All))
+        .map(<[_]>::len)
+        .unwrap_or(match reach {
+            TransformedAxes::One => 1,
+            TransformedAxes::LastTwo => 2,
+            TransformedAxes::All => x.rank(),
         });
     shape::check_rank(count)?;
-    ensure!(reach != Reach::One || count == 1, "takes one axis, not {count}");
+    ensure!(reach != TransformedAxes::One || count == 1, "takes one axis, not {count}");
     let given = lengths.map_or(count, <[_]>::len);
     ensure!(given == count, "{given} lengths do not match {count} axes");
-    let is_real = matches!(direction, Direction::RealForward | Direction::RealInverse);
+    let is_real = matches!(direction, TransformKind::RealForward | TransformKind::RealInverse);
     ensure!(count > 0 || !is_real, "needs an axis of {x} to transform");
     let pass = |number: usize| {
         let axis = axes.map_or(number as i64 - count as i64, |it| it[number].into());
         let axis = shape::axis(axis, x.rank())?;
         let own = x.shape()[axis] as i64;
         let len = match lengths.map(|it| i64::from(it[number])) {
-            Some(-1) if reach != Reach::One => own,
+            Some(-1) if reach != TransformedAxes::One => own,
             Some(len) => len,
-            None if direction == Direction::RealInverse && number == count - 1 => {
+            None if direction == TransformKind::RealInverse && number == count - 1 => {
                 (own - 1).saturating_mul(2)
             }
             None => own,

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, Layout, SharedSlice, Tensor, shape};
 use tensorscope_kernels::movement::convert_run;
-use tensorscope_numerics::fourier::{Direction, Transform};
+use tensorscope_numerics::fourier::{FourierSpec, TransformKind};
 
 use crate::movement::copy;
 
@@ -17,18 +17,18 @@ pub fn along(
     ctx: &Context,
     x: &Tensor,
     axis: usize,
-    direction: Direction,
+    direction: TransformKind,
     len: usize,
     scale: f64,
 ) -> Result<Tensor> {
     let complex = x.dtype().to_complex();
     let (takes, gives) = match direction {
-        Direction::RealForward => (complex.part(), complex),
-        Direction::RealInverse => (complex, complex.part()),
+        TransformKind::RealForward => (complex.part(), complex),
+        TransformKind::RealInverse => (complex, complex.part()),
         _ => (complex, complex),
     };
     ensure!(takes.is_complex() || !x.dtype().is_complex(), "takes real numbers, not {x}");
-    let transform = Transform { direction, len, is_double: complex == DType::Complex128 };
+    let transform = FourierSpec { direction, len, is_double: complex == DType::Complex128 };
     let [taken, given] = transform.lengths();
     let mut layout = x.layout().clone().stepped(axis, 0, taken.min(x.shape()[axis]), 1);
     layout.shape[axis..].rotate_left(1);
@@ -53,7 +53,7 @@ pub fn along(
 }
 
 /// No less than [`along`] is charged beyond its result, for so many signals that are contiguous.
-pub fn overhead(ctx: &Context, transform: Transform, signals: usize) -> Result<u64> {
+pub fn overhead(ctx: &Context, transform: FourierSpec, signals: usize) -> Result<u64> {
     shape::byte_size(DType::Complex128, &[transform.len])?;
     let (bound, lanes) = (transform.bound(), ctx.pool().lanes(tasks(transform, signals)[1]));
     let workspaces = transform.workspace_bound().saturating_mul(lanes as u64);
@@ -61,7 +61,7 @@ pub fn overhead(ctx: &Context, transform: Transform, signals: usize) -> Result<u
 }
 
 /// The signals in a task, and the number of tasks.
-fn tasks(transform: Transform, signals: usize) -> [usize; 2] {
+fn tasks(transform: FourierSpec, signals: usize) -> [usize; 2] {
     let per_task = TASK_SAMPLES.div_ceil(transform.len);
     [per_task, signals.div_ceil(per_task)]
 }
@@ -69,12 +69,12 @@ fn tasks(transform: Transform, signals: usize) -> [usize; 2] {
 /// `signals` are along the last axis, and the transform takes them as `dtype`.
 fn run(
     ctx: &Context,
-    transform: Transform,
+    transform: FourierSpec,
     (signals, dtype): (&Tensor, DType),
     scale: f64,
     result: &mut Tensor,
 ) -> Result<()> {
-    let Transform { direction, len, is_double } = transform;
+    let FourierSpec { direction, len, is_double } = transform;
     let key = (len as u64) << 3 | (direction as u64) << 1 | u64::from(is_double);
     let plan = ctx
         .reused(key, transform.bound(), || transform.plan())

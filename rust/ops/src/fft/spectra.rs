@@ -6,13 +6,13 @@ use smallvec::SmallVec;
 use tensorscope_base::{DType, Result, Scalar, ensure};
 use tensorscope_core::{Context, Tensor, shape};
 
-use super::{Direction, along};
+use super::{TransformKind, along};
 use crate::creation::arange;
 use crate::elementwise::BinaryOp::{Multiply, Subtract};
 use crate::elementwise::{binary, binary_in_place};
 use crate::linalg::matrix_transpose;
 use crate::movement::{contiguous, converted};
-use crate::padding::{Padding, pad};
+use crate::padding::{PadMode, pad};
 use crate::repeating::roll;
 use crate::signal::sliding_window_view;
 
@@ -45,7 +45,7 @@ pub fn shift(ctx: &Context, x: &Tensor, axes: Option<&[i32]>, is_inverse: bool) 
 /// The shape of a window. The discriminant is the ordinal of the Java enum.
 #[derive(Clone, Copy, Debug)]
 #[expect(missing_docs, reason = "the names are the usual ones")]
-pub enum Window {
+pub enum WindowShape {
     Hann,
     Hamming,
     Blackman,
@@ -53,7 +53,7 @@ pub enum Window {
     Rectangular,
 }
 
-impl Window {
+impl WindowShape {
     /// Every one, in the order of the discriminants.
     pub const ALL: [Self; 5] =
         [Self::Hann, Self::Hamming, Self::Blackman, Self::Bartlett, Self::Rectangular];
@@ -72,7 +72,7 @@ impl Window {
 }
 
 /// One period of a window, in `float64`. A window of one sample is 1.
-pub fn window(ctx: &Context, kind: Window, len: i64) -> Result<Tensor> {
+pub fn window(ctx: &Context, kind: WindowShape, len: i64) -> Result<Tensor> {
     let mut heights = ctx.uninit(DType::Float64, &shape::from_signed(&[len])?)?;
     ctx.for_each_chunk(heights.fresh::<f64>(), 1 << 14, |first, heights| {
         for (height, index) in heights.iter_mut().zip(first..) {
@@ -100,13 +100,13 @@ pub fn stft(
     let padded = if is_centred {
         let margins: SmallVec<[i64; 4]> =
             (0..x.rank()).map(|it| if it == axis { margin as i64 } else { 0 }).collect();
-        &pad(ctx, x, &margins, &margins, Padding::Reflect)?
+        &pad(ctx, x, &margins, &margins, PadMode::Reflect)?
     } else {
         x
     };
     let (dtype, direction) = match x.dtype().is_complex() {
-        true => (x.dtype(), Direction::Forward),
-        false => (x.dtype().to_complex().part(), Direction::RealForward),
+        true => (x.dtype(), TransformKind::Forward),
+        false => (x.dtype().to_complex().part(), TransformKind::RealForward),
     };
     let all = sliding_window_view(padded, &[len as i64], &[-1])?;
     let count = all.shape()[axis].div_ceil(hop as usize);

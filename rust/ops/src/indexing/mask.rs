@@ -7,7 +7,7 @@ use tensorscope_base::{Bool, DType, Result, ensure, with_width};
 use tensorscope_core::{Context, Layout, List, Scratch, SharedSlice, Tensor};
 use tensorscope_kernels::movement::pack_flags;
 
-use crate::source::Source;
+use crate::source::RunReader;
 
 /// The elements that one task scans.
 const CHUNK: usize = 1 << 16;
@@ -35,7 +35,7 @@ impl Mask {
     pub fn new(ctx: &Context, x: &Tensor) -> Result<Self> {
         let mut words = ctx.scratch::<u64>(x.size().div_ceil(64))?;
         let mut before = ctx.zeroed_scratch(x.size().div_ceil(CHUNK) + 1)?;
-        let (source, shared) = (Source::<Bool>::new(ctx.isa(), x), SharedSlice::new(&mut words));
+        let (source, shared) = (RunReader::<Bool>::new(ctx.isa(), x), SharedSlice::new(&mut words));
         ctx.for_each_chunk(&mut before[1..], 1, |task, count| {
             let start = task * CHUNK;
             source.for_each(start..x.size().min(start + CHUNK), |place, flags| {

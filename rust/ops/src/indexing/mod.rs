@@ -13,17 +13,17 @@ use tensorscope_core::{Context, Layout, List, Tensor, shape};
 pub use self::lookup::{is_lookup, look_up_along};
 use self::mask::Mask;
 pub use self::mask::nonzero;
-pub use self::selection::Combine;
-use self::selection::Selection;
-pub use self::slicing::{Index, resolve_range, slice};
+use self::selection::IndexSelection;
+pub use self::selection::ScatterMode;
+pub use self::slicing::{IndexTerm, resolve_range, slice};
 use crate::{creation, movement, views};
 
 /// `x[terms]`, always as a new tensor.
-pub fn select(ctx: &Context, x: &Tensor, terms: &[Index]) -> Result<Tensor> {
-    if !terms.iter().any(Index::is_tensor) {
+pub fn select(ctx: &Context, x: &Tensor, terms: &[IndexTerm]) -> Result<Tensor> {
+    if !terms.iter().any(IndexTerm::is_tensor) {
         return movement::copy(ctx, &slice(x, terms)?);
     }
-    if let [Index::Tensor(positions)] = terms
+    if let [IndexTerm::Tensor(positions)] = terms
         && is_lookup(x.rank(), positions.dtype())
     {
         return lookup::from_vector(ctx, x, positions);
@@ -31,7 +31,7 @@ pub fn select(ctx: &Context, x: &Tensor, terms: &[Index]) -> Result<Tensor> {
     if let Some(mask) = whole_mask(x, terms) {
         return Mask::new(ctx, mask)?.compress(ctx, x);
     }
-    Selection::new(ctx, x, terms)?.gather(ctx)
+    IndexSelection::new(ctx, x, terms)?.gather(ctx)
 }
 
 /// `x[terms] = values`, or `numpy.add.at`. Repeated positions are visited in row-major order.
@@ -39,30 +39,30 @@ pub fn select(ctx: &Context, x: &Tensor, terms: &[Index]) -> Result<Tensor> {
 pub fn scatter(
     ctx: &Context,
     x: &Tensor,
-    terms: &[Index],
+    terms: &[IndexTerm],
     values: &Tensor,
-    combine: Combine,
+    combine: ScatterMode,
 ) -> Result<()> {
     x.write_ptr(ctx)?;
-    if combine == Combine::Replace && !terms.iter().any(Index::is_tensor) {
+    if combine == ScatterMode::Replace && !terms.iter().any(IndexTerm::is_tensor) {
         return movement::assign(ctx, &slice(x, terms)?, values);
     }
-    let loses_kind = combine != Combine::Replace && !values.dtype().casts_same_kind(x.dtype());
+    let loses_kind = combine != ScatterMode::Replace && !values.dtype().casts_same_kind(x.dtype());
     ensure!(
         !loses_kind,
         "cannot add {values} into {x} without changing its kind; convert with astype first"
     );
     if let Some(mask) =
-        whole_mask(x, terms).filter(|_| combine == Combine::Replace && values.rank() == 0)
+        whole_mask(x, terms).filter(|_| combine == ScatterMode::Replace && values.rank() == 0)
     {
         return Mask::new(ctx, mask)?.fill(ctx, x, &movement::astype(ctx, values, x.dtype())?);
     }
-    Selection::new(ctx, x, terms)?.scatter(ctx, values, combine)
+    IndexSelection::new(ctx, x, terms)?.scatter(ctx, values, combine)
 }
 
 /// The only term, if it has a flag for each element of a row-major tensor. No offsets are needed then.
-fn whole_mask<'a>(x: &Tensor, terms: &[Index<'a>]) -> Option<&'a Tensor> {
-    let [Index::Tensor(mask)] = terms else { return None };
+fn whole_mask<'a>(x: &Tensor, terms: &[IndexTerm<'a>]) -> Option<&'a Tensor> {
+    let [IndexTerm::Tensor(mask)] = terms else { return None };
     (mask.dtype() == DType::Bool && mask.shape() == x.shape() && x.is_contiguous()).then_some(mask)
 }
 
@@ -70,12 +70,12 @@ fn whole_mask<'a>(x: &Tensor, terms: &[Index<'a>]) -> Option<&'a Tensor> {
 pub fn scatter_scalar(
     ctx: &Context,
     x: &Tensor,
-    terms: &[Index],
+    terms: &[IndexTerm],
     value: Scalar,
-    combine: Combine,
+    combine: ScatterMode,
 ) -> Result<()> {
     value.check_fits(x.dtype())?;
-    let dtype = if combine == Combine::Replace { x.dtype() } else { value.promote(x.dtype()) };
+    let dtype = if combine == ScatterMode::Replace { x.dtype() } else { value.promote(x.dtype()) };
     scatter(ctx, x, terms, &ctx.scalar(value, dtype)?, combine)
 }
 
@@ -87,8 +87,8 @@ pub fn take(ctx: &Context, x: &Tensor, indices: &Tensor, axis: i64) -> Result<Te
         DType::Bool => &movement::astype(ctx, indices, DType::Int64)?,
         _ => indices,
     };
-    let mut terms = vec![Index::ALL; axis];
-    terms.push(Index::Tensor(positions));
+    let mut terms = vec![IndexTerm::ALL; axis];
+    terms.push(IndexTerm::Tensor(positions));
     select(ctx, x, &terms)
 }
 
@@ -103,7 +103,7 @@ pub fn take_along_axis(ctx: &Context, x: &Tensor, indices: &Tensor, axis: i64) -
         return look_up_along(ctx, x, indices, along);
     }
     let grid = lane_grid(ctx, x.shape(), indices, axis)?;
-    select(ctx, x, &grid.iter().map(Index::Tensor).collect::<Vec<_>>())
+    select(ctx, x, &grid.iter().map(IndexTerm::Tensor).collect::<Vec<_>>())
 }
 
 /// An index tensor for each axis of `shape`: `indices` for `axis`, and all positions for the others.

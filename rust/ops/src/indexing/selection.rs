@@ -11,7 +11,7 @@ use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 
 use super::lookup::resolve;
 use super::mask::Mask;
-use super::slicing::{Index, slice_around_tensors};
+use super::slicing::{IndexTerm, slice_around_tensors};
 use crate::elementwise::{self, BinaryOp};
 use crate::source::BLOCK;
 use crate::{movement, transfer, views};
@@ -24,7 +24,7 @@ const LONG_BLOCK: usize = 1 << 20;
 
 /// What a scatter does with the element that is there already.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Combine {
+pub enum ScatterMode {
     /// Overwrites it.
     Replace,
     /// Adds to it.
@@ -32,7 +32,7 @@ pub enum Combine {
 }
 
 /// The elements that an index picks: for each `outer` position and each offset, an `inner` block.
-pub(super) struct Selection {
+pub(super) struct IndexSelection {
     source: Tensor,
     outer: Layout,
     /// Row-major `int64`, and private to this selection.
@@ -41,18 +41,18 @@ pub(super) struct Selection {
     shape: Dims,
 }
 
-impl Selection {
-    pub fn new(ctx: &Context, x: &Tensor, terms: &[Index]) -> Result<Self> {
+impl IndexSelection {
+    pub fn new(ctx: &Context, x: &Tensor, terms: &[IndexTerm]) -> Result<Self> {
         let mut tensors = Vec::new();
         let (mut first_axis, mut groups, mut in_group) = (None, 0, false);
         let source = slice_around_tensors(x, terms, |term, axis_of_x, axis| {
-            let is_advanced = matches!(term, Index::At(_) | Index::Tensor(_));
+            let is_advanced = matches!(term, IndexTerm::At(_) | IndexTerm::Tensor(_));
             groups += usize::from(is_advanced && !in_group);
             in_group = is_advanced;
             if is_advanced {
                 first_axis.get_or_insert(axis);
             }
-            if let Index::Tensor(tensor) = term {
+            if let IndexTerm::Tensor(tensor) = term {
                 tensors.push((tensor, axis_of_x, axis..axis + term.axes_taken()));
             }
         })?;
@@ -144,7 +144,7 @@ impl Selection {
     }
 
     /// One thread does it all, so that repeated positions give the same result on every run.
-    pub fn scatter(&self, ctx: &Context, values: &Tensor, combine: Combine) -> Result<()> {
+    pub fn scatter(&self, ctx: &Context, values: &Tensor, combine: ScatterMode) -> Result<()> {
         let dtype = self.source.dtype();
         let values = views::without_extra_axes(values, self.shape.len())?;
         values.layout().broadcast_to(&self.shape)?;
@@ -159,13 +159,13 @@ impl Selection {
         unsafe {
             match combine {
                 _ if values.size() == 0 => {}
-                Combine::Replace => {
+                ScatterMode::Replace => {
                     with_width!(dtype, T => {
                         let bits = values.reinterpret(T::DTYPE);
                         self.update::<T>(ctx.isa(), storage.cast(), &bits, |_, new| new)
                     })
                 }
-                Combine::Add => {
+                ScatterMode::Add => {
                     with_element!(dtype, T => self.update::<T>(ctx.isa(), storage.cast(), &values, add))
                 }
             }

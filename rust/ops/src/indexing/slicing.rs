@@ -5,7 +5,7 @@ use tensorscope_core::{Layout, Tensor, shape};
 
 /// One term of an index expression.
 #[derive(Clone, Copy, Debug)]
-pub enum Index<'a> {
+pub enum IndexTerm<'a> {
     /// One element, without its axis.
     At(i64),
     /// Python's `start:stop:step`.
@@ -25,7 +25,7 @@ pub enum Index<'a> {
     Tensor(&'a Tensor),
 }
 
-impl Index<'_> {
+impl IndexTerm<'_> {
     /// The whole axis.
     pub const ALL: Self = Self::Range { start: None, stop: None, step: 1 };
 
@@ -44,8 +44,11 @@ impl Index<'_> {
 }
 
 /// The view that `terms` select. None may be a tensor.
-pub fn slice(x: &Tensor, terms: &[Index]) -> Result<Tensor> {
-    ensure!(!terms.iter().any(Index::is_tensor), "a tensor index cannot make a view; use select");
+pub fn slice(x: &Tensor, terms: &[IndexTerm]) -> Result<Tensor> {
+    ensure!(
+        !terms.iter().any(IndexTerm::is_tensor),
+        "a tensor index cannot make a view; use select"
+    );
     slice_around_tensors(x, terms, |_, _, _| {})
 }
 
@@ -53,12 +56,12 @@ pub fn slice(x: &Tensor, terms: &[Index]) -> Result<Tensor> {
 /// each term with its first axis in `x` and in the view.
 pub(super) fn slice_around_tensors<'a>(
     x: &Tensor,
-    terms: &[Index<'a>],
-    mut on_term: impl FnMut(Index<'a>, usize, usize),
+    terms: &[IndexTerm<'a>],
+    mut on_term: impl FnMut(IndexTerm<'a>, usize, usize),
 ) -> Result<Tensor> {
-    let taken: usize = terms.iter().map(Index::axes_taken).sum();
+    let taken: usize = terms.iter().map(IndexTerm::axes_taken).sum();
     ensure!(taken <= x.rank(), Index, "{taken} indices are too many for {:?}", x.shape());
-    let ellipses = terms.iter().filter(|term| matches!(term, Index::Ellipsis)).count();
+    let ellipses = terms.iter().filter(|term| matches!(term, IndexTerm::Ellipsis)).count();
     ensure!(ellipses <= 1, "an index may have one ellipsis, not {ellipses}");
 
     let (mut source, mut axis) = (x.layout().clone(), 0);
@@ -67,21 +70,21 @@ pub(super) fn slice_around_tensors<'a>(
         on_term(term, axis, view.shape.len());
         let mut kept = 0;
         match term {
-            Index::At(index) => {
+            IndexTerm::At(index) => {
                 source = source.stepped(axis, shape::index(index, axis, x.shape()[axis])?, 1, 1);
                 axis += 1;
             }
-            Index::Range { start, stop, step } => {
+            IndexTerm::Range { start, stop, step } => {
                 let (first, len) = resolve_range(start, stop, step, x.shape()[axis])?;
                 (source, kept) = (source.stepped(axis, first, len, step as isize), 1);
             }
-            Index::NewAxis => {
+            IndexTerm::NewAxis => {
                 view.shape.push(1);
                 view.strides.push(0);
                 shape::check_rank(view.shape.len())?;
             }
-            Index::Ellipsis => kept = x.rank() - taken,
-            Index::Tensor(_) => kept = term.axes_taken(),
+            IndexTerm::Ellipsis => kept = x.rank() - taken,
+            IndexTerm::Tensor(_) => kept = term.axes_taken(),
         }
         view.shape.extend_from_slice(&source.shape[axis..][..kept]);
         view.strides.extend_from_slice(&source.strides[axis..][..kept]);

@@ -52,12 +52,12 @@ fn slices_of_any_view_agree_with_ndarray() {
             let (start, step) = (random.below(len), 1 + random.below(3));
             match random.below(3) {
                 0 => {
-                    terms.push(Index::At(start as i64 - len as i64));
+                    terms.push(IndexTerm::At(start as i64 - len as i64));
                     expected = expected.index_axis_move(Axis(axis), start);
                 }
                 kind => {
                     let step = if kind == 1 { step as isize } else { -(step as isize) };
-                    terms.push(Index::Range {
+                    terms.push(IndexTerm::Range {
                         start: Some(start as i64),
                         stop: None,
                         step: step as i64,
@@ -91,8 +91,8 @@ fn take_and_scatter_add_agree_with_plain_loops() {
             assert_eq!(value, x.view::<i64>()[index.slice()]);
             sums[value as usize] += value;
         }
-        let terms = [vec![Index::ALL; axis], vec![Index::Tensor(&indices)]].concat();
-        scatter(&ctx, &x, &terms, &taken, Combine::Add).unwrap();
+        let terms = [vec![IndexTerm::ALL; axis], vec![IndexTerm::Tensor(&indices)]].concat();
+        scatter(&ctx, &x, &terms, &taken, ScatterMode::Add).unwrap();
         assert_eq!(to_vec::<i64>(&x), sums);
     }
 }
@@ -106,7 +106,10 @@ fn a_mask_selects_in_row_major_order_across_chunks() {
         let flags: Vec<_> = (0..x.size()).map(|_| Bool(random.pick(&[0, 0, 1, 9]))).collect();
         let mask = scattered(&ctx, &ctx.tensor(&flags, &shape).unwrap(), &mut random);
         let expected: Vec<_> = (0..x.size() as i64).filter(|&i| flags[i as usize].get()).collect();
-        assert_eq!(to_vec::<i64>(&select(&ctx, &x, &[Index::Tensor(&mask)]).unwrap()), expected);
+        assert_eq!(
+            to_vec::<i64>(&select(&ctx, &x, &[IndexTerm::Tensor(&mask)]).unwrap()),
+            expected
+        );
         let columns: Vec<_> = expected.iter().map(|i| i % shape[1] as i64).collect();
         assert_eq!(to_vec::<i64>(&nonzero(&ctx, &mask).unwrap()[1]), columns);
     }
@@ -121,10 +124,11 @@ fn a_mask_of_any_density_selects_and_fills() {
                 (0..len).map(|_| Bool::from((random.below(rarity) == 0) == wanted)).collect();
             let (x, mask) =
                 (creation::positions(&ctx, len).unwrap(), ctx.tensor(&flags, &[len]).unwrap());
-            let (terms, is_set) = ([Index::Tensor(&mask)], |at: &i64| flags[*at as usize].get());
+            let (terms, is_set) =
+                ([IndexTerm::Tensor(&mask)], |at: &i64| flags[*at as usize].get());
             let selected = to_vec::<i64>(&select(&ctx, &x, &terms).unwrap());
             assert!(selected.into_iter().eq((0..len as i64).filter(is_set)));
-            scatter_scalar(&ctx, &x, &terms, Scalar::Int(-1), Combine::Replace).unwrap();
+            scatter_scalar(&ctx, &x, &terms, Scalar::Int(-1), ScatterMode::Replace).unwrap();
             let filled = (0..len as i64).map(|at| if is_set(&at) { -1 } else { at });
             assert!(to_vec::<i64>(&x).into_iter().eq(filled));
         }
@@ -137,9 +141,10 @@ fn a_bad_index_writes_nothing_and_overlapping_operands_are_read_first() {
     let ctx = fixture.ctx();
     let x = ctx.tensor(&[2i64, 0, 1], &[3]).unwrap();
     let bad = ctx.tensor(&[0, 3], &[2]).unwrap();
-    let error = scatter_scalar(&ctx, &x, &[Index::Tensor(&bad)], Scalar::Int(9), Combine::Replace)
-        .unwrap_err();
+    let error =
+        scatter_scalar(&ctx, &x, &[IndexTerm::Tensor(&bad)], Scalar::Int(9), ScatterMode::Replace)
+            .unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::Index(_)));
-    scatter(&ctx, &x, &[Index::Tensor(&x)], &x, Combine::Replace).unwrap();
+    scatter(&ctx, &x, &[IndexTerm::Tensor(&x)], &x, ScatterMode::Replace).unwrap();
     assert_eq!(to_vec::<i64>(&x), [0, 1, 2]);
 }

@@ -10,7 +10,7 @@ use tensorscope_kernels::gemm::pieces;
 
 use crate::charges::{count, tensor_charge};
 use crate::elementwise::{BinaryOp, binary, binary_in_place};
-use crate::product::{Axis, Product, Right};
+use crate::product::{Product, ProductAxis, Right};
 use crate::reduce::{self, Axes};
 
 /// The bytes of the products of one band, which stay in the second-level cache.
@@ -22,7 +22,7 @@ const LEAST_NEIGHBOURS: usize = 16;
 pub fn suits(product: &Product) -> bool {
     let Product { left, right, dtype, batch, rows, depth, cols, .. } = product;
     let is_plain = matches!(right, Right::Strided(right) if [left.1, right.1] == [*dtype; 2]);
-    let is_nearer = |axis: &Axis| {
+    let is_nearer = |axis: &ProductAxis| {
         axis.len >= LEAST_NEIGHBOURS
             && axis.left.abs() < depth.left.abs()
             && axis.right.abs() < depth.right.abs()

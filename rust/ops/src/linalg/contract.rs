@@ -8,7 +8,7 @@ use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use super::columns;
 use super::steps::multiply;
 use crate::movement::copy;
-use crate::product::{Axis, Product};
+use crate::product::{Product, ProductAxis};
 
 /// Sums over the last `count` axes of `left` and the first `count` of `right`.
 pub fn tensordot(ctx: &Context, left: &Tensor, right: &Tensor, count: i64) -> Result<Tensor> {
@@ -38,7 +38,7 @@ fn sum_products(ctx: &Context, tensors: [&Tensor; 2], summed: [Dims; 2]) -> Resu
     for (&i, &j) in zip(&summed[0], &summed[1]) {
         ensure!(a[i] == b[j], "{a:?} by {b:?}: {} != {} on axes {i} and {j}", a[i], b[j]);
     }
-    let [left, right] = [0, 1].map(|side| Side {
+    let [left, right] = [0, 1].map(|side| ContractedOperand {
         tensor: tensors[side],
         batch: Dims::new(),
         free: (0..tensors[side].rank()).filter(|axis| !summed[side].contains(axis)).collect(),
@@ -55,7 +55,7 @@ pub fn outer(ctx: &Context, left: &Tensor, right: &Tensor) -> Result<Tensor> {
 }
 
 /// An operand, with each of its axes in one of three lists.
-pub struct Side<'a> {
+pub struct ContractedOperand<'a> {
     pub tensor: &'a Tensor,
     /// Axes that match the other side's and stay in the result.
     pub batch: Dims,
@@ -65,7 +65,7 @@ pub struct Side<'a> {
     pub summed: Dims,
 }
 
-impl Side<'_> {
+impl ContractedOperand<'_> {
     fn lengths<'a>(&'a self, axes: &'a [usize]) -> impl Iterator<Item = usize> {
         axes.iter().map(|&axis| self.tensor.shape()[axis])
     }
@@ -86,7 +86,12 @@ impl Side<'_> {
 }
 
 /// The row-major product, with the batch axes first, then the free ones of each side.
-pub fn contract(ctx: &Context, left: &Side, right: &Side, dtype: DType) -> Result<Tensor> {
+pub fn contract(
+    ctx: &Context,
+    left: &ContractedOperand,
+    right: &ContractedOperand,
+    dtype: DType,
+) -> Result<Tensor> {
     let free = left.lengths(&left.free).chain(right.lengths(&right.free));
     let shape: Dims = left.lengths(&left.batch).chain(free).collect();
     if shape::byte_size(dtype, &shape)? == 0 {
@@ -94,9 +99,10 @@ pub fn contract(ctx: &Context, left: &Side, right: &Side, dtype: DType) -> Resul
     }
     let ((left, left_layout), (right, right_layout)) = (left.matrices(ctx)?, right.matrices(ctx)?);
     let (mut a, mut b) = (left_layout.axes(), right_layout.axes());
-    let depth = Axis::new(a.next_back(), b.next_back());
-    let (rows, cols) = (Axis::new(a.next_back(), None), Axis::new(None, b.next_back()));
-    let batch = zip(a, b).map(|(a, b)| Axis::new(Some(a), Some(b))).collect();
+    let depth = ProductAxis::new(a.next_back(), b.next_back());
+    let (rows, cols) =
+        (ProductAxis::new(a.next_back(), None), ProductAxis::new(None, b.next_back()));
+    let batch = zip(a, b).map(|(a, b)| ProductAxis::new(Some(a), Some(b))).collect();
     let product =
         Product::strided([(&left).into(), (&right).into()], dtype, batch, [rows, depth, cols]);
     if columns::suits(&product) {

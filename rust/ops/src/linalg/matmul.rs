@@ -8,7 +8,7 @@ use tensorscope_kernels::gemm::pieces;
 use super::columns;
 use crate::complex::conjugate;
 use crate::movement::assign;
-use crate::product::{Axis, Origin, Product};
+use crate::product::{Origin, Product, ProductAxis};
 use crate::views::transpose;
 
 /// The rows of a symmetric product that are computed at a time.
@@ -91,8 +91,9 @@ pub fn matmul_shape(a: &[usize], b: &[usize]) -> Result<Dims> {
 fn product(origins: [Origin; 2], dtype: DType, a: &Layout, b: &Layout) -> Product<'static> {
     let (mut left_axes, mut right_axes) = (a.axes(), b.axes());
     let cols = if b.shape.len() > 1 { right_axes.next_back() } else { None };
-    let depth = Axis::new(left_axes.next_back(), right_axes.next_back());
-    let (rows, cols) = (Axis::new(left_axes.next_back(), None), Axis::new(None, cols));
+    let depth = ProductAxis::new(left_axes.next_back(), right_axes.next_back());
+    let (rows, cols) =
+        (ProductAxis::new(left_axes.next_back(), None), ProductAxis::new(None, cols));
     Product::strided(origins, dtype, broadcast_axes(left_axes, right_axes), [rows, depth, cols])
 }
 
@@ -110,12 +111,12 @@ pub fn vecdot(ctx: &Context, left: &Tensor, right: &Tensor, axis: i64) -> Result
         .map_err(|error| error!("{a:?} by {b:?}: {error}"))?;
 
     let batch = broadcast_axes(left_rest.axes(), right_rest.axes());
-    let depth = Axis::new(Some(left_depth), Some(right_depth));
+    let depth = ProductAxis::new(Some(left_depth), Some(right_depth));
     let product = Product::strided(
         [left.into(), right.into()],
         result_dtype(left, right),
         batch,
-        [Axis::UNIT, depth, Axis::UNIT],
+        [ProductAxis::UNIT, depth, ProductAxis::UNIT],
     );
     if columns::suits(&product) {
         return columns::compute(ctx, &product, [left, right], &shape);
@@ -133,13 +134,13 @@ fn result_dtype(left: &Tensor, right: &Tensor) -> DType {
 }
 
 /// Pairs the axes of two shapes that broadcast, from the back.
-fn broadcast_axes<I>(mut left: I, mut right: I) -> SmallVec<[Axis; 4]>
+fn broadcast_axes<I>(mut left: I, mut right: I) -> SmallVec<[ProductAxis; 4]>
 where
     I: DoubleEndedIterator<Item = (usize, isize)> + ExactSizeIterator,
 {
     let rank = left.len().max(right.len());
     let mut axes: SmallVec<_> =
-        (0..rank).map(|_| Axis::new(left.next_back(), right.next_back())).collect();
+        (0..rank).map(|_| ProductAxis::new(left.next_back(), right.next_back())).collect();
     axes.reverse();
     axes
 }

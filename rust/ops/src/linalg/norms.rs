@@ -3,7 +3,7 @@
 use tensorscope_base::{DType, Result, Scalar, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor};
 
-use super::contract::{Side, contract};
+use super::contract::{ContractedOperand, contract};
 use super::decompose::{inverse_or_nan, precision, singular_values};
 use super::steps::{multiply, sum};
 use super::views::matrix_axes;
@@ -148,7 +148,7 @@ fn sum_of_squares(
     }
     let vector = x.layout().permuted(&summed);
     if vector.is_contiguous() && vector.size() <= LONGEST_DOT {
-        let side = Side { tensor: x, batch, free: Dims::new(), summed };
+        let side = ContractedOperand { tensor: x, batch, free: Dims::new(), summed };
         return contract(ctx, &side, &side, dtype);
     }
     sum(ctx, &multiply(ctx, x, x, dtype)?, &summed, dtype)

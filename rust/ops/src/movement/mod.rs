@@ -10,7 +10,9 @@ use tensorscope_core::{Context, Layout, Tensor};
 use tensorscope_kernels::movement::convert;
 
 use crate::complex::check_cast;
-use crate::elementwise::driver::{Cost, Input, Job, SMALL, Work, is_clobbered};
+use crate::elementwise::driver::{
+    Computation, ElementwiseJob, JobInput, KernelCost, SMALL, is_clobbered,
+};
 use crate::views::without_extra_axes;
 
 /// A new row-major tensor with the same elements.
@@ -23,7 +25,7 @@ pub fn astype(ctx: &Context, tensor: &Tensor, dtype: DType) -> Result<Tensor> {
     check_cast(tensor.dtype(), dtype)?;
     let len = tensor.size();
     if len > SMALL || !tensor.is_contiguous() {
-        let input = [Input::tensor(tensor, dtype)];
+        let input = [JobInput::tensor(tensor, dtype)];
         // SAFETY: the input has the result's shape, and is read as the dtype that is produced.
         return unsafe { copying(&input, dtype).collect(ctx, dtype, tensor.shape()) };
     }
@@ -61,7 +63,9 @@ pub fn assign(ctx: &Context, target: &Tensor, source: &Tensor) -> Result<()> {
     }
     // SAFETY: the source broadcasts to the target, is not clobbered by it, and is read as its
     // dtype.
-    unsafe { copying(&[Input::tensor(&source, target.dtype())], target.dtype()).write(ctx, target) }
+    unsafe {
+        copying(&[JobInput::tensor(&source, target.dtype())], target.dtype()).write(ctx, target)
+    }
 }
 
 /// Sets every element. Like NumPy, it refuses an integer that an integer dtype cannot hold.
@@ -69,11 +73,16 @@ pub fn fill(ctx: &Context, target: &Tensor, value: Scalar) -> Result<()> {
     let dtype = target.dtype();
     value.check_fits(dtype)?;
     // SAFETY: a single value on this stack broadcasts to any shape, and has the target's dtype.
-    unsafe { copying(&[Input::value(&encode(value, dtype), dtype)], dtype).write(ctx, target) }
+    unsafe { copying(&[JobInput::value(&encode(value, dtype), dtype)], dtype).write(ctx, target) }
 }
 
-fn copying<'a>(input: &'a [Input<'a>; 1], dtype: DType) -> Job<'a> {
-    Job { work: Work::Copy, inputs: input, produces: dtype, cost: Cost::Light }
+fn copying<'a>(input: &'a [JobInput<'a>; 1], dtype: DType) -> ElementwiseJob<'a> {
+    ElementwiseJob {
+        work: Computation::Copy,
+        inputs: input,
+        produces: dtype,
+        cost: KernelCost::Light,
+    }
 }
 
 /// `input`, or a copy of it if writing `target` could change it before it is read.
@@ -93,11 +102,11 @@ pub(crate) fn apart_from<'a>(
 }
 
 /// Room for an element of any dtype, at its start.
-pub(crate) type Encoded = [u64; 2];
+pub(crate) type ElementBytes = [u64; 2];
 
 /// `value` as an element of `dtype`.
 #[inline]
-pub(crate) fn encode(value: Scalar, dtype: DType) -> Encoded {
+pub(crate) fn encode(value: Scalar, dtype: DType) -> ElementBytes {
     let mut words = [0; 2];
     with_element!(dtype, T => bytemuck::cast_slice_mut(&mut words)[0] = T::from_scalar(value));
     words

@@ -7,7 +7,7 @@ use tensorscope_kernels::movement::{read_run, write_run};
 use tensorscope_kernels::nn::{self as kernels, Run};
 
 use super::{Activation, TASK_ELEMENTS, check_dtype, check_float, with_real};
-use crate::elementwise::driver::{Cost, Input, Job, Work};
+use crate::elementwise::driver::{Computation, ElementwiseJob, JobInput, KernelCost};
 use crate::elementwise::{BinaryOp, binary};
 use crate::movement;
 use crate::source::BLOCK;
@@ -78,9 +78,13 @@ pub fn prelu(ctx: &Context, x: &Tensor, slope: &Tensor) -> Result<Tensor> {
         _ => x.dtype().widened(),
     };
     let Some(kernel) = kernels::prelu(working) else { bail!("the input, {x}, must be numbers") };
-    let inputs = [x, slope].map(|it| Input::tensor(it, working));
-    let job =
-        Job { work: Work::Kernel(kernel), inputs: &inputs, produces: working, cost: Cost::Light };
+    let inputs = [x, slope].map(|it| JobInput::tensor(it, working));
+    let job = ElementwiseJob {
+        work: Computation::Kernel(kernel),
+        inputs: &inputs,
+        produces: working,
+        cost: KernelCost::Light,
+    };
     // SAFETY: the slope broadcasts to `x`, and the kernel takes two of `working` and writes it.
     unsafe { job.collect(ctx, x.dtype(), x.shape()) }
 }

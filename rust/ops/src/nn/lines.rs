@@ -3,7 +3,7 @@
 use tensorscope_base::{DType, Progress, Result};
 use tensorscope_core::{Context, Pool, SharedSlice, Tensor};
 use tensorscope_kernels::gemm::{Gemm, Matrix};
-use tensorscope_kernels::nn::{COLUMN_GRANULE, Real, Run};
+use tensorscope_kernels::nn::{COLUMN_GRANULE, Run, WorkingFloat};
 
 use super::{TASK_ELEMENTS, count, scratch_charge};
 use crate::movement;
@@ -20,7 +20,7 @@ pub type ColumnKernel<'a, T> = dyn Fn(&mut [T], usize) + Sync + 'a;
 
 /// How the kernel sees a group of lines.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+enum LineForm {
     /// Where they lie.
     Direct,
     /// Copied to the rows of a stage.
@@ -33,7 +33,7 @@ enum Form {
 /// *group* is lines of one sheet that are handled together.
 pub struct Lines {
     dtype: DType,
-    form: Form,
+    form: LineForm,
     len: usize,
     /// The elements of the tensor.
     size: usize,
@@ -58,9 +58,9 @@ impl Lines {
         };
         let form =
             match (has_column_kernel && suits_columns, inner == 1 && dtype == dtype.widened()) {
-                (true, _) => Form::Columns,
-                (false, true) => Form::Direct,
-                (false, false) => Form::Rows,
+                (true, _) => LineForm::Columns,
+                (false, true) => LineForm::Direct,
+                (false, false) => LineForm::Rows,
             };
         let (sheets, sheet, strides) = match inner {
             1 => (1, outer, [len as isize, 1]),
@@ -69,7 +69,8 @@ impl Lines {
         // Lines that lie side by side are taken a cache line's worth at least.
         let width =
             (GROUP_ELEMENTS / len).max(if inner == 1 { 1 } else { COLUMN_GRANULE }).min(sheet);
-        let width = width.next_multiple_of(if form == Form::Columns { COLUMN_GRANULE } else { 1 });
+        let width =
+            width.next_multiple_of(if form == LineForm::Columns { COLUMN_GRANULE } else { 1 });
         let groups = sheets.saturating_mul(sheet.div_ceil(width));
         let groups_per_task = TASK_ELEMENTS.div_ceil(width.saturating_mul(len));
         let size = count(&[outer, len, inner]);
@@ -81,7 +82,7 @@ impl Lines {
     }
 
     fn stage_len(&self) -> usize {
-        if self.form == Form::Direct { 0 } else { self.width.saturating_mul(self.len) }
+        if self.form == LineForm::Direct { 0 } else { self.width.saturating_mul(self.len) }
     }
 
     /// The bytes that [`Self::map`] takes beyond its result.
@@ -93,7 +94,7 @@ impl Lines {
     }
 
     /// Applies the kernels to `x`, which has the planned dtype and size.
-    pub fn map<T: Real>(
+    pub fn map<T: WorkingFloat>(
         &self,
         ctx: &Context,
         x: &Tensor,
@@ -110,7 +111,7 @@ impl Lines {
     }
 
     /// Fills a row-major tensor that nothing shares, from the elements of `input` or else its own.
-    pub fn fill<T: Real>(
+    pub fn fill<T: WorkingFloat>(
         &self,
         ctx: &Context,
         input: Option<&[u8]>,
@@ -123,7 +124,7 @@ impl Lines {
                 == (self.dtype, self.size, self.dtype.widened())
         );
         assert!(input.is_none_or(|it| it.len() == self.size * self.dtype.size()));
-        if self.form == Form::Direct {
+        if self.form == LineForm::Direct {
             let chunk_len = self.groups_per_task * self.width * self.len;
             ctx.try_for_each_chunk(result.fresh::<T>(), chunk_len, |start, chunk| {
                 let progress = ctx.progress();
@@ -153,7 +154,7 @@ impl Lines {
                 unsafe {
                     gemm.copy_in_steps(&source, &self.staged(stage, target.rows), &progress)
                 }?;
-                match columns.filter(|_| self.form == Form::Columns) {
+                match columns.filter(|_| self.form == LineForm::Columns) {
                     Some(columns) => columns(stage, self.width),
                     None => (0..target.rows).zip(stage.chunks_mut(self.len)).try_for_each(
                         |(index, line)| row(first_line + index, Run::in_place(line), &progress),
@@ -181,11 +182,13 @@ impl Lines {
     }
 
     /// The same lines in a stage.
-    fn staged<T: Real>(&self, stage: &mut [T], lines: usize) -> Matrix {
+    fn staged<T: WorkingFloat>(&self, stage: &mut [T], lines: usize) -> Matrix {
         let mut dense =
             |rows, cols| Matrix::row_major(stage.as_mut_ptr().cast(), T::DTYPE, rows, cols);
         match self.form {
-            Form::Columns => dense(self.len, self.width).transposed().block(0..lines, 0..self.len),
+            LineForm::Columns => {
+                dense(self.len, self.width).transposed().block(0..lines, 0..self.len)
+            }
             _ => dense(lines, self.len),
         }
     }

@@ -15,13 +15,15 @@ mod softmax;
 #[cfg(test)]
 mod tests;
 
-pub use tensorscope_kernels::nn::{Activation, Softmax};
+pub use tensorscope_kernels::nn::{Activation, SoftmaxKind};
 
 pub use activation::{activate, activate_in_place, prelu};
 pub use attention::{Attention, Causality, UndefinedRows};
 pub use embedding::embedding;
-pub use linear::{Epilogue, IntegerLinear, IntegerMatmul, Linear, Quantized, Weight, linear_shape};
-pub use normalize::{Norm, group_norm, instance_norm, norm_scratch};
+pub use linear::{
+    IntegerLinear, IntegerMatmul, Linear, LinearEpilogue, Quantized, Weight, linear_shape,
+};
+pub use normalize::{Normalization, group_norm, instance_norm, norm_scratch};
 pub use quantize::{Granularity, Quantization, quantize_dynamically};
 pub use softmax::{softmax, softmax_in_place, softmax_scratch};
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tensorscope_base::{DType, Element, Result, ensure};
 use tensorscope_core::{Context, Pool, SharedSlice, Tensor};
-use tensorscope_kernels::nn::{Affine, Moments, Real, Run};
+use tensorscope_kernels::nn::{Affine, Moments, Run, WorkingFloat};
 
 use super::lines::{Lines, RowKernel};
 use super::{TASK_ELEMENTS, check_float, count, with_real};
@@ -12,7 +12,7 @@ use crate::source::{Repeated, repeating};
 
 /// Layer or RMS normalisation over the last axes.
 #[derive(Clone, Copy)]
-pub struct Norm<'a> {
+pub struct Normalization<'a> {
     /// How many axes are normalised together.
     pub axes: usize,
     /// Whether the mean is subtracted, which RMS normalisation leaves out.
@@ -25,7 +25,7 @@ pub struct Norm<'a> {
     pub epsilon: f64,
 }
 
-impl<'a> Norm<'a> {
+impl<'a> Normalization<'a> {
     /// As PyTorch has it: over the axes that `weight` and `bias` span exactly, or the last one.
     pub fn spanning(
         x: &Tensor,
@@ -64,7 +64,7 @@ impl<'a> Norm<'a> {
         Ok([result, means, factors])
     }
 
-    fn run<T: Real>(
+    fn run<T: WorkingFloat>(
         &self,
         ctx: &Context,
         x: &Tensor,
@@ -153,7 +153,7 @@ fn plan(dtype: DType, size: usize, len: usize) -> Option<Lines> {
     (size > 0).then(|| Lines::new(dtype, [size / len, len, 1], false))
 }
 
-fn map_rows<T: Real>(
+fn map_rows<T: WorkingFloat>(
     ctx: &Context,
     x: &Tensor,
     len: usize,

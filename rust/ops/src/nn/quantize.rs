@@ -10,7 +10,7 @@ use tensorscope_kernels::movement::{read_run, write_run};
 use tensorscope_kernels::nn::{Quantizer, range_with_zero};
 
 use super::{TASK_ELEMENTS, check_dtype, count};
-use crate::source::{BLOCK, Source};
+use crate::source::{BLOCK, RunReader};
 use crate::transfer::{self, only};
 
 /// The elements of a task that takes about a cycle for each.
@@ -84,7 +84,7 @@ impl Quantization<'_> {
         };
         let (bytes, mut result) =
             (x.clone().reinterpret(DType::UInt8), ctx.uninit(dtype, x.shape())?);
-        let source = Source::new(isa, &bytes);
+        let source = RunReader::new(isa, &bytes);
         ctx.for_each_chunk(result.fresh(), QUICK_TASK, |start, chunk| {
             source.for_each(start..start + chunk.len(), |place, bytes| {
                 quantizer.dequantize(isa, bytes, &mut chunk[place]);
@@ -221,7 +221,7 @@ fn round_to(isa: Isa, dtype: DType, values: &mut [f64]) {
 }
 
 fn fill_bytes(ctx: &Context, x: &Tensor, quantizer: Quantizer, result: &mut Tensor) -> Result<()> {
-    let source = Source::new(ctx.isa(), x);
+    let source = RunReader::new(ctx.isa(), x);
     ctx.for_each_chunk(result.fresh_bytes(), QUICK_TASK, |start, chunk| {
         source.for_each(start..start + chunk.len(), |place, values| {
             quantizer.quantize(ctx.isa(), values, &mut chunk[place]);
@@ -235,7 +235,7 @@ pub fn quantize_dynamically(ctx: &Context, x: &Tensor) -> Result<[Tensor; 3]> {
     check_dtype("input", x, DType::Float32)?;
     // Memory comes first: a broadcast view may be too large even to read.
     let mut bytes = ctx.uninit(DType::UInt8, x.shape())?;
-    let (source, range) = (Source::new(ctx.isa(), x), Mutex::new([0f32; 2]));
+    let (source, range) = (RunReader::new(ctx.isa(), x), Mutex::new([0f32; 2]));
     ctx.run(x.size().div_ceil(QUICK_TASK), |task| {
         source.for_each(task * QUICK_TASK..x.size().min((task + 1) * QUICK_TASK), |_, values| {
             let ([least, greatest], mut range) = (range_with_zero(ctx.isa(), values), lock(&range));

@@ -6,10 +6,10 @@ use tensorscope_base::{DType, Result};
 use tensorscope_core::{Context, Pool, Tensor};
 
 use super::lines::Lines;
-use super::{Softmax, check_float, count, with_real};
+use super::{SoftmaxKind, check_float, count, with_real};
 
 /// Applies a softmax over a range of resolved axes, taken together as one.
-pub fn softmax(ctx: &Context, kind: Softmax, x: &Tensor, axes: Range<usize>) -> Result<Tensor> {
+pub fn softmax(ctx: &Context, kind: SoftmaxKind, x: &Tensor, axes: Range<usize>) -> Result<Tensor> {
     check_float("input", x)?;
     let (isa, Some(lines)) = (ctx.isa(), plan(x.dtype(), x.shape(), axes)) else {
         return ctx.uninit(x.dtype(), x.shape());
@@ -25,7 +25,7 @@ pub fn softmax(ctx: &Context, kind: Softmax, x: &Tensor, axes: Range<usize>) -> 
 /// [`softmax`] of a row-major float tensor that alone has its storage, which it overwrites.
 pub fn softmax_in_place(
     ctx: &Context,
-    kind: Softmax,
+    kind: SoftmaxKind,
     x: Tensor,
     axes: Range<usize>,
 ) -> Result<Tensor> {

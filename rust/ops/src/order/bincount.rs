@@ -8,7 +8,7 @@ use tensorscope_base::{DType, Element, Result, Scalar, ensure, error, with_eleme
 use tensorscope_core::{Context, Tensor};
 
 use crate::movement::fill;
-use crate::reduce::stage::{Panel, Stage};
+use crate::reduce::stage::{ConversionStage, Panel};
 use crate::reduce::{Axes, max, min};
 
 const BLOCK_LEN: usize = 512;
@@ -49,7 +49,7 @@ fn bins_needed(ctx: &Context, x: &Tensor) -> Result<usize> {
 
 #[inline(never)]
 fn add_counts(ctx: &Context, x: &Tensor, bins: &mut [i64]) -> Result<()> {
-    let (mut stage, progress) = (Stage::new(ctx.isa()), ctx.progress());
+    let (mut stage, progress) = (ConversionStage::new(ctx.isa()), ctx.progress());
     for first in (0..x.size()).step_by(BLOCK_LEN) {
         progress.advance(BLOCK_LEN)?;
         add_to_bins(bins, read_block(&mut stage, x, first), repeat(1))?;
@@ -59,7 +59,7 @@ fn add_counts(ctx: &Context, x: &Tensor, bins: &mut [i64]) -> Result<()> {
 
 #[inline(never)]
 fn add_weights(ctx: &Context, x: &Tensor, weights: &Tensor, bins: &mut [f64]) -> Result<()> {
-    let (mut stage, mut terms) = (Stage::new(ctx.isa()), [0.0; BLOCK_LEN]);
+    let (mut stage, mut terms) = (ConversionStage::new(ctx.isa()), [0.0; BLOCK_LEN]);
     let progress = ctx.progress();
     for first in (0..x.size()).step_by(BLOCK_LEN) {
         progress.advance(BLOCK_LEN)?;
@@ -70,7 +70,11 @@ fn add_weights(ctx: &Context, x: &Tensor, weights: &Tensor, bins: &mut [f64]) ->
     Ok(())
 }
 
-fn read_block<'a, T: Element>(stage: &'a mut Stage, vector: &Tensor, first: usize) -> &'a [T] {
+fn read_block<'a, T: Element>(
+    stage: &'a mut ConversionStage,
+    vector: &Tensor,
+    first: usize,
+) -> &'a [T] {
     let (len, stride) = (BLOCK_LEN.min(vector.size() - first), vector.strides()[0]);
     let offset = vector.offset().wrapping_add_signed(first as isize * stride);
     cast_slice(stage.read(vector, Panel::run(offset, len, stride), &[T::DTYPE]))

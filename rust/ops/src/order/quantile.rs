@@ -3,7 +3,7 @@
 use bytemuck::pod_read_unaligned;
 use tensorscope_base::{DType, Element, Progress, Result, Scalar, ensure, with_element};
 use tensorscope_core::{Context, Dims, Layout, SharedSlice, Tensor, shape};
-use tensorscope_kernels::order::{Key, KeyCodec, Order, select, sort_scalars};
+use tensorscope_kernels::order::{KeyCodec, Order, SortKey, select, sort_scalars};
 
 use super::rows::{private_bits, task_len, with_key};
 use super::sort::in_parallel;
@@ -121,12 +121,12 @@ fn between_ranks(
     let codec = KeyCodec::new(x.dtype(), Order::Ascending).with_signed_zeros();
     let mut keys = private_bits(ctx, &x.with_layout(x.layout().permuted(&order))?, codec)?;
     let selection =
-        Selection { codec, dtype: x.dtype(), len: axes.count, ranks: &ranks, pairs, blend };
+        QuantileSelection { codec, dtype: x.dtype(), len: axes.count, ranks: &ranks, pairs, blend };
     with_key!(codec, K => selection.run::<K>(ctx, keys.fresh(), results.fresh()))?;
     Ok(results)
 }
 
-fn has_nan<K: Key>(keys: &[K], progress: &Progress) -> Result<bool> {
+fn has_nan<K: SortKey>(keys: &[K], progress: &Progress) -> Result<bool> {
     for step in progress.steps(keys.len()) {
         if keys[step?].contains(&K::LAST) {
             return Ok(true);
@@ -135,7 +135,7 @@ fn has_nan<K: Key>(keys: &[K], progress: &Progress) -> Result<bool> {
     Ok(false)
 }
 
-struct Selection<'a> {
+struct QuantileSelection<'a> {
     codec: KeyCodec,
     dtype: DType,
     len: usize,
@@ -145,8 +145,8 @@ struct Selection<'a> {
     blend: &'a Blend<'a>,
 }
 
-impl Selection<'_> {
-    fn run<K: Key>(&self, ctx: &Context, rows: &mut [K], results: &mut [f64]) -> Result<()> {
+impl QuantileSelection<'_> {
+    fn run<K: SortKey>(&self, ctx: &Context, rows: &mut [K], results: &mut [f64]) -> Result<()> {
         let (len, width, results) = (self.len, self.pairs.len(), SharedSlice::new(results));
         ctx.try_for_each_chunk(rows, task_len(len), |start, rows| {
             in_parallel(ctx, rows, |isa, keys| self.codec.encode(isa, keys))?;

@@ -2,7 +2,7 @@
 
 use tensorscope_base::{Bool, DType, Element, Kind, Result, bail, ensure, with_element};
 use tensorscope_core::{Context, Tensor};
-use tensorscope_kernels::order::{Side, contains, search_sorted};
+use tensorscope_kernels::order::{SearchSide, contains, search_sorted};
 
 use super::rows::{flattened, take_from_rows};
 use super::sort::sort;
@@ -17,7 +17,7 @@ pub fn searchsorted(
     ctx: &Context,
     sorted: &Tensor,
     values: &Tensor,
-    side: Side,
+    side: SearchSide,
     sorter: Option<&Tensor>,
 ) -> Result<Tensor> {
     ensure!(sorted.rank() == 1, "the sorted tensor must have one axis, but is {sorted}");

@@ -6,7 +6,7 @@ use std::mem;
 use smallvec::{SmallVec, smallvec};
 use tensorscope_base::{DType, Isa, Progress, Result};
 use tensorscope_core::{Context, Tensor, shape};
-use tensorscope_kernels::order::{self as kernels, Key, KeyCodec, Order, Packing, SHORT_ROW};
+use tensorscope_kernels::order::{self as kernels, KeyCodec, Order, Packing, SHORT_ROW, SortKey};
 
 use super::complex;
 use super::rows::{
@@ -66,7 +66,7 @@ fn order(descending: bool) -> Order {
     if descending { Order::Descending } else { Order::Ascending }
 }
 
-fn sort_rows<K: Key>(
+fn sort_rows<K: SortKey>(
     ctx: &Context,
     codec: KeyCodec,
     is_float: bool,
@@ -90,7 +90,7 @@ fn sort_rows<K: Key>(
     })
 }
 
-fn rank_rows<K: Key>(
+fn rank_rows<K: SortKey>(
     ctx: &Context,
     codec: KeyCodec,
     keys: &mut [K],
@@ -118,7 +118,7 @@ fn rank_rows<K: Key>(
 }
 
 /// Applies a cheap function to every key.
-pub(super) fn in_parallel<K: Key>(
+pub(super) fn in_parallel<K: SortKey>(
     ctx: &Context,
     keys: &mut [K],
     work: impl Fn(Isa, &mut [K]) + Sync,
@@ -126,7 +126,7 @@ pub(super) fn in_parallel<K: Key>(
     ctx.for_each_chunk(keys, 1 << 17, |_, keys| work(ctx.isa(), keys))
 }
 
-fn sort_keys<K: Key>(ctx: &Context, keys: &mut [K], progress: &Progress) -> Result<()> {
+fn sort_keys<K: SortKey>(ctx: &Context, keys: &mut [K], progress: &Progress) -> Result<()> {
     if keys.len() > SHORT_ROW && kernels::is_ascending(ctx.isa(), keys, progress)? {
         Ok(())
     } else if keys.len() >= PARALLEL_LEN && ctx.pool().threads() > 1 {
@@ -139,7 +139,7 @@ fn sort_keys<K: Key>(ctx: &Context, keys: &mut [K], progress: &Progress) -> Resu
 /// Does the first levels of a quicksort, each level's partitions side by side, until there are
 /// enough pieces to keep every thread busy.
 #[inline(never)]
-fn sort_in_pieces<K: Key>(ctx: &Context, keys: &mut [K]) -> Result<()> {
+fn sort_in_pieces<K: SortKey>(ctx: &Context, keys: &mut [K]) -> Result<()> {
     let wanted = (4 * ctx.pool().threads()).min(keys.len() / (PARALLEL_LEN / 4)).min(MAX_PIECES);
     let mut pieces: SmallVec<[_; MAX_PIECES]> = smallvec![(keys, 0..0)];
     for _ in 0..wanted.ilog2() {

@@ -204,7 +204,9 @@ fn searches_match_a_linear_scan() {
         let (members, wanted) = (scalars(&sorted), scalars(&values));
         let common = |value| cast(value, sorted.dtype().promote(values.dtype()));
         let case = format!("{values:?} in {unsorted:?}");
-        for (side, bound) in [(Side::Left, Ordering::Less), (Side::Right, Ordering::Equal)] {
+        for (side, bound) in
+            [(SearchSide::Left, Ordering::Less), (SearchSide::Right, Ordering::Equal)]
+        {
             let expected = integers(wanted.iter().map(|&value| {
                 members
                     .iter()
@@ -308,7 +310,7 @@ fn refusals_name_the_values() {
             "uint64[1] holds 18446744073709551615, which is too large",
         ),
         (
-            searchsorted(&ctx, &x, &x, Side::Left, Some(&x)),
+            searchsorted(&ctx, &x, &x, SearchSide::Left, Some(&x)),
             "sorter index -2 is out of bounds for int32[2]",
         ),
     ];

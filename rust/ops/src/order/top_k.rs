@@ -6,13 +6,13 @@ use bytemuck::cast_slice_mut;
 use tensorscope_base::{DType, Isa, Progress, Result, ensure};
 use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, Layout, SharedSlice, Storage, Tensor, shape};
-use tensorscope_kernels::order::{Candidate, Key, KeyCodec, Order, Shortlist, sort_scalars};
+use tensorscope_kernels::order::{Candidate, KeyCodec, Order, Shortlist, SortKey, sort_scalars};
 
 use super::rows::{from_last, row_starts, take_from_rows, to_last, with_key};
 use super::sort::argsort_rows;
 use crate::movement::copy;
 use crate::reduce::share;
-use crate::reduce::stage::{BLOCK_BYTES, Panel, Stage};
+use crate::reduce::stage::{BLOCK_BYTES, ConversionStage, Panel};
 
 /// The fewest elements that are worth a task.
 const TASK_ELEMENTS: usize = 1 << 16;
@@ -72,7 +72,7 @@ fn shortlist_rows(ctx: &Context, rows: &Tensor, k: usize, order: Order) -> Resul
     if indices.size() > 0 {
         let (codec, (starts, stride)) = (KeyCodec::new(rows.dtype(), order), row_starts(rows));
         let bits = rows.clone().reinterpret(codec.bits_dtype());
-        let search = Search { bits, codec, starts, stride, len, k, isa: ctx.isa() };
+        let search = TopKSearch { bits, codec, starts, stride, len, k, isa: ctx.isa() };
         let parts = ctx.pool().lanes(len / (2 * TASK_ELEMENTS).max(SMALL_FRACTION * k));
         if search.starts.size() < parts {
             search.split_rows(ctx, parts, indices.fresh())?;
@@ -83,7 +83,7 @@ fn shortlist_rows(ctx: &Context, rows: &Tensor, k: usize, order: Order) -> Resul
     Ok(indices)
 }
 
-struct Search {
+struct TopKSearch {
     bits: Tensor,
     codec: KeyCodec,
     starts: Layout,
@@ -93,7 +93,7 @@ struct Search {
     isa: Isa,
 }
 
-impl Search {
+impl TopKSearch {
     /// Gives each task some rows.
     fn whole_rows(&self, ctx: &Context, indices: &mut [i64]) -> Result<()> {
         let (k, rows, slots) = (self.k, self.starts.size(), Shortlist::slots_for(self.k));
@@ -102,7 +102,7 @@ impl Search {
         let mut scratch = ctx.scratch(slots.saturating_mul(ctx.pool().lanes(tasks)))?;
         let indices = SharedSlice::new(indices);
         ctx.run_with(tasks, &mut scratch, slots, |task, slots| {
-            let (mine, mut stage) = (share(rows, task, tasks), Stage::new(self.isa));
+            let (mine, mut stage) = (share(rows, task, tasks), ConversionStage::new(self.isa));
             let progress = ctx.progress();
             // SAFETY: the tasks' shares do not overlap.
             let indices = unsafe { indices.slice(mine.start * k..mine.end * k) };
@@ -124,7 +124,13 @@ impl Search {
         for (row, start) in indices.chunks_exact_mut(k).zip(self.starts.offsets()) {
             ctx.try_for_each_chunk(&mut scratch, slots, |first, mine| {
                 let part = share(self.len, first / slots, parts);
-                self.shortlist(start, part, mine, &mut Stage::new(self.isa), &ctx.progress())
+                self.shortlist(
+                    start,
+                    part,
+                    mine,
+                    &mut ConversionStage::new(self.isa),
+                    &ctx.progress(),
+                )
             })?;
             for part in 1..parts {
                 for step in progress.steps(k) {
@@ -144,7 +150,7 @@ impl Search {
         start: usize,
         part: Range<usize>,
         slots: &mut [Candidate],
-        stage: &mut Stage,
+        stage: &mut ConversionStage,
         progress: &Progress,
     ) -> Result<()> {
         let mut list = Shortlist::new(slots, self.k, progress);
@@ -164,11 +170,11 @@ impl Search {
     }
 
     /// Shows `visit` the keys of a part of a row, each block with the index of its first.
-    fn for_each_block<K: Key>(
+    fn for_each_block<K: SortKey>(
         &self,
         start: usize,
         part: Range<usize>,
-        stage: &mut Stage,
+        stage: &mut ConversionStage,
         mut visit: impl FnMut(&[K], usize) -> Result<()>,
     ) -> Result<()> {
         let block_len = BLOCK_BYTES / size_of::<K>();

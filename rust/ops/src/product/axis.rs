@@ -2,7 +2,7 @@
 
 /// An axis of a product: its length, and its stride in each operand.
 #[derive(Clone, Copy, Debug)]
-pub struct Axis {
+pub struct ProductAxis {
     pub len: usize,
     pub left: isize,
     pub right: isize,
@@ -10,7 +10,7 @@ pub struct Axis {
     pub terms: [isize; 2],
 }
 
-impl Axis {
+impl ProductAxis {
     /// What stands in for the rows or the columns that a vector lacks.
     pub const UNIT: Self = Self { len: 1, left: 0, right: 0, terms: [0; 2] };
 

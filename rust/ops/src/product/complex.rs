@@ -3,7 +3,7 @@
 use tensorscope_base::Result;
 use tensorscope_core::{Context, Layout, Tensor};
 
-use super::{Axis, Origin, Product, Right};
+use super::{Origin, Product, ProductAxis, Right};
 use crate::elementwise::{BinaryOp, binary_in_place};
 use crate::movement::assign;
 use crate::views::pick;
@@ -22,7 +22,10 @@ impl Product<'_> {
             axis.left *= counts[0] as isize;
             axis.right *= counts[1] as isize;
         }
-        let parts = [Axis::new(Some((counts[0], 1)), None), Axis::new(None, Some((counts[1], 1)))];
+        let parts = [
+            ProductAxis::new(Some((counts[0], 1)), None),
+            ProductAxis::new(None, Some((counts[1], 1))),
+        ];
         self.batch.insert_from_slice(0, &parts);
         (self.left, self.dtype) = (Origin(left, left_dtype.part()), self.dtype.part());
         self.right = Right::Strided(Origin(right, right_dtype.part()));

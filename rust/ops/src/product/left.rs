@@ -8,7 +8,7 @@ use tensorscope_kernels::gemm::{ByteProduct, Encoding, Gemm};
 use crate::Operand;
 use crate::charges::{count, tensor_charge};
 use crate::movement::{assign, fill};
-use crate::source::Source;
+use crate::source::RunReader;
 
 /// The elements of a task.
 const TASK_ELEMENTS: usize = 1 << 16;
@@ -116,7 +116,7 @@ impl<'a> ByteRows<'a> {
     fn quantize(&self, ctx: &Context, x: &Tensor) -> Result<Tensor> {
         let (gemm, unit) = (self.gemm, self.gemm.depth_unit());
         let mut result = ctx.uninit(DType::UInt8, &[self.rows, self.stride()])?;
-        let (source, blocks) = (Source::<f32>::new(ctx.isa(), x), self.depth.div_ceil(unit));
+        let (source, blocks) = (RunReader::<f32>::new(ctx.isa(), x), self.depth.div_ceil(unit));
         let block_bytes = gemm.row_bytes(unit);
         let chunk_len = TASK_ELEMENTS / 2 / unit * block_bytes;
         ctx.for_each_chunk(result.fresh_bytes(), chunk_len, |start, mut rest| {

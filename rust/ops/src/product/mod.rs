@@ -40,9 +40,9 @@ pub use tensorscope_kernels::gemm::BlockFormat;
 use tensorscope_kernels::gemm::{Epilogue, Gemm, Matrix, Panels, Strided};
 pub use tensorscope_kernels::nn::Quantizer;
 
-pub(crate) use self::axis::Axis;
-use self::plan::{Plan, Problem};
-use self::run::Run;
+pub(crate) use self::axis::ProductAxis;
+use self::plan::{Problem, ProductPlan};
+use self::run::ProductCall;
 pub use self::weight::{ByteWeight, PackedWeight, Scaling, StoredBlocks, WeightShape};
 
 /// The first element of a strided operand, which a forecast need not have, and its dtype.
@@ -80,10 +80,10 @@ pub(crate) struct Product<'a> {
     pub right: Right,
     /// The result's.
     pub dtype: DType,
-    pub batch: SmallVec<[Axis; 4]>,
-    pub rows: Axis,
-    pub depth: Axis,
-    pub cols: Axis,
+    pub batch: SmallVec<[ProductAxis; 4]>,
+    pub rows: ProductAxis,
+    pub depth: ProductAxis,
+    pub cols: ProductAxis,
     /// What follows the sums. Its result is ignored, and its bias and residual take their strides
     /// from the axes.
     pub steps: Option<&'a Epilogue>,
@@ -95,8 +95,8 @@ impl Product<'_> {
     pub fn strided(
         [left, right]: [Origin; 2],
         dtype: DType,
-        batch: SmallVec<[Axis; 4]>,
-        [rows, depth, cols]: [Axis; 3],
+        batch: SmallVec<[ProductAxis; 4]>,
+        [rows, depth, cols]: [ProductAxis; 3],
     ) -> Self {
         Self { left, right: Right::Strided(right), dtype, batch, rows, depth, cols, steps: None }
     }
@@ -136,12 +136,12 @@ impl Product<'_> {
     pub unsafe fn write_on(mut self, ctx: &Context, threads: usize, out: &mut [u8]) -> Result<()> {
         let problem = self.problem(ctx, out.as_mut_ptr());
         assert_eq!(problem.count * self.rows.len * self.cols.len * self.dtype.size(), out.len());
-        let plan = Plan::new(&problem, threads);
+        let plan = ProductPlan::new(&problem, threads);
         let mut scratch = match plan.scratch_bytes() {
             0 => None,
             bytes => Some(ctx.scratch(bytes).map_err(|error| error.allocating("packing buffers"))?),
         };
-        let run = Run { product: &self, problem: &problem, plan: &plan };
+        let run = ProductCall { product: &self, problem: &problem, plan: &plan };
         // SAFETY: the caller vouches for the operands, the result has been measured, and the
         // scratch is the plan's.
         unsafe { run.all(ctx, scratch.as_deref_mut().unwrap_or_default()) }
@@ -152,7 +152,7 @@ impl Product<'_> {
         if self.is_zero() {
             return 0;
         }
-        let plan = Plan::new(&self.problem(ctx, ptr::null_mut()), ctx.pool().threads());
+        let plan = ProductPlan::new(&self.problem(ctx, ptr::null_mut()), ctx.pool().threads());
         footprint(plan.scratch_bytes()) as u64
     }
 
@@ -187,7 +187,7 @@ impl Product<'_> {
         self.batch.dedup_by(|inner, outer| {
             let merges = outer.continues(*inner);
             if merges {
-                *outer = Axis { len: outer.len * inner.len, ..*inner };
+                *outer = ProductAxis { len: outer.len * inner.len, ..*inner };
             }
             merges
         });
@@ -211,8 +211,8 @@ impl Product<'_> {
     }
 
     /// The offsets of product number `item`, as the strides of an axis.
-    fn offsets(&self, mut item: usize) -> Axis {
-        let mut offsets = Axis::UNIT;
+    fn offsets(&self, mut item: usize) -> ProductAxis {
+        let mut offsets = ProductAxis::UNIT;
         for axis in self.batch.iter().rev() {
             offsets = offsets.plus(axis, item % axis.len);
             item /= axis.len;

@@ -2,7 +2,7 @@
 
 use tensorscope_kernels::gemm::{ByteProduct, Encoding, Gemm, Matrix};
 
-use super::small::Small;
+use super::small::SmallProducts;
 use super::split::{Split, THREAD_COST, Work, even_step};
 use super::tiled::Tiled;
 use super::vector::MatrixVector;
@@ -66,8 +66,8 @@ pub fn transposed([left, right, out]: &[Matrix; 3]) -> [Matrix; 3] {
 
 /// The kernels that a product uses.
 #[derive(Clone, Copy, Debug)]
-pub enum Method {
-    Small(Small),
+pub enum ProductMethod {
+    Small(SmallProducts),
     MatrixVector(MatrixVector),
     Tiled(Tiled),
 }
@@ -85,8 +85,8 @@ pub struct Rounds {
 /// The plan for a batch. The depth of each product is cut into *slabs*, which are computed apart
 /// and then added up. An item of the split is one slab of one product.
 #[derive(Clone, Copy, Debug)]
-pub struct Plan {
-    pub method: Method,
+pub struct ProductPlan {
+    pub method: ProductMethod,
     /// Whether the transposed product is computed, into a transposed view of the result.
     pub transposes: bool,
     pub slabs: usize,
@@ -98,16 +98,16 @@ pub struct Plan {
     pub regions: [usize; 3],
 }
 
-impl Plan {
+impl ProductPlan {
     #[inline]
     pub fn new(problem: &Problem, threads: usize) -> Self {
         let (method, transposes) = choose_method(problem);
         let problem = &if transposes { problem.transposed() } else { *problem };
         let (cost, depth) = (problem.cost(), problem.matrices[0].cols);
-        let work = |method: &Method| match method {
-            Method::Small(method) => method.work(problem, cost),
-            Method::MatrixVector(method) => method.work(problem, cost),
-            Method::Tiled(method) => method.work(problem, cost),
+        let work = |method: &ProductMethod| match method {
+            ProductMethod::Small(method) => method.work(problem, cost),
+            ProductMethod::MatrixVector(method) => method.work(problem, cost),
+            ProductMethod::Tiled(method) => method.work(problem, cost),
         };
         let work = work(&method);
         let (mut slabs, mut slab_depth) = (1, depth);
@@ -123,9 +123,9 @@ impl Plan {
 
         let mut keeps_sums = slabs > 1;
         let lane_bytes = match &mut plan.method {
-            Method::Small(method) => method.workspace.bytes(),
-            Method::MatrixVector(method) => method.workspace.bytes(),
-            Method::Tiled(method) => {
+            ProductMethod::Small(method) => method.workspace.bytes(),
+            ProductMethod::MatrixVector(method) => method.workspace.bytes(),
+            ProductMethod::Tiled(method) => {
                 if keeps_sums {
                     *method = Tiled::new(problem, slab_depth, true);
                 }
@@ -160,14 +160,14 @@ impl Plan {
 
 /// The method, and whether it is for the transposed product.
 #[inline]
-fn choose_method(problem: &Problem) -> (Method, bool) {
+fn choose_method(problem: &Problem) -> (ProductMethod, bool) {
     let [left, right, out] = &problem.matrices;
-    let tiled = |problem: &Problem| Method::Tiled(Tiled::new(problem, left.cols, false));
+    let tiled = |problem: &Problem| ProductMethod::Tiled(Tiled::new(problem, left.cols, false));
     if problem.is_packed || left.cols == 0 {
         return (tiled(problem), false);
     }
-    let small = |problem: &Problem| Small::new(problem).map(Method::Small);
-    let vector = |problem: &Problem| Method::MatrixVector(MatrixVector::new(problem));
+    let small = |problem: &Problem| SmallProducts::new(problem).map(ProductMethod::Small);
+    let vector = |problem: &Problem| ProductMethod::MatrixVector(MatrixVector::new(problem));
     let is_vector = (out.rows == 1 || out.cols == 1) && left.cols > 1;
     if let Some(small) = small(problem) {
         (small, false)
@@ -186,11 +186,11 @@ fn choose_method(problem: &Problem) -> (Method, bool) {
 }
 
 /// Depth is cut only where the cells that are worth a task would leave many threads idle.
-fn slabs_wanted(method: &Method, work: &Work, depth: usize) -> usize {
+fn slabs_wanted(method: &ProductMethod, work: &Work, depth: usize) -> usize {
     let least_depth = match method {
-        Method::Small(_) => return 1,
-        Method::MatrixVector(method) => method.least_slab(),
-        Method::Tiled(_) => Tiled::LEAST_SLAB,
+        ProductMethod::Small(_) => return 1,
+        ProductMethod::MatrixVector(method) => method.least_slab(),
+        ProductMethod::Tiled(_) => Tiled::LEAST_SLAB,
     };
     let sides = [work.cols.units().div_ceil(work.preferred_cols), work.rows.units()];
     let cells = sides.into_iter().fold(work.items, usize::saturating_mul);
@@ -218,9 +218,9 @@ impl Rounds {
 /// The bytes of a thread's workspace for blocks of the left operand, the right operand and the
 /// sums. A matrix that the kernels use where it lies has none.
 #[derive(Clone, Copy, Debug)]
-pub struct Workspace([usize; 3]);
+pub struct WorkspaceSizes([usize; 3]);
 
-impl Workspace {
+impl WorkspaceSizes {
     /// Room for these numbers of accumulator elements, each region on its own cache lines.
     pub fn new(gemm: Gemm, elements: [usize; 3]) -> Self {
         Self(elements.map(|count| (count * gemm.accumulator().size()).next_multiple_of(LINE)))

@@ -6,24 +6,24 @@ use tensorscope_base::{Progress, Result};
 use tensorscope_core::{Context, SharedSlice};
 use tensorscope_kernels::gemm::{Batch, Epilogue, Matrix, Panels, Strided};
 
-use super::plan::{Method, Plan, Problem, Rounds, transposed};
-use super::small::Small;
-use super::split::{Part, Side, Split, Work};
-use super::tiled::{Columns, Piece, Tiled};
-use super::{Axis, Product, Right};
+use super::plan::{Problem, ProductMethod, ProductPlan, Rounds, transposed};
+use super::small::SmallProducts;
+use super::split::{Split, SplitSide, TaskPart, Work};
+use super::tiled::{PieceColumns, ProductPiece, Tiled};
+use super::{Product, ProductAxis, Right};
 
 /// What packing or adding one element costs, as the split counts.
 const ELEMENT_COST: usize = 32;
 
 /// What the tasks of one call share. Rows and columns are those of the product as it is computed,
 /// which may be transposed.
-pub(super) struct Run<'a> {
+pub(super) struct ProductCall<'a> {
     pub product: &'a Product<'a>,
     pub problem: &'a Problem,
-    pub plan: &'a Plan,
+    pub plan: &'a ProductPlan,
 }
 
-impl Run<'_> {
+impl ProductCall<'_> {
     /// # Safety
     /// The product's operands must be valid, and its result this call's alone. `scratch` must be
     /// aligned and of the planned size.
@@ -37,15 +37,17 @@ impl Run<'_> {
         // the plan chose the method for such matrices.
         unsafe {
             match (&self.plan.method, self.plan.rounds) {
-                (Method::Small(method), _) => split.run(ctx, workspaces, |part, workspace| {
-                    self.small(method, part, workspace, &ctx.progress())
-                }),
-                (Method::MatrixVector(method), _) => {
+                (ProductMethod::Small(method), _) => {
+                    split.run(ctx, workspaces, |part, workspace| {
+                        self.small(method, part, workspace, &ctx.progress())
+                    })
+                }
+                (ProductMethod::MatrixVector(method), _) => {
                     split.run(ctx, workspaces, |part, workspace| {
                         let (rows, progress) = (part.cols, ctx.progress());
                         part.items.into_iter().try_for_each(|item| {
                             let whole = self.piece(item);
-                            let Columns::Strided(column) = whole.right else {
+                            let PieceColumns::Strided(column) = whole.right else {
                                 unreachable!("it is tiled")
                             };
                             let matrices =
@@ -55,11 +57,13 @@ impl Run<'_> {
                         })
                     })
                 }
-                (Method::Tiled(method), None) => split.run(ctx, workspaces, |part, workspace| {
-                    let item = |item| Some((self.piece(item), self.target(item, sums)));
-                    tiled(method, &part, &item, workspace, &ctx.progress())
-                }),
-                (Method::Tiled(method), Some(rounds)) => self.in_rounds(
+                (ProductMethod::Tiled(method), None) => {
+                    split.run(ctx, workspaces, |part, workspace| {
+                        let item = |item| Some((self.piece(item), self.target(item, sums)));
+                        tiled(method, &part, &item, workspace, &ctx.progress())
+                    })
+                }
+                (ProductMethod::Tiled(method), Some(rounds)) => self.in_rounds(
                     ctx,
                     (method, rounds),
                     sums,
@@ -85,15 +89,15 @@ impl Run<'_> {
     }
 
     /// The operands of an item.
-    fn piece(&self, item: usize) -> Piece {
-        let (Plan { slabs, slab_depth, .. }, gemm) = (*self.plan, self.problem.gemm);
+    fn piece(&self, item: usize) -> ProductPiece {
+        let (ProductPlan { slabs, slab_depth, .. }, gemm) = (*self.plan, self.problem.gemm);
         let [left, right, out] = self.matrices(item / slabs);
         let right = match self.product.right {
-            Right::Strided(_) => Columns::Strided(right),
-            Right::Packed(_, panels) => Columns::Packed(panels),
+            Right::Strided(_) => PieceColumns::Strided(right),
+            Right::Packed(_, panels) => PieceColumns::Packed(panels),
         };
         let first = item % slabs * slab_depth;
-        Piece { gemm, left, right }.block(
+        ProductPiece { gemm, left, right }.block(
             0..out.rows,
             0..out.cols,
             first..left.cols.min(first + slab_depth),
@@ -122,13 +126,13 @@ impl Run<'_> {
     #[inline]
     unsafe fn small(
         &self,
-        method: &Small,
-        part: Part,
+        method: &SmallProducts,
+        part: TaskPart,
         workspace: &mut [u8],
         progress: &Progress,
     ) -> Result<()> {
-        let Part { mut items, rows, cols } = part;
-        let inner = self.product.batch.last().unwrap_or(&Axis::UNIT);
+        let TaskPart { mut items, rows, cols } = part;
+        let inner = self.product.batch.last().unwrap_or(&ProductAxis::UNIT);
         let (a, b) = if self.plan.transposes {
             (inner.right, inner.left)
         } else {
@@ -172,15 +176,15 @@ impl Run<'_> {
         let packing = Work {
             cost: items * cols * rounds.depth * ELEMENT_COST,
             items,
-            rows: Side { len: rounds.depth, unit: gemm.depth_unit().max(32) },
-            cols: Side { len: cols, unit: width },
+            rows: SplitSide { len: rounds.depth, unit: gemm.depth_unit().max(32) },
+            cols: SplitSide { len: cols, unit: width },
             preferred_cols: 4,
         };
         let packing = Split::new(&packing, self.plan.split.lanes);
 
         for start in (0..first.left.cols.max(1)).step_by(rounds.depth) {
             // The last slab may end in an earlier round.
-            let within = |whole: &Piece, depth: Range<usize>| {
+            let within = |whole: &ProductPiece, depth: Range<usize>| {
                 let [first, end] =
                     [depth.start, depth.end].map(|at| whole.left.cols.min(start + at));
                 first..end
@@ -206,8 +210,11 @@ impl Run<'_> {
                 let waiting = Strided { dtype: gemm.accumulator(), ..to.out };
                 let to = if depth.end == whole.left.cols { to } else { Epilogue::plain(waiting) };
                 let left = whole.left.block(0..rows, depth.clone());
-                let piece =
-                    Piece { gemm: gemm.plain(), left, right: Columns::Packed(panels_of(item)) };
+                let piece = ProductPiece {
+                    gemm: gemm.plain(),
+                    left,
+                    right: PieceColumns::Packed(panels_of(item)),
+                };
                 (start == 0 || !depth.is_empty())
                     .then(|| (piece, Epilogue { earlier: (start > 0).then_some(waiting), ..to }))
             };
@@ -229,8 +236,8 @@ impl Run<'_> {
         let work = Work {
             cost: count * slabs * rows * cols * ELEMENT_COST,
             items: count,
-            rows: Side { len: rows, unit: 16 },
-            cols: Side::whole(cols),
+            rows: SplitSide { len: rows, unit: 16 },
+            cols: SplitSide::whole(cols),
             preferred_cols: 1,
         };
         Split::new(&work, self.plan.split.lanes).run(ctx, &mut [(); 0], |part, _| {
@@ -263,8 +270,8 @@ impl Run<'_> {
 /// Those must be valid, and no other thread may have this part.
 unsafe fn tiled(
     method: &Tiled,
-    part: &Part,
-    item: &dyn Fn(usize) -> Option<(Piece, Epilogue)>,
+    part: &TaskPart,
+    item: &dyn Fn(usize) -> Option<(ProductPiece, Epilogue)>,
     workspace: &mut [u8],
     progress: &Progress,
 ) -> Result<()> {

@@ -1,10 +1,10 @@
 //! Products that are too small or too shallow to repay packing.
 
 use tensorscope_base::{Progress, Result};
-use tensorscope_kernels::gemm::{Batch, Gemm, Matrix, Unpacked, pieces};
+use tensorscope_kernels::gemm::{Batch, Gemm, Matrix, SmallKernel, pieces};
 
-use super::plan::{Problem, Workspace};
-use super::split::{Side, Work};
+use super::plan::{Problem, WorkspaceSizes};
+use super::split::{SplitSide, Work};
 
 /// The depth up to which moving the data takes longer than the arithmetic, whatever the sides.
 const SHALLOW: usize = 8;
@@ -20,13 +20,13 @@ const CALL_RESULTS: usize = 1 << 15;
 
 /// How many products are handled at a time.
 #[derive(Clone, Copy, Debug)]
-pub struct Small {
+pub struct SmallProducts {
     /// How many are converted at a time, if any matrix needs that.
     staged: Option<usize>,
-    pub workspace: Workspace,
+    pub workspace: WorkspaceSizes,
 }
 
-impl Small {
+impl SmallProducts {
     /// The plan for such products, if this method suits them.
     #[inline]
     pub fn new(problem: &Problem) -> Option<Self> {
@@ -35,14 +35,15 @@ impl Small {
         let (depth, largest) = (matrices[0].cols, matrices.iter().map(size).max()?);
         let is_native = |matrix: &Matrix| gemm.is_native(matrix.dtype);
         let suits = match gemm.unpacked(matrices)? {
-            Unpacked::Dots if size(&matrices[2]) == 1 => depth <= LONGEST_DOT,
-            Unpacked::Rows | Unpacked::Dots => depth <= SHALLOW || largest <= SMALL,
-            Unpacked::Scalars => {
+            SmallKernel::Dots if size(&matrices[2]) == 1 => depth <= LONGEST_DOT,
+            SmallKernel::Rows | SmallKernel::Dots => depth <= SHALLOW || largest <= SMALL,
+            SmallKernel::Scalars => {
                 depth <= SHALLOW || depth.saturating_mul(size(&matrices[2])) <= 256
             }
         };
         if matrices.iter().all(is_native) {
-            return suits.then(|| Self { staged: None, workspace: Workspace::new(gemm, [0; 3]) });
+            return suits
+                .then(|| Self { staged: None, workspace: WorkspaceSizes::new(gemm, [0; 3]) });
         }
         let is_one_run = |matrix: &Matrix| matrix.is_dense() || matrix.transposed().is_dense();
         let converts = matrices.iter().all(|matrix| is_native(matrix) || is_one_run(matrix));
@@ -50,15 +51,17 @@ impl Small {
             let count = SMALL / largest;
             let elements =
                 matrices.map(|matrix| if is_native(&matrix) { 0 } else { count * size(&matrix) });
-            Self { staged: Some(count), workspace: Workspace::new(gemm, elements) }
+            Self { staged: Some(count), workspace: WorkspaceSizes::new(gemm, elements) }
         })
     }
 
     pub fn work(&self, problem: &Problem, cost: usize) -> Work {
         let [.., out] = &problem.matrices;
         let (rows, cols) = match self.staged {
-            Some(_) => (Side::whole(out.rows), Side::whole(out.cols)),
-            None => (Side { len: out.rows, unit: 4 }, Side { len: out.cols, unit: CALL_COLS }),
+            Some(_) => (SplitSide::whole(out.rows), SplitSide::whole(out.cols)),
+            None => {
+                (SplitSide { len: out.rows, unit: 4 }, SplitSide { len: out.cols, unit: CALL_COLS })
+            }
         };
         Work { cost, items: problem.count, rows, cols, preferred_cols: 1 }
     }

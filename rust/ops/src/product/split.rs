@@ -24,13 +24,13 @@ const SLACK: usize = 8;
 
 /// One side of the rectangles.
 #[derive(Clone, Copy, Debug)]
-pub struct Side {
+pub struct SplitSide {
     pub len: usize,
     /// It is cut only at multiples of this.
     pub unit: usize,
 }
 
-impl Side {
+impl SplitSide {
     /// A side that is never cut.
     pub fn whole(len: usize) -> Self {
         Self { len, unit: len }
@@ -47,8 +47,8 @@ pub struct Work {
     /// Of all of it.
     pub cost: usize,
     pub items: usize,
-    pub rows: Side,
-    pub cols: Side,
+    pub rows: SplitSide,
+    pub cols: SplitSide,
     /// The units of columns that repay reading the rows again. A task has fewer only if the
     /// threads need that.
     pub preferred_cols: usize,
@@ -56,7 +56,7 @@ pub struct Work {
 
 /// The same rectangle of some consecutive items.
 #[derive(Clone, Debug)]
-pub struct Part {
+pub struct TaskPart {
     pub items: Range<usize>,
     pub rows: Range<usize>,
     pub cols: Range<usize>,
@@ -70,8 +70,8 @@ pub struct Split {
     pub tasks: usize,
     items: usize,
     /// Their units are a cell's sides.
-    rows: Side,
-    cols: Side,
+    rows: SplitSide,
+    cols: SplitSide,
 }
 
 /// The threads that work of this cost gets. The caller's own costs nothing to start, so a second
@@ -104,7 +104,7 @@ impl Split {
     }
 
     fn of_items(items: usize, lanes: usize, tasks: usize, [rows, cols]: [usize; 2]) -> Self {
-        Self { lanes, tasks, items, rows: Side::whole(rows), cols: Side::whole(cols) }
+        Self { lanes, tasks, items, rows: SplitSide::whole(rows), cols: SplitSide::whole(cols) }
     }
 
     fn among(work: &Work, lanes: usize) -> Self {
@@ -124,18 +124,18 @@ impl Split {
             is_near([busiest, cols.unit.min(cols.len), lanes], [items, cols.len])
         };
         if (2..=lanes).all(is_even) {
-            return split(wide_tasks(lanes), Side::whole(rows.len), cols);
+            return split(wide_tasks(lanes), SplitSide::whole(rows.len), cols);
         }
         let tasks = tasks_for(cost, lanes);
         if strips == 1 || columns >= SLACK * lanes {
-            return split(tasks.min(columns), Side::whole(rows.len), cols);
+            return split(tasks.min(columns), SplitSide::whole(rows.len), cols);
         }
 
         // The widest even band that gives ample cells, or else the even one that gives the most.
-        let cells = |band: &Side| (items * band.units()).saturating_mul(strips);
+        let cells = |band: &SplitSide| (items * band.units()).saturating_mul(strips);
         let widths = (1..=preferred_cols.min(cols.units())).rev().chain([cols.units()]);
         let even = widths
-            .map(|units| Side { unit: units * cols.unit, ..cols })
+            .map(|units| SplitSide { unit: units * cols.unit, ..cols })
             .filter(|band| is_near([band.units(), band.unit.min(band.len), 1], [1, band.len]));
         let band = (even.clone().find(|band| cells(band) >= 2 * SLACK * lanes))
             .or_else(|| even.max_by_key(cells).filter(|band| cells(band) >= SLACK * lanes))
@@ -149,7 +149,7 @@ impl Split {
     }
 
     /// The rectangles of a task.
-    pub fn parts(&self, task: usize) -> impl Iterator<Item = Part> + use<> {
+    pub fn parts(&self, task: usize) -> impl Iterator<Item = TaskPart> + use<> {
         let Self { items, rows, cols, tasks, .. } = *self;
         let (bands, strips) = (cols.units(), rows.units());
         let mut cells = share(items * bands * strips, task, tasks);
@@ -168,11 +168,11 @@ impl Split {
                 [left / (bands * strips), bands, strips]
             };
             cells.start += counts.iter().product::<usize>();
-            let range = |side: Side, first: usize, count: usize| {
+            let range = |side: SplitSide, first: usize, count: usize| {
                 first * side.unit..side.len.min((first + count) * side.unit)
             };
             let (rows, cols) = (range(rows, strip, counts[2]), range(cols, band, counts[1]));
-            Some(Part { items: item..item + counts[0], rows, cols })
+            Some(TaskPart { items: item..item + counts[0], rows, cols })
         })
     }
 
@@ -182,17 +182,17 @@ impl Split {
         &self,
         ctx: &Context,
         scratch: &mut [T],
-        work: impl Fn(Part, &mut [T]) -> Result<()> + Sync,
+        work: impl Fn(TaskPart, &mut [T]) -> Result<()> + Sync,
     ) -> Result<()> {
         if self.tasks == 1 {
             ctx.check_stop()?;
             return work(
-                Part { items: 0..self.items, rows: 0..self.rows.len, cols: 0..self.cols.len },
+                TaskPart { items: 0..self.items, rows: 0..self.rows.len, cols: 0..self.cols.len },
                 scratch,
             );
         }
         let (len, scratch) = (scratch.len() / self.lanes, SharedSlice::new(scratch));
-        let claims = Claims::new(self);
+        let claims = TaskQueue::new(self);
         ctx.run_in_lanes(self.tasks, self.lanes, &|_, lane| {
             let task = claims.next(lane).expect("the pool calls once for each task");
             // SAFETY: a lane belongs to one thread at a time, which runs one task at a time.
@@ -204,14 +204,14 @@ impl Split {
 
 /// Hands out a split's tasks. Each thread starts on a run of its own, and then helps with the
 /// others'. So it reads on where it stopped, and gets the weights that its caches kept last time.
-pub struct Claims {
+pub struct TaskQueue {
     tasks: usize,
     runs: usize,
     /// How many tasks have been asked of each run.
     taken: [AtomicUsize; Self::MOST_RUNS],
 }
 
-impl Claims {
+impl TaskQueue {
     /// More threads share runs.
     const MOST_RUNS: usize = 64;
 

@@ -9,8 +9,8 @@ use std::ops::Range;
 use tensorscope_base::{DType, Progress, Result};
 use tensorscope_kernels::gemm::{Encoding, Epilogue, Gemm, Left, Matrix, Panels, Strided, pieces};
 
-use super::plan::{Problem, Workspace};
-use super::split::{Side, Work, even_step};
+use super::plan::{Problem, WorkspaceSizes};
+use super::split::{SplitSide, Work, even_step};
 
 /// The bytes of one column of a block. Six rows of the left operand then share the first-level
 /// cache with the panels that stream past.
@@ -36,27 +36,27 @@ const SOME_ROWS: usize = 32;
 /// repays only more rows than the second figure, for whom it also aligns the loads.
 const UNPACKED: (usize, usize) = (32 << 10, 128);
 
-/// The right operand of a [`Piece`].
+/// The right operand of a [`ProductPiece`].
 #[derive(Clone, Copy)]
-pub enum Columns {
+pub enum PieceColumns {
     Strided(Matrix),
     Packed(Panels),
 }
 
 /// Some rows, columns and depth of one product.
 #[derive(Clone, Copy)]
-pub struct Piece {
+pub struct ProductPiece {
     pub gemm: Gemm,
     /// Where the kernels take bytes, its columns count the depth, and not its elements.
     pub left: Matrix,
-    pub right: Columns,
+    pub right: PieceColumns,
 }
 
-impl Piece {
+impl ProductPiece {
     pub fn cols(&self) -> usize {
         match self.right {
-            Columns::Strided(matrix) => matrix.cols,
-            Columns::Packed(panels) => panels.cols,
+            PieceColumns::Strided(matrix) => matrix.cols,
+            PieceColumns::Packed(panels) => panels.cols,
         }
     }
 
@@ -70,11 +70,11 @@ impl Piece {
             false => self.left.block(rows, depth.clone()),
         };
         let right = match self.right {
-            Columns::Strided(matrix) => Columns::Strided(matrix.block(depth, cols)),
-            Columns::Packed(panels) => {
+            PieceColumns::Strided(matrix) => PieceColumns::Strided(matrix.block(depth, cols)),
+            PieceColumns::Packed(panels) => {
                 let mut block = panels.columns(cols, gemm.panel_width());
                 block.origin = block.origin.wrapping_add(gemm.panel_bytes(depth.start));
-                Columns::Packed(block)
+                PieceColumns::Packed(block)
             }
         };
         Self { gemm, left, right }
@@ -88,8 +88,10 @@ impl Piece {
         // SAFETY: the caller's promise.
         unsafe {
             match &self.right {
-                Columns::Strided(matrix) => self.gemm.pack(matrix, target, stride),
-                Columns::Packed(panels) => self.gemm.widen(panels, self.left.cols, target, stride),
+                PieceColumns::Strided(matrix) => self.gemm.pack(matrix, target, stride),
+                PieceColumns::Packed(panels) => {
+                    self.gemm.widen(panels, self.left.cols, target, stride)
+                }
             }
         }
     }
@@ -183,20 +185,20 @@ impl Tiled {
         Work {
             cost,
             items: problem.count,
-            rows: Side { len: out.rows, unit: Gemm::TILE_ROWS },
-            cols: Side { len: out.cols, unit },
+            rows: SplitSide { len: out.rows, unit: Gemm::TILE_ROWS },
+            cols: SplitSide { len: out.cols, unit },
             preferred_cols: ((out.rows / 8).max(LEAST_COLS).min(self.cols) / unit).max(1),
         }
     }
 
-    pub fn workspace(&self, gemm: Gemm) -> Workspace {
+    pub fn workspace(&self, gemm: Gemm) -> WorkspaceSizes {
         let panels = self.cols / gemm.panel_width() * gemm.workspace_stride(self.depth);
         let elements = [
             (self.stages_left, self.rows.min(STAGED_ROWS) * self.depth),
             (self.prepares, panels / gemm.accumulator().size()),
             (self.stages_sums, self.rows * self.cols),
         ];
-        Workspace::new(gemm, elements.map(|(is_needed, len)| if is_needed { len } else { 0 }))
+        WorkspaceSizes::new(gemm, elements.map(|(is_needed, len)| if is_needed { len } else { 0 }))
     }
 
     /// The columns that a part of this size prepares and the rows that it converts, counting each
@@ -213,7 +215,7 @@ impl Tiled {
     /// be aligned.
     pub unsafe fn run(
         &self,
-        part: &Piece,
+        part: &ProductPiece,
         to: &Epilogue,
         workspace: &mut [u8],
         progress: &Progress,
@@ -241,7 +243,7 @@ impl Tiled {
     /// As for [`Self::run`].
     unsafe fn run_band(
         &self,
-        band: &Piece,
+        band: &ProductPiece,
         to: &Epilogue,
         moves_on: bool,
         [left_stage, right_stage, sums_stage]: [Option<*mut u8>; 3],
@@ -267,7 +269,7 @@ impl Tiled {
                 (Some(stage), _) => unsafe {
                     (gemm, piece.prepare(stage, gemm.workspace_stride(depth.len())))
                 },
-                (None, Columns::Packed(panels)) => {
+                (None, PieceColumns::Packed(panels)) => {
                     let bytes = gemm.panel_bytes(depth.len());
                     let top = panels.origin.wrapping_sub(gemm.panel_bytes(depth.start));
                     let next = match (depth.end < whole, moves_on) {
@@ -279,7 +281,7 @@ impl Tiled {
                     };
                     (gemm, Panels { upcoming: (next, bytes), ..panels })
                 }
-                (None, Columns::Strided(right)) => {
+                (None, PieceColumns::Strided(right)) => {
                     gemm.in_place(&right).expect("it was planned so")
                 }
             };

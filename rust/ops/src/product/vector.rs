@@ -3,8 +3,8 @@
 use tensorscope_base::{Progress, Result};
 use tensorscope_kernels::gemm::{Epilogue, Gemm, Matrix, pieces};
 
-use super::plan::{Problem, Workspace};
-use super::split::{Side, Work, even_step};
+use super::plan::{Problem, WorkspaceSizes};
+use super::split::{SplitSide, Work, even_step};
 
 /// The bytes of the vector that is used again and again, which stay in the first-level cache.
 const RESIDENT_BYTES: usize = 16 << 10;
@@ -23,7 +23,7 @@ pub struct MatrixVector {
     /// The rows and columns of the matrix that one call of the kernel reads.
     block: [usize; 2],
     by_columns: bool,
-    pub workspace: Workspace,
+    pub workspace: WorkspaceSizes,
 }
 
 impl MatrixVector {
@@ -47,7 +47,7 @@ impl MatrixVector {
             (!is_ready(out) || problem.has_steps, rows),
         ];
         let elements = stages.map(|(is_needed, len)| if is_needed { len } else { 0 });
-        Self { rows, block, by_columns, workspace: Workspace::new(gemm, elements) }
+        Self { rows, block, by_columns, workspace: WorkspaceSizes::new(gemm, elements) }
     }
 
     /// The least depth of a slab.
@@ -58,9 +58,9 @@ impl MatrixVector {
     /// No task prepares anything that another could use, so the result's rows take the place of
     /// the work's columns.
     pub fn work(&self, problem: &Problem, cost: usize) -> Work {
-        let cols = Side { len: problem.matrices[2].rows, unit: UNIT };
+        let cols = SplitSide { len: problem.matrices[2].rows, unit: UNIT };
         let preferred_cols = if self.by_columns { LONG_COLUMN / UNIT } else { 1 };
-        Work { cost, items: problem.count, rows: Side::whole(1), cols, preferred_cols }
+        Work { cost, items: problem.count, rows: SplitSide::whole(1), cols, preferred_cols }
     }
 
     /// Computes one part.

@@ -1,4 +1,4 @@
-//! Tensors of random numbers. Each is a function of its [`Stream`] and its arguments alone,
+//! Tensors of random numbers. Each is a function of its [`RandomStream`] and its arguments alone,
 //! whatever the processor and the number of threads.
 
 #[cfg(test)]
@@ -8,14 +8,14 @@ use tensorscope_base::{DType, Element, Result, Scalar, bf16, ensure, f16, with_e
 use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::movement::convert;
 use tensorscope_kernels::random::BLOCK;
-pub use tensorscope_kernels::random::Stream;
+pub use tensorscope_kernels::random::RandomStream;
 
 const BLOCKS_PER_TASK: usize = 64;
 
 /// Floats that are uniform from `low` up to but not including `high`, even after rounding.
 pub fn uniform(
     ctx: &Context,
-    stream: Stream,
+    stream: RandomStream,
     [low, high]: [f64; 2],
     dtype: DType,
     shape: &[usize],
@@ -40,7 +40,7 @@ pub fn uniform(
 /// Floats from a normal distribution.
 pub fn normal(
     ctx: &Context,
-    stream: Stream,
+    stream: RandomStream,
     [mean, deviation]: [f64; 2],
     dtype: DType,
     shape: &[usize],
@@ -57,7 +57,7 @@ pub fn normal(
 /// Integers or booleans from `low` up to but not including `high`, each exactly as likely.
 pub fn integers(
     ctx: &Context,
-    stream: Stream,
+    stream: RandomStream,
     [low, high]: [i64; 2],
     dtype: DType,
     shape: &[usize],
@@ -77,7 +77,7 @@ pub fn integers(
 }
 
 /// The `int64` values below `len` in a random order, each order exactly as likely.
-pub fn permutation(ctx: &Context, stream: Stream, len: usize) -> Result<Tensor> {
+pub fn permutation(ctx: &Context, stream: RandomStream, len: usize) -> Result<Tensor> {
     let mut result = generate(ctx, DType::Int64, &[len], &|block, places: &mut [u64]| {
         stream.below(block, |index| index + 1, places);
     })?;

@@ -4,7 +4,7 @@ use tensorscope_core::testing::{Fixture, to_vec};
 
 use super::*;
 
-const STREAM: Stream = Stream { seed: 42, draw: 0 };
+const STREAM: RandomStream = RandomStream { seed: 42, draw: 0 };
 const FLOATS: [DType; 4] = [DType::Float16, DType::BFloat16, DType::Float32, DType::Float64];
 
 /// The expected values are from `numpy.random.Generator(numpy.random.Philox(key=42))`.
@@ -100,7 +100,7 @@ fn integers_reach_both_ends_of_a_dtype() {
 fn every_permutation_is_as_likely() {
     let (fixture, mut counts) = (Fixture::new(), HashMap::<_, u32>::new());
     let shuffled = |draw, len| {
-        to_vec::<i64>(&permutation(&fixture.ctx(), Stream { draw, ..STREAM }, len).unwrap())
+        to_vec::<i64>(&permutation(&fixture.ctx(), RandomStream { draw, ..STREAM }, len).unwrap())
     };
     (0..24_000).for_each(|draw| *counts.entry(shuffled(draw, 4)).or_default() += 1);
     assert!(counts.len() == 24 && counts.values().all(|count| count.abs_diff(1000) < 125));

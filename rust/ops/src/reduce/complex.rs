@@ -2,7 +2,7 @@
 
 use tensorscope_base::{Complex, DType, Element, Progress, Result};
 use tensorscope_core::{Context, Layout, Tensor};
-use tensorscope_kernels::reduce::Direction;
+use tensorscope_kernels::reduce::Extremum;
 
 use super::Reduced;
 use crate::indexing::take_along_axis;
@@ -24,15 +24,15 @@ pub fn product(ctx: &Context, x: &Tensor, axes: &Reduced) -> Result<Tensor> {
 }
 
 /// The first number with a NaN, or else the first extreme one, and its position. There must be one.
-pub fn extreme(ctx: &Context, x: &Tensor, axes: &Reduced, way: Direction) -> Result<[Tensor; 2]> {
+pub fn extreme(ctx: &Context, x: &Tensor, axes: &Reduced, way: Extremum) -> Result<[Tensor; 2]> {
     let rows = axes.rows(ctx, x)?;
     let positions = each_row(ctx, &rows, |row, progress| {
         let mut best = 0;
         for step in progress.steps(row.len()) {
             for index in step? {
                 let [low, high] = match way {
-                    Direction::Least => [index, best],
-                    Direction::Greatest => [best, index],
+                    Extremum::Least => [index, best],
+                    Extremum::Greatest => [best, index],
                 };
                 if row[low] < row[high] || (row[index].is_nan() && !row[best].is_nan()) {
                     best = index;

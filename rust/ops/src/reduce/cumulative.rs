@@ -2,7 +2,7 @@
 
 use tensorscope_base::{DType, Result, Scalar, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
-use tensorscope_kernels::reduce::{Accumulation, Scan, scan};
+use tensorscope_kernels::reduce::{Accumulation, ColumnScan, scan};
 
 use super::statistics::total_dtype;
 use crate::movement::{assign, fill};
@@ -67,7 +67,7 @@ fn accumulate(
     assign(ctx, &result.narrow(axis, skipped_rows, len)?, x)?;
     if x.size() > 0 {
         let (rows, columns) = (shape[axis], shape[axis + 1..].iter().product());
-        let plan = Scan { accumulation, dtype, rows, columns, skipped_rows };
+        let plan = ColumnScan { accumulation, dtype, rows, columns, skipped_rows };
         let task_bytes = TASK_BYTES.next_multiple_of(rows * columns * dtype.size());
         ctx.try_for_each_chunk(result.fresh_bytes(), task_bytes, |_, data| {
             scan(&plan, data, &ctx.progress())

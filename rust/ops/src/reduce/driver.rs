@@ -5,11 +5,11 @@ use std::ops::Range;
 use bytemuck::cast_slice;
 use tensorscope_base::{DType, Isa, Progress, Result, with_width};
 use tensorscope_core::{Context, Tensor};
-use tensorscope_kernels::reduce::{ROW_GROUP, Reducer, Rows, Traversal};
+use tensorscope_kernels::reduce::{ROW_GROUP, Reducer, SpacedRows, Traversal};
 
 use super::axes::Reduced;
-use super::stage::{BLOCK_BYTES, Block, Panel, Stage};
-use super::tiling::{Plan, Tile};
+use super::stage::{BLOCK_BYTES, ConversionStage, Panel, StackBlock};
+use super::tiling::{ReductionPlan, ReductionTile};
 
 /// The fewest elements that are worth a task.
 const TASK_ELEMENTS: usize = 1 << 17;
@@ -47,7 +47,7 @@ impl<'a> Reduction<'a> {
         }
         let Reducer { state_size, traversal, .. } = self.reducer;
         let most_results = BLOCK_BYTES / state_size.max(self.dtype.size());
-        let plan = Plan::new(self.input.layout(), self.axes, traversal, most_results);
+        let plan = ReductionPlan::new(self.input.layout(), self.axes, traversal, most_results);
         let tiles = plan.kept.tile_count();
         let tasks = (self.input.size() / TASK_ELEMENTS).max(1);
         let parts = match traversal {
@@ -57,7 +57,7 @@ impl<'a> Reduction<'a> {
                 (tasks.min(most) / tiles).min(plan.reduced.tile_count())
             }
         };
-        let run = Run { reduction: self, plan, result: &result, isa: ctx.isa() };
+        let run = ReductionCall { reduction: self, plan, result: &result, isa: ctx.isa() };
         if parts > 1 {
             // SAFETY: nothing else writes the new result.
             unsafe { run.in_parts(ctx, parts) }?;
@@ -94,21 +94,21 @@ pub(crate) fn share(total: usize, part: usize, parts: usize) -> Range<usize> {
     start(part)..start(part + 1)
 }
 
-struct Run<'a> {
+struct ReductionCall<'a> {
     reduction: &'a Reduction<'a>,
-    plan: Plan,
+    plan: ReductionPlan,
     /// New, and written by several threads at once, so no slice may be made of it.
     result: &'a Tensor,
     isa: Isa,
 }
 
-impl Run<'_> {
+impl ReductionCall<'_> {
     /// Computes some tiles of results from start to finish.
     ///
     /// # Safety
     /// No other thread may use these tiles.
     unsafe fn whole_tiles(&self, tiles: Range<usize>, progress: &Progress) -> Result<()> {
-        let (mut states, mut stage) = (Block::new(), Stage::new(self.isa));
+        let (mut states, mut stage) = (StackBlock::new(), ConversionStage::new(self.isa));
         for number in tiles {
             let results = self.plan.kept.tile(number);
             let states = states.first(results.len * self.reduction.reducer.state_size);
@@ -131,14 +131,14 @@ impl Run<'_> {
     /// No other thread may use the result.
     #[inline(never)]
     unsafe fn in_parts(&self, ctx: &Context, parts: usize) -> Result<()> {
-        let (Plan { kept, reduced, .. }, reducer) = (&self.plan, &self.reduction.reducer);
+        let (ReductionPlan { kept, reduced, .. }, reducer) = (&self.plan, &self.reduction.reducer);
         // Whole cache lines, so that threads do not contend for one.
         let slot = (kept.tile_len() * reducer.state_size).next_multiple_of(64);
         let mut slots = ctx.scratch::<u8>(kept.tile_count() * parts * slot)?;
         // A task takes neighbouring parts, so that its thread reads long runs of memory.
         let together = (slots.len() / slot).div_ceil(16 * ctx.pool().threads());
         ctx.try_for_each_chunk(&mut slots, together * slot, |start, slots| {
-            let (mut stage, progress) = (Stage::new(self.isa), ctx.progress());
+            let (mut stage, progress) = (ConversionStage::new(self.isa), ctx.progress());
             for (states, number) in slots.chunks_exact_mut(slot).zip(start / slot..) {
                 let results = kept.tile(number / parts);
                 let states = &mut states[..results.len * reducer.state_size];
@@ -157,7 +157,7 @@ impl Run<'_> {
     /// # Safety
     /// No other thread may use this tile.
     #[inline(never)]
-    unsafe fn merge_and_finish(&self, results: Tile, slots: &mut [u8], slot: usize) {
+    unsafe fn merge_and_finish(&self, results: ReductionTile, slots: &mut [u8], slot: usize) {
         let reducer = &self.reduction.reducer;
         let (first, others) = slots.split_at_mut(slot);
         let states = &mut first[..results.len * reducer.state_size];
@@ -165,15 +165,15 @@ impl Run<'_> {
             (reducer.merge)(states, &other[..states.len()]);
         }
         // SAFETY: the tile is the caller's.
-        unsafe { self.finish(results, states, &mut Stage::new(self.isa)) };
+        unsafe { self.finish(results, states, &mut ConversionStage::new(self.isa)) };
     }
 
     fn accumulate(
         &self,
-        results: Tile,
+        results: ReductionTile,
         tiles: Range<usize>,
         states: &mut [u8],
-        stage: &mut Stage,
+        stage: &mut ConversionStage,
         progress: &Progress,
     ) -> Result<()> {
         let Reduction { reducer, means, .. } = self.reduction;
@@ -193,7 +193,13 @@ impl Run<'_> {
     }
 
     /// Feeds one panel to the states of its results.
-    fn feed(&self, results: Tile, elements: Tile, states: &mut [u8], stage: &mut Stage) {
+    fn feed(
+        &self,
+        results: ReductionTile,
+        elements: ReductionTile,
+        states: &mut [u8],
+        stage: &mut ConversionStage,
+    ) {
         let &Reduction { input, ref reducer, cast, .. } = self.reduction;
         let (kept, reduced, across) =
             (self.plan.kept.run(), self.plan.reduced.run(), self.plan.across);
@@ -204,7 +210,8 @@ impl Run<'_> {
         let first = input.offset().wrapping_add_signed(results.offset + elements.offset);
         let (position, position_step) = (elements.position as usize, reduced.step as usize);
         let data = with_width!(input.dtype(), T => cast_slice(input.data::<T>()));
-        let panel = Rows { data, first, stride: strides[0], count, len, position, position_step };
+        let panel =
+            SpacedRows { data, first, stride: strides[0], count, len, position, position_step };
         let readable = input.dtype().has_bits_of(cast) && cast.has_bits_of(reducer.input);
         if readable && (strides[1] == 1 || len == 1) {
             return kernel(self.isa, &panel, states);
@@ -225,7 +232,7 @@ impl Run<'_> {
                     stage.read(input, Panel { offset, shape, strides }, &[cast, reducer.input]);
                 let (result, element) = if across { (column, row) } else { (row, column) };
                 let position = position + element * position_step;
-                let block = Rows {
+                let block = SpacedRows {
                     data,
                     first: 0,
                     stride: len as isize,
@@ -241,7 +248,7 @@ impl Run<'_> {
 
     /// # Safety
     /// No other thread may use this tile.
-    unsafe fn finish(&self, results: Tile, states: &[u8], stage: &mut Stage) {
+    unsafe fn finish(&self, results: ReductionTile, states: &[u8], stage: &mut ConversionStage) {
         let Reduction { reducer, count, .. } = self.reduction;
         let run = Panel::run(results.position as usize, results.len, self.plan.kept.run().step);
         // SAFETY: the result is new, and the tile is the caller's.

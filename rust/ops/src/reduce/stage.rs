@@ -13,12 +13,12 @@ pub(crate) const BLOCK_BYTES: usize = 8192;
 /// Bytes on the stack, aligned for vectors. They are zeroed only as far as they are used, which
 /// spares a small op the cost of the whole block.
 #[repr(C, align(64))]
-pub(crate) struct Block {
+pub(crate) struct StackBlock {
     bytes: [MaybeUninit<u8>; BLOCK_BYTES],
     initialized: usize,
 }
 
-impl Block {
+impl StackBlock {
     #[inline(always)]
     pub fn new() -> Self {
         Self { bytes: [const { MaybeUninit::uninit() }; BLOCK_BYTES], initialized: 0 }
@@ -63,15 +63,15 @@ impl Panel {
 }
 
 /// Two blocks, between which each step of a conversion moves the data.
-pub(crate) struct Stage {
+pub(crate) struct ConversionStage {
     isa: Isa,
-    blocks: [Block; 2],
+    blocks: [StackBlock; 2],
 }
 
-impl Stage {
+impl ConversionStage {
     #[inline(always)]
     pub fn new(isa: Isa) -> Self {
-        Self { isa, blocks: [Block::new(), Block::new()] }
+        Self { isa, blocks: [StackBlock::new(), StackBlock::new()] }
     }
 
     /// A row-major copy of a panel, cast to each of `dtypes` in turn. It must fit a block in the

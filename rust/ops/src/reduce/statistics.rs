@@ -2,7 +2,7 @@
 
 use tensorscope_base::{DType, Kind, Result, ensure};
 use tensorscope_core::{Context, Tensor};
-use tensorscope_kernels::reduce::{Direction, Reducer};
+use tensorscope_kernels::reduce::{Extremum, Reducer};
 
 use super::driver::Reduction;
 use super::{Axes, complex};
@@ -63,22 +63,22 @@ pub fn std(ctx: &Context, x: &Tensor, axes: Axes, correction: f64) -> Result<Ten
 
 /// The greatest element, or NaN if there is one.
 pub fn max(ctx: &Context, x: &Tensor, axes: Axes) -> Result<Tensor> {
-    choose(ctx, x, axes, Direction::Greatest, Choice::Value)
+    choose(ctx, x, axes, Extremum::Greatest, ValueOrPosition::Value)
 }
 
 /// The least element, or NaN if there is one.
 pub fn min(ctx: &Context, x: &Tensor, axes: Axes) -> Result<Tensor> {
-    choose(ctx, x, axes, Direction::Least, Choice::Value)
+    choose(ctx, x, axes, Extremum::Least, ValueOrPosition::Value)
 }
 
 /// The index of the first NaN or greatest element, counted row-major over the reduced axes.
 pub fn argmax(ctx: &Context, x: &Tensor, axes: Axes) -> Result<Tensor> {
-    choose(ctx, x, axes, Direction::Greatest, Choice::Position)
+    choose(ctx, x, axes, Extremum::Greatest, ValueOrPosition::Position)
 }
 
 /// The index of the first NaN or least element, counted row-major over the reduced axes.
 pub fn argmin(ctx: &Context, x: &Tensor, axes: Axes) -> Result<Tensor> {
-    choose(ctx, x, axes, Direction::Least, Choice::Position)
+    choose(ctx, x, axes, Extremum::Least, ValueOrPosition::Position)
 }
 
 /// Whether no element is zero.
@@ -126,22 +126,28 @@ fn by_truth(
 }
 
 #[derive(PartialEq)]
-enum Choice {
+enum ValueOrPosition {
     Value,
     Position,
 }
 
 /// A reduction that picks an element, and so needs one.
-fn choose(ctx: &Context, x: &Tensor, axes: Axes, way: Direction, of: Choice) -> Result<Tensor> {
+fn choose(
+    ctx: &Context,
+    x: &Tensor,
+    axes: Axes,
+    way: Extremum,
+    of: ValueOrPosition,
+) -> Result<Tensor> {
     let axes = axes.resolve(x.shape())?;
     ensure!(axes.count > 0, "a reduced axis of {x} is empty, so there is no element to choose");
     if x.dtype().is_complex() {
         let [value, position] = complex::extreme(ctx, x, &axes, way)?;
-        return Ok(if of == Choice::Value { value } else { position });
+        return Ok(if of == ValueOrPosition::Value { value } else { position });
     }
     let (reducer, dtype) = match of {
-        Choice::Value => (Reducer::extreme(x.dtype(), way), x.dtype()),
-        Choice::Position => (Reducer::position_of_extreme(x.dtype(), way), DType::Int64),
+        ValueOrPosition::Value => (Reducer::extreme(x.dtype(), way), x.dtype()),
+        ValueOrPosition::Position => (Reducer::position_of_extreme(x.dtype(), way), DType::Int64),
     };
     Reduction::new(x, &axes, reducer, dtype).run(ctx)
 }

@@ -18,7 +18,7 @@ const STRIDED_RUN: usize = 1024;
 
 /// An axis of the input.
 #[derive(Clone, Copy)]
-pub(super) struct Axis {
+pub(super) struct ReductionAxis {
     pub len: usize,
     pub stride: isize,
     /// The stride in the result, if the axis is kept. Otherwise, that in the row-major numbering
@@ -26,7 +26,7 @@ pub(super) struct Axis {
     pub step: isize,
 }
 
-impl Axis {
+impl ReductionAxis {
     const UNIT: Self = Self { len: 1, stride: 0, step: 0 };
 
     /// How far apart neighbours lie. A broadcast axis has no run to offer, so it counts as far.
@@ -42,7 +42,7 @@ impl Axis {
 
 /// Part of the run, with every other axis fixed.
 #[derive(Clone, Copy)]
-pub(super) struct Tile {
+pub(super) struct ReductionTile {
     /// The sum of index times stride.
     pub offset: isize,
     /// The sum of index times step.
@@ -53,29 +53,29 @@ pub(super) struct Tile {
 /// The kept axes or the reduced ones. One of them, the run, is cut into tiles.
 pub(super) struct Tiling {
     /// Innermost first, and never empty.
-    axes: SmallVec<[Axis; 4]>,
+    axes: SmallVec<[ReductionAxis; 4]>,
     run: usize,
-    origin: Tile,
+    origin: ReductionTile,
 }
 
 impl Tiling {
     /// Takes axes innermost first.
     fn new(given: impl Iterator<Item = (usize, isize)>, traversal: Traversal, kept: bool) -> Self {
-        let mut axes = SmallVec::<[Axis; 4]>::new();
-        let (mut origin, mut size) = (Tile { offset: 0, position: 0, len: 1 }, 1);
+        let mut axes = SmallVec::<[ReductionAxis; 4]>::new();
+        let (mut origin, mut size) = (ReductionTile { offset: 0, position: 0, len: 1 }, 1);
         for (len, stride) in given.filter(|&(len, _)| len != 1) {
             let step = if kept || traversal != Traversal::Free { size } else { 0 };
             size *= len as isize;
             if stride < 0 && traversal == Traversal::Free {
                 origin.offset += (len as isize - 1) * stride;
                 origin.position += (len as isize - 1) * step;
-                axes.push(Axis { len, stride: -stride, step: -step });
+                axes.push(ReductionAxis { len, stride: -stride, step: -step });
             } else {
-                axes.push(Axis { len, stride, step });
+                axes.push(ReductionAxis { len, stride, step });
             }
         }
         if traversal != Traversal::Sequential {
-            axes.sort_unstable_by_key(Axis::spacing);
+            axes.sort_unstable_by_key(ReductionAxis::spacing);
         }
         axes.dedup_by(|outer, inner| {
             let continues = |outer, inner_step: isize| {
@@ -86,7 +86,7 @@ impl Tiling {
             merges
         });
         if axes.is_empty() {
-            axes.push(Axis::UNIT);
+            axes.push(ReductionAxis::UNIT);
         }
         let run = match traversal {
             Traversal::Sequential => 0,
@@ -95,7 +95,7 @@ impl Tiling {
         Self { axes, run, origin }
     }
 
-    pub fn run(&self) -> Axis {
+    pub fn run(&self) -> ReductionAxis {
         self.axes[self.run]
     }
 
@@ -109,7 +109,7 @@ impl Tiling {
     }
 
     /// Tiles are numbered so that neighbours lie close in memory.
-    pub fn tile(&self, mut number: usize) -> Tile {
+    pub fn tile(&self, mut number: usize) -> ReductionTile {
         let mut tile = self.origin;
         for (place, axis) in self.axes.iter().enumerate() {
             if number == 0 {
@@ -139,14 +139,14 @@ impl Tiling {
 }
 
 /// How a reduction walks its input. It depends on the layout alone, never on the thread count.
-pub(super) struct Plan {
+pub(super) struct ReductionPlan {
     pub kept: Tiling,
     pub reduced: Tiling,
     /// Whether a panel's rows run across results, and not along the elements of one.
     pub across: bool,
 }
 
-impl Plan {
+impl ReductionPlan {
     /// A tile has at most `most_results` results.
     pub fn new(input: &Layout, axes: &Reduced, traversal: Traversal, most_results: usize) -> Self {
         let those = |reduced: bool| {

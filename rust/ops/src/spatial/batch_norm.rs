@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Element, Result, ensure, with_element};
 use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::movement::{read_run, write_run};
-use tensorscope_kernels::spatial::line::{Real, scale_and_shift};
+use tensorscope_kernels::spatial::line::{LineFloat, scale_and_shift};
 
 use super::layouts::{has_channels_last, is_laid_out_as, result_layout};
 use crate::movement::assign;
@@ -76,7 +76,7 @@ pub fn batch_norm(ctx: &Context, x: &Tensor, statistics: Statistics) -> Result<T
     Ok(out)
 }
 
-fn normalise<T: Real>(
+fn normalise<T: LineFloat>(
     ctx: &Context,
     x: &Tensor,
     statistics: Statistics,

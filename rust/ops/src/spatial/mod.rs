@@ -14,9 +14,11 @@ mod tests;
 mod window;
 
 pub use batch_norm::{Statistics, batch_norm, batch_norm_scratch_bytes};
-pub use convolution::{ByteFilter, ByteInput, Convolution, Filter, FilterShape, Fused};
+pub use convolution::{
+    ByteFilter, ByteInput, Convolution, ConvolutionEpilogue, Filter, FilterShape,
+};
 pub use layouts::{axis_order, channels_last, has_channels_last, result_layout};
 pub use pooling::{IndexOrder, Pooling, adaptive_average_pool, max_pool_with_indices};
 pub use resample::Resampling;
-pub use resize::{Filtering, Interpolation, Mapping, ResizeMode, Rounding};
+pub use resize::{CoordinateMap, Filtering, Interpolation, ResizeMode, Rounding};
 pub use window::{Padding, Sliding, Surplus};

@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 use tensorscope_base::{DType, Element, Result, ensure, with_element};
 use tensorscope_core::{Context, Layout, SharedSlice, Tensor, shape};
-use tensorscope_kernels::spatial::line::Combine;
+use tensorscope_kernels::spatial::line::CombineTaps;
 
 use super::resample::{Line, Resampling};
-use super::window::{Sliding, Window};
+use super::window::{Sliding, SlidingWindow};
 use crate::movement::encode;
 
 /// Outputs that one task finds the indices of.
@@ -16,7 +16,7 @@ const INDICES_PER_TASK: usize = 4096;
 #[derive(Clone, Debug)]
 pub struct Pooling {
     /// One for every axis.
-    windows: SmallVec<[Window; 5]>,
+    windows: SmallVec<[SlidingWindow; 5]>,
     /// The first axis that is pooled.
     first: usize,
 }
@@ -35,7 +35,7 @@ impl Pooling {
         );
         let first = input.len() - window.len();
         let mut windows: SmallVec<_> =
-            input[..first].iter().map(|&len| Window::identity(len)).collect();
+            input[..first].iter().map(|&len| SlidingWindow::identity(len)).collect();
         for (axis, (sliding, &taps)) in (first..).zip(sliding.iter().zip(window)) {
             windows.push(sliding.over(axis, input[axis], taps as usize)?);
         }
@@ -48,16 +48,16 @@ impl Pooling {
             dtype.is_float() || (dtype.is_integer() && dtype.size() < 8),
             "{dtype} cannot be pooled"
         );
-        self.plan(dtype, Combine::Max, false)
+        self.plan(dtype, CombineTaps::Max, false)
     }
 
     /// Plans the mean of each window, in which padding is zeros or is left out.
     pub fn average(&self, dtype: DType, counts_padding: bool) -> Result<Resampling> {
         ensure!(dtype.is_float(), "the dtype must be a float, not {dtype}");
-        self.plan(dtype, Combine::Mean, counts_padding)
+        self.plan(dtype, CombineTaps::Mean, counts_padding)
     }
 
-    fn plan(&self, dtype: DType, combine: Combine, counts_padding: bool) -> Result<Resampling> {
+    fn plan(&self, dtype: DType, combine: CombineTaps, counts_padding: bool) -> Result<Resampling> {
         let lines = self.windows.iter().map(|&window| Line::Pooled { window, counts_padding });
         Resampling::new(dtype, lines, Some(combine), None)
     }
@@ -81,7 +81,7 @@ pub fn adaptive_average_pool(
     Resampling::new(
         dtype,
         kept.iter().map(|&len| Line::Kept(len)).chain(pooled),
-        Some(Combine::Mean),
+        Some(CombineTaps::Mean),
         None,
     )
 }
@@ -143,7 +143,7 @@ pub fn max_pool_with_indices(
 }
 
 /// The part of `layout` under the window of output number `number`.
-fn window_at(mut number: usize, windows: &[Window], layout: &Layout) -> Layout {
+fn window_at(mut number: usize, windows: &[SlidingWindow], layout: &Layout) -> Layout {
     let mut part = layout.clone();
     for (axis, window) in windows.iter().enumerate().rev() {
         let reach = window.reach(number % window.output, false);

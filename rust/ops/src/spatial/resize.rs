@@ -1,7 +1,7 @@
 //! Where a resized axis samples its input, and with what weights.
 
 use tensorscope_base::{DType, Element, Progress, Result, ensure};
-use tensorscope_kernels::spatial::line::{Combine, Reach, Real};
+use tensorscope_kernels::spatial::line::{CombineTaps, InputSpan, LineFloat};
 
 use super::resample::{Line, Resampling};
 
@@ -37,7 +37,7 @@ pub enum Filtering {
 /// Output `i` of an axis samples the input at `(i + shift) * step[0] / step[1] + origin`. A step
 /// that is a ratio of integers thus lands on whole positions exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Mapping {
+pub struct CoordinateMap {
     /// The length of the output.
     pub length: usize,
     /// What is added to the output's index.
@@ -53,7 +53,7 @@ pub struct Mapping {
     pub is_single: bool,
 }
 
-impl Mapping {
+impl CoordinateMap {
     /// Outputs and inputs are cells, whose centres lie half a step from their edges.
     pub fn centres(length: usize, step: [f64; 2]) -> Self {
         Self { shift: 0.5, origin: -0.5, ..Self::from_start(length, step) }
@@ -101,7 +101,7 @@ impl Interpolation {
         self,
         dtype: DType,
         input: &[usize],
-        mapping: impl Fn(usize) -> Option<Mapping>,
+        mapping: impl Fn(usize) -> Option<CoordinateMap>,
     ) -> Result<Resampling> {
         let is_nearest = matches!(self.filtering, Filtering::Nearest(_));
         ensure!(is_nearest || dtype != DType::Bool, "bool cannot be interpolated");
@@ -109,7 +109,7 @@ impl Interpolation {
             Some(mapping) => Line::Sampled(Sampled { input, mapping, interpolation: self }),
             None => Line::Kept(input),
         };
-        let combine = (!is_nearest).then_some(Combine::Weighted);
+        let combine = (!is_nearest).then_some(CombineTaps::Weighted);
         Resampling::new(dtype, input.iter().enumerate().map(line), combine, self.extrapolation)
     }
 }
@@ -160,11 +160,13 @@ impl ResizeMode {
                 (_, false) => [from, to],
             };
             let (centres, from_start) =
-                (Mapping::centres(length, step), Mapping::from_start(length, step));
+                (CoordinateMap::centres(length, step), CoordinateMap::from_start(length, step));
             (length != input[axis]).then_some(match self {
-                Self::Nearest => Mapping { is_single: true, ..from_start },
-                Self::NearestExact => Mapping { origin: 0.0, is_single: true, ..centres },
-                _ if antialias => Mapping { stretch: (step[0] / step[1]).max(1.0), ..centres },
+                Self::Nearest => CoordinateMap { is_single: true, ..from_start },
+                Self::NearestExact => CoordinateMap { origin: 0.0, is_single: true, ..centres },
+                _ if antialias => {
+                    CoordinateMap { stretch: (step[0] / step[1]).max(1.0), ..centres }
+                }
                 _ if align_corners => from_start,
                 _ => centres,
             })
@@ -178,14 +180,14 @@ impl ResizeMode {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sampled {
     pub input: usize,
-    pub mapping: Mapping,
+    pub mapping: CoordinateMap,
     interpolation: Interpolation,
 }
 
 impl Sampled {
     /// Whether each output is the input of its index.
     pub fn is_identity(&self) -> bool {
-        let Mapping { length, stretch, .. } = self.mapping;
+        let CoordinateMap { length, stretch, .. } = self.mapping;
         let is_fixed = |index: usize| self.mapping.position(index) == index as f64;
         length == self.input && stretch == 1.0 && is_fixed(0) && is_fixed(length.saturating_sub(1))
     }
@@ -205,18 +207,18 @@ impl Sampled {
     }
 
     /// The inputs of an output. Their weights go to `weights`, which has room for the width.
-    pub fn reach<T: Real>(
+    pub fn reach<T: LineFloat>(
         &self,
         index: usize,
         weights: &mut [T],
         progress: &Progress,
-    ) -> Result<Reach> {
+    ) -> Result<InputSpan> {
         let (position, last) = (self.mapping.position(index), self.input - 1);
         let Interpolation { filtering, excludes_outside, extrapolation } = self.interpolation;
         // A negative float becomes zero.
         let clamp = |position: f64| (position as usize).min(last);
         if extrapolation.is_some() && !(0.0..=last as f64).contains(&position) {
-            return Ok(Reach { first: 0, count: 0, divisor: 1.0 });
+            return Ok(InputSpan { first: 0, count: 0, divisor: 1.0 });
         }
         if let Filtering::Nearest(rounding) = filtering {
             let nearest = match rounding {
@@ -228,7 +230,7 @@ impl Sampled {
                 }
                 Rounding::Down | Rounding::UpIfShrinking => position,
             };
-            return Ok(Reach { first: clamp(nearest), count: 1, divisor: 1.0 });
+            return Ok(InputSpan { first: clamp(nearest), count: 1, divisor: 1.0 });
         }
         let [low, high] = [-1.0, 1.0].map(|side| position + side * self.radius());
         let taps = low.floor() as i64 + 1..high.ceil() as i64;
@@ -251,7 +253,7 @@ impl Sampled {
             weights[slot] = weights[slot] + (weight(tap) / total).cast::<T>();
             count = slot + 1;
         }
-        Ok(Reach { first, count, divisor: 1.0 })
+        Ok(InputSpan { first, count, divisor: 1.0 })
     }
 }
 

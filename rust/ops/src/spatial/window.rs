@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use tensorscope_base::{Result, ensure};
-use tensorscope_kernels::spatial::line::Reach;
+use tensorscope_kernels::spatial::line::InputSpan;
 
 /// The most that a stride, a dilation or a padding may be.
 const LARGEST_SETTING: i64 = i32::MAX as i64;
@@ -62,7 +62,7 @@ impl Default for Sliding {
 
 /// A [`Sliding`] that has been checked against the lengths of an axis and a window.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Window {
+pub(super) struct SlidingWindow {
     pub input: usize,
     pub output: usize,
     pub taps: usize,
@@ -72,14 +72,14 @@ pub(super) struct Window {
     pub padding: [isize; 2],
 }
 
-impl Window {
+impl SlidingWindow {
     /// The window that leaves an axis as it is.
     pub fn identity(len: usize) -> Self {
         Self { input: len, output: len, taps: 1, stride: 1, dilation: 1, padding: [0, 0] }
     }
 
     /// The inputs under the window of an output, and how many of its taps a mean counts.
-    pub fn reach(&self, index: usize, counts_padding: bool) -> Reach {
+    pub fn reach(&self, index: usize, counts_padding: bool) -> InputSpan {
         let [before, after] = self.padding;
         let start = (index * self.stride) as isize - before;
         let real = inside(start, self.dilation, self.taps, self.input);
@@ -91,13 +91,13 @@ impl Window {
         );
         let first = if real.is_empty() { 0 } else { start + (real.start * self.dilation) as isize };
         let divisor = if counts_padding { padded.len() } else { real.len() } as f64;
-        Reach { first: first as usize, count: real.len(), divisor }
+        InputSpan { first: first as usize, count: real.len(), divisor }
     }
 }
 
 impl Sliding {
     /// The windows of `taps` over axis number `axis`, of length `len`.
-    pub(super) fn over(self, axis: usize, len: usize, taps: usize) -> Result<Window> {
+    pub(super) fn over(self, axis: usize, len: usize, taps: usize) -> Result<SlidingWindow> {
         let (span, stride, input) = (self.span(taps)?, i128::from(self.stride), len as i128);
         let padding = match self.padding {
             Padding::Explicit(ends) => ends.map(i128::from),
@@ -121,7 +121,7 @@ impl Sliding {
     }
 
     /// The windows of a transposed convolution, which slide over its output.
-    pub(super) fn under(self, axis: usize, len: usize, taps: usize) -> Result<Window> {
+    pub(super) fn under(self, axis: usize, len: usize, taps: usize) -> Result<SlidingWindow> {
         let (span, stride, extra) =
             (self.span(taps)?, i128::from(self.stride), self.output_padding);
         ensure!(
@@ -166,9 +166,16 @@ impl Sliding {
         Ok(span)
     }
 
-    fn window(self, [input, output, taps]: [usize; 3], padding: [i128; 2]) -> Window {
+    fn window(self, [input, output, taps]: [usize; 3], padding: [i128; 2]) -> SlidingWindow {
         let (stride, dilation) = (self.stride as usize, self.dilation as usize);
-        Window { input, output, taps, stride, dilation, padding: padding.map(|end| end as isize) }
+        SlidingWindow {
+            input,
+            output,
+            taps,
+            stride,
+            dilation,
+            padding: padding.map(|end| end as isize),
+        }
     }
 }
 

@@ -4,17 +4,19 @@ use tensorscope_base::DType::{self, *};
 use tensorscope_base::{Result, Scalar};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::elementwise::{self, BinaryOp};
-use tensorscope_ops::fft::Direction;
+use tensorscope_ops::fft::TransformKind;
 use tensorscope_ops::linalg::{self, MatrixNorm};
 use tensorscope_ops::nn::{
-    self, Attention, Epilogue, IntegerMatmul, Linear, Norm, Quantized, Softmax, Weight,
+    self, Attention, IntegerMatmul, Linear, LinearEpilogue, Normalization, Quantized, SoftmaxKind,
+    Weight,
 };
-use tensorscope_ops::padding::{Padding, pad};
+use tensorscope_ops::padding::{PadMode, pad};
 use tensorscope_ops::product::{BlockFormat, PackedWeight};
-use tensorscope_ops::random::{self, Stream};
+use tensorscope_ops::random::{self, RandomStream};
 use tensorscope_ops::reduce::{self, Axes, Cumulative};
 use tensorscope_ops::spatial::{
-    self, Convolution, Filter, FilterShape, Fused, IndexOrder, Pooling, ResizeMode, Sliding,
+    self, Convolution, ConvolutionEpilogue, Filter, FilterShape, IndexOrder, Pooling, ResizeMode,
+    Sliding,
 };
 use tensorscope_ops::{creation, indexing, joining, movement, order, repeating, views};
 
@@ -23,7 +25,7 @@ const LONG: usize = 1 << 23;
 /// The elements of a broadcast view that would take hours to read.
 const ENDLESS: usize = 1 << 44;
 
-pub type Case = (&'static str, fn(&Context) -> Result<()>);
+pub type StoppingCase = (&'static str, fn(&Context) -> Result<()>);
 
 macro_rules! cases {
     ($ctx:ident; $($name:literal => $op:expr,)*) => {
@@ -31,7 +33,7 @@ macro_rules! cases {
     };
 }
 
-pub const CASES: &[Case] = cases! { ctx;
+pub const CASES: &[StoppingCase] = cases! { ctx;
     "sum of a view" => reduce::sum(ctx, &ones(ctx, Float32, &[ENDLESS])?, Axes::ALL, None),
     "product of a view" => reduce::prod(ctx, &ones(ctx, Float64, &[ENDLESS])?, Axes::ALL, None),
     "argmax of columns" => reduce::argmax(ctx, &ones(ctx, Int8, &[ENDLESS, 64])?, Axes::of(&[0])),
@@ -54,7 +56,7 @@ pub const CASES: &[Case] = cases! { ctx;
     "concat" => {
         joining::concat(ctx, &[ones(ctx, Int8, &[1])?, ones(ctx, Float16, &[8 * LONG])?], 0)
     },
-    "pad" => pad(ctx, &noise(ctx, &[5])?, &[LONG as i64], &[0], Padding::Reflect),
+    "pad" => pad(ctx, &noise(ctx, &[5])?, &[LONG as i64], &[0], PadMode::Reflect),
     "triangle" => creation::triangle(ctx, &ones(ctx, Int8, &[2 * LONG, 2])?, 0, true),
     "repeat" => {
         repeating::repeat_each(ctx, &ones(ctx, Int8, &[LONG])?, &ones(ctx, Int8, &[1])?, None)
@@ -84,7 +86,7 @@ pub const CASES: &[Case] = cases! { ctx;
     "qr" => linalg::qr(ctx, &noise(ctx, &[1500, 1500])?, false).map(|[q, _]| q),
     "spectra" => {
         let signals = noise(ctx, &[1009])?.broadcast_to(&[5000, 1009])?;
-        tensorscope_ops::fft::along(ctx, &signals, 1, Direction::Forward, 1009, 1.0)
+        tensorscope_ops::fft::along(ctx, &signals, 1, TransformKind::Forward, 1009, 1.0)
     },
     "attention with one head" => {
         let keys = ones(ctx, Float32, &[ENDLESS, 64])?;
@@ -102,11 +104,11 @@ pub const CASES: &[Case] = cases! { ctx;
         IntegerMatmul { left, right }.run(ctx, None)
     },
     "softmax of one row" => {
-        nn::softmax(ctx, Softmax::Plain, &ones(ctx, Float16, &[2 * LONG])?, 0..1)
+        nn::softmax(ctx, SoftmaxKind::Plain, &ones(ctx, Float16, &[2 * LONG])?, 0..1)
     },
     "norm of one row" => {
         let x = ones(ctx, Float16, &[2 * LONG])?;
-        Norm::spanning(&x, true, [Some(&x), Some(&x)], 1e-5)?.apply(ctx, &x)
+        Normalization::spanning(&x, true, [Some(&x), Some(&x)], 1e-5)?.apply(ctx, &x)
     },
     "norm of one group" => {
         nn::group_norm(ctx, &ones(ctx, Float16, &[1, 2, LONG])?, 1, [None; 2], 1e-5)
@@ -127,7 +129,7 @@ pub const CASES: &[Case] = cases! { ctx;
     },
 };
 
-const STREAM: Stream = Stream { seed: 1, draw: 0 };
+const STREAM: RandomStream = RandomStream { seed: 1, draw: 0 };
 
 /// A view of one element.
 pub fn ones(ctx: &Context, dtype: DType, shape: &[usize]) -> Result<Tensor> {
@@ -144,7 +146,8 @@ fn product(ctx: &Context, dtype: DType, [rows, depth, cols]: [usize; 3]) -> Resu
 
 fn linear(ctx: &Context, weight: &PackedWeight) -> Result<Tensor> {
     let x = &ones(ctx, Float32, &[256, weight.shape().sides()[1]])?;
-    Linear { x: x.into(), weight: Weight::Packed(weight), epilogue: Epilogue::default() }.run(ctx)
+    Linear { x: x.into(), weight: Weight::Packed(weight), epilogue: LinearEpilogue::default() }
+        .run(ctx)
 }
 
 fn convolve(ctx: &Context, input: &[usize], weight: &[usize]) -> Result<Tensor> {
@@ -152,7 +155,12 @@ fn convolve(ctx: &Context, input: &[usize], weight: &[usize]) -> Result<Tensor> 
     let filter = Filter::pack(ctx, shape, &ones(ctx, Float32, weight)?)?;
     let sliding = vec![Sliding::default(); input.len() - 2];
     let x = ones(ctx, Float32, input)?;
-    Convolution::new(filter.shape(), input, &sliding)?.run(ctx, &x, &filter, Fused::default())
+    Convolution::new(filter.shape(), input, &sliding)?.run(
+        ctx,
+        &x,
+        &filter,
+        ConvolutionEpilogue::default(),
+    )
 }
 
 fn pool(ctx: &Context, input: &[usize], window: &[i64]) -> Result<Tensor> {

@@ -8,7 +8,7 @@ use tensorscope_base::{Progress, Result};
 use tensorscope_core::testing::{Fixture, to_vec};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::nn::{
-    self, Epilogue, IntegerMatmul, Linear, Norm, Quantized, Softmax, Weight,
+    self, IntegerMatmul, Linear, LinearEpilogue, Normalization, Quantized, SoftmaxKind, Weight,
 };
 use tensorscope_ops::reduce::{self, Cumulative};
 use tensorscope_ops::spatial::{Pooling, Sliding};
@@ -41,11 +41,11 @@ fn softmax_and_norms() {
     x[LEN] = 20.0;
     let total: f64 = x.iter().map(|it| it.exp()).sum();
     let softmax = |ctx: &Context, kind| nn::softmax(ctx, kind, &ctx.tensor(&x, &[2 * LEN])?, 0..1);
-    check(x.iter().map(|it| it.exp() / total), |ctx| softmax(ctx, Softmax::Plain));
-    check(x.iter().map(|it| it - total.ln()), |ctx| softmax(ctx, Softmax::Log));
+    check(x.iter().map(|it| it.exp() / total), |ctx| softmax(ctx, SoftmaxKind::Plain));
+    check(x.iter().map(|it| it - total.ln()), |ctx| softmax(ctx, SoftmaxKind::Log));
     let totals = [0, 1].map(|first| x[first..].iter().step_by(2).map(|it| it.exp()).sum::<f64>());
     check(zip(&x, totals.iter().cycle()).map(|(it, total)| it.exp() / total), |ctx| {
-        nn::softmax(ctx, Softmax::Plain, &ctx.tensor(&x, &[LEN, 2])?, 0..1)
+        nn::softmax(ctx, SoftmaxKind::Plain, &ctx.tensor(&x, &[LEN, 2])?, 0..1)
     });
 
     let mean = x.iter().sum::<f64>() / x.len() as f64;
@@ -53,7 +53,7 @@ fn softmax_and_norms() {
     let standard = || x.iter().map(|it| (it - mean) / variance.sqrt());
     check(zip(standard(), &weight).map(|(it, weight)| it * weight), |ctx| {
         let (x, weight) = (ctx.tensor(&x, &[2 * LEN])?, ctx.tensor(&weight, &[2 * LEN])?);
-        Norm::spanning(&x, true, [Some(&weight), None], 0.0)?.apply(ctx, &x)
+        Normalization::spanning(&x, true, [Some(&weight), None], 0.0)?.apply(ctx, &x)
     });
     for [channels, area] in [[2, LEN], [LEN, 2]] {
         check(standard().enumerate().map(|(at, it)| it * weight[at / area]), |ctx| {
@@ -127,7 +127,7 @@ fn products_and_windows() {
     let products = || [2.0, -3.0].into_iter().flat_map(|x| weight.iter().map(move |it| x * it));
     check(zip(products(), bias.iter().cycle()).map(|(it, bias)| it + bias), |ctx| {
         let (x, bias) = (ctx.tensor(&[2.0, -3.0], &[2, 1])?, ctx.tensor(&bias, &[LEN])?);
-        let epilogue = Epilogue { bias: Some((&bias).into()), ..Epilogue::default() };
+        let epilogue = LinearEpilogue { bias: Some((&bias).into()), ..LinearEpilogue::default() };
         let weight = &ctx.tensor(&weight, &[LEN, 1])?;
         Linear { x: (&x).into(), weight: Weight::Plain(weight.into()), epilogue }.run(ctx)
     });

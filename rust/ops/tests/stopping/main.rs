@@ -13,7 +13,7 @@ use tensorscope_base::{DType, ErrorKind, Result, Scalar};
 use tensorscope_core::testing::{Fixture, to_vec};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::elementwise::{self, BinaryOp, UnaryOp};
-use tensorscope_ops::indexing::{self, Combine, Index};
+use tensorscope_ops::indexing::{self, IndexTerm, ScatterMode};
 use tensorscope_ops::{creation, movement, views};
 
 use self::cases::CASES;
@@ -93,10 +93,12 @@ fn an_in_place_op_finishes_or_changes_nothing() {
         |ctx, x| movement::assign(ctx, x, &views::flip(x, None)?),
         |ctx, x| elementwise::unary_in_place(ctx, UnaryOp::Negative, x),
         |ctx, x| elementwise::binary_in_place(ctx, BinaryOp::Add, x, &views::flip(x, None)?),
-        |ctx, x| indexing::scatter_scalar(ctx, x, &[Index::ALL], Scalar::Int(3), Combine::Add),
+        |ctx, x| {
+            indexing::scatter_scalar(ctx, x, &[IndexTerm::ALL], Scalar::Int(3), ScatterMode::Add)
+        },
         |ctx, x| {
             let places = views::flip(&creation::positions(ctx, LEN)?, None)?;
-            indexing::scatter(ctx, x, &[Index::Tensor(&places)], x, Combine::Replace)
+            indexing::scatter(ctx, x, &[IndexTerm::Tensor(&places)], x, ScatterMode::Replace)
         },
     ];
     for (threads, write) in [1, 3].into_iter().flat_map(|it| writes.map(|write| (it, write))) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tensorscope_base::{LimitKind, Refusal};
 
-use super::cache::{Kept, Table};
+use super::cache::{CachedTable, Kept};
 use super::{Budget, Ledger, Locked, refusal};
 use crate::memory::block::{Block, LARGE};
 use crate::memory::lock;
@@ -81,7 +81,7 @@ impl Budget {
     }
 
     /// Takes a table out of the cache. The caller charges it, or frees it.
-    pub(in crate::memory) fn take_table<T: Any>(&self, key: u64) -> Option<Table> {
+    pub(in crate::memory) fn take_table<T: Any>(&self, key: u64) -> Option<CachedTable> {
         lock(&self.ledger).cache.take_table::<T>(key)
     }
 
@@ -91,7 +91,7 @@ impl Budget {
     }
 
     /// Takes back a table that is still charged.
-    pub(in crate::memory) fn recycle_table(&self, table: Table) {
+    pub(in crate::memory) fn recycle_table(&self, table: CachedTable) {
         self.freed_to_allocator.fetch_sub(table.bytes as i64, Relaxed);
         self.keep_if(true, Kept::Table(table));
     }

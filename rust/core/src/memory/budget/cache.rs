@@ -15,7 +15,7 @@ const SWINGS_KEPT: u64 = 4;
 const ALWAYS_WORTH_KEEPING: u64 = 16 << 20;
 
 /// A value on the heap. Those of one type and key are alike.
-pub(in crate::memory) struct Table {
+pub(in crate::memory) struct CachedTable {
     pub key: u64,
     pub bytes: usize,
     pub value: Box<dyn Any + Send>,
@@ -23,7 +23,7 @@ pub(in crate::memory) struct Table {
 
 pub(super) enum Kept {
     Block(Block),
-    Table(Table),
+    Table(CachedTable),
 }
 
 impl Kept {
@@ -35,7 +35,7 @@ impl Kept {
     }
 }
 
-pub(super) struct Cache {
+pub(super) struct BlockCache {
     /// With the tick at which each was freed, oldest first.
     blocks: VecDeque<(Kept, usize)>,
     bytes: u64,
@@ -52,7 +52,7 @@ struct Extremes {
     high: u64,
 }
 
-impl Cache {
+impl BlockCache {
     pub fn new() -> Self {
         let (blocks, recent) = (VecDeque::with_capacity(MAX_BLOCKS), Default::default());
         Self { blocks, bytes: 0, tick: 0, in_use: 0, recent }
@@ -100,7 +100,7 @@ impl Cache {
     }
 
     /// Takes the warmest table of this type and key.
-    pub fn take_table<T: Any>(&mut self, key: u64) -> Option<Table> {
+    pub fn take_table<T: Any>(&mut self, key: u64) -> Option<CachedTable> {
         let suits = |(kept, _): &(Kept, usize)| match kept {
             Kept::Table(table) => table.key == key && table.value.is::<T>(),
             Kept::Block(_) => false,

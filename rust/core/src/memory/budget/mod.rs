@@ -19,7 +19,7 @@ use super::{Striped, lock};
 use crate::sync::atomic::{AtomicI64, AtomicU64};
 use crate::sync::{Mutex, MutexGuard};
 use crate::system::{Demand, Shortage};
-pub(super) use cache::Table;
+pub(super) use cache::CachedTable;
 use ledger::Ledger;
 
 /// The credit that a thread draws at a time, so that its small requests need no lock.

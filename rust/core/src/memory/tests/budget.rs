@@ -41,7 +41,7 @@ fn a_slow_live_check_holds_up_no_other_thread() {
 }
 
 /// A system with 32 MiB, at which the first four questions all arrive together.
-struct Crowded(Barrier, AtomicU64, Small);
+struct Crowded(Barrier, AtomicU64, SmallHost);
 
 impl Host for Crowded {
     fn admit(&self, demand: Demand) -> Result<u64, Shortage> {
@@ -58,7 +58,7 @@ impl Host for Crowded {
 
 #[test]
 fn threads_that_ask_at_once_are_not_all_given_the_same_room() {
-    let account = root(1 << 40, Crowded(Barrier::new(4), AtomicU64::new(0), Small::default()));
+    let account = root(1 << 40, Crowded(Barrier::new(4), AtomicU64::new(0), SmallHost::default()));
     let outcomes = thread::scope(|scope| {
         [(); 4].map(|()| scope.spawn(|| account.charge(20 * MIB))).map(|it| it.join().unwrap())
     });
@@ -156,7 +156,7 @@ fn a_default_limit_follows_the_container_and_a_set_one_does_not() {
 
 #[test]
 fn a_mapping_is_refused_if_its_page_tables_cannot_fit() {
-    let host = Small::default();
+    let host = SmallHost::default();
     let account = root(1 << 40, host.clone());
     let total = &account.budget().mapped;
     let refusal =

@@ -119,7 +119,7 @@ fn blocks_are_aligned_and_absurd_sizes_are_refused() {
 
 /// A system with 32 MiB, whose collector frees what is in `garbage`.
 #[derive(Clone, Default)]
-struct Small {
+struct SmallHost {
     untouched: Arc<AtomicU64>,
     /// What others have taken of it.
     foreign: Arc<AtomicU64>,
@@ -127,7 +127,7 @@ struct Small {
     garbage: Arc<Mutex<Vec<Tensor>>>,
 }
 
-impl Host for Small {
+impl Host for SmallHost {
     fn admit(&self, Demand { requested, held, untouched, .. }: Demand) -> Result<u64, Shortage> {
         self.untouched.store(untouched, Relaxed);
         let shortage = Shortage {
@@ -146,7 +146,7 @@ impl Host for Small {
 
 #[test]
 fn the_live_check_sees_pages_until_they_are_touched() {
-    let host = Small::default();
+    let host = SmallHost::default();
     let account = root(1 << 40, host.clone());
     let zeros = with_ctx(&account, |ctx| ctx.zeros(DType::UInt8, &[20 << 20])).unwrap();
     assert_eq!(refusal(bytes(&account, 20 * MIB)).kind, LimitKind::System);
@@ -158,7 +158,7 @@ fn the_live_check_sees_pages_until_they_are_touched() {
 
 #[test]
 fn a_first_write_is_refused_if_others_have_filled_the_system_since_the_grant() {
-    let host = Small::default();
+    let host = SmallHost::default();
     let account = root(1 << 40, host.clone());
     let zeros = with_ctx(&account, |ctx| ctx.zeros(DType::UInt8, &[20 << 20])).unwrap();
     host.foreign.store(20 * MIB, Relaxed);
@@ -171,7 +171,7 @@ fn a_first_write_is_refused_if_others_have_filled_the_system_since_the_grant() {
 
 #[test]
 fn one_collection_comes_before_a_refusal() {
-    let host = Small::default();
+    let host = SmallHost::default();
     let account = root(1 << 40, host.clone());
     let garbage = bytes(&account, 20 * MIB).unwrap();
     lock(&host.garbage).push(garbage);

@@ -94,7 +94,7 @@ fn a_waiters_shortfall_is_that_of_the_fullest_limit_or_the_system() {
     let _outside = top.charge(60 * MIB).unwrap();
     assert_eq!(waiter.reservation_shortfall(), 15 * MIB);
 
-    let top = root(1 << 40, Small::default());
+    let top = root(1 << 40, SmallHost::default());
     let _held = top.charge(20 * MIB).unwrap();
     let waiter = reserving(&top, 20 * MIB);
     assert!(!waiter.try_reserve());

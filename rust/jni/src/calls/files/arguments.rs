@@ -7,7 +7,7 @@ use jni::sys::jarray;
 use tensorscope_base::{DType, Result};
 use tensorscope_core::Scratch;
 
-use crate::bridge::{Argument, Call, JavaType, PrimitiveArray, Wire};
+use crate::bridge::{Argument, JavaCall, JavaType, PrimitiveArray, Wire};
 
 /// Ends each string of a list. UTF-8 never has this byte.
 pub(super) const TERMINATOR: u8 = 0xff;
@@ -17,7 +17,7 @@ pub(super) const TERMINATOR: u8 = 0xff;
 /// # Safety
 /// `array` must be a reference to a `byte[]`.
 unsafe fn copy<B: DerefMut<Target = [u8]>>(
-    call: &Call,
+    call: &JavaCall,
     array: jarray,
     allocate: impl FnOnce(usize) -> Result<B>,
 ) -> Result<B> {
@@ -38,7 +38,7 @@ impl Wire for &Path {
 impl<'a> Argument<'a> for &'a Path {
     type Held = PathBuf;
 
-    unsafe fn receive(call: &Call, array: jarray) -> Result<PathBuf> {
+    unsafe fn receive(call: &JavaCall, array: jarray) -> Result<PathBuf> {
         // Java bounds the length. It is not charged, so that a full budget can still save its work.
         // SAFETY: Java passes a `byte[]`.
         let bytes = unsafe { copy(call, array, |len| Ok(vec![0; len])) }?;
@@ -63,7 +63,7 @@ impl Wire for Option<&Path> {
 impl<'a> Argument<'a> for Option<&'a Path> {
     type Held = Option<PathBuf>;
 
-    unsafe fn receive(call: &Call, array: jarray) -> Result<Self::Held> {
+    unsafe fn receive(call: &JavaCall, array: jarray) -> Result<Self::Held> {
         // SAFETY: Java passes a `byte[]` or null.
         (!array.is_null()).then(|| unsafe { <&Path>::receive(call, array) }).transpose()
     }
@@ -75,25 +75,25 @@ impl<'a> Argument<'a> for Option<&'a Path> {
 
 /// Strings in UTF-8, each followed by [`TERMINATOR`].
 #[derive(Clone, Copy)]
-pub struct Texts<'a>(pub &'a [u8]);
+pub struct TerminatedStrings<'a>(pub &'a [u8]);
 
-impl<'a> Texts<'a> {
+impl<'a> TerminatedStrings<'a> {
     pub(crate) fn iter(self) -> impl Iterator<Item = &'a str> {
         let texts = self.0.split_inclusive(|&byte| byte == TERMINATOR);
         texts.map(|text| str::from_utf8(&text[..text.len() - 1]).expect("Java passes UTF-8"))
     }
 }
 
-impl Wire for Texts<'_> {
+impl Wire for TerminatedStrings<'_> {
     type Raw = jarray;
     const JAVA: JavaType =
         JavaType::converted("java.util.List<String>", "[B", "FileArguments.texts(@, $)");
 }
 
-impl<'a> Argument<'a> for Texts<'a> {
+impl<'a> Argument<'a> for TerminatedStrings<'a> {
     type Held = Scratch<u8>;
 
-    unsafe fn receive(call: &Call, array: jarray) -> Result<Scratch<u8>> {
+    unsafe fn receive(call: &JavaCall, array: jarray) -> Result<Scratch<u8>> {
         // SAFETY: Java passes a `byte[]`.
         unsafe { copy(call, array, |len| call.context().scratch(len)) }
     }

@@ -8,7 +8,7 @@ use tensorscope_io::safetensors::Metadata;
 use tensorscope_io::{ArrayInfo, Named};
 
 use super::arguments::TERMINATOR;
-use crate::bridge::{Argument, Call, JavaType, Output, PrimitiveArray};
+use crate::bridge::{Argument, JavaCall, JavaType, Output, PrimitiveArray};
 
 const PAIR: &str = "[Ljava/lang/Object;";
 
@@ -17,7 +17,7 @@ impl Output for ArrayInfo {
     const JAVA: JavaType =
         JavaType::converted("io.tensorscope.io.TensorInfo", "[J", "FileResults.info($)");
 
-    fn deliver(self, call: &Call) -> Result<jobject> {
+    fn deliver(self, call: &JavaCall) -> Result<jobject> {
         numbers(&self).collect::<Dims>().deliver(call)
     }
 }
@@ -30,7 +30,7 @@ impl Output for Named<ArrayInfo> {
         "FileResults.infos($)",
     );
 
-    fn deliver(self, call: &Call) -> Result<jobject> {
+    fn deliver(self, call: &JavaCall) -> Result<jobject> {
         let all =
             List::collect(&call.context(), self.iter().flat_map(|(_, it)| numbers(it)).map(Ok))?;
         let names = texts(call, || self.iter().map(|(name, _)| name))?;
@@ -43,7 +43,7 @@ impl Output for Named<()> {
     const JAVA: JavaType =
         JavaType::converted("java.util.List<String>", "[B", "FileResults.names($)");
 
-    fn deliver(self, call: &Call) -> Result<jobject> {
+    fn deliver(self, call: &JavaCall) -> Result<jobject> {
         texts(call, || self.iter().map(|(name, ())| name))
     }
 }
@@ -53,7 +53,7 @@ impl Output for Named<Tensor> {
     const JAVA: JavaType =
         JavaType::converted("java.util.Map<String, Tensor>", PAIR, "FileResults.tensors(@, $)");
 
-    fn deliver(mut self, call: &Call) -> Result<jobject> {
+    fn deliver(mut self, call: &JavaCall) -> Result<jobject> {
         let names = texts(call, || self.iter().map(|(name, _)| name))?;
         call.jvm()
             .new_pair(names, || List::collect(&call.context(), self.drain().map(Ok))?.deliver(call))
@@ -65,7 +65,7 @@ impl Output for Metadata {
     const JAVA: JavaType =
         JavaType::converted("java.util.Map<String, String>", "[B", "FileResults.pairs($)");
 
-    fn deliver(self, call: &Call) -> Result<jobject> {
+    fn deliver(self, call: &JavaCall) -> Result<jobject> {
         texts(call, || self.iter().flat_map(<[&str; 2]>::from))
     }
 }
@@ -76,7 +76,10 @@ fn numbers(info: &ArrayInfo) -> impl Iterator<Item = usize> {
 }
 
 /// A `byte[]` of strings, each followed by [`TERMINATOR`].
-fn texts<'a, I: Iterator<Item = &'a str>>(call: &Call, texts: impl Fn() -> I) -> Result<jarray> {
+fn texts<'a, I: Iterator<Item = &'a str>>(
+    call: &JavaCall,
+    texts: impl Fn() -> I,
+) -> Result<jarray> {
     let len = texts().map(|text| text.len() + 1).sum();
     ensure!(len < i32::MAX as usize, Format, "{len} bytes of names do not fit a Java array");
     let array = call.jvm().new_bytes(len)?;

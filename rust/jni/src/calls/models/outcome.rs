@@ -8,7 +8,7 @@ use tensorscope_base::{DType, Element, Result, ensure, with_element};
 use tensorscope_core::{List, Tensor};
 use tensorscope_onnx::{NodeProfile, Texts, Value, Vocabulary};
 
-use crate::bridge::{Argument, Call, JavaType, Output, PrimitiveArray};
+use crate::bridge::{Argument, JavaCall, JavaType, Output, PrimitiveArray};
 
 // What starts a value, and what follows that.
 const NOTHING: i64 = 0;
@@ -36,7 +36,7 @@ impl Output for Outcome {
     const JAVA: JavaType =
         JavaType::converted("ModelResults", "[Ljava/lang/Object;", "ModelResults.of(@, $)");
 
-    fn deliver(self, call: &Call) -> Result<jobject> {
+    fn deliver(self, call: &JavaCall) -> Result<jobject> {
         let bytes = written(call, |writer| self.write(writer))?;
         let items = self.values.iter().flat_map(|value| match value {
             Value::Sequence(items) => items,
@@ -51,7 +51,7 @@ impl Output for Outcome {
 }
 
 impl Outcome {
-    fn write(&self, writer: &mut Writer) -> Result<()> {
+    fn write(&self, writer: &mut OutcomeWriter) -> Result<()> {
         writer.long(self.values.len() as i64)?;
         self.values.iter().try_for_each(|value| self.value(writer, value))?;
         for node in self.profile.iter().flat_map(|nodes| nodes.iter().flatten()) {
@@ -64,7 +64,7 @@ impl Outcome {
         Ok(())
     }
 
-    fn value(&self, writer: &mut Writer, value: &Value) -> Result<()> {
+    fn value(&self, writer: &mut OutcomeWriter, value: &Value) -> Result<()> {
         match value {
             Value::Nothing => writer.long(NOTHING),
             Value::Tensor(_) | Value::Growable(_) => writer.long(TENSOR),
@@ -82,7 +82,7 @@ impl Outcome {
         }
     }
 
-    fn elements(&self, writer: &mut Writer, value: &Value) -> Result<()> {
+    fn elements(&self, writer: &mut OutcomeWriter, value: &Value) -> Result<()> {
         let tensor: &Tensor = value.tensor().expect("a map holds tensors");
         let tag = match (value, tensor.dtype()) {
             (Value::Strings(_), _) => STRINGS,
@@ -104,21 +104,22 @@ impl Outcome {
 }
 
 /// A model's keys and values.
-pub struct Metadata(pub Arc<Texts>);
+pub struct ModelMetadata(pub Arc<Texts>);
 
-impl Output for Metadata {
+impl Output for ModelMetadata {
     type Raw = jobject;
     const JAVA: JavaType =
         JavaType::converted("java.util.Map<String, String>", "[B", "ModelResults.metadata($)");
 
-    fn deliver(self, call: &Call) -> Result<jobject> {
+    fn deliver(self, call: &JavaCall) -> Result<jobject> {
         written(call, |writer| self.0.iter().try_for_each(|text| writer.text(text)))
     }
 }
 
 /// A `byte[]` of what `write` gives, which is called once to measure that and once to fill it.
-fn written(call: &Call, write: impl Fn(&mut Writer) -> Result<()>) -> Result<jarray> {
-    let mut writer = Writer { array: None, len: 0, pending: [0; Writer::PENDING], pending_len: 0 };
+fn written(call: &JavaCall, write: impl Fn(&mut OutcomeWriter) -> Result<()>) -> Result<jarray> {
+    let mut writer =
+        OutcomeWriter { array: None, len: 0, pending: [0; OutcomeWriter::PENDING], pending_len: 0 };
     write(&mut writer)?;
     let bytes = call.jvm().new_bytes(std::mem::take(&mut writer.len))?;
     // SAFETY: it is an array, and outlives the writer.
@@ -128,14 +129,14 @@ fn written(call: &Call, write: impl Fn(&mut Writer) -> Result<()>) -> Result<jar
 }
 
 /// Gathers small pieces, as each call into the JVM is dear.
-struct Writer {
+struct OutcomeWriter {
     array: Option<PrimitiveArray<'static>>,
     len: usize,
     pending: [u8; Self::PENDING],
     pending_len: usize,
 }
 
-impl Writer {
+impl OutcomeWriter {
     const PENDING: usize = 1024;
 
     fn long(&mut self, value: i64) -> Result<()> {

@@ -9,7 +9,7 @@ use tensorscope_core::{Context, Dims, List, ReadOnly, Tensor, shape};
 use tensorscope_onnx::{Given, Model, Port, PortKind, Sequence, Value, Vocabulary};
 use tensorscope_ops::movement;
 
-use crate::calls::files::Texts;
+use crate::calls::files::TerminatedStrings;
 
 // What starts a value, and what follows that.
 const NOTHING: i64 = 0;
@@ -29,7 +29,7 @@ const LONGS: i64 = 7;
 /// A count and their bits.
 const DOUBLES: i64 = 8;
 
-pub(super) struct Request<'a> {
+pub(super) struct RunRequest<'a> {
     pub seed: Option<u64>,
     pub max_loop_passes: Option<u64>,
     pub is_profiled: bool,
@@ -39,7 +39,7 @@ pub(super) struct Request<'a> {
     tensors: slice::Iter<'a, Tensor>,
 }
 
-impl<'a> Request<'a> {
+impl<'a> RunRequest<'a> {
     pub fn new(model: &'a Model, outline: &'a [i64], tensors: &'a [Tensor]) -> Self {
         let [has_seed, seed, max_loop_passes, is_profiled, ref outline @ ..] = *outline else {
             unreachable!("the options come first")
@@ -61,7 +61,7 @@ impl<'a> Request<'a> {
     pub fn values(
         &mut self,
         ctx: &Context,
-        strings: Texts,
+        strings: TerminatedStrings,
         vocabulary: &mut Vocabulary,
     ) -> Result<List<Value>> {
         let mut strings = strings.iter();

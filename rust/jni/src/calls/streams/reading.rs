@@ -12,7 +12,7 @@ use tensorscope_onnx::{LoadOptions, Model, Reopen};
 use tensorscope_ownership::SCOPES;
 use tensorscope_text::Tokenizer;
 
-use crate::bridge::{Argument, Call, JavaType, ScopeHandle, Wire, find_resident};
+use crate::bridge::{Argument, JavaCall, JavaType, ScopeHandle, Wire, find_resident};
 
 /// What a stream holds.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ pub enum StreamFormat {
 
 /// What a reading makes.
 #[derive(Clone, Copy)]
-pub enum Product {
+pub enum StreamResult {
     Arrays(StreamFormat),
     Model {
         options: LoadOptions,
@@ -55,27 +55,27 @@ pub(super) enum Loaded {
 }
 
 /// The lock is never contended: one Java thread feeds it, though perhaps on several carriers.
-pub struct Reading<'pool> {
-    state: Mutex<State<'pool>>,
+pub struct StreamReading<'pool> {
+    state: Mutex<ReadingState<'pool>>,
     /// The file that it wants to be fed from now on, until Java has asked.
     next_file: Arc<Mutex<Option<String>>>,
 }
 
 #[allow(clippy::large_enum_variant, reason = "a reading has one, which it has paid for")]
-enum State<'pool> {
+enum ReadingState<'pool> {
     Unfinished(Resumable<'pool, Loaded>),
     Finished(Loaded),
     /// It failed, or its result was taken.
     Over,
 }
 
-impl<'pool> Reading<'pool> {
+impl<'pool> StreamReading<'pool> {
     /// A reading that charges `account`, and whose errors call the stream `name`.
     pub fn new(
         account: Arc<Account>,
         pool: &'pool Pool,
         isa: Isa,
-        product: Product,
+        product: StreamResult,
         name: &str,
     ) -> Result<Self> {
         let payer = account.clone();
@@ -87,26 +87,26 @@ impl<'pool> Reading<'pool> {
             let (ctx, stream, _charge) =
                 (&Context::new(&account, pool, isa), &mut Supplied, charge);
             Ok(match product {
-                Product::Arrays(StreamFormat::Npy) => {
+                StreamResult::Arrays(StreamFormat::Npy) => {
                     Loaded::Tensor(npy::read_stream(ctx, &name, stream).await?)
                 }
-                Product::Arrays(StreamFormat::Npz) => {
+                StreamResult::Arrays(StreamFormat::Npz) => {
                     Loaded::Tensors(npz::read_stream(ctx, &name, stream).await?)
                 }
-                Product::Arrays(StreamFormat::SafeTensors) => {
+                StreamResult::Arrays(StreamFormat::SafeTensors) => {
                     Loaded::Tensors(safetensors::read_stream(ctx, &name, stream).await?)
                 }
-                Product::Model { options, has_folder } => {
+                StreamResult::Model { options, has_folder } => {
                     let reopen: Reopen = &|file| *lock(&wanted_file) = Some(file.to_owned());
                     let reopen = has_folder.then_some(reopen);
                     Loaded::Model(Model::read_stream(ctx, &name, stream, reopen, options).await?)
                 }
-                Product::Tokenizer { len, lowers_case } => Loaded::Tokenizer(
+                StreamResult::Tokenizer { len, lowers_case } => Loaded::Tokenizer(
                     Tokenizer::read_stream(ctx, &name, stream, len, lowers_case).await?,
                 ),
             })
         })?;
-        Ok(Self { state: Mutex::new(State::Unfinished(reader)), next_file })
+        Ok(Self { state: Mutex::new(ReadingState::Unfinished(reader)), next_file })
     }
 
     /// Answers the read that is pending with `piece`, and goes on to the next. Returns the length
@@ -116,7 +116,7 @@ impl<'pool> Reading<'pool> {
         mut piece: Option<impl FnOnce(&mut [u8]) -> Result<usize>>,
     ) -> Result<usize> {
         // Taken out, so that no lock is held as it runs, and a failure frees it at once.
-        let State::Unfinished(mut reader) = self.replace(State::Over) else {
+        let ReadingState::Unfinished(mut reader) = self.replace(ReadingState::Over) else {
             unreachable!("it asked for no more")
         };
         let mut wanted = 0;
@@ -128,8 +128,8 @@ impl<'pool> Reading<'pool> {
             }
         })?;
         self.replace(match progress {
-            Poll::Ready(loaded) => State::Finished(loaded),
-            Poll::Pending => State::Unfinished(reader),
+            Poll::Ready(loaded) => ReadingState::Finished(loaded),
+            Poll::Pending => ReadingState::Unfinished(reader),
         });
         Ok(wanted)
     }
@@ -139,33 +139,33 @@ impl<'pool> Reading<'pool> {
     }
 
     pub(super) fn take(&self) -> Loaded {
-        let State::Finished(loaded) = self.replace(State::Over) else {
+        let ReadingState::Finished(loaded) = self.replace(ReadingState::Over) else {
             unreachable!("it has no result")
         };
         loaded
     }
 
-    fn replace(&self, state: State<'pool>) -> State<'pool> {
+    fn replace(&self, state: ReadingState<'pool>) -> ReadingState<'pool> {
         mem::replace(&mut lock(&self.state), state)
     }
 }
 
-impl Reading<'static> {
+impl StreamReading<'static> {
     pub(super) fn keep_in(self, holder: ScopeHandle) -> Result<()> {
         *lock(&SCOPES.pin(holder.0)?.resident) = Some(Arc::new(self));
         Ok(())
     }
 }
 
-impl Wire for &Reading<'_> {
+impl Wire for &StreamReading<'_> {
     type Raw = i64;
     const JAVA: JavaType = ScopeHandle::JAVA;
 }
 
-impl<'a> Argument<'a> for &'a Reading<'static> {
-    type Held = Arc<Reading<'static>>;
+impl<'a> Argument<'a> for &'a StreamReading<'static> {
+    type Held = Arc<StreamReading<'static>>;
 
-    unsafe fn receive(_: &Call, handle: i64) -> Result<Self::Held> {
+    unsafe fn receive(_: &JavaCall, handle: i64) -> Result<Self::Held> {
         find_resident(handle)
     }
 

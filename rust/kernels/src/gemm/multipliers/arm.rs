@@ -6,7 +6,7 @@ use std::arch::asm;
 
 use fearless_simd::{Neon, u32x4};
 
-use super::Sums;
+use super::TileSums;
 use super::bytes::{Dot, add_word};
 use crate::dispatch::unrolled;
 use crate::raw::bits;
@@ -39,7 +39,7 @@ impl Dot<Neon> for Sdot {
         simd: Neon,
         rows: [*const u8; ROWS],
         quads: impl Fn(usize, usize) -> u32x4<Neon>,
-        sums: &mut Sums<u32x4<Neon>, ROWS, VECTORS>,
+        sums: &mut TileSums<u32x4<Neon>, ROWS, VECTORS>,
     ) {
         // SAFETY: an octet has two words, and the caller vouches for the instruction.
         unrolled!(half in 2 => unsafe {
@@ -69,7 +69,7 @@ impl Dot<Neon> for Smmla {
         simd: Neon,
         rows: [*const u8; ROWS],
         quads: impl Fn(usize, usize) -> u32x4<Neon>,
-        sums: &mut Sums<u32x4<Neon>, ROWS, VECTORS>,
+        sums: &mut TileSums<u32x4<Neon>, ROWS, VECTORS>,
     ) {
         // SAFETY: the caller vouches for each row's octet and for both extensions.
         unsafe {
@@ -93,7 +93,7 @@ impl Dot<Neon> for Smmla {
 
     #[inline(always)]
     fn reorder<const ROWS: usize, const VECTORS: usize>(
-        sums: &mut Sums<u32x4<Neon>, ROWS, VECTORS>,
+        sums: &mut TileSums<u32x4<Neon>, ROWS, VECTORS>,
     ) {
         // SAFETY: these are all vectors of 128 bits, and every arm64 processor has NEON.
         unrolled!(pair in ROWS / 2 => unrolled!(vector in VECTORS => unsafe {

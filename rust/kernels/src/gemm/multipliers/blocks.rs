@@ -3,12 +3,12 @@
 use fearless_simd::prelude::*;
 
 use super::bytes::Dot;
-use super::floats::{BFloat16, Stored};
-use super::{Multiplier, Sums};
+use super::floats::{BFloat16, PanelElement};
+use super::{Multiplier, TileSums};
 use crate::dispatch::unrolled;
 use crate::gemm::blocks::LEFT_HEADER;
 use crate::gemm::bytes::OCTET;
-use crate::gemm::tile::Operands;
+use crate::gemm::tile::LoopOperands;
 use crate::gemm::{BlockFormat, PANEL_VECTORS};
 use crate::raw::{load, store};
 use crate::{Isa, with_simd};
@@ -18,7 +18,7 @@ const SHIFTER: f32 = (1 << 23) as f32;
 
 /// One vector's columns of one block in a panel.
 #[derive(Clone, Copy)]
-struct Columns<S> {
+struct BlockColumns<S> {
     simd: S,
     format: BlockFormat,
     block: *const u8,
@@ -27,13 +27,13 @@ struct Columns<S> {
 }
 
 /// Every method asks that the block be readable, and in that format.
-impl<S: Simd> Columns<S> {
+impl<S: Simd> BlockColumns<S> {
     const WIDTH: usize = PANEL_VECTORS * S::f32s::LEN;
 
     #[inline(always)]
     fn of<const ROWS: usize>(
         (simd, format): (S, BlockFormat),
-        operands: &Operands<ROWS>,
+        operands: &LoopOperands<ROWS>,
         block: usize,
         vector: usize,
     ) -> Self {
@@ -106,11 +106,11 @@ unsafe fn widen<S: Simd, const BITS: usize>(
     depth: usize,
     target: *mut f32,
 ) {
-    let width = Columns::<S>::WIDTH;
+    let width = BlockColumns::<S>::WIDTH;
     for first in (0..depth).step_by(format.len()) {
         let len = format.len().min(depth - first);
         for index in 0..PANEL_VECTORS {
-            let columns = Columns { simd, format, block, index };
+            let columns = BlockColumns { simd, format, block, index };
             // SAFETY: the block is whole, and only rows within the depth are written.
             unsafe {
                 let (scales, zeros) = (columns.scales(), columns.zero_points() + SHIFTER);
@@ -143,8 +143,8 @@ impl<S: Simd> Multiplier<S> for BlocksByFloats {
     unsafe fn add_run<const ROWS: usize, const VECTORS: usize>(
         self,
         simd: S,
-        operands: &mut Operands<ROWS>,
-        sums: &mut Sums<S::f32s, ROWS, VECTORS>,
+        operands: &mut LoopOperands<ROWS>,
+        sums: &mut TileSums<S::f32s, ROWS, VECTORS>,
     ) {
         // SAFETY: the caller's promise.
         unsafe {
@@ -159,12 +159,12 @@ impl<S: Simd> Multiplier<S> for BlocksByFloats {
 #[inline(always)]
 unsafe fn by_floats<S: Simd, const ROWS: usize, const VECTORS: usize, const BITS: usize>(
     on @ (simd, format): (S, BlockFormat),
-    operands: &Operands<ROWS>,
-    sums: &mut Sums<S::f32s, ROWS, VECTORS>,
+    operands: &LoopOperands<ROWS>,
+    sums: &mut TileSums<S::f32s, ROWS, VECTORS>,
 ) {
     let zero = S::f32s::splat(simd, 0.0);
     for (block, first) in (0..operands.depth).step_by(format.len()).enumerate() {
-        let columns = |vector| Columns::of(on, operands, block, vector);
+        let columns = |vector| BlockColumns::of(on, operands, block, vector);
         let (mut unscaled, mut zeros) = ([[zero; VECTORS]; ROWS], [zero; VECTORS]);
         // SAFETY: the block is whole, and each octet lies within the depth of the rows.
         unsafe {
@@ -197,8 +197,8 @@ impl<S: Simd, D: Dot<S>> Multiplier<S> for BlocksByBytes<D> {
     unsafe fn add_run<const ROWS: usize, const VECTORS: usize>(
         self,
         simd: S,
-        operands: &mut Operands<ROWS>,
-        sums: &mut Sums<S::f32s, ROWS, VECTORS>,
+        operands: &mut LoopOperands<ROWS>,
+        sums: &mut TileSums<S::f32s, ROWS, VECTORS>,
     ) {
         // SAFETY: the caller's promise.
         unsafe {
@@ -219,8 +219,8 @@ unsafe fn by_bytes<
     const BITS: usize,
 >(
     on @ (simd, format): (S, BlockFormat),
-    operands: &mut Operands<ROWS>,
-    sums: &mut Sums<S::f32s, ROWS, VECTORS>,
+    operands: &mut LoopOperands<ROWS>,
+    sums: &mut TileSums<S::f32s, ROWS, VECTORS>,
 ) {
     let (octets, mut rows) = (format.len() / OCTET, operands.rows);
     // Where both operands must be signed, 8-bit values and their zero points are lowered by 128.
@@ -240,7 +240,7 @@ unsafe fn by_bytes<
                     left,
                     #[inline(always)]
                     |half, vector| {
-                        let columns = Columns::of(on, operands, block, vector);
+                        let columns = BlockColumns::of(on, operands, block, vector);
                         match (BITS, is_lowered) {
                             (4, _) => (columns.word(octet) >> (4 * half as u32)) & 0x0f0f_0f0f,
                             (_, true) => columns.word(2 * octet + half) ^ 0x8080_8080,
@@ -252,7 +252,7 @@ unsafe fn by_bytes<
             }
             D::reorder(&mut dots);
             unrolled!(vector in VECTORS => {
-                let columns = Columns::of(on, operands, block, vector);
+                let columns = BlockColumns::of(on, operands, block, vector);
                 let (scales, zeros) = (columns.scales(), columns.zero_points());
                 let zeros = if is_lowered { zeros - 128.0 } else { zeros };
                 unrolled!(row in ROWS => {

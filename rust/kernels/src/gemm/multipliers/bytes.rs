@@ -5,11 +5,11 @@ use std::sync::atomic::{Ordering, compiler_fence};
 
 use fearless_simd::prelude::*;
 
-use super::{Multiplier, Sums};
+use super::{Multiplier, TileSums};
 use crate::dispatch::unrolled;
 use crate::gemm::PANEL_VECTORS;
 use crate::gemm::bytes::OCTET;
-use crate::gemm::tile::Operands;
+use crate::gemm::tile::LoopOperands;
 use crate::raw::load;
 
 /// A way to add products of bytes to 32-bit sums, an octet of depth at a time. A vector of weights
@@ -33,12 +33,12 @@ pub(in crate::gemm) trait Dot<S: Simd>: Copy {
         simd: S,
         rows: [*const u8; ROWS],
         quads: impl Fn(usize, usize) -> S::u32s,
-        sums: &mut Sums<S::u32s, ROWS, VECTORS>,
+        sums: &mut TileSums<S::u32s, ROWS, VECTORS>,
     );
 
     /// Exchanges the order of the sums for the one that `add_octet` works in, or back.
     #[inline(always)]
-    fn reorder<const ROWS: usize, const VECTORS: usize>(_: &mut Sums<S::u32s, ROWS, VECTORS>) {}
+    fn reorder<const ROWS: usize, const VECTORS: usize>(_: &mut TileSums<S::u32s, ROWS, VECTORS>) {}
 }
 
 /// Adds `product(word number `word` of each row, weights)` to the sums.
@@ -50,7 +50,7 @@ pub(super) unsafe fn add_word<S: Simd, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     (rows, word): ([*const u8; ROWS], usize),
     weights: impl Fn(usize) -> S::u32s,
-    sums: &mut Sums<S::u32s, ROWS, VECTORS>,
+    sums: &mut TileSums<S::u32s, ROWS, VECTORS>,
     add_product: impl Fn(S::u32s, S::u32s, S::u32s) -> S::u32s,
 ) {
     let mut right = sums[0];
@@ -77,7 +77,7 @@ impl<S: Simd> Dot<S> for Pairs {
         simd: S,
         rows: [*const u8; ROWS],
         quads: impl Fn(usize, usize) -> S::u32s,
-        sums: &mut Sums<S::u32s, ROWS, VECTORS>,
+        sums: &mut TileSums<S::u32s, ROWS, VECTORS>,
     ) {
         // SAFETY: a widened octet has four words.
         unrolled!(word in 4 => unsafe {
@@ -130,8 +130,8 @@ impl<S: Simd, D: Dot<S>> Multiplier<S> for Octets<D> {
     unsafe fn add_run<const ROWS: usize, const VECTORS: usize>(
         self,
         simd: S,
-        operands: &mut Operands<ROWS>,
-        sums: &mut Sums<S::u32s, ROWS, VECTORS>,
+        operands: &mut LoopOperands<ROWS>,
+        sums: &mut TileSums<S::u32s, ROWS, VECTORS>,
     ) {
         let quad_bytes = PANEL_VECTORS * S::u8s::LEN;
         // The flags of the tile's first and last panels, and the step to the next octet's.

@@ -8,14 +8,14 @@ use super::Multiplier;
 use super::arm::{Sdot, Smmla};
 use super::blocks::{BlocksByBytes, BlocksByFloats};
 use super::bytes::{Dot, Octets, Pairs};
-use super::floats::{BFloat16, Float16, Floats, Plain, Unpacked};
+use super::floats::{BFloat16, Float16, Floats, Plain, UnpackedRows};
 #[cfg(target_arch = "x86_64")]
 use super::x86::{Maddubs, Vnni256, Vnni512};
 use crate::gemm::{ByteProduct, Encoding, Gemm, with_lane};
 use crate::{Isa, with_simd};
 
 /// Work that can be compiled for any multiplier.
-pub(in crate::gemm) trait Job {
+pub(in crate::gemm) trait MultiplierJob {
     type Output;
 
     /// Does the work. The processor has the multiplier's instructions.
@@ -23,16 +23,16 @@ pub(in crate::gemm) trait Job {
 }
 
 impl Gemm {
-    pub(in crate::gemm) fn with_multiplier<J: Job>(self, job: J) -> J::Output {
+    pub(in crate::gemm) fn with_multiplier<J: MultiplierJob>(self, job: J) -> J::Output {
         match self.encoding {
             Encoding::Plain => with_lane!(self.accumulator, T => {
                 with_simd!(self.isa, simd => job.run(simd, Floats(Plain::<T>::new())))
             }),
             Encoding::Unpacked(stride) if self.accumulator == DType::Float32 => {
-                with_simd!(self.isa, simd => job.run(simd, Floats(Unpacked(Plain::<f32>::new(), stride))))
+                with_simd!(self.isa, simd => job.run(simd, Floats(UnpackedRows(Plain::<f32>::new(), stride))))
             }
             Encoding::Unpacked(stride) => {
-                with_simd!(self.isa, simd => job.run(simd, Floats(Unpacked(Plain::<f64>::new(), stride))))
+                with_simd!(self.isa, simd => job.run(simd, Floats(UnpackedRows(Plain::<f64>::new(), stride))))
             }
             Encoding::Half(DType::Float16) => {
                 with_simd!(self.isa, simd => job.run(simd, Floats(Float16)))
@@ -48,7 +48,7 @@ impl Gemm {
     }
 
     /// Each way to multiply bytes is compiled only for the instruction sets that choose it.
-    fn with_dot<J: Job>(self, product: ByteProduct, job: J) -> J::Output {
+    fn with_dot<J: MultiplierJob>(self, product: ByteProduct, job: J) -> J::Output {
         match (self.isa, self.isa.byte_instructions()) {
             #[cfg(target_arch = "x86_64")]
             (Isa::Avx512(simd), _) => self.run_with(simd, Vnni512, job),
@@ -71,7 +71,7 @@ impl Gemm {
         }
     }
 
-    fn run_with<S: Simd, J: Job>(self, simd: S, dot: impl Dot<S>, job: J) -> J::Output {
+    fn run_with<S: Simd, J: MultiplierJob>(self, simd: S, dot: impl Dot<S>, job: J) -> J::Output {
         simd.vectorize(
             #[inline(always)]
             || match self.encoding {

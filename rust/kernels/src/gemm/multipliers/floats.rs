@@ -6,9 +6,9 @@ use std::marker::PhantomData;
 use fearless_simd::prelude::*;
 use tensorscope_base::{DType, Element};
 
-use super::{Multiplier, Sums};
+use super::{Multiplier, TileSums};
 use crate::dispatch::unrolled;
-use crate::gemm::tile::Operands;
+use crate::gemm::tile::LoopOperands;
 use crate::gemm::{Lane, PANEL_VECTORS, Vector};
 use crate::movement::from_float16;
 use crate::raw::{bits, load};
@@ -18,7 +18,7 @@ use crate::raw::{bits, load};
 const STEPS: usize = if cfg!(target_arch = "aarch64") { 1 } else { 4 };
 
 /// How a panel stores its elements.
-pub(in crate::gemm) trait Stored: Copy {
+pub(in crate::gemm) trait PanelElement: Copy {
     /// What they become.
     type Lane: Lane;
 
@@ -50,7 +50,7 @@ impl<T> Plain<T> {
     }
 }
 
-impl<T: Lane> Stored for Plain<T> {
+impl<T: Lane> PanelElement for Plain<T> {
     type Lane = T;
     const SIZE: usize = size_of::<T>();
     const IS_FOR_FILTERS: bool = matches!(T::DTYPE, DType::Float32 | DType::Float64);
@@ -64,9 +64,9 @@ impl<T: Lane> Stored for Plain<T> {
 
 /// Plain elements in rows that are so many bytes apart.
 #[derive(Clone, Copy)]
-pub(in crate::gemm) struct Unpacked<T>(pub Plain<T>, pub isize);
+pub(in crate::gemm) struct UnpackedRows<T>(pub Plain<T>, pub isize);
 
-impl<T: Lane> Stored for Unpacked<T> {
+impl<T: Lane> PanelElement for UnpackedRows<T> {
     type Lane = T;
     const SIZE: usize = size_of::<T>();
 
@@ -85,7 +85,7 @@ impl<T: Lane> Stored for Unpacked<T> {
 #[derive(Clone, Copy)]
 pub(in crate::gemm) struct BFloat16;
 
-impl Stored for BFloat16 {
+impl PanelElement for BFloat16 {
     type Lane = f32;
     const SIZE: usize = 2;
 
@@ -102,7 +102,7 @@ impl Stored for BFloat16 {
 #[derive(Clone, Copy)]
 pub(in crate::gemm) struct Float16;
 
-impl Stored for Float16 {
+impl PanelElement for Float16 {
     type Lane = f32;
     const SIZE: usize = 2;
 
@@ -134,7 +134,7 @@ impl Stored for Float16 {
 #[derive(Clone, Copy)]
 pub(in crate::gemm) struct Floats<W>(pub W);
 
-impl<S: Simd, W: Stored> Multiplier<S> for Floats<W> {
+impl<S: Simd, W: PanelElement> Multiplier<S> for Floats<W> {
     type Lane = W::Lane;
     const PASS: usize = STEPS;
     const HAS_LONG_RUNS: bool = W::IS_FOR_FILTERS;
@@ -144,8 +144,8 @@ impl<S: Simd, W: Stored> Multiplier<S> for Floats<W> {
     unsafe fn add_run<const ROWS: usize, const VECTORS: usize>(
         self,
         simd: S,
-        operands: &mut Operands<ROWS>,
-        sums: &mut Sums<Vector<W::Lane, S>, ROWS, VECTORS>,
+        operands: &mut LoopOperands<ROWS>,
+        sums: &mut TileSums<Vector<W::Lane, S>, ROWS, VECTORS>,
     ) {
         let mut k = 0;
         while k + STEPS <= operands.depth {
@@ -166,11 +166,11 @@ impl<S: Simd, W: Stored> Multiplier<S> for Floats<W> {
 
 /// Adds the outer product of column `k` of the left operand and row `k` of the panels.
 #[inline(always)]
-unsafe fn step<S: Simd, W: Stored, const ROWS: usize, const VECTORS: usize>(
+unsafe fn step<S: Simd, W: PanelElement, const ROWS: usize, const VECTORS: usize>(
     (simd, stored): (S, W),
-    operands: &Operands<ROWS>,
+    operands: &LoopOperands<ROWS>,
     k: usize,
-    sums: &mut Sums<Vector<W::Lane, S>, ROWS, VECTORS>,
+    sums: &mut TileSums<Vector<W::Lane, S>, ROWS, VECTORS>,
 ) {
     let (mut right, row_bytes) = (sums[0], stored.row_bytes::<S>());
     unrolled!(vector in VECTORS => {

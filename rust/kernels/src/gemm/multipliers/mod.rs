@@ -12,13 +12,13 @@ mod x86;
 use fearless_simd::prelude::*;
 
 pub(super) use self::blocks::widen_blocks;
-pub(super) use self::choice::Job;
+pub(super) use self::choice::MultiplierJob;
 pub(super) use self::floats::{Floats, Plain};
-use super::tile::Operands;
+use super::tile::LoopOperands;
 use super::{Lane, Vector};
 
 /// The sums of a tile.
-type Sums<V, const ROWS: usize, const VECTORS: usize> = [[V; VECTORS]; ROWS];
+type TileSums<V, const ROWS: usize, const VECTORS: usize> = [[V; VECTORS]; ROWS];
 
 /// An inner loop.
 pub(super) trait Multiplier<S: Simd>: Copy {
@@ -44,7 +44,7 @@ pub(super) trait Multiplier<S: Simd>: Copy {
     unsafe fn add_run<const ROWS: usize, const VECTORS: usize>(
         self,
         simd: S,
-        operands: &mut Operands<ROWS>,
-        sums: &mut Sums<Vector<Self::Lane, S>, ROWS, VECTORS>,
+        operands: &mut LoopOperands<ROWS>,
+        sums: &mut TileSums<Vector<Self::Lane, S>, ROWS, VECTORS>,
     );
 }

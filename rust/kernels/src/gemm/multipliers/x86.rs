@@ -6,7 +6,7 @@ use std::arch::x86_64::*;
 use fearless_simd::prelude::*;
 use fearless_simd::{Avx2, Avx512};
 
-use super::Sums;
+use super::TileSums;
 use super::bytes::{Dot, add_word};
 use crate::dispatch::unrolled;
 use crate::raw::bits;
@@ -22,7 +22,7 @@ macro_rules! dot_by_quads {
                 simd: $token,
                 rows: [*const u8; ROWS],
                 quads: impl Fn(usize, usize) -> <$token as Simd>::u32s,
-                sums: &mut Sums<<$token as Simd>::u32s, ROWS, VECTORS>,
+                sums: &mut TileSums<<$token as Simd>::u32s, ROWS, VECTORS>,
             ) {
                 // SAFETY: an octet has two words, and the caller vouches for the instructions.
                 unrolled!(half in 2 => unsafe {

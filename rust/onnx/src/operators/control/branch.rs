@@ -6,7 +6,7 @@ use tensorscope_base::{DType, Error, ErrorKind, Result, Scalar, ensure};
 use tensorscope_core::Context;
 
 use crate::ValueKind;
-use crate::operator::{Call, Inputs, Operator, Plan, Spec, Subgraph, built};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
 use crate::program::Forecast;
 
 struct If {
@@ -29,14 +29,14 @@ impl If {
 }
 
 impl Operator for If {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (branch, wiring, run) = (self.choose(call)?, call.wiring, call.run);
         let capture = &mut |index| call.lend(branch.first_capture + index);
         let mut outputs = branch.program.run(ctx, capture, &|index| wiring.wants(index), run)?;
         outputs.drain().try_for_each(|output| call.output(output))
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let forecast = |branch: &Subgraph| {
             let capture = &|index| plan.given(branch.first_capture + index);
             plan.forecast(ctx, &branch.program, capture, &|index| plan.wants(index))

@@ -8,8 +8,8 @@ use tensorscope_base::{Bool, DType, Result, Scalar, bail, ensure};
 use tensorscope_core::{Context, Layout, List, shape};
 use tensorscope_ops::transfer;
 
-use super::stack::{Height, Stack, declared_row, stacked};
-use crate::operator::{Call, Inputs, Operator, Plan, Spec, Subgraph, built};
+use super::stack::{Height, StackedOutput, declared_row, stacked};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
 use crate::operators::unshared;
 use crate::program::{Forecast, Given, tensor_bytes};
 use crate::{Value, ValueKind};
@@ -63,12 +63,12 @@ fn is_true(condition: &Value) -> Result<bool> {
 }
 
 impl Operator for Loop {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (most, [number_shape, condition_shape]) =
             (Self::most_passes(call)?, self.counter_shapes());
         let mut carried = take_carried(ctx, call, self.carried())?;
         let ports = &self.body.outputs[1 + carried.len()..];
-        let mut stacks = Stack::several(ctx, ports.len(), Height::AtMost(most))?;
+        let mut stacks = StackedOutput::several(ctx, ports.len(), Height::AtMost(most))?;
         for pass in 0..most {
             let input = |index: usize| match index {
                 0 => Ok(ctx.tensor(&[pass as i64], number_shape)?.into()),
@@ -86,7 +86,7 @@ impl Operator for Loop {
         zip(stacks.drain(), ports).try_for_each(|(it, port)| call.output(it.finish(ctx, port, Ok)?))
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         if Self::most_passes(plan).is_ok_and(|most| most == 0) {
             let ports = &self.body.outputs[1 + self.carried().len()..];
             plan_carried(plan, self.carried(), ports.len())?;
@@ -128,7 +128,7 @@ impl Operator for Loop {
 /// The first values to be carried. They lose any right to grow, which no forecast could follow.
 pub(super) fn take_carried(
     ctx: &Context,
-    call: &mut Call,
+    call: &mut NodeCall,
     inputs: Range<usize>,
 ) -> Result<List<Value>> {
     List::collect(ctx, inputs.map(|index| Ok(call.take(index)?.clone())))
@@ -139,7 +139,7 @@ pub(super) fn keep_results(
     ctx: &Context,
     results: &mut [Value],
     carried: &mut [Value],
-    stacks: &mut [Stack],
+    stacks: &mut [StackedOutput],
 ) -> Result<()> {
     let (finals, rows) = results.split_at_mut(carried.len());
     carried.swap_with_slice(finals);
@@ -147,7 +147,7 @@ pub(super) fn keep_results(
 }
 
 /// A carried value as any pass sees it. The pass frees it at its last use.
-pub(super) fn carried_given(plan: &Plan, index: usize) -> Result<Given> {
+pub(super) fn carried_given(plan: &NodePlan, index: usize) -> Result<Given> {
     let Given { kind, dtype, layout, .. } = plan.given(index)?;
     let stored_len = layout.size() * dtype.size();
     Ok(Given { stored_len, ..Given::new(kind.shared(), dtype, Layout::row_major(&layout.shape)) })
@@ -155,7 +155,7 @@ pub(super) fn carried_given(plan: &Plan, index: usize) -> Result<Given> {
 
 /// Counts any number of passes like the one in `forecast`, which gives `finals` to be carried on.
 pub(super) fn plan_passes(
-    plan: &mut Plan,
+    plan: &mut NodePlan,
     body: &Subgraph,
     forecast: &Forecast,
     carried: Range<usize>,
@@ -176,9 +176,13 @@ pub(super) fn plan_passes(
 }
 
 /// States the carried outputs. While a pass runs, those stand for what the one before it gave.
-pub(super) fn plan_carried(plan: &mut Plan, carried: Range<usize>, stacks: usize) -> Result<()> {
+pub(super) fn plan_carried(
+    plan: &mut NodePlan,
+    carried: Range<usize>,
+    stacks: usize,
+) -> Result<()> {
     plan.never_ahead();
-    plan.charge((size_of::<Value>() * carried.len() + size_of::<Stack>() * stacks) as u64);
+    plan.charge((size_of::<Value>() * carried.len() + size_of::<StackedOutput>() * stacks) as u64);
     for index in carried {
         plan.lend(index);
         plan.output_given(carried_given(plan, index)?)?;
@@ -186,9 +190,9 @@ pub(super) fn plan_carried(plan: &mut Plan, carried: Range<usize>, stacks: usize
     Ok(())
 }
 
-/// States an output that is a [`Stack`], as `arrange` views it.
+/// States an output that is a [`StackedOutput`], as `arrange` views it.
 pub(super) fn plan_stack(
-    plan: &mut Plan,
+    plan: &mut NodePlan,
     row: &Given,
     count: usize,
     arrange: impl FnOnce(Layout) -> Result<Layout>,

@@ -3,7 +3,7 @@
 use tensorscope_base::{Bool, Result, ensure};
 use tensorscope_core::{Context, Tensor};
 
-use crate::operator::{Call, Inputs, Operator, Plan};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
 use crate::{Value, ValueKind};
 
 pub(super) enum Optional {
@@ -25,7 +25,7 @@ fn truth(ctx: &Context, value: bool) -> Result<Tensor> {
 }
 
 impl Operator for Optional {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let output = match (self, self.has_element(call)?) {
             (Self::Has, has) => truth(ctx, has)?.into(),
             (_, true) => call.take(0)?,
@@ -34,7 +34,7 @@ impl Operator for Optional {
         call.output(output)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         match (self, self.has_element(plan)?) {
             (Self::Has, has) => plan.output_known(truth(ctx, has)?),
             (_, true) => plan.pass(0),

@@ -11,9 +11,9 @@ use tensorscope_ops::{padding, transfer, views};
 use super::looping::{
     carried_given, keep_results, plan_carried, plan_passes, plan_stack, take_carried,
 };
-use super::stack::{Height, Stack, declared_row};
+use super::stack::{Height, StackedOutput, declared_row};
 use crate::Value;
-use crate::operator::{Call, Inputs, Ints, Operator, Plan, Spec, Subgraph, built};
+use crate::operator::{Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
 use crate::operators::unshared;
 use crate::program::Given;
 
@@ -107,12 +107,12 @@ impl Scan {
     fn scan(
         &self,
         ctx: &Context,
-        call: &Call,
+        call: &NodeCall,
         carried: &mut [Value],
         passes: usize,
         whole: &dyn Fn(usize) -> Result<Value>,
-    ) -> Result<List<Stack>> {
-        let mut stacks = Stack::several(ctx, self.outputs.len(), Height::Exactly(passes))?;
+    ) -> Result<List<StackedOutput>> {
+        let mut stacks = StackedOutput::several(ctx, self.outputs.len(), Height::Exactly(passes))?;
         for pass in 0..passes {
             let input = |index: usize| match index.checked_sub(self.carried) {
                 None => Ok(mem::replace(&mut carried[index], Value::Nothing)),
@@ -126,7 +126,7 @@ impl Scan {
         Ok(stacks)
     }
 
-    fn finish(&self, ctx: &Context, index: usize, stack: Stack) -> Result<Value> {
+    fn finish(&self, ctx: &Context, index: usize, stack: StackedOutput) -> Result<Value> {
         let arrange =
             |it: Tensor| it.with_layout(self.outputs[index].arrange(it.layout().clone())?);
         stack.finish(ctx, &self.body.outputs[self.carried + index], arrange)
@@ -140,7 +140,7 @@ fn viewed(value: &Value, view: impl FnOnce(&Tensor) -> Result<Tensor>) -> Result
 }
 
 impl Operator for Scan {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let passes = self.passes(self.sliced().map(|index| call.shape(index)))?;
         let mut carried = take_carried(ctx, call, 0..self.carried)?;
         let whole = &|index| call.value(self.carried + index).cloned();
@@ -152,7 +152,7 @@ impl Operator for Scan {
             .try_for_each(|(index, it)| call.output(self.finish(ctx, index, it)?))
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let passes = self.passes(self.sliced().map(|index| plan.shape(index)))?;
         let input = |index: usize| match index.checked_sub(self.carried) {
             None => carried_given(plan, index),
@@ -183,7 +183,7 @@ impl Operator for Scan {
 struct BatchedScan(Scan);
 
 impl Operator for BatchedScan {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let scan = &self.0;
         let batch = call.shape(1)?.first().copied().unwrap_or(0);
         for index in 1..=scan.sliced().end {
@@ -194,7 +194,8 @@ impl Operator for BatchedScan {
             );
         }
         let longest = scan.passes(scan.sliced().map(|index| Ok(&call.shape(index + 1)?[1..])))?;
-        let mut outputs = Stack::several(ctx, scan.body.outputs.len(), Height::Exactly(batch))?;
+        let mut outputs =
+            StackedOutput::several(ctx, scan.body.outputs.len(), Height::Exactly(batch))?;
         for item in 0..batch {
             call.run.count_loop_pass()?;
             let part = |index: usize| viewed(call.value(index + 1)?, |it| views::pick(it, 0, item));
@@ -222,7 +223,7 @@ impl Operator for BatchedScan {
             .try_for_each(|(it, port)| call.output(it.finish(ctx, port, Ok)?))
     }
 
-    fn plan(&self, _: &Context, _: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
         bail!(State, "the sizes in a batch of sequences are not foretold")
     }
 
@@ -236,5 +237,5 @@ fn padded(ctx: &Context, rows: &Tensor, len: usize) -> Result<Tensor> {
     let before = Ints::from_elem(0, rows.rank());
     let mut after = before.clone();
     after[0] = len as i64 - rows.shape()[0] as i64;
-    padding::pad(ctx, rows, &before, &after, padding::Padding::Constant(Scalar::Bool(false)))
+    padding::pad(ctx, rows, &before, &after, padding::PadMode::Constant(Scalar::Bool(false)))
 }

@@ -6,7 +6,7 @@ use tensorscope_base::{Element, Result, bail, ensure, error, with_element};
 use tensorscope_core::{Context, List, Tensor, shape};
 use tensorscope_ops::{joining, views};
 
-use crate::operator::{Call, Inputs, Operator, Plan, Spec, Subgraph, built};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
 use crate::{Sequence, Value};
 
 pub(super) enum Sequencing {
@@ -36,7 +36,7 @@ pub(super) fn map(spec: &mut Spec) -> Result<Box<dyn Operator>> {
 }
 
 impl Operator for Sequencing {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let output = match *self {
             Self::Construct => {
                 let items = (0..call.count()).map(|index| call.value(index).cloned());
@@ -69,7 +69,7 @@ impl Operator for Sequencing {
         call.output(output)
     }
 
-    fn plan(&self, _: &Context, _: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
         unforetold()
     }
 
@@ -79,11 +79,11 @@ impl Operator for Sequencing {
 }
 
 impl Operator for SequenceMap {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         map_items(ctx, call, &self.0)
     }
 
-    fn plan(&self, _: &Context, _: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
         unforetold()
     }
 
@@ -96,7 +96,7 @@ fn unforetold() -> Result<()> {
     bail!(State, "the sizes in a sequence are not foretold")
 }
 
-fn take_sequence(call: &mut Call) -> Result<Sequence> {
+fn take_sequence(call: &mut NodeCall) -> Result<Sequence> {
     match call.take(0)? {
         Value::Sequence(items) => Ok(items),
         other => bail!("input 0 must be a sequence of tensors, not {other}"),
@@ -104,7 +104,7 @@ fn take_sequence(call: &mut Call) -> Result<Sequence> {
 }
 
 /// Views of input 0, whose lengths are in input 1: one for all of them, or one for each.
-fn parts(ctx: &Context, call: &Call, axis: i64, keeps_axis: bool) -> Result<Sequence> {
+fn parts(ctx: &Context, call: &NodeCall, axis: i64, keeps_axis: bool) -> Result<Sequence> {
     let (whole, x, lengths) = (call.value(0)?, call.input(0)?, call.optional(1)?);
     let axis = shape::axis(axis, x.rank())?;
     let (total, mut start) = (x.shape()[axis], 0);
@@ -142,7 +142,7 @@ fn joined(ctx: &Context, items: &[Value], axis: i64, adds_axis: bool) -> Result<
 }
 
 /// Runs the body on the items of the sequences among the inputs, and on the others whole.
-fn map_items(ctx: &Context, call: &mut Call, body: &Subgraph) -> Result<()> {
+fn map_items(ctx: &Context, call: &mut NodeCall, body: &Subgraph) -> Result<()> {
     let Value::Sequence(first) = call.value(0)? else { bail!("input 0 must be a sequence") };
     let len = first.len();
     for index in 1..body.first_capture {

@@ -5,9 +5,9 @@ use tensorscope_core::{Context, Dims, List, Tensor};
 use tensorscope_ops::{movement, views};
 
 use crate::program::{Given, tensor_bytes};
-use crate::{Axis, Port, Value, ValueKind};
+use crate::{DeclaredAxis, Port, Value, ValueKind};
 
-/// How many rows a [`Stack`] will get.
+/// How many rows a [`StackedOutput`] will get.
 #[derive(Clone, Copy)]
 pub(super) enum Height {
     Exactly(usize),
@@ -36,13 +36,13 @@ impl Height {
     }
 }
 
-pub(super) struct Stack {
+pub(super) struct StackedOutput {
     height: Height,
     room: Option<Value>,
     len: usize,
 }
 
-impl Stack {
+impl StackedOutput {
     pub fn several(ctx: &Context, count: usize, height: Height) -> Result<List<Self>> {
         List::collect(ctx, (0..count).map(|_| Ok(Self { height, room: None, len: 0 })))
     }
@@ -95,7 +95,7 @@ pub(super) fn stacked(count: usize, row: &[usize]) -> Dims {
 
 /// A row that no pass has given. As in ONNX Runtime, a length that may vary counts as zero.
 pub(super) fn declared_row(port: &Port) -> Result<Given> {
-    let len = |axis: &Axis| if let Axis::Fixed(len) = axis { *len } else { 0 };
+    let len = |axis: &DeclaredAxis| if let DeclaredAxis::Fixed(len) = axis { *len } else { 0 };
     let shape: Dims = port.shape.iter().flat_map(|axes| axes.iter().map(len)).collect();
     match port.holds_strings {
         true => Ok(Given { kind: ValueKind::Strings, ..Given::shape(DType::Int64, &shape)? }),

@@ -4,14 +4,14 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, Dims, shape};
 use tensorscope_ops::nn::{self, Activation};
 
-use crate::operator::{Call, Inputs, Operator, Plan};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
 
 /// An activation. It overwrites a float input that is not needed again.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Activate(pub Activation);
 
 impl Operator for Activate {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         if call.dtype(0)?.is_float()
             && let Some(mut x) = call.reuse(0)
         {
@@ -21,7 +21,7 @@ impl Operator for Activate {
         call.output(nn::activate(ctx, self.0, call.input(0)?)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         if plan.dtype(0)?.is_float() { plan.reuse(0) } else { plan.output_like(0) }
     }
 
@@ -41,12 +41,12 @@ impl PRelu {
 }
 
 impl Operator for PRelu {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let x = call.input(0)?.broadcast_to(&Self::shape(call)?)?;
         call.output(nn::prelu(ctx, &x, call.input(1)?)?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(plan.dtype(0)?, &Self::shape(plan)?)
     }
 

@@ -7,7 +7,7 @@ use tensorscope_ops::linalg::{matmul_as, matmul_scratch, matmul_shape};
 use tensorscope_ops::nn::{self, Attention, UndefinedRows};
 
 use super::{Softmax, shared_dtype};
-use crate::operator::{Call, Inputs, Operator, Plan};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
 
 /// `softmax(input 0 * input 1 * scale + input 3) * input 2`.
 ///
@@ -47,7 +47,7 @@ impl FusedAttention {
     }
 
     /// Every temporary lives to the end, as the plan supposes.
-    fn step_by_step(&self, ctx: &Context, call: &Call) -> Result<Tensor> {
+    fn step_by_step(&self, ctx: &Context, call: &NodeCall) -> Result<Tensor> {
         let dtype = call.dtype(0)?;
         let scores = matmul_as(ctx, call.input(0)?, call.input(1)?, dtype)?;
         binary_in_place(ctx, BinaryOp::Multiply, &scores, Scalar::Float(self.scale))?;
@@ -65,7 +65,7 @@ impl FusedAttention {
         matmul_as(ctx, &select(ctx, &is_nan, Scalar::Float(0.0), &weights)?, call.input(2)?, dtype)
     }
 
-    fn plan_steps(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan_steps(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, (scores, masked)) = (plan.dtype(0)?, score_shapes(plan)?);
         plan.temporary(dtype, &scores)?;
         for _ in 0..1 + usize::from(plan.has(MASK)) + usize::from(self.zeroes_nan) {
@@ -99,7 +99,7 @@ fn score_shapes(inputs: &dyn Inputs) -> Result<(Dims, Dims)> {
 }
 
 impl Operator for FusedAttention {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         shared_dtype(call)?;
         let Some((attention, key)) = self.as_attention(call)? else {
             return call.output(self.step_by_step(ctx, call)?);
@@ -108,7 +108,7 @@ impl Operator for FusedAttention {
         call.output(attention.apply(ctx, operands, call.optional(MASK)?)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let dtype = shared_dtype(plan)?;
         let Some((attention, key)) = self.as_attention(plan)? else {
             return self.plan_steps(ctx, plan);

@@ -1,18 +1,18 @@
-//! The weight of a [`Linear`] in blocks of 4 or 8 bits, as ONNX Runtime's `MatMulNBits` stores it.
+//! The weight of a [`LinearOperator`] in blocks of 4 or 8 bits, as ONNX Runtime's `MatMulNBits` stores it.
 
 use tensorscope_base::Result;
 use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::product::{BlockFormat, PackedWeight, StoredBlocks, WeightShape};
 
-use super::Linear;
-use crate::operator::{Call, Constants, Inputs};
+use super::LinearOperator;
+use crate::operator::{Constants, Inputs, NodeCall};
 
-const ZERO_POINTS: usize = Linear::ZERO_POINTS[1];
-const SCALES: usize = Linear::SCALES[1];
+const ZERO_POINTS: usize = LinearOperator::ZERO_POINTS[1];
+const SCALES: usize = LinearOperator::SCALES[1];
 
 /// What the weight is.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Blocks {
+pub struct BlockWeight {
     /// `[outputs, inputs]`.
     pub sides: [usize; 2],
     /// The size of its blocks.
@@ -22,9 +22,9 @@ pub struct Blocks {
 }
 
 /// All that decides a packed weight beside its values.
-struct Key(Blocks, Tensor, Option<Tensor>);
+struct PackingKey(BlockWeight, Tensor, Option<Tensor>);
 
-impl PartialEq for Key {
+impl PartialEq for PackingKey {
     fn eq(&self, other: &Self) -> bool {
         let is_same =
             |a: &Tensor, b: &Tensor| a.dtype() == b.dtype() && a.as_bytes() == b.as_bytes();
@@ -35,13 +35,13 @@ impl PartialEq for Key {
     }
 }
 
-impl Blocks {
+impl BlockWeight {
     pub(super) fn shape(&self, ctx: &Context) -> WeightShape {
         WeightShape::of_blocks(ctx.isa(), self.format, self.quantizes_inputs, self.sides)
     }
 
-    pub(super) fn pack_inputs(&self, ctx: &Context, call: &Call) -> Result<PackedWeight> {
-        let (values, scales) = (call.input(Linear::WEIGHT)?, call.input(SCALES)?);
+    pub(super) fn pack_inputs(&self, ctx: &Context, call: &NodeCall) -> Result<PackedWeight> {
+        let (values, scales) = (call.input(LinearOperator::WEIGHT)?, call.input(SCALES)?);
         self.pack(ctx, StoredBlocks { values, scales, zero_points: call.optional(ZERO_POINTS)? })
     }
 
@@ -51,15 +51,15 @@ impl Blocks {
         ctx: &Context,
         constants: &mut Constants,
     ) -> Result<Option<PackedWeight>> {
-        if !constants.are_known(&[Linear::WEIGHT, SCALES, ZERO_POINTS]) {
+        if !constants.are_known(&[LinearOperator::WEIGHT, SCALES, ZERO_POINTS]) {
             return Ok(None);
         }
         let (scales, zero_points) =
             (constants.take(SCALES).expect("it is needed"), constants.take(ZERO_POINTS));
         constants.pack(
             ctx,
-            Linear::WEIGHT,
-            Key(*self, scales.clone(), zero_points.clone()),
+            LinearOperator::WEIGHT,
+            PackingKey(*self, scales.clone(), zero_points.clone()),
             |values| {
                 self.pack(
                     ctx,

@@ -3,7 +3,7 @@
 use tensorscope_base::{DType, Result};
 use tensorscope_core::{Context, Layout, Tensor};
 use tensorscope_ops::Operand;
-use tensorscope_ops::nn::{self, Epilogue, IntegerLinear, Quantized};
+use tensorscope_ops::nn::{self, IntegerLinear, LinearEpilogue, Quantized};
 use tensorscope_ops::product::{ByteWeight, Scaling, WeightShape};
 
 use crate::program::tensor_bytes;
@@ -13,7 +13,7 @@ pub struct DynamicLinear<'a> {
     /// `[..., inputs]`.
     pub x: Operand<'a>,
     /// What follows the scaling.
-    pub epilogue: Epilogue<'a>,
+    pub epilogue: LinearEpilogue<'a>,
 }
 
 impl DynamicLinear<'_> {

@@ -2,13 +2,13 @@
 
 use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, Tensor};
-use tensorscope_ops::nn::{self, Epilogue, IntegerLinear, IntegerMatmul, Quantized};
+use tensorscope_ops::nn::{self, IntegerLinear, IntegerMatmul, LinearEpilogue, Quantized};
 use tensorscope_ops::product::{ByteWeight, Quantizer, Scaling};
 use tensorscope_ops::transfer::only;
 use tensorscope_ops::views::transpose;
 
 use super::product::depth;
-use crate::operator::{Call, Constants, Inputs, Operator, Plan};
+use crate::operator::{Constants, Inputs, NodeCall, NodePlan, Operator};
 
 /// Where the inputs of an operator of bytes are. Products and convolutions have the same two
 /// orders.
@@ -45,7 +45,7 @@ impl ByteInputs {
     }
 
     /// How the sums are requantised, if they are.
-    pub fn scaling<'a>(self, call: &'a Call) -> Result<Option<Scaling<'a>>> {
+    pub fn scaling<'a>(self, call: &'a NodeCall) -> Result<Option<Scaling<'a>>> {
         if self == Self::Integer {
             return Ok(None);
         }
@@ -92,7 +92,7 @@ pub(super) fn pack_constant(
 /// Packs such a matrix for one run.
 pub(super) fn pack_input(
     ctx: &Context,
-    call: &Call,
+    call: &NodeCall,
     [values, zero_point]: [usize; 2],
 ) -> Result<ByteWeight> {
     ByteWeight::pack(ctx, &transpose(call.input(values)?)?, false)?
@@ -126,7 +126,7 @@ impl MatMulInteger {
     fn by_weight<'a>(&self, inputs: &'a dyn Inputs) -> Result<IntegerLinear<'a>> {
         Ok(IntegerLinear {
             x: quantized(inputs, self.order.left())?,
-            epilogue: Epilogue::default(),
+            epilogue: LinearEpilogue::default(),
         })
     }
 
@@ -137,7 +137,7 @@ impl MatMulInteger {
         })
     }
 
-    fn multiply(&self, ctx: &Context, call: &Call) -> Result<Tensor> {
+    fn multiply(&self, ctx: &Context, call: &NodeCall) -> Result<Tensor> {
         match &self.packed {
             Some(weight) => self.by_weight(call)?.run(ctx, weight, self.order.scaling(call)?),
             None => self.by_input(call)?.run(ctx, self.order.scaling(call)?),
@@ -146,11 +146,11 @@ impl MatMulInteger {
 }
 
 impl Operator for MatMulInteger {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(self.multiply(ctx, call)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (left, dtype) = (plan.shape(0)?, self.order.dtype(plan)?);
         let (shape, scratch) = match self.packed.as_ref().map(ByteWeight::shape) {
             Some(weight) => (

@@ -4,36 +4,36 @@ use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use tensorscope_ops::Operand;
 use tensorscope_ops::elementwise::{BinaryOp, binary};
-use tensorscope_ops::nn::{self, Activation, Epilogue, IntegerLinear, Weight};
+use tensorscope_ops::nn::{self, Activation, IntegerLinear, LinearEpilogue, Weight};
 use tensorscope_ops::product::{ByteWeight, PackedWeight, Quantizer, Scaling, WeightShape};
 
 use super::integers::{pack_constant, pack_input, quantized};
-use super::{Blocks, DynamicLinear};
-use crate::operator::{Call, Constants, Inputs, Operator, Plan};
+use super::{BlockWeight, DynamicLinear};
+use crate::operator::{Constants, Inputs, NodeCall, NodePlan, Operator};
 use crate::program::tensor_bytes;
 
 /// `activation(x * weight + bias) + residual`. The constants name its inputs.
 #[derive(Clone)]
-pub struct Linear {
+pub struct LinearOperator {
     /// The number of the result's columns.
     pub outputs: usize,
     /// What is applied after the bias.
     pub activation: Option<Activation>,
     /// What turns the result into bytes. It needs an `x` of bytes, and no residual.
     pub quantizer: Option<Quantizer>,
-    form: Form,
+    form: WeightForm,
 }
 
 /// The kind of weight, and the weight itself once it is no longer an input.
 #[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "a box would be an allocation to charge")]
-enum Form {
+enum WeightForm {
     Floats { is_by_output: bool, packed: Option<PackedWeight> },
     Bytes(Option<ByteWeight>),
-    Blocks(Blocks, Option<PackedWeight>),
+    Blocks(BlockWeight, Option<PackedWeight>),
 }
 
-impl Linear {
+impl LinearOperator {
     /// The constant matrix. Input 0 is `x`.
     pub const WEIGHT: usize = 1;
     /// A term that broadcasts to the product.
@@ -50,39 +50,39 @@ impl Linear {
 
     /// In place of a `MatMul` of floats.
     pub fn of_matmul(outputs: usize) -> Self {
-        Self::new(outputs, Form::Floats { is_by_output: false, packed: None })
+        Self::new(outputs, WeightForm::Floats { is_by_output: false, packed: None })
     }
 
     /// In place of a `Gemm` of floats.
     pub fn of_gemm(outputs: usize, transposes_weight: bool) -> Self {
-        Self::new(outputs, Form::Floats { is_by_output: transposes_weight, packed: None })
+        Self::new(outputs, WeightForm::Floats { is_by_output: transposes_weight, packed: None })
     }
 
     /// In place of a `MatMulInteger` whose sums are scaled to `float32`.
     pub fn of_bytes(outputs: usize) -> Self {
-        Self::new(outputs, Form::Bytes(None))
+        Self::new(outputs, WeightForm::Bytes(None))
     }
 
     /// In place of a `MatMulNBits`.
-    pub fn of_blocks(blocks: Blocks) -> Self {
-        Self::new(blocks.sides[0], Form::Blocks(blocks, None))
+    pub fn of_blocks(blocks: BlockWeight) -> Self {
+        Self::new(blocks.sides[0], WeightForm::Blocks(blocks, None))
     }
 
-    fn new(outputs: usize, form: Form) -> Self {
+    fn new(outputs: usize, form: WeightForm) -> Self {
         Self { outputs, activation: None, quantizer: None, form }
     }
 
     /// The dtype of the result.
     fn dtype(&self, inputs: &dyn Inputs) -> Result<DType> {
         match self.form {
-            Form::Bytes(_) => Ok(self.quantizer.map_or(DType::Float32, Quantizer::dtype)),
+            WeightForm::Bytes(_) => Ok(self.quantizer.map_or(DType::Float32, Quantizer::dtype)),
             _ => inputs.dtype(0),
         }
     }
 
     /// The layout of a matrix of floats or bytes as `[outputs, inputs]`.
     fn by_output(&self, weight: &Layout) -> Layout {
-        let is_so = matches!(self.form, Form::Floats { is_by_output: true, .. });
+        let is_so = matches!(self.form, WeightForm::Floats { is_by_output: true, .. });
         weight.permuted(if is_so { &[0, 1] } else { &[1, 0] })
     }
 
@@ -90,11 +90,11 @@ impl Linear {
     fn shapes(&self, inputs: &dyn Inputs) -> Result<(Dims, Option<Dims>)> {
         let x = inputs.shape(0)?;
         let product = match &self.form {
-            Form::Floats { packed: Some(weight), .. } => {
+            WeightForm::Floats { packed: Some(weight), .. } => {
                 nn::linear_shape(x, &weight.shape().sides())
             }
-            Form::Bytes(Some(weight)) => nn::linear_shape(x, &weight.shape().sides()),
-            Form::Blocks(blocks, _) => nn::linear_shape(x, &blocks.sides),
+            WeightForm::Bytes(Some(weight)) => nn::linear_shape(x, &weight.shape().sides()),
+            WeightForm::Blocks(blocks, _) => nn::linear_shape(x, &blocks.sides),
             _ => nn::linear_shape(x, &self.by_output(inputs.layout(Self::WEIGHT)?).shape),
         }?;
         if !inputs.has(Self::RESIDUAL) {
@@ -106,16 +106,16 @@ impl Linear {
     }
 
     /// A residual that makes the output larger is added apart.
-    fn epilogue<'a>(&self, inputs: &'a dyn Inputs, is_apart: bool) -> Result<Epilogue<'a>> {
+    fn epilogue<'a>(&self, inputs: &'a dyn Inputs, is_apart: bool) -> Result<LinearEpilogue<'a>> {
         let residual = inputs.optional_operand(Self::RESIDUAL)?.filter(|_| !is_apart);
-        Ok(Epilogue {
+        Ok(LinearEpilogue {
             bias: inputs.optional_operand(Self::BIAS)?,
             activation: self.activation,
             residual,
         })
     }
 
-    fn multiply(&self, ctx: &Context, call: &Call, epilogue: Epilogue) -> Result<Tensor> {
+    fn multiply(&self, ctx: &Context, call: &NodeCall, epilogue: LinearEpilogue) -> Result<Tensor> {
         let x = call.operand(0)?;
         let floats = |weight: Weight| nn::Linear { x, weight, epilogue }.run(ctx);
         let bytes = |weight: &ByteWeight| {
@@ -127,24 +127,25 @@ impl Linear {
             layer.run(ctx, weight, Some(Scaling { input, weight: scales, output: self.quantizer }))
         };
         match &self.form {
-            Form::Floats { packed: Some(weight), .. } | Form::Blocks(_, Some(weight)) => {
-                floats(Weight::Packed(weight))
-            }
-            Form::Floats { .. } => {
+            WeightForm::Floats { packed: Some(weight), .. }
+            | WeightForm::Blocks(_, Some(weight)) => floats(Weight::Packed(weight)),
+            WeightForm::Floats { .. } => {
                 let weight = call.input(Self::WEIGHT)?;
                 floats(Weight::Plain(
                     (&weight.with_layout(self.by_output(weight.layout()))?).into(),
                 ))
             }
-            Form::Blocks(blocks, None) => floats(Weight::Packed(&blocks.pack_inputs(ctx, call)?)),
-            Form::Bytes(Some(weight)) => bytes(weight),
-            Form::Bytes(None) => {
+            WeightForm::Blocks(blocks, None) => {
+                floats(Weight::Packed(&blocks.pack_inputs(ctx, call)?))
+            }
+            WeightForm::Bytes(Some(weight)) => bytes(weight),
+            WeightForm::Bytes(None) => {
                 bytes(&pack_input(ctx, call, [Self::WEIGHT, Self::ZERO_POINTS[1]])?)
             }
         }
     }
 
-    fn scratch(&self, ctx: &Context, plan: &Plan, epilogue: Epilogue) -> Result<u64> {
+    fn scratch(&self, ctx: &Context, plan: &NodePlan, epilogue: LinearEpilogue) -> Result<u64> {
         let x = plan.operand(0)?;
         let floats = |weight: Weight| nn::Linear { x, weight, epilogue }.scratch(ctx);
         let bytes = |weight: &WeightShape| {
@@ -155,19 +156,18 @@ impl Linear {
             layer.scratch(ctx, weight, self.dtype(plan)?)
         };
         match &self.form {
-            Form::Floats { packed: Some(weight), .. } | Form::Blocks(_, Some(weight)) => {
-                floats(Weight::Packed(weight))
-            }
-            Form::Floats { .. } => {
+            WeightForm::Floats { packed: Some(weight), .. }
+            | WeightForm::Blocks(_, Some(weight)) => floats(Weight::Packed(weight)),
+            WeightForm::Floats { .. } => {
                 let layout = self.by_output(plan.layout(Self::WEIGHT)?);
                 floats(Weight::Plain(Operand::described(plan.dtype(Self::WEIGHT)?, &layout)))
             }
-            Form::Blocks(blocks, None) => {
+            WeightForm::Blocks(blocks, None) => {
                 let weight = blocks.shape(ctx);
                 Ok(weight.charge().saturating_add(floats(Weight::Described(&weight))?))
             }
-            Form::Bytes(Some(weight)) => bytes(weight.shape()),
-            Form::Bytes(None) => {
+            WeightForm::Bytes(Some(weight)) => bytes(weight.shape()),
+            WeightForm::Bytes(None) => {
                 let sides = plan.shape(Self::WEIGHT)?;
                 let weight = ByteWeight::shape_of(ctx.isa(), [sides[1], sides[0]]);
                 Ok(ByteWeight::charges(&weight)[0].saturating_add(bytes(&weight)?))
@@ -176,8 +176,8 @@ impl Linear {
     }
 }
 
-impl Operator for Linear {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+impl Operator for LinearOperator {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let is_apart = self.shapes(call)?.1.is_some();
         let product = self.multiply(ctx, call, self.epilogue(call, is_apart)?)?;
         if !is_apart {
@@ -188,7 +188,7 @@ impl Operator for Linear {
         call.output(binary(ctx, BinaryOp::Add, &product, residual)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let dtype = self.dtype(plan)?;
         let (product, larger) = self.shapes(plan)?;
         let mut scratch = self.scratch(ctx, plan, self.epilogue(plan, larger.is_some())?)?;
@@ -210,12 +210,14 @@ impl Operator for Linear {
         let weight = constants.get(Self::WEIGHT).filter(|it| it.rank() == 2);
         let weight = weight.map(|it| (it.dtype(), self.by_output(it.layout())));
         match (&mut self.form, weight) {
-            (Form::Bytes(packed), _) => {
+            (WeightForm::Bytes(packed), _) => {
                 *packed =
                     pack_constant(ctx, constants, [Self::WEIGHT, Self::ZERO_POINTS[1]], false)?;
             }
-            (Form::Blocks(blocks, packed), _) => *packed = blocks.pack_constants(ctx, constants)?,
-            (Form::Floats { is_by_output, packed, .. }, Some((dtype, layout))) => {
+            (WeightForm::Blocks(blocks, packed), _) => {
+                *packed = blocks.pack_constants(ctx, constants)?
+            }
+            (WeightForm::Floats { is_by_output, packed, .. }, Some((dtype, layout))) => {
                 let shape =
                     WeightShape::of_floats(ctx.isa(), dtype, [layout.shape[0], layout.shape[1]])?;
                 let is_mapped =
@@ -226,7 +228,7 @@ impl Operator for Linear {
                     *packed = constants.pack(ctx, Self::WEIGHT, *is_by_output, pack)?;
                 }
             }
-            (Form::Floats { .. }, None) => {}
+            (WeightForm::Floats { .. }, None) => {}
         }
         Ok(())
     }

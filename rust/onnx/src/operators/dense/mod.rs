@@ -12,17 +12,17 @@ mod quantize;
 mod shared_heads;
 
 use tensorscope_base::{DType, Result, ensure};
-use tensorscope_ops::nn::{Activation, Softmax as Kind};
+use tensorscope_ops::nn::{Activation, SoftmaxKind};
 
 pub use self::activation::Activate;
 pub use self::attention::FusedAttention;
 pub(super) use self::attention::terms as attention_terms;
-pub use self::blocks::Blocks;
+pub use self::blocks::BlockWeight;
 pub use self::dynamic::DynamicLinear;
 pub use self::integers::{ByteInputs, MatMulInteger};
-pub use self::linear::Linear;
+pub use self::linear::LinearOperator;
 pub use self::normalize::{LayerNorm, Softmax};
-pub use self::product::{Gemm, MatMul};
+pub use self::product::{GemmOperator, MatMul};
 pub use self::quantize::{Convert, DynamicQuantize};
 pub(super) use self::quantize::{dequantize, quantize};
 pub use self::shared_heads::SharedHeads;
@@ -31,7 +31,7 @@ use crate::operator::{Definition, Inputs, Spec, built};
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("MatMul", 1, 2..=2, |_| built(MatMul)),
     Definition::new("Gemm", 7, 2..=3, |spec| {
-        built(Gemm {
+        built(GemmOperator {
             transposes: [spec.flag("transA", false)?, spec.flag("transB", false)?],
             alpha: float(spec, "alpha", 1.0)?,
             beta: float(spec, "beta", 1.0)?,
@@ -42,8 +42,8 @@ pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("QuantizeLinear", 10, 2..=3, quantize),
     Definition::new("DequantizeLinear", 10, 2..=3, dequantize),
     Definition::new("DynamicQuantizeLinear", 11, 1..=1, |_| built(DynamicQuantize)).outputs(3),
-    Definition::new("Softmax", 1, 1..=1, |spec| built(Softmax::new(spec, Kind::Plain)?)),
-    Definition::new("LogSoftmax", 1, 1..=1, |spec| built(Softmax::new(spec, Kind::Log)?)),
+    Definition::new("Softmax", 1, 1..=1, |spec| built(Softmax::new(spec, SoftmaxKind::Plain)?)),
+    Definition::new("LogSoftmax", 1, 1..=1, |spec| built(Softmax::new(spec, SoftmaxKind::Log)?)),
     // The standard has it from opset 17, and ONNX Runtime's optimiser writes it at any.
     Definition::new("LayerNormalization", 1, 2..=3, normalize::layer_norm).outputs(3),
     Definition::new("InstanceNormalization", 6, 3..=3, normalize::instance_norm),

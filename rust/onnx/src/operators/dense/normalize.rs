@@ -6,16 +6,18 @@ use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, Dims, shape};
 use tensorscope_ops::elementwise::{BinaryOp, binary_in_place};
 use tensorscope_ops::movement;
-use tensorscope_ops::nn::{self, Norm};
+use tensorscope_ops::nn::{self, Normalization};
 
 use super::{float, shared_dtype};
-use crate::operator::{Call, Composite, Inputs, Operator, Plan, Spec, Steps, built, composed};
+use crate::operator::{
+    Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, built, composed,
+};
 
 /// Softmax or its logarithm.
 #[derive(Clone, Copy)]
 pub struct Softmax {
     /// Which of the two.
-    pub kind: nn::Softmax,
+    pub kind: nn::SoftmaxKind,
     /// The axis, which may count from the end.
     pub axis: i64,
     /// Whether all the later axes are taken with it, as they were before opset 13.
@@ -24,9 +26,9 @@ pub struct Softmax {
 
 impl Softmax {
     /// The plain one, along the last axis.
-    pub const LAST_AXIS: Self = Self { kind: nn::Softmax::Plain, axis: -1, flattens: false };
+    pub const LAST_AXIS: Self = Self { kind: nn::SoftmaxKind::Plain, axis: -1, flattens: false };
 
-    pub(super) fn new(spec: &Spec, kind: nn::Softmax) -> Result<Self> {
+    pub(super) fn new(spec: &Spec, kind: nn::SoftmaxKind) -> Result<Self> {
         let flattens = spec.opset() < 13;
         Ok(Self {
             kind,
@@ -46,7 +48,7 @@ impl Softmax {
 }
 
 impl Operator for Softmax {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let axes = self.axes(call.shape(0)?.len())?;
         if Self::may_overwrite(call)?
             && let Some(x) = call.reuse(0)
@@ -56,7 +58,7 @@ impl Operator for Softmax {
         call.output(nn::softmax(ctx, self.kind, call.input(0)?, axes)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let shape = plan.shape(0)?;
         plan.charge(nn::softmax_scratch(
             ctx.pool(),
@@ -138,10 +140,11 @@ fn wants_moments(inputs: &dyn Inputs) -> bool {
 }
 
 impl Operator for LayerNorm {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, (axes, larger)) = (call.input(0)?, self.geometry(call)?);
         let (weight, bias) = (call.optional(1)?, call.optional(2)?);
-        let norm = Norm { axes, centred: self.centred, weight, bias, epsilon: self.epsilon };
+        let norm =
+            Normalization { axes, centred: self.centred, weight, bias, epsilon: self.epsilon };
         if wants_moments(call) {
             let [y, mean, factor] = norm.apply_with_moments(ctx, x)?;
             call.output(y)?;
@@ -150,7 +153,7 @@ impl Operator for LayerNorm {
         }
         let Some(shape) = larger else { return call.output(norm.apply(ctx, x)?) };
         shared_dtype(call)?;
-        let plain = Norm { weight: None, bias: None, ..norm }.apply(ctx, x)?;
+        let plain = Normalization { weight: None, bias: None, ..norm }.apply(ctx, x)?;
         let y = movement::copy(ctx, &plain.broadcast_to(&shape)?)?;
         for (op, parameter) in [(BinaryOp::Multiply, weight), (BinaryOp::Add, bias)] {
             parameter.map_or(Ok(()), |it| binary_in_place(ctx, op, &y, it))?;
@@ -158,7 +161,7 @@ impl Operator for LayerNorm {
         call.output(y)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, mut shape, (axes, larger)) =
             (plan.dtype(0)?, Dims::from_slice(plan.shape(0)?), self.geometry(plan)?);
         let first = shape.len() - axes;
@@ -192,12 +195,12 @@ pub(super) fn instance_norm(spec: &mut Spec) -> Result<Box<dyn Operator>> {
 }
 
 impl Operator for InstanceNorm {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let parameters = [call.optional(1)?, call.optional(2)?];
         call.output(nn::instance_norm(ctx, call.input(0)?, parameters, self.epsilon)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let shape = plan.shape(0)?;
         plan.charge(nn::norm_scratch(
             ctx.pool(),

@@ -1,4 +1,4 @@
-//! `MatMul` and `Gemm`. One with a constant weight becomes a [`Linear`](super::Linear).
+//! `MatMul` and `Gemm`. One with a constant weight becomes a [`LinearOperator`](super::LinearOperator).
 
 use tensorscope_base::{DType, Result, Scalar, ensure};
 use tensorscope_core::shape::byte_size;
@@ -8,18 +8,18 @@ use tensorscope_ops::linalg::{matmul_as, matmul_scratch, matmul_shape};
 use tensorscope_ops::movement;
 
 use super::shared_dtype;
-use crate::operator::{Call, Inputs, Operator, Plan};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
 use crate::program::tensor_bytes;
 
 /// The product of two inputs, as NumPy's.
 pub struct MatMul;
 
 impl Operator for MatMul {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(matmul_as(ctx, call.input(0)?, call.input(1)?, shared_dtype(call)?)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, a, b) = (shared_dtype(plan)?, plan.layout(0)?, plan.layout(1)?);
         let shape = matmul_shape(&a.shape, &b.shape)?;
         plan.charge(matmul_scratch(ctx, [(dtype, a), (dtype, b)], dtype)?);
@@ -39,7 +39,7 @@ pub(super) fn depth(left: &[usize]) -> usize {
 
 /// `alpha * A * B + beta * C`.
 #[derive(Clone, Copy)]
-pub struct Gemm {
+pub struct GemmOperator {
     /// Whether `A` and `B` are transposed first.
     pub transposes: [bool; 2],
     /// The product's factor.
@@ -48,7 +48,7 @@ pub struct Gemm {
     pub beta: f64,
 }
 
-impl Gemm {
+impl GemmOperator {
     fn operand(&self, inputs: &dyn Inputs, index: usize) -> Result<Layout> {
         let mut layout = inputs.layout(index)?.clone();
         let rank = layout.shape.len();
@@ -72,8 +72,8 @@ impl Gemm {
     }
 }
 
-impl Operator for Gemm {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+impl Operator for GemmOperator {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let dtype = shared_dtype(call)?;
         let operand = |index| call.input(index)?.with_layout(self.operand(call, index)?);
         let sums = matmul_as(ctx, &operand(0)?, &operand(1)?, self.working_dtype(dtype))?;
@@ -91,7 +91,7 @@ impl Operator for Gemm {
         call.output(movement::contiguous(ctx, &sums, dtype)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, a, b) = (shared_dtype(plan)?, self.operand(plan, 0)?, self.operand(plan, 1)?);
         let (working, shape) = (self.working_dtype(dtype), matmul_shape(&a.shape, &b.shape)?);
         // The packing buffers, the scaled term and a converted result exist one after another.

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::Context;
 use tensorscope_ops::nn::{self, Granularity, Quantization};
 
-use crate::operator::{Call, Inputs, Operator, Plan, Spec, built};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, built};
 use crate::proto::{INT4, UINT4};
 
 /// `QuantizeLinear` or `DequantizeLinear`, of input 0 by the scale and zero point in 1 and 2.
@@ -75,7 +75,7 @@ impl Convert {
 }
 
 impl Operator for Convert {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, scale, dtype) = (call.input(0)?, call.input(1)?, self.output_dtype(call)?);
         let quantization =
             Quantization { scale, zero_point: call.optional(2)?, granularity: self.granularity };
@@ -96,7 +96,7 @@ impl Operator for Convert {
         call.output(integers)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(self.output_dtype(plan)?, &plan.layout(0)?.shape.clone())
     }
 
@@ -109,13 +109,13 @@ impl Operator for Convert {
 pub struct DynamicQuantize;
 
 impl Operator for DynamicQuantize {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         nn::quantize_dynamically(ctx, call.input(0)?)?
             .into_iter()
             .try_for_each(|it| call.output(it))
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(DType::UInt8, &plan.layout(0)?.shape.clone())?;
         plan.output(DType::Float32, &[])?;
         plan.output(DType::UInt8, &[])

@@ -31,9 +31,9 @@ pub fn items(spec: &Spec, names: &[&str]) -> Result<Value> {
 }
 
 /// A list of numbers as `T`. One that is not there is empty.
-pub struct Numbers<T>(Tensor, PhantomData<T>);
+pub struct NumberList<T>(Tensor, PhantomData<T>);
 
-impl<T: Element> Numbers<T> {
+impl<T: Element> NumberList<T> {
     /// Reads an attribute, or the one that holds it in any precision from version 3 on.
     pub fn read(spec: &Spec, name: &str) -> Result<Self> {
         let vector = match optional_items(spec, &[&format!("{name}_as_tensor"), name])? {
@@ -64,7 +64,7 @@ impl<T: Element> Numbers<T> {
     }
 }
 
-impl<T: Element> Deref for Numbers<T> {
+impl<T: Element> Deref for NumberList<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
@@ -74,7 +74,7 @@ impl<T: Element> Deref for Numbers<T> {
 
 /// A list of floats as a matrix of so many rows.
 pub fn matrix(spec: &Spec, name: &str, rows: usize) -> Result<Tensor> {
-    let list = Numbers::<f32>::required(spec, name)?;
+    let list = NumberList::<f32>::required(spec, name)?;
     let len = list.len();
     ensure!(len.is_multiple_of(rows), "the {len} items of {name} do not make {rows} rows");
     views::reshape_to(&spec.ctx(), list.tensor(), &[rows, len / rows])

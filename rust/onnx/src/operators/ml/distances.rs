@@ -7,7 +7,7 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::elementwise::UnaryOp;
 
 use super::elements;
-use crate::operator::{Call, Composite, Inputs, Operator, Plan, Spec, Steps, composed};
+use crate::operator::{Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, composed};
 
 struct CDist {
     takes_root: bool,
@@ -79,14 +79,14 @@ impl SquaredDistances {
 }
 
 impl Operator for SquaredDistances {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(match call.dtype(0)? {
             DType::Float64 => Self::compute::<f64>(ctx, call)?,
             _ => Self::compute::<f32>(ctx, call)?,
         })
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let [rows, features, columns] = Self::sides(plan)?;
         plan.terms(features);
         plan.output(plan.dtype(0)?, &[rows, columns])

@@ -11,13 +11,13 @@ use crate::Value;
 use crate::operator::{Composite, Operator, Spec, Steps, composed};
 
 /// The value that goes with each key.
-struct Mapping {
+struct KeyedValues {
     find: Find,
     /// After that of each key comes the default.
     values: Value,
 }
 
-impl Mapping {
+impl KeyedValues {
     fn new(spec: &Spec, keys: &Value, values: &Value, rules: Rules) -> Result<Self> {
         let (ctx, listed) = (spec.ctx(), tensor_of(values));
         let (count, needed) = (listed.size(), tensor_of(keys).size());
@@ -48,7 +48,7 @@ fn default(spec: &Spec, values: &Value) -> Result<Tensor> {
     }
 }
 
-impl Composite for Mapping {
+impl Composite for KeyedValues {
     fn compose(&self, steps: &Steps) -> Result<()> {
         steps.output(0, items_at(steps, &self.values, steps.take(0)?.then(&self.find)?)?)
     }
@@ -56,15 +56,15 @@ impl Composite for Mapping {
 
 /// From strings to integers or back, whichever it is given.
 struct TwoWay {
-    from_strings: Mapping,
-    from_integers: Mapping,
+    from_strings: KeyedValues,
+    from_integers: KeyedValues,
 }
 
 fn two_way(spec: &Spec, strings: &Value, integers: &Value) -> Result<Box<dyn Operator>> {
     let rules = Rules { takes_last: true, ..Rules::default() };
     composed(TwoWay {
-        from_strings: Mapping::new(spec, strings, integers, rules)?,
-        from_integers: Mapping::new(spec, integers, strings, rules)?,
+        from_strings: KeyedValues::new(spec, strings, integers, rules)?,
+        from_integers: KeyedValues::new(spec, integers, strings, rules)?,
     })
 }
 
@@ -93,10 +93,10 @@ pub fn label_encoder(spec: &mut Spec) -> Result<Box<dyn Operator>> {
         &["values_strings", "values_int64s", "values_floats", "values_tensor"],
     )?;
     let rules = Rules { finds_nan: spec.opset() >= 4, ..Rules::default() };
-    composed(Mapping::new(spec, &keys, &values, rules)?)
+    composed(KeyedValues::new(spec, &keys, &values, rules)?)
 }
 
-struct OneHot {
+struct OneHotEncoder {
     find: Find,
     /// The place of each category.
     places: Tensor,
@@ -107,13 +107,13 @@ pub fn one_hot_encoder(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let keys = Keys::new(&spec.ctx(), &categories)?;
     let rules =
         Rules { takes_last: true, finds_nan: false, refuses_unknown: !spec.flag("zeros", true)? };
-    composed(OneHot {
+    composed(OneHotEncoder {
         places: creation::positions(&spec.ctx(), keys.count())?,
         find: Find { keys, rules },
     })
 }
 
-impl Composite for OneHot {
+impl Composite for OneHotEncoder {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let mut x = steps.take(0)?;
         if x.dtype().is_float() {

@@ -5,10 +5,10 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::elementwise::{BinaryOp, UnaryOp};
 use tensorscope_ops::{movement, views};
 
-use super::attributes::{self, Numbers};
+use super::attributes::{self, NumberList};
 use super::{samples, tensor_of, with_nan_lowest};
 use crate::operator::{
-    Call, Composite, Inputs, Operator, Plan, Spec, Steps, Term, built, composed,
+    Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term, built, composed,
 };
 use crate::operators::reductions::Statistic;
 
@@ -49,13 +49,13 @@ impl Composite for Binarizer {
 }
 
 struct Scaler {
-    offset: Numbers<f32>,
-    scale: Numbers<f32>,
+    offset: NumberList<f32>,
+    scale: NumberList<f32>,
 }
 
 pub fn scaler(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    let scale = Numbers::required(spec, "scale")?;
-    composed(Scaler { offset: Numbers::exactly(spec, "offset", scale.len())?, scale })
+    let scale = NumberList::required(spec, "scale")?;
+    composed(Scaler { offset: NumberList::exactly(spec, "offset", scale.len())?, scale })
 }
 
 impl Composite for Scaler {
@@ -67,7 +67,7 @@ impl Composite for Scaler {
             "it scales {width} features, but a row has {features}"
         );
         let dtype = if x.dtype() == DType::Float64 { DType::Float64 } else { DType::Float32 };
-        let term = |list: &Numbers<f32>| steps.constant(list.tensor())?.cast(dtype);
+        let term = |list: &NumberList<f32>| steps.constant(list.tensor())?.cast(dtype);
         let y = in_rows_of(x.cast(dtype)?, width, |x| {
             x.minus(term(&self.offset)?)?.times(term(&self.scale)?)
         })?;
@@ -159,12 +159,12 @@ impl Composite for Extractor {
 
 /// Its inputs side by side as `float32`, each cut or padded with zeros to a width.
 struct Vectorizer {
-    widths: Numbers<i64>,
+    widths: NumberList<i64>,
     total: usize,
 }
 
 pub fn vectorizer(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    let widths = Numbers::<i64>::exactly(spec, "inputdimensions", spec.input_count())?;
+    let widths = NumberList::<i64>::exactly(spec, "inputdimensions", spec.input_count())?;
     let total = widths.iter().try_fold(0usize, |sum, &it| sum.checked_add(it.try_into().ok()?));
     let total = total.ok_or_else(|| error!("its inputdimensions are negative or too large"))?;
     built(Vectorizer { widths, total })
@@ -193,7 +193,7 @@ impl Vectorizer {
 }
 
 impl Operator for Vectorizer {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (joined, mut start) = (ctx.zeros(DType::Float32, &self.output_shape(call)?)?, 0);
         for (index, &width) in self.widths.iter().enumerate() {
             let sides = Self::sides(call, index)?;
@@ -205,7 +205,7 @@ impl Operator for Vectorizer {
         call.output(joined)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(DType::Float32, &self.output_shape(plan)?)
     }
 }

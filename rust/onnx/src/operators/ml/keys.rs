@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Dims, List};
 use tensorscope_ops::order::sort_scalars;
 
 use super::{elements, is_strings, tensor_of};
-use crate::operator::{Call, Inputs, Operator, Plan};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
 use crate::{Value, ValueKind};
 
 /// What can be compared with what.
@@ -108,7 +108,7 @@ impl Find {
 }
 
 impl Operator for Find {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         self.check(call)?;
         let (x, progress) = (call.input(0)?, ctx.progress());
         let mut places = ctx.uninit(DType::Int64, x.shape())?;
@@ -121,7 +121,7 @@ impl Operator for Find {
         call.output(places)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         self.check(plan)?;
         plan.output(DType::Int64, &Dims::from_slice(plan.shape(0)?))
     }

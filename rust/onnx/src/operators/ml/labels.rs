@@ -5,12 +5,12 @@ use tensorscope_core::{Context, Tensor};
 
 use super::{attributes, elements, items_at, tensor_of};
 use crate::Value;
-use crate::operator::{Call, Inputs, Operator, Plan, Spec, Steps, Term};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term};
 
 /// A vector of `int64` or of strings, with an item for each class.
-pub struct Labels(pub Value);
+pub struct ClassLabels(pub Value);
 
-impl Labels {
+impl ClassLabels {
     const NAMES: [&str; 3] = ["classlabels_strings", "classlabels_ints", "classlabels_int64s"];
 
     pub fn read(spec: &Spec) -> Result<Self> {
@@ -36,7 +36,7 @@ impl Labels {
         &self,
         steps: &'s Steps<'a>,
         scores: &Term<'s, 'a>,
-        choice: Choice,
+        choice: ClassChoice,
     ) -> Result<()> {
         if !steps.wants(0) {
             return Ok(());
@@ -47,7 +47,7 @@ impl Labels {
 
 /// The class for each row of a `float32` or `float64` matrix that has columns.
 #[derive(Clone, Copy)]
-pub enum Choice {
+pub enum ClassChoice {
     /// The first with the highest score.
     Highest,
     /// Likewise, but for those that no leaf of a tree has voted for, whose score is `-0.0`.
@@ -56,7 +56,7 @@ pub enum Choice {
     Above { column: usize, threshold: f64 },
 }
 
-impl Choice {
+impl ClassChoice {
     fn class<T: Element>(self, scores: &[T]) -> usize {
         if let Self::Above { column, threshold } = self {
             return usize::from(scores[column].cast::<f64>() > threshold);
@@ -82,8 +82,8 @@ impl Choice {
     }
 }
 
-impl Operator for Choice {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+impl Operator for ClassChoice {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let scores = call.input(0)?;
         call.output(match scores.dtype() {
             DType::Float64 => self.classes::<f64>(ctx, scores)?,
@@ -91,7 +91,7 @@ impl Operator for Choice {
         })
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(DType::Int64, &[plan.shape(0)?[0]])
     }
 }

@@ -10,16 +10,16 @@ use tensorscope_ops::order::sort_scalars;
 use tensorscope_ops::{transfer, views};
 
 use super::keys::{Keys, Sort};
-use super::labels::Labels;
+use super::labels::ClassLabels;
 use super::{attributes, is_strings, sides, tensor_of};
-use crate::operator::{Call, Inputs, Operator, Plan, Spec, built};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, built};
 use crate::{Map, Value, Vocabulary};
 
 /// A map from the labels to each row of scores.
-struct ZipMap(Labels);
+struct ZipMap(ClassLabels);
 
 pub fn zip_map(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    built(ZipMap(Labels::read(spec)?))
+    built(ZipMap(ClassLabels::read(spec)?))
 }
 
 impl ZipMap {
@@ -33,12 +33,12 @@ impl ZipMap {
 }
 
 impl Operator for ZipMap {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let scores = views::reshape_to(ctx, call.input(0)?, &self.sides(call)?)?;
         call.output(Value::map(ctx, self.0.0.clone(), scores.into())?)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.reshaped(0, &self.sides(plan)?)?;
         plan.mark_map();
         Ok(())
@@ -46,7 +46,7 @@ impl Operator for ZipMap {
 }
 
 /// Input 0, which must be a single map.
-fn single_map(call: &Call) -> Result<Arc<Map>> {
+fn single_map(call: &NodeCall) -> Result<Arc<Map>> {
     match call.value(0)? {
         Value::Map(map) if tensor_of(&map.values).rank() == 1 => Ok(map.clone()),
         Value::Map(_) => bail!("it needs one map, not a sequence of maps"),
@@ -73,7 +73,7 @@ pub fn dict_vectorizer(spec: &mut Spec) -> Result<Box<dyn Operator>> {
 }
 
 impl Operator for DictVectorizer {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (map, progress) = (single_map(call)?, ctx.progress());
         self.0.sort.require(Sort::of(&map.keys))?;
         let blank = if is_strings(&map.values) { call.vocabulary().id(b"")? } else { 0 };
@@ -92,7 +92,7 @@ impl Operator for DictVectorizer {
         call.output(map.values.with_tensor(row))
     }
 
-    fn plan(&self, _: &Context, _: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
         unforetold()
     }
 }
@@ -165,7 +165,7 @@ impl CastMap {
 }
 
 impl Operator for CastMap {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let map = single_map(call)?;
         Sort::Integers.require(Sort::of(&map.keys))?;
         let row = match self.to {
@@ -175,7 +175,7 @@ impl Operator for CastMap {
         call.output(if self.to == Sort::Strings { Value::Strings(row) } else { row.into() })
     }
 
-    fn plan(&self, _: &Context, _: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
         unforetold()
     }
 }

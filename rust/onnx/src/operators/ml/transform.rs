@@ -10,7 +10,7 @@ use crate::operator::{Spec, Term};
 use crate::operators::dense::Softmax;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Transform {
+pub enum PostTransform {
     None,
     Softmax,
     Logistic,
@@ -21,14 +21,14 @@ pub enum Transform {
 
 /// What the only score of a model with two classes says about the second of them.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Lone {
+pub enum SingleScore {
     /// The first class has the rest of 1.
     Probability,
     /// The first class has its negative.
     Margin,
 }
 
-impl Transform {
+impl PostTransform {
     /// In the order of ONNX Runtime's numbers for them. The standard swaps 1 and 2.
     const NAMED: [(&str, Self); 5] = [
         ("NONE", Self::None),
@@ -50,7 +50,7 @@ impl Transform {
 
     /// Transforms each row of a matrix. ONNX Runtime applies only a probit to a single column.
     pub fn apply<'s, 'a>(self, scores: Term<'s, 'a>) -> Result<Term<'s, 'a>> {
-        const SOFTMAX: Softmax = Softmax { kind: nn::Softmax::Plain, axis: 1, flattens: false };
+        const SOFTMAX: Softmax = Softmax { kind: nn::SoftmaxKind::Plain, axis: 1, flattens: false };
         match self {
             Self::Probit => probit(scores),
             Self::None => Ok(scores),
@@ -65,9 +65,13 @@ impl Transform {
     }
 
     /// The scores of both classes from a single column. ONNX Runtime applies no softmax to those.
-    pub fn apply_to_lone<'s, 'a>(self, score: Term<'s, 'a>, lone: Lone) -> Result<Term<'s, 'a>> {
+    pub fn apply_to_lone<'s, 'a>(
+        self,
+        score: Term<'s, 'a>,
+        lone: SingleScore,
+    ) -> Result<Term<'s, 'a>> {
         let mut first = score.clone().unary(UnaryOp::Negative)?;
-        if self == Self::Probit || (lone == Lone::Probability && self != Self::Logistic) {
+        if self == Self::Probit || (lone == SingleScore::Probability && self != Self::Logistic) {
             first = first.plus(1.0)?;
         }
         let both = first.concat(1, score)?;

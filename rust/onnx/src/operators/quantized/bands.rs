@@ -3,10 +3,10 @@
 
 use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
-use tensorscope_ops::nn::{self, Epilogue, Weight};
+use tensorscope_ops::nn::{self, LinearEpilogue, Weight};
 use tensorscope_ops::{Operand, movement};
 
-use crate::operator::{Call, Inputs, Operator, Plan};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
 use crate::program::tensor_bytes;
 
 /// The weights of a band, which stay in the cache until they are multiplied.
@@ -25,7 +25,7 @@ pub trait Code: Send + Sync + 'static {
     /// What fills a slice with the weights of an output, from some input on.
     fn decoder<'a>(
         &'a self,
-        call: &'a Call,
+        call: &'a NodeCall,
     ) -> Result<impl Fn([usize; 2], &mut [f32]) -> Result<()> + Sync + 'a>;
 }
 
@@ -38,7 +38,7 @@ pub fn check_part(inputs: &dyn Inputs, index: usize, dtype: DType, len: usize) -
 }
 
 /// The elements of an input that [`check_part`] has seen.
-pub fn part<'a, T: bytemuck::Pod>(call: &'a Call, index: usize) -> Result<&'a [T]> {
+pub fn part<'a, T: bytemuck::Pod>(call: &'a NodeCall, index: usize) -> Result<&'a [T]> {
     Ok(call.input(index)?.as_slice().expect("it is not a view"))
 }
 
@@ -61,11 +61,11 @@ impl<C: Code> Banded<C> {
 }
 
 fn product<'a>(x: Operand<'a>, band: Operand<'a>) -> nn::Linear<'a> {
-    nn::Linear { x, weight: Weight::Plain(band), epilogue: Epilogue::default() }
+    nn::Linear { x, weight: Weight::Plain(band), epilogue: LinearEpilogue::default() }
 }
 
 impl<C: Code> Operator for Banded<C> {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let result = ctx.uninit(DType::Float32, &self.shape(call)?)?;
         if result.size() > 0 {
             self.fill(ctx, call, &result)?;
@@ -73,7 +73,7 @@ impl<C: Code> Operator for Banded<C> {
         call.output(result)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (shape, [outputs, depth]) = (self.shape(plan)?, self.0.sides());
         let (width, mut most) = (self.band_width(), 0);
         for width in [width, outputs % width].into_iter().filter(|_| !shape.contains(&0)) {
@@ -94,7 +94,7 @@ impl<C: Code> Operator for Banded<C> {
 }
 
 impl<C: Code> Banded<C> {
-    fn fill(&self, ctx: &Context, call: &Call, result: &Tensor) -> Result<()> {
+    fn fill(&self, ctx: &Context, call: &NodeCall, result: &Tensor) -> Result<()> {
         let (decode, [outputs, depth]) = (self.0.decoder(call)?, self.0.sides());
         for first in (0..outputs).step_by(self.band_width()) {
             let width = self.band_width().min(outputs - first);

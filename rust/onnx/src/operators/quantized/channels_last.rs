@@ -7,12 +7,12 @@ use tensorscope_core::{Context, Dims};
 use crate::operator::{Composite, Constants, Operator, Spec, Steps};
 
 /// The kernels take and give that order of memory, so this only changes views.
-pub struct ChannelsLast<T> {
+pub struct ChannelsLastViews<T> {
     operator: T,
     are_last: bool,
 }
 
-impl<T> ChannelsLast<T> {
+impl<T> ChannelsLastViews<T> {
     pub fn always(operator: T) -> Self {
         Self { operator, are_last: true }
     }
@@ -22,7 +22,7 @@ impl<T> ChannelsLast<T> {
     }
 }
 
-impl<T: Operator> Composite for ChannelsLast<T> {
+impl<T: Operator> Composite for ChannelsLastViews<T> {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let others = (1..steps.count()).map(|index| steps.optional(index));
         let others: SmallVec<[_; 8]> = others.collect::<Result<_>>()?;

@@ -2,13 +2,13 @@
 
 /// Unsigned integers of 2, 4 or 8 bits, the earlier ones in the lower bits of a byte.
 #[derive(Clone, Copy)]
-pub struct Fields<'a> {
+pub struct BitFields<'a> {
     bytes: &'a [u8],
     bits: usize,
     flip: u8,
 }
 
-impl<'a> Fields<'a> {
+impl<'a> BitFields<'a> {
     /// Signed ones are read as raised by half their range, which no difference of two shows.
     pub fn new(bytes: &'a [u8], bits: usize, are_signed: bool) -> Self {
         Self { bytes, bits, flip: u8::from(are_signed) << (bits - 1) }

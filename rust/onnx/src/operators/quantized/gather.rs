@@ -5,9 +5,9 @@ use tensorscope_core::{Context, Dims, Tensor, shape};
 use tensorscope_kernels::movement::write_run;
 use tensorscope_ops::transfer;
 
-use super::Fields;
+use super::BitFields;
 use super::bands::part;
-use crate::operator::{Call, Inputs, Operator, Plan, Spec};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec};
 
 const SCALES: usize = 2;
 const ZERO_POINTS: usize = 3;
@@ -89,13 +89,13 @@ impl GatherBlocks {
         Ok(Shapes { table, result, gather_axis, quantize_axis })
     }
 
-    fn table<'a>(&self, call: &'a Call, shapes: &Shapes) -> Result<Table<'a>> {
+    fn table<'a>(&self, call: &'a NodeCall, shapes: &Shapes) -> Result<QuantizedTable<'a>> {
         let is_signed = self.nibbles.as_ref().is_some_and(|it| it.1);
-        let fields = |index| part(call, index).map(|it| Fields::new(it, self.bits, is_signed));
+        let fields = |index| part(call, index).map(|it| BitFields::new(it, self.bits, is_signed));
         let len = shapes.table[shapes.quantize_axis];
         let blocks = len.div_ceil(self.block_len);
         let is_centred = is_signed || self.nibbles.is_none();
-        Ok(Table {
+        Ok(QuantizedTable {
             values: fields(0)?,
             scales: call.input(SCALES)?,
             zero_points: call.has(ZERO_POINTS).then(|| fields(ZERO_POINTS)).transpose()?,
@@ -111,7 +111,13 @@ impl GatherBlocks {
     }
 
     /// Fills a result that is not empty. As in ONNX Runtime, an index out of range gives zeros.
-    fn fill(&self, ctx: &Context, call: &Call, shapes: &Shapes, result: &mut Tensor) -> Result<()> {
+    fn fill(
+        &self,
+        ctx: &Context,
+        call: &NodeCall,
+        shapes: &Shapes,
+        result: &mut Tensor,
+    ) -> Result<()> {
         let (table, indices, axis) =
             (self.table(call, shapes)?, call.input(1)?, shapes.gather_axis);
         let (len, slice_len) =
@@ -141,10 +147,10 @@ impl GatherBlocks {
 }
 
 /// The table as `[outer, len, inner]`, with its blocks along the middle axis.
-struct Table<'a> {
-    values: Fields<'a>,
+struct QuantizedTable<'a> {
+    values: BitFields<'a>,
     scales: &'a Tensor,
-    zero_points: Option<Fields<'a>>,
+    zero_points: Option<BitFields<'a>>,
     default_zero_point: u8,
     len: usize,
     inner: usize,
@@ -153,7 +159,7 @@ struct Table<'a> {
     zero_point_blocks: usize,
 }
 
-impl Table<'_> {
+impl QuantizedTable<'_> {
     /// Fills `numbers` with the elements from number `at` on.
     fn decode(&self, isa: Isa, mut at: usize, mut numbers: &mut [f32]) {
         let Self { len, inner, block_len, .. } = *self;
@@ -176,7 +182,7 @@ impl Table<'_> {
 }
 
 impl Operator for GatherBlocks {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let shapes = self.shapes(call)?;
         let mut result = ctx.uninit(call.dtype(SCALES)?, &shapes.result)?;
         if result.size() > 0 {
@@ -185,7 +191,7 @@ impl Operator for GatherBlocks {
         call.output(result)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(plan.dtype(SCALES)?, &self.shapes(plan)?.result)
     }
 

@@ -12,8 +12,8 @@ mod requantized;
 use tensorscope_ops::elementwise::BinaryOp;
 use tensorscope_ops::nn::{self, Activation};
 
-use self::channels_last::ChannelsLast;
-pub use self::fields::Fields;
+use self::channels_last::ChannelsLastViews;
+pub use self::fields::BitFields;
 pub use self::gather::GatherBlocks;
 pub use self::n_bits::{MatMulNBits, NBits};
 pub use self::products::ScaledProduct;
@@ -21,7 +21,7 @@ pub(crate) use self::requantized::{Requantized, RequantizedSum};
 use self::requantized::{RequantizedConcat, RequantizedMean, RequantizedWhere, requantized};
 use super::dense::{self, Activate, ByteInputs, Softmax};
 use super::elementwise::Binary;
-use super::spatial::{ConvInteger, Pool, Reduction};
+use super::spatial::{ConvInteger, PoolOperator, PoolReduction};
 use crate::operator::{Builder, Composed, Definition, MICROSOFT, built, composed};
 
 const fn microsoft(name: &'static str, [least, most]: [usize; 2], build: Builder) -> Definition {
@@ -48,25 +48,25 @@ pub(super) const DEFINITIONS: &[Definition] = &[
     microsoft("QLinearSoftmax", [2, 5], |spec| {
         let opset = spec.int("opset")?.ok_or_else(|| spec.lacks("opset"))?;
         let axis = spec.int("axis")?.unwrap_or(-1);
-        requantized(1, Softmax { kind: nn::Softmax::Plain, axis, flattens: opset < 13 })
+        requantized(1, Softmax { kind: nn::SoftmaxKind::Plain, axis, flattens: opset < 13 })
     }),
     microsoft("QLinearAveragePool", [2, 5], |spec| {
         let counts_padding = spec.flag("count_include_pad", false)?;
-        let pool = Pool::new(spec, Reduction::Average { counts_padding })?;
-        requantized(1, Composed(ChannelsLast::if_stated(spec, pool)?))
+        let pool = PoolOperator::new(spec, PoolReduction::Average { counts_padding })?;
+        requantized(1, Composed(ChannelsLastViews::if_stated(spec, pool)?))
     }),
     microsoft("QLinearGlobalAveragePool", [5, 5], |spec| {
-        let pool = Pool::global(Reduction::Average { counts_padding: false });
-        requantized(1, Composed(ChannelsLast::if_stated(spec, pool)?))
+        let pool = PoolOperator::global(PoolReduction::Average { counts_padding: false });
+        requantized(1, Composed(ChannelsLastViews::if_stated(spec, pool)?))
     }),
     microsoft("QLinearReduceMean", [2, 5], |spec| composed(RequantizedMean::new(spec)?)),
     microsoft("QLinearWhere", [9, 9], |_| composed(RequantizedWhere)),
     microsoft("QLinearConcat", [5, usize::MAX], |spec| composed(RequantizedConcat::new(spec)?)),
     microsoft("QLinearConv", [8, 9], |spec| {
         let convolution = ConvInteger::new(spec, ByteInputs::QLinear)?;
-        composed(ChannelsLast::if_stated(spec, convolution)?)
+        composed(ChannelsLastViews::if_stated(spec, convolution)?)
     }),
     microsoft("NhwcMaxPool", [1, 1], |spec| {
-        composed(ChannelsLast::always(Pool::new(spec, Reduction::Max)?))
+        composed(ChannelsLastViews::always(PoolOperator::new(spec, PoolReduction::Max)?))
     }),
 ];

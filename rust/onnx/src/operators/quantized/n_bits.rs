@@ -1,12 +1,12 @@
-//! `MatMulNBits` in all its forms. A pass gives the usual ones to the engine, as a `Linear`.
+//! `MatMulNBits` in all its forms. A pass gives the usual ones to the engine, as a `LinearOperator`.
 
 use tensorscope_base::{DType, Result, Scalar, ensure};
 use tensorscope_core::shape;
 use tensorscope_ops::nn;
 
-use super::Fields;
+use super::BitFields;
 use super::bands::{Banded, Code, check_part, part};
-use crate::operator::{Call, Composite, Inputs, Operator, Spec, Steps, composed};
+use crate::operator::{Composite, Inputs, NodeCall, Operator, Spec, Steps, composed};
 
 /// The attributes. A weight is `(value - zero point) * scale`, by those of its block.
 #[derive(Clone, Copy)]
@@ -111,10 +111,10 @@ impl Code for NBits {
 
     fn decoder<'a>(
         &'a self,
-        call: &'a Call,
+        call: &'a NodeCall,
     ) -> Result<impl Fn([usize; 2], &mut [f32]) -> Result<()> + Sync + 'a> {
         let (values, scales) =
-            (Fields::new(part(call, 1)?, self.bits, false), part::<f32>(call, 2)?);
+            (BitFields::new(part(call, 1)?, self.bits, false), part::<f32>(call, 2)?);
         let groups = call.has(MatMulNBits::GROUPS).then(|| part::<i32>(call, MatMulNBits::GROUPS));
         let (groups, blocks, per_byte) = (groups.transpose()?, self.blocks(), 8 / self.bits);
         let zero_points = match call.optional(MatMulNBits::ZERO_POINTS)?.map(|it| it.dtype()) {
@@ -122,7 +122,7 @@ impl Code for NBits {
             Some(DType::Float32) => ZeroPoints::Floats(part(call, MatMulNBits::ZERO_POINTS)?),
             Some(_) => {
                 let bytes = part(call, MatMulNBits::ZERO_POINTS)?;
-                ZeroPoints::Packed(Fields::new(bytes, self.bits, false))
+                ZeroPoints::Packed(BitFields::new(bytes, self.bits, false))
             }
         };
         let (zero_stride, shift) = (self.zero_point_bytes() * per_byte, self.block_len.ilog2());
@@ -152,5 +152,5 @@ impl Code for NBits {
 enum ZeroPoints<'a> {
     Middle(f32),
     Floats(&'a [f32]),
-    Packed(Fields<'a>),
+    Packed(BitFields<'a>),
 }

@@ -5,10 +5,10 @@ use tensorscope_core::Context;
 
 use super::requantized::rounded;
 use crate::operator::{Composite, Constants, Operator, Spec, Steps, composed};
-use crate::operators::dense::{ByteInputs, DynamicQuantize, Linear, MatMulInteger};
+use crate::operators::dense::{ByteInputs, DynamicQuantize, LinearOperator, MatMulInteger};
 
 /// `MatMulIntegerToFloat`, or `DynamicQuantizeMatMul` if input 0 has no scale. Its inputs are in
-/// the order of a [`Linear`], which it becomes if its weight is a constant matrix.
+/// the order of a [`LinearOperator`], which it becomes if its weight is a constant matrix.
 pub struct ScaledProduct(MatMulInteger);
 
 pub fn integer_to_float(spec: &mut Spec) -> Result<Box<dyn Operator>> {
@@ -21,7 +21,7 @@ pub fn dynamic(spec: &mut Spec) -> Result<Box<dyn Operator>> {
 
 fn scaled_product(
     spec: &mut Spec,
-    sources: [Option<usize>; Linear::INPUTS],
+    sources: [Option<usize>; LinearOperator::INPUTS],
 ) -> Result<Box<dyn Operator>> {
     spec.rearrange_inputs(&sources)?;
     composed(ScaledProduct(MatMulInteger::new(ByteInputs::Integer)))
@@ -29,53 +29,54 @@ fn scaled_product(
 
 impl Composite for ScaledProduct {
     fn compose(&self, steps: &Steps) -> Result<()> {
-        let [x, scale, zero_point] = match steps.optional(Linear::SCALES[0])? {
+        let [x, scale, zero_point] = match steps.optional(LinearOperator::SCALES[0])? {
             None => steps.apply_for([true; 3], &DynamicQuantize, [steps.input(0)?])?,
-            scale => [steps.optional(0)?, scale, steps.optional(Linear::ZERO_POINTS[0])?],
+            scale => [steps.optional(0)?, scale, steps.optional(LinearOperator::ZERO_POINTS[0])?],
         };
         let scale = scale.expect("it is given or computed");
         let dtype = scale.dtype();
         ensure!(dtype.is_float(), "its scales must be floats, not {dtype}");
         let wide = |index| steps.input(index)?.cast(DType::Float32);
-        let (weight, weight_zero) = (Linear::WEIGHT, Linear::ZERO_POINTS[1]);
+        let (weight, weight_zero) = (LinearOperator::WEIGHT, LinearOperator::ZERO_POINTS[1]);
         let operands = [x, steps.optional(weight)?, zero_point, steps.optional(weight_zero)?];
         let sums = steps.apply(&self.0, operands)?.cast(DType::Float32)?;
         let mut result =
-            sums.times(scale.cast(DType::Float32)?.times(wide(Linear::SCALES[1])?)?)?;
-        if steps.has(Linear::BIAS) {
-            result = result.plus(wide(Linear::BIAS)?)?;
+            sums.times(scale.cast(DType::Float32)?.times(wide(LinearOperator::SCALES[1])?)?)?;
+        if steps.has(LinearOperator::BIAS) {
+            result = result.plus(wide(LinearOperator::BIAS)?)?;
         }
         steps.output(0, result.cast(dtype)?)
     }
 
     fn prepare(&mut self, ctx: &Context, constants: &mut Constants) -> Result<()> {
-        let sources = [None, Some(Linear::WEIGHT), None, Some(Linear::ZERO_POINTS[1])];
+        let sources =
+            [None, Some(LinearOperator::WEIGHT), None, Some(LinearOperator::ZERO_POINTS[1])];
         self.0.prepare(ctx, &mut constants.through(&sources))
     }
 }
 
 /// `QGemm`, whose result is `float32` unless it has a zero point.
-struct Gemm {
+struct QGemm {
     product: MatMulInteger,
     transposes: [bool; 2],
     alpha: f64,
 }
 
 pub fn gemm(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    composed(Gemm {
+    composed(QGemm {
         product: MatMulInteger::new(ByteInputs::Integer),
         transposes: [spec.flag("transA", false)?, spec.flag("transB", false)?],
         alpha: spec.float("alpha")?.unwrap_or(1.0).into(),
     })
 }
 
-impl Gemm {
+impl QGemm {
     /// The inputs after each operand with its scale and zero point.
     const BIAS: usize = 6;
     const SCALE: usize = 7;
 }
 
-impl Composite for Gemm {
+impl Composite for QGemm {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let matrix = |side: usize| {
             let axes = if self.transposes[side] { [1, 0] } else { [0, 1] };

@@ -5,10 +5,10 @@ use std::iter::zip;
 use tensorscope_base::Isa;
 use tensorscope_kernels::nn::lstm_step;
 
-use super::function::{Float, Function, map};
+use super::function::{CellFloat, GateFunction, map};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum CellKind {
     Plain,
     /// The gates are for update, reset and the candidate. The reset gate scales the state, unless
     /// it `resets_sums` that the state gives the candidate.
@@ -22,7 +22,7 @@ pub enum Kind {
     },
 }
 
-impl Kind {
+impl CellKind {
     pub fn gates(self) -> usize {
         self.gate_groups().iter().sum()
     }
@@ -36,11 +36,11 @@ impl Kind {
         }
     }
 
-    pub fn default_functions(self) -> &'static [Function] {
+    pub fn default_functions(self) -> &'static [GateFunction] {
         match self {
-            Self::Plain => &[Function::TANH],
-            Self::Gru { .. } => &[Function::SIGMOID, Function::TANH],
-            Self::Lstm { .. } => &[Function::SIGMOID, Function::TANH, Function::TANH],
+            Self::Plain => &[GateFunction::TANH],
+            Self::Gru { .. } => &[GateFunction::SIGMOID, GateFunction::TANH],
+            Self::Lstm { .. } => &[GateFunction::SIGMOID, GateFunction::TANH, GateFunction::TANH],
         }
     }
 }
@@ -51,13 +51,13 @@ impl Kind {
 pub struct Cell<'a, T> {
     pub isa: Isa,
     /// For the gates, the candidate and the output, as far as the kind has them.
-    pub functions: &'a [Function],
+    pub functions: &'a [GateFunction],
     /// The bound on each gate's sum.
     pub clip: Option<f32>,
     pub peepholes: Option<&'a [T]>,
 }
 
-impl<T: Float> Cell<'_, T> {
+impl<T: CellFloat> Cell<'_, T> {
     pub fn plain(&self, sums: &mut [T], projected: &[T], hidden: &mut [T]) {
         self.open_gates(sums, projected);
         hidden.copy_from_slice(sums);
@@ -86,7 +86,7 @@ impl<T: Float> Cell<'_, T> {
         [hidden, memory]: [&mut [T]; 2],
     ) {
         let is_usual = !couples_gates && self.clip.is_none() && self.peepholes.is_none();
-        if is_usual && self.functions == (Kind::Lstm { couples_gates }).default_functions() {
+        if is_usual && self.functions == (CellKind::Lstm { couples_gates }).default_functions() {
             return lstm_step(self.isa, [sums, projected], hidden, memory);
         }
         let width = hidden.len();

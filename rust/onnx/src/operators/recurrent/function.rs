@@ -4,13 +4,13 @@ use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub};
 
 use smallvec::SmallVec;
 use tensorscope_base::{DType, Isa, Result, bail, ensure};
-use tensorscope_kernels::nn::{Activation, Real, Run};
+use tensorscope_kernels::nn::{Activation, Run, WorkingFloat};
 
 use crate::operator::Spec;
 
 /// A type that cells work in.
-pub trait Float:
-    Real
+pub trait CellFloat:
+    WorkingFloat
     + PartialOrd
     + Neg<Output = Self>
     + Add<Output = Self>
@@ -22,20 +22,20 @@ pub trait Float:
     fn of(value: f32) -> Self;
 }
 
-impl Float for f32 {
+impl CellFloat for f32 {
     fn of(value: f32) -> Self {
         value
     }
 }
 
-impl Float for f64 {
+impl CellFloat for f64 {
     fn of(value: f32) -> Self {
         value.into()
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Function {
+pub enum GateFunction {
     Common(Activation),
     Affine { slope: f32, offset: f32 },
     ThresholdedRelu(f32),
@@ -43,7 +43,7 @@ pub enum Function {
     Softsign,
 }
 
-impl Function {
+impl GateFunction {
     pub const SIGMOID: Self = Self::Common(Activation::Sigmoid);
     pub const TANH: Self = Self::Common(Activation::Tanh);
 
@@ -88,7 +88,7 @@ impl Function {
         names.iter().take(count).map(function).collect()
     }
 
-    pub fn apply<T: Float>(self, isa: Isa, values: &mut [T]) {
+    pub fn apply<T: CellFloat>(self, isa: Isa, values: &mut [T]) {
         let zero = T::of(0.0);
         match self {
             Self::Common(activation) => activation.apply(isa, Run::in_place(values)),

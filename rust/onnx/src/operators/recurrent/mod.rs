@@ -1,6 +1,6 @@
 //! `RNN`, `GRU`, `LSTM` and ONNX Runtime's `DynamicQuantizeLSTM`.
 //!
-//! A [`Layer`] reduces every layout and dtype to one form. Its `recurrence` multiplies the whole
+//! A [`RecurrentLayer`] reduces every layout and dtype to one form. Its `recurrence` multiplies the whole
 //! input by its `weights` at once, and then takes each `sweep` through time, where a `cell` turns
 //! sums into states.
 
@@ -13,15 +13,15 @@ mod weights;
 use tensorscope_base::{Result, ensure};
 use tensorscope_core::Context;
 
-use self::cell::Kind;
+use self::cell::CellKind;
 use self::recurrence::Recurrence;
 use crate::operator::{Composite, Constants, Definition, MICROSOFT};
 use crate::operator::{Operator, Spec, Steps, composed};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
-    Definition::new("RNN", 7, 3..=6, |spec| layer(spec, Kind::Plain)).outputs(2),
+    Definition::new("RNN", 7, 3..=6, |spec| layer(spec, CellKind::Plain)).outputs(2),
     Definition::new("GRU", 7, 3..=6, |spec| {
-        layer(spec, Kind::Gru { resets_sums: spec.flag("linear_before_reset", false)? })
+        layer(spec, CellKind::Gru { resets_sums: spec.flag("linear_before_reset", false)? })
     })
     .outputs(2),
     Definition::new("LSTM", 7, 3..=8, lstm).outputs(3),
@@ -43,21 +43,21 @@ const PEEPHOLES: usize = 7;
 const INPUTS: usize = 12;
 
 fn lstm(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    layer(spec, Kind::Lstm { couples_gates: spec.flag("input_forget", false)? })
+    layer(spec, CellKind::Lstm { couples_gates: spec.flag("input_forget", false)? })
 }
 
-fn layer(spec: &Spec, kind: Kind) -> Result<Box<dyn Operator>> {
+fn layer(spec: &Spec, kind: CellKind) -> Result<Box<dyn Operator>> {
     let is_batch_first = spec.flag("layout", false)?;
-    composed(Layer { recurrence: Recurrence::new(spec, kind)?, is_batch_first })
+    composed(RecurrentLayer { recurrence: Recurrence::new(spec, kind)?, is_batch_first })
 }
 
 /// Half floats are worked on as `float32`, and rounded once.
-struct Layer {
+struct RecurrentLayer {
     recurrence: Recurrence,
     is_batch_first: bool,
 }
 
-impl Composite for Layer {
+impl Composite for RecurrentLayer {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let dtype = steps.input(0)?.dtype();
         ensure!(dtype.is_float(), "its input must be floats, not {dtype}");

@@ -5,12 +5,12 @@ use tensorscope_base::{DType, Result, Scalar, bail, ensure};
 use tensorscope_core::{Context, Layout, SharedSlice, Tensor};
 use tensorscope_ops::{Operand, creation, movement};
 
-use super::cell::{Cell, Kind};
-use super::function::{Float, Function};
-use super::sweep::{Sizes, Sweep};
-use super::weights::{Affine, Weights};
+use super::cell::{Cell, CellKind};
+use super::function::{CellFloat, GateFunction};
+use super::sweep::{LayerSizes, Sweep};
+use super::weights::{GateWeights, Projection};
 use super::{BIASES, INITIAL_HIDDEN, INITIAL_MEMORY, LENGTHS, PEEPHOLES};
-use crate::operator::{Call, Constants, Inputs, Operator, Plan, Spec};
+use crate::operator::{Constants, Inputs, NodeCall, NodePlan, Operator, Spec};
 use crate::program::tensor_bytes;
 
 /// The multiplications that repay another thread.
@@ -18,19 +18,19 @@ const THREAD_WORK: usize = 1 << 20;
 
 /// A layer whose time comes first, and whose floats but for the weights are `float32` or wider.
 pub struct Recurrence {
-    kind: Kind,
+    kind: CellKind,
     /// Whether each direction goes back in time.
     reversals: &'static [bool],
     stated_width: Option<i64>,
-    functions: SmallVec<[Function; 6]>,
+    functions: SmallVec<[GateFunction; 6]>,
     clip: Option<f32>,
     /// `W` and `R`.
-    of_input: Weights,
-    of_state: Weights,
+    of_input: GateWeights,
+    of_state: GateWeights,
 }
 
 /// How the sequences are shared among tasks.
-struct Division {
+struct SequenceDivision {
     /// The sequences of a task, and the tasks of a direction.
     rows: usize,
     tasks: usize,
@@ -40,7 +40,7 @@ struct Division {
 }
 
 impl Recurrence {
-    pub fn new(spec: &Spec, kind: Kind) -> Result<Self> {
+    pub fn new(spec: &Spec, kind: CellKind) -> Result<Self> {
         let directions: [(_, &[bool]); 3] =
             [("forward", &[false]), ("reverse", &[true]), ("bidirectional", &[false, true])];
         let (reversals, clip) = (spec.choice("direction", &directions)?, spec.float("clip")?);
@@ -49,15 +49,15 @@ impl Recurrence {
             kind,
             reversals,
             stated_width: spec.int("hidden_size")?,
-            functions: Function::read(spec, kind.default_functions(), reversals.len())?,
+            functions: GateFunction::read(spec, kind.default_functions(), reversals.len())?,
             // ONNX Runtime's `RNN` takes a negative bound for none.
             clip: clip.filter(|&bound| bound >= 0.0),
-            of_input: Weights::new(1, scales(PEEPHOLES + 1), &[1]),
-            of_state: Weights::new(2, scales(PEEPHOLES + 3), kind.gate_groups()),
+            of_input: GateWeights::new(1, scales(PEEPHOLES + 1), &[1]),
+            of_state: GateWeights::new(2, scales(PEEPHOLES + 3), kind.gate_groups()),
         })
     }
 
-    fn sizes(&self, inputs: &dyn Inputs) -> Result<Sizes> {
+    fn sizes(&self, inputs: &dyn Inputs) -> Result<LayerSizes> {
         let (x, dtype) = (inputs.shape(0)?, inputs.dtype(0)?);
         ensure!(x.len() == 3, "its input must have 3 axes, not shape {x:?}");
         let (directions, width) = (self.reversals.len(), self.of_state.shape(inputs)?[2]);
@@ -79,12 +79,12 @@ impl Recurrence {
         }
         let lengths = if inputs.has(LENGTHS) { inputs.dtype(LENGTHS)? } else { DType::Int32 };
         ensure!(lengths == DType::Int32, "its sequence lengths must be int32, not {lengths}");
-        Ok(Sizes { steps: x[0], directions, batch, width })
+        Ok(LayerSizes { steps: x[0], directions, batch, width })
     }
 
     /// No value depends on it, as each sum has one order.
-    fn division(&self, ctx: &Context, sizes: Sizes) -> Division {
-        let (Sizes { steps, directions, batch, width }, gates) = (sizes, self.kind.gates());
+    fn division(&self, ctx: &Context, sizes: LayerSizes) -> SequenceDivision {
+        let (LayerSizes { steps, directions, batch, width }, gates) = (sizes, self.kind.gates());
         let work = [steps, batch, width, width].into_iter().fold(gates, usize::saturating_mul);
         let (threads, rows) = match self.of_state.are_bytes() {
             // The whole batch shares a scale, and each product divides itself.
@@ -92,24 +92,32 @@ impl Recurrence {
             false => {
                 let threads = ctx.pool().threads().min(work / THREAD_WORK * directions).max(1);
                 let parts = threads.div_ceil(directions);
-                let rounds = batch.div_ceil(parts * Affine::MOST_ROWS).max(1);
+                let rounds = batch.div_ceil(parts * Projection::MOST_ROWS).max(1);
                 (threads, batch.div_ceil(parts * rounds))
             }
         };
         let tasks = batch.div_ceil(rows.max(1));
         let lane_len = rows.saturating_mul(width).saturating_mul(gates + 1);
-        Division { rows, tasks, lanes: threads.min(tasks.saturating_mul(directions)), lane_len }
+        SequenceDivision {
+            rows,
+            tasks,
+            lanes: threads.min(tasks.saturating_mul(directions)),
+            lane_len,
+        }
     }
 
     /// The shape of the final hidden state, and that of the final memory.
-    fn state_shapes(&self, Sizes { directions, batch, width, .. }: Sizes) -> [[usize; 3]; 2] {
-        let has_memory = matches!(self.kind, Kind::Lstm { .. });
+    fn state_shapes(
+        &self,
+        LayerSizes { directions, batch, width, .. }: LayerSizes,
+    ) -> [[usize; 3]; 2] {
+        let has_memory = matches!(self.kind, CellKind::Lstm { .. });
         [width, if has_memory { width } else { 0 }].map(|width| [directions, batch, width])
     }
 
     /// The history if it is wanted, and the final states.
-    fn compute<T: Float>(&self, ctx: &Context, call: &Call) -> Result<[Option<Tensor>; 3]> {
-        let sizes @ Sizes { steps, directions, batch, width } = self.sizes(call)?;
+    fn compute<T: CellFloat>(&self, ctx: &Context, call: &NodeCall) -> Result<[Option<Tensor>; 3]> {
+        let sizes @ LayerSizes { steps, directions, batch, width } = self.sizes(call)?;
         let elements = |index| call.optional(index).map(|it| it.and_then(Tensor::as_bytes));
         let lengths = elements(LENGTHS)?.filter(|_| batch > 0).map(bytemuck::cast_slice::<_, i32>);
         let peepholes = elements(PEEPHOLES)?.map(bytemuck::cast_slice::<_, T>);
@@ -133,7 +141,7 @@ impl Recurrence {
         let history =
             call.wants(0).then(|| ctx.uninit(T::DTYPE, &[steps, directions, batch, width]));
         let mut history = history.transpose()?;
-        let Division { rows, tasks, lanes, lane_len } = self.division(ctx, sizes);
+        let SequenceDivision { rows, tasks, lanes, lane_len } = self.division(ctx, sizes);
         let mut scratch = ctx.scratch::<T>(lanes.saturating_mul(lane_len))?;
         let projected: SmallVec<[_; 2]> =
             of_input.iter().map(|it| it.apply(ctx, call.input(0)?)).collect::<Result<_>>()?;
@@ -178,7 +186,7 @@ impl Recurrence {
     }
 
     /// What the product of one step is charged.
-    fn step_bytes(&self, ctx: &Context, inputs: &dyn Inputs, sizes: Sizes) -> Result<u64> {
+    fn step_bytes(&self, ctx: &Context, inputs: &dyn Inputs, sizes: LayerSizes) -> Result<u64> {
         if !self.of_state.are_bytes() || sizes.steps == 0 {
             return Ok(0);
         }
@@ -193,7 +201,7 @@ impl Recurrence {
 }
 
 impl Operator for Recurrence {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let outputs = match call.dtype(0)? {
             DType::Float64 => self.compute::<f64>(ctx, call)?,
             _ => self.compute::<f32>(ctx, call)?,
@@ -207,8 +215,8 @@ impl Operator for Recurrence {
         Ok(())
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
-        let sizes @ Sizes { steps, directions, batch, width } = self.sizes(plan)?;
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
+        let sizes @ LayerSizes { steps, directions, batch, width } = self.sizes(plan)?;
         let (dtype, gates, depth) = (plan.dtype(0)?, self.kind.gates(), plan.shape(0)?[2]);
         match plan.wants(0) {
             true => plan.output(dtype, &[steps, directions, batch, width])?,
@@ -222,7 +230,7 @@ impl Operator for Recurrence {
             plan.charge(kept);
             passing = passing.max(packing);
         }
-        let Division { lanes, lane_len, .. } = self.division(ctx, sizes);
+        let SequenceDivision { lanes, lane_len, .. } = self.division(ctx, sizes);
         plan.scratch(lane_len.saturating_mul(lanes * dtype.size()));
         let projecting = self.of_input.scratch(ctx, plan, plan.operand(0)?)?;
         plan.charge(projecting.max(passing));

@@ -6,13 +6,13 @@ use std::ops::Range;
 use tensorscope_base::Result;
 use tensorscope_core::{Context, SharedSlice};
 
-use super::cell::{Cell, Kind, combine};
-use super::function::Float;
-use super::weights::Affine;
+use super::cell::{Cell, CellKind, combine};
+use super::function::CellFloat;
+use super::weights::Projection;
 
 /// The lengths of a layer's axes.
 #[derive(Clone, Copy)]
-pub struct Sizes {
+pub struct LayerSizes {
     pub steps: usize,
     pub directions: usize,
     pub batch: usize,
@@ -22,8 +22,8 @@ pub struct Sizes {
 
 /// One task. Sequences do not affect each other, so it never waits for another.
 pub struct Sweep<'a, T> {
-    pub kind: Kind,
-    pub sizes: Sizes,
+    pub kind: CellKind,
+    pub sizes: LayerSizes,
     pub direction: usize,
     pub is_reversed: bool,
     /// Those that each step may use.
@@ -33,7 +33,7 @@ pub struct Sweep<'a, T> {
     pub lengths: Option<&'a [i32]>,
     pub cell: Cell<'a, T>,
     /// What takes the state to the sums of each group of gates.
-    pub affines: &'a [Affine<'a>],
+    pub affines: &'a [Projection<'a>],
     /// What the input gives the gates: `[steps, batch, gates * width]`.
     pub projected: &'a [T],
     /// The states of its sequences. Only an LSTM has memory.
@@ -43,13 +43,14 @@ pub struct Sweep<'a, T> {
     pub history: Option<SharedSlice<'a, T>>,
 }
 
-impl<'a, T: Float> Sweep<'a, T> {
+impl<'a, T: CellFloat> Sweep<'a, T> {
     /// `scratch` has room for one gate more than the kind has, for each sequence.
     ///
     /// # Safety
     /// No other thread may use the history of these sequences in this direction.
     pub unsafe fn run(mut self, ctx: &Context, scratch: &mut [T]) -> Result<()> {
-        let (Sizes { steps, directions, batch, width }, progress) = (self.sizes, ctx.progress());
+        let (LayerSizes { steps, directions, batch, width }, progress) =
+            (self.sizes, ctx.progress());
         let longest = (0..self.sequences.len()).map(|row| self.length(row)).max().unwrap_or(0);
         for step in 0..steps {
             progress.advance(self.hidden.len().saturating_mul(width))?;
@@ -86,14 +87,14 @@ impl<'a, T: Float> Sweep<'a, T> {
         for (row, sums) in sums.chunks_exact_mut(gates * width).enumerate() {
             let Some(projected) = self.projected(row, step) else { continue };
             match self.kind {
-                Kind::Plain => cell.plain(sums, projected, self.states(row)[0]),
-                Kind::Gru { .. } => cell.open_gates(sums, projected),
-                Kind::Lstm { couples_gates } => {
+                CellKind::Plain => cell.plain(sums, projected, self.states(row)[0]),
+                CellKind::Gru { .. } => cell.open_gates(sums, projected),
+                CellKind::Lstm { couples_gates } => {
                     cell.lstm(couples_gates, sums, projected, self.states(row));
                 }
             }
         }
-        let Kind::Gru { resets_sums } = self.kind else { return Ok(()) };
+        let CellKind::Gru { resets_sums } = self.kind else { return Ok(()) };
 
         let reset = |rows: &mut [T]| {
             for (row, gates) in zip(rows.chunks_exact_mut(width), sums.chunks_exact(2 * width)) {

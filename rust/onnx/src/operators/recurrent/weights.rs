@@ -5,50 +5,50 @@ use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, SharedSlice, Tensor};
 use tensorscope_kernels::gemm::{self, Gemm, Left, Panels, Strided};
 use tensorscope_ops::Operand;
-use tensorscope_ops::nn::{self, Epilogue, Weight};
+use tensorscope_ops::nn::{self, LinearEpilogue, Weight};
 use tensorscope_ops::product::{ByteWeight, PackedWeight, WeightShape};
 use tensorscope_ops::views::{pick, transpose};
 
-use super::function::Float;
-use crate::operator::{Call, Constants, Inputs};
+use super::function::CellFloat;
+use crate::operator::{Constants, Inputs, NodeCall};
 use crate::operators::dense::DynamicLinear;
 
 /// `W` or `R`. Floats are `[directions, gates * width, inputs]`, and bytes have the last two axes
 /// the other way round.
-pub struct Weights {
+pub struct GateWeights {
     index: usize,
     /// If it is bytes, the index of its scales. Its zero points follow them.
     scales: Option<usize>,
     /// How many gates each of a direction's matrices has.
     groups: &'static [usize],
-    packed: Option<(Stored, Matrices)>,
+    packed: Option<(StoredInput, Matrices)>,
 }
 
 /// What a node's input was.
 #[derive(Clone, Copy)]
-struct Stored {
+struct StoredInput {
     dtype: DType,
     shape: [usize; 3],
 }
 
 /// By direction, and then by group of gates.
-pub type Matrices = SmallVec<[Matrix; 4]>;
+pub type Matrices = SmallVec<[PackedMatrix; 4]>;
 
 #[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "a box would be an allocation to charge")]
-pub enum Matrix {
+pub enum PackedMatrix {
     Floats { packed: PackedWeight, panels: Tensor },
     Bytes(ByteWeight),
 }
 
 /// `x * matrix + bias`.
-pub struct Affine<'a> {
-    matrix: &'a Matrix,
+pub struct Projection<'a> {
+    matrix: &'a PackedMatrix,
     scales: Option<Tensor>,
     bias: Option<Tensor>,
 }
 
-impl Stored {
+impl StoredInput {
     fn new(operand: Operand) -> Result<Self> {
         let shape = operand.shape().try_into();
         ensure!(shape.is_ok(), "its weight, {operand}, must have 3 axes");
@@ -56,7 +56,7 @@ impl Stored {
     }
 }
 
-impl Weights {
+impl GateWeights {
     pub fn new(index: usize, scales: Option<usize>, groups: &'static [usize]) -> Self {
         Self { index, scales, groups, packed: None }
     }
@@ -88,10 +88,10 @@ impl Weights {
         given.map_or(Ok(()), |it| check_parameters(it, directions, outputs))
     }
 
-    fn stored(&self, inputs: &dyn Inputs) -> Result<Stored> {
+    fn stored(&self, inputs: &dyn Inputs) -> Result<StoredInput> {
         match &self.packed {
             Some((stored, _)) => Ok(*stored),
-            None => Stored::new(inputs.operand(self.index)?),
+            None => StoredInput::new(inputs.operand(self.index)?),
         }
     }
 
@@ -99,7 +99,7 @@ impl Weights {
     pub fn prepare(&mut self, ctx: &Context, constants: &mut Constants) -> Result<()> {
         let zero_points = self.scales.map(|scales| scales + 1);
         let Some(weight) = constants.get(self.index) else { return Ok(()) };
-        let stored = Stored::new(weight.into())?;
+        let stored = StoredInput::new(weight.into())?;
         if weight.size() == 0 || !constants.are_known(zero_points.as_slice()) {
             return Ok(());
         }
@@ -112,7 +112,7 @@ impl Weights {
     }
 
     /// The matrices, which are packed for this run if they were not at load.
-    pub fn matrices(&self, ctx: &Context, call: &Call) -> Result<Matrices> {
+    pub fn matrices(&self, ctx: &Context, call: &NodeCall) -> Result<Matrices> {
         if let Some((_, matrices)) = &self.packed {
             return Ok(matrices.clone());
         }
@@ -126,12 +126,17 @@ impl Weights {
         for direction in 0..directions {
             let whole = pick(weight, 0, direction)?;
             if self.are_bytes() {
-                matrices.push(Matrix::Bytes(ByteWeight::pack(ctx, &transpose(&whole)?, is_kept)?));
+                matrices.push(PackedMatrix::Bytes(ByteWeight::pack(
+                    ctx,
+                    &transpose(&whole)?,
+                    is_kept,
+                )?));
                 continue;
             }
             for (first, len) in self.spans(whole.shape()[0]) {
                 let packed = PackedWeight::of_floats(ctx, &whole.narrow(0, first, len)?)?;
-                matrices.push(Matrix::Floats { panels: packed.clone().into_tensor(), packed });
+                matrices
+                    .push(PackedMatrix::Floats { panels: packed.clone().into_tensor(), packed });
             }
         }
         Ok(matrices)
@@ -149,17 +154,17 @@ impl Weights {
     /// Each matrix with its scales, and its part of `biases`, which are `[directions, outputs]`.
     pub fn affines<'a>(
         &self,
-        call: &Call,
+        call: &NodeCall,
         matrices: &'a Matrices,
         biases: Option<&Tensor>,
-    ) -> Result<SmallVec<[Affine<'a>; 4]>> {
+    ) -> Result<SmallVec<[Projection<'a>; 4]>> {
         let [directions, outputs, _] = self.shape(call)?;
         let scales = self.scales.map(|index| call.input(index)).transpose()?;
         let spans = (0..directions).flat_map(|it| self.spans(outputs).map(move |span| (it, span)));
         let affine = |(matrix, (direction, (first, len)))| {
             let bias =
                 biases.map(|it| pick(it, 0, direction)?.narrow(0, first, len)).transpose()?;
-            Ok(Affine {
+            Ok(Projection {
                 matrix,
                 scales: scales.map(|it| pick(it, 0, direction)).transpose()?,
                 bias,
@@ -180,10 +185,10 @@ impl Weights {
         Ok([kept.saturating_mul(directions as u64), passing])
     }
 
-    /// What [`Affine::apply`] is charged beyond its result, where a direction has one matrix.
+    /// What [`Projection::apply`] is charged beyond its result, where a direction has one matrix.
     pub fn scratch(&self, ctx: &Context, inputs: &dyn Inputs, x: Operand) -> Result<u64> {
         let outputs = self.shape(inputs)?[1];
-        let epilogue = Epilogue::default();
+        let epilogue = LinearEpilogue::default();
         let scratch = |weight: &WeightShape| match self.are_bytes() {
             true => DynamicLinear { x, epilogue }.scratch(ctx, weight),
             false => nn::Linear { x, weight: Weight::Described(weight), epilogue }.scratch(ctx),
@@ -225,7 +230,7 @@ fn with_zero_points(
 ) -> Result<Matrices> {
     let directions = matrices.len();
     for (direction, matrix) in matrices.iter_mut().enumerate() {
-        if let (Matrix::Bytes(weight), Some(given)) = (matrix, &given) {
+        if let (PackedMatrix::Bytes(weight), Some(given)) = (matrix, &given) {
             check_parameters(given.shape(), directions, weight.shape().sides()[0])?;
             *weight = weight.with_zero_points(ctx, Some(&pick(given, 0, direction)?))?;
         }
@@ -233,7 +238,7 @@ fn with_zero_points(
     Ok(matrices)
 }
 
-impl Matrix {
+impl PackedMatrix {
     fn shape(&self) -> &WeightShape {
         match self {
             Self::Floats { packed, .. } => packed.shape(),
@@ -242,18 +247,21 @@ impl Matrix {
     }
 }
 
-impl Affine<'_> {
+impl Projection<'_> {
     /// The most rows for [`Self::write`]. The kernels widen half floats for so many in registers.
     pub const MOST_ROWS: usize = 4 * Gemm::TILE_ROWS;
 
     /// The product with any number of rows, on any number of threads.
     pub fn apply(&self, ctx: &Context, x: &Tensor) -> Result<Tensor> {
-        let epilogue = Epilogue { bias: self.bias.as_ref().map(Into::into), ..Epilogue::default() };
+        let epilogue = LinearEpilogue {
+            bias: self.bias.as_ref().map(Into::into),
+            ..LinearEpilogue::default()
+        };
         match self.matrix {
-            Matrix::Floats { packed, .. } => {
+            PackedMatrix::Floats { packed, .. } => {
                 nn::Linear { x: x.into(), weight: Weight::Packed(packed), epilogue }.run(ctx)
             }
-            Matrix::Bytes(weight) => {
+            PackedMatrix::Bytes(weight) => {
                 let scales = self.scales.as_ref().expect("bytes have scales");
                 DynamicLinear { x: x.into(), epilogue }.run(ctx, weight, scales)
             }
@@ -261,7 +269,7 @@ impl Affine<'_> {
     }
 
     /// The product for one step, on up to so many threads. With floats it allocates nothing.
-    pub fn write<T: Float>(
+    pub fn write<T: CellFloat>(
         &self,
         ctx: &Context,
         threads: usize,
@@ -272,7 +280,7 @@ impl Affine<'_> {
         const THREAD_WORK: usize = 1 << 17;
         let [outputs, depth] = self.matrix.shape().sides();
         let rows = x.len() / depth;
-        let Matrix::Floats { panels, .. } = self.matrix else {
+        let PackedMatrix::Floats { panels, .. } = self.matrix else {
             sums.copy_from_slice(self.apply(ctx, &ctx.tensor(x, &[rows, depth])?)?.data());
             return Ok(());
         };

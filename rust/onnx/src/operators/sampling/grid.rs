@@ -3,14 +3,14 @@
 use tensorscope_base::{Element, Result, ensure};
 use tensorscope_core::{Context, Dims, Tensor, shape};
 
-use super::{Images, MOST_AXES, Taps, pixels};
-use crate::operator::{Call, Composite, Inputs, Operator, Plan, Spec, Steps};
-use crate::operators::formula::{Real, elements, with_real};
+use super::{Images, MOST_AXES, SampleTaps, pixels};
+use crate::operator::{Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps};
+use crate::operators::formula::{WidenedFloat, elements, with_real};
 
 /// The pixels of input 0 at the points in input 1, whose coordinates run from -1 to 1 and begin
 /// with that of the last axis.
 pub struct GridSample {
-    interpolation: Interpolation,
+    interpolation: GridInterpolation,
     outside: Outside,
     /// Whether -1 and 1 are the centres of the outermost pixels, and not their edges.
     aligns_corners: bool,
@@ -18,7 +18,7 @@ pub struct GridSample {
 
 /// The discriminant is the number of taps along an axis.
 #[derive(Clone, Copy)]
-enum Interpolation {
+enum GridInterpolation {
     Nearest = 1,
     Linear = 2,
     Cubic = 4,
@@ -35,12 +35,12 @@ enum Outside {
 impl GridSample {
     pub fn new(spec: &Spec) -> Result<Self> {
         let interpolations = [
-            ("linear", Interpolation::Linear),
-            ("nearest", Interpolation::Nearest),
-            ("cubic", Interpolation::Cubic),
+            ("linear", GridInterpolation::Linear),
+            ("nearest", GridInterpolation::Nearest),
+            ("cubic", GridInterpolation::Cubic),
             // Their names before opset 20.
-            ("bilinear", Interpolation::Linear),
-            ("bicubic", Interpolation::Cubic),
+            ("bilinear", GridInterpolation::Linear),
+            ("bicubic", GridInterpolation::Cubic),
         ];
         let outsides = [
             ("zeros", Outside::Zeros),
@@ -74,7 +74,7 @@ impl GridSample {
     /// The index that a position along an axis stands for.
     fn resolve(&self, position: i64, len: usize) -> Option<usize> {
         let last = len.checked_sub(1)? as i64;
-        Taps::inside(position, len).or_else(|| match self.outside {
+        SampleTaps::inside(position, len).or_else(|| match self.outside {
             Outside::Zeros => None,
             Outside::Border => Some(position.clamp(0, last) as usize),
             Outside::Reflection => {
@@ -86,7 +86,7 @@ impl GridSample {
         })
     }
 
-    fn taps<T: Real>(&self, coordinate: T, len: usize) -> Taps {
+    fn taps<T: WidenedFloat>(&self, coordinate: T, len: usize) -> SampleTaps {
         // The dtype's own rounding decides which pixel is the nearest.
         let [one, two, length] = [1.0, 2.0, len as f64].map(f64::cast::<T>);
         let position = match self.aligns_corners {
@@ -99,23 +99,25 @@ impl GridSample {
         let position = position.unwrap_or(first_edge);
         let resolve = |at| self.resolve(at, len);
         match self.interpolation {
-            Interpolation::Nearest => Taps::new(position.round_ties_even(), &[1.0], resolve),
-            Interpolation::Linear => Taps::linear(position, resolve),
-            Interpolation::Cubic => {
+            GridInterpolation::Nearest => {
+                SampleTaps::new(position.round_ties_even(), &[1.0], resolve)
+            }
+            GridInterpolation::Linear => SampleTaps::linear(position, resolve),
+            GridInterpolation::Cubic => {
                 let (below, past) = (position.floor(), position - position.floor());
                 let weights = [past + 1.0, past, 1.0 - past, 2.0 - past].map(cubic_weight);
-                Taps::new(below - 1.0, &weights, resolve)
+                SampleTaps::new(below - 1.0, &weights, resolve)
             }
         }
     }
 
-    fn sample<T: Real>(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<Tensor> {
+    fn sample<T: WidenedFloat>(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<Tensor> {
         let (x, shape) = (inputs.input(0)?, Self::shape(inputs)?);
         let (images, grid) = (Images::<T>::new(x)?, elements::<T>(inputs.input(1)?)?);
         let rank = shape.len() - 2;
         let (lengths, points) = (&x.shape()[1..=rank], shape[1..=rank].iter().product::<usize>());
         pixels(ctx, &shape, self.terms(rank), &|number, pixel, progress| {
-            let mut taps = [Taps::default(); MOST_AXES];
+            let mut taps = [SampleTaps::default(); MOST_AXES];
             let coordinates = grid[number * rank..][..rank].iter().rev();
             for ((taps, &coordinate), &len) in taps.iter_mut().zip(coordinates).zip(lengths) {
                 *taps = self.taps(coordinate, len);
@@ -136,11 +138,11 @@ fn cubic_weight(distance: f64) -> f64 {
 }
 
 impl Operator for GridSample {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(with_real!(call.dtype(0)?, T => self.sample::<T>(ctx, call)?))
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let shape = Self::shape(plan)?;
         plan.terms(self.terms(shape.len() - 2));
         plan.output(plan.dtype(0)?, &shape)

@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Dims, Layout, Tensor};
 
 use crate::operator::Term;
 use crate::operators::elementwise::CHUNK;
-use crate::operators::formula::{Real, elements};
+use crate::operators::formula::{WidenedFloat, elements};
 
 /// The most axes that an image has beside its batch and its channels.
 pub const MOST_AXES: usize = 4;
@@ -22,14 +22,14 @@ pub fn channels_last<'s, 'a>(images: Term<'s, 'a>) -> Result<Term<'s, 'a>> {
 }
 
 /// Fills in a pixel that starts as zeros, given its row-major number.
-type Painter<'a, T> = dyn Fn(usize, &mut [T], &Progress) -> Result<()> + Sync + 'a;
+type PixelFn<'a, T> = dyn Fn(usize, &mut [T], &Progress) -> Result<()> + Sync + 'a;
 
 /// A new tensor whose last axis runs through a pixel, each element of which has about `terms`.
-pub fn pixels<T: Real>(
+pub fn pixels<T: WidenedFloat>(
     ctx: &Context,
     shape: &[usize],
     terms: usize,
-    paint: &Painter<T>,
+    paint: &PixelFn<T>,
 ) -> Result<Tensor> {
     let (mut result, channels) = (ctx.uninit(T::DTYPE, shape)?, shape[shape.len() - 1].max(1));
     let per_task = (4 * CHUNK).div_ceil((channels + SAMPLE_WORK).saturating_mul(terms));
@@ -44,12 +44,12 @@ pub fn pixels<T: Real>(
 
 /// The indices along one axis that a sample draws on, each with its weight.
 #[derive(Clone, Copy, Default)]
-pub struct Taps {
+pub struct SampleTaps {
     items: [(usize, f64); 4],
     len: usize,
 }
 
-impl Taps {
+impl SampleTaps {
     /// Weights for the positions from `first` on. `resolve` gives the index of one, unless it
     /// stands for a zero.
     #[inline]
@@ -88,7 +88,7 @@ pub struct Images<'a, T> {
     strides: Dims,
 }
 
-impl<'a, T: Real> Images<'a, T> {
+impl<'a, T: WidenedFloat> Images<'a, T> {
     pub fn new(x: &'a Tensor) -> Result<Self> {
         let strides = Layout::row_major(x.shape()).strides;
         let strides = strides[..x.rank() - 1].iter().map(|&it| it as usize).collect();
@@ -111,7 +111,7 @@ impl<'a, T: Real> Images<'a, T> {
         &self,
         pixel: &mut [T],
         start: usize,
-        taps: &[Taps],
+        taps: &[SampleTaps],
         scale: f64,
         progress: &Progress,
     ) -> Result<()> {

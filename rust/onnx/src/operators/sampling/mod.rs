@@ -9,7 +9,7 @@ use tensorscope_base::Result;
 use tensorscope_core::Dims;
 
 use self::grid::{AffineGrid, GridSample};
-pub(super) use self::images::{Images, MOST_AXES, Taps, channels_last, pixels};
+pub(super) use self::images::{Images, MOST_AXES, SampleTaps, channels_last, pixels};
 use self::regions::{MaxRoiPool, RoiAlign};
 use super::formula::{widened, widened_from_any};
 use crate::operator::{Composed, Composite, Definition, MICROSOFT, Operator, Spec, Steps};
@@ -25,17 +25,17 @@ pub(super) const DEFINITIONS: &[Definition] = &[
 ];
 
 fn grid_sample(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    widened_from_any(Composed(ChannelsLast(GridSample::new(spec)?)))
+    widened_from_any(Composed(WithChannelsLast(GridSample::new(spec)?)))
 }
 
 fn sampler(kernel: impl Operator) -> Result<Box<dyn Operator>> {
-    widened(Composed(ChannelsLast(kernel)))
+    widened(Composed(WithChannelsLast(kernel)))
 }
 
 /// Gives a kernel input 0 with its channels last, and moves those of the result back.
-struct ChannelsLast<T>(T);
+struct WithChannelsLast<T>(T);
 
-impl<T: Operator> Composite for ChannelsLast<T> {
+impl<T: Operator> Composite for WithChannelsLast<T> {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let inputs = [Some(channels_last(steps.take(0)?)?), steps.optional(1)?, steps.optional(2)?];
         let result = steps.apply(&self.0, inputs)?;

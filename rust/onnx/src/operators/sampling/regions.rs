@@ -6,10 +6,10 @@ use tensorscope_base::{Element, Result, bail, ensure};
 use tensorscope_core::{Context, Tensor};
 
 use super::images::SAMPLE_WORK;
-use super::{Images, Taps, pixels};
-use crate::operator::{Call, Inputs, Operator, Plan, Spec};
+use super::{Images, SampleTaps, pixels};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec};
 use crate::operators::dense::float;
-use crate::operators::formula::{Real, elements, elements_as, positive, with_real};
+use crate::operators::formula::{WidenedFloat, elements, elements_as, positive, with_real};
 
 /// What both operators have: images in input 0, and a row for each region in input 1.
 struct Bins {
@@ -51,7 +51,7 @@ fn image_number(index: i64, images: &Tensor) -> Result<usize> {
 }
 
 /// Keeps the larger of each element of `pixel` and of `weight` times `source`.
-fn raise<T: Real>(pixel: &mut [T], source: &[T], weight: T) {
+fn raise<T: WidenedFloat>(pixel: &mut [T], source: &[T], weight: T) {
     for (largest, &element) in pixel.iter_mut().zip(source) {
         *largest = if weight * element > *largest { weight * element } else { *largest };
     }
@@ -78,19 +78,19 @@ struct Samples<T> {
     len: usize,
 }
 
-impl<T: Real> Samples<T> {
+impl<T: WidenedFloat> Samples<T> {
     /// A sample that is over a pixel outside the image has no taps, and so counts as zero.
-    fn taps_of(&self, index: usize) -> Taps {
+    fn taps_of(&self, index: usize) -> SampleTaps {
         let [middle, count] = [index as f64 + 0.5, self.count as f64].map(f64::cast::<T>);
         let position: f64 = (self.start + middle * self.extent / count).cast();
         if self.len == 0 || !(-1.0..=self.len as f64).contains(&position) {
-            return Taps::default();
+            return SampleTaps::default();
         }
         let last = self.len - 1;
-        Taps::linear(position.clamp(0.0, last as f64), |at| Some(last.min(at as usize)))
+        SampleTaps::linear(position.clamp(0.0, last as f64), |at| Some(last.min(at as usize)))
     }
 
-    fn taps(&self) -> impl Iterator<Item = Taps> {
+    fn taps(&self) -> impl Iterator<Item = SampleTaps> {
         self.candidates.clone().map(|index| self.taps_of(index))
     }
 
@@ -130,7 +130,13 @@ impl RoiAlign {
     }
 
     /// The samples of bin number `bin` of those between two edges.
-    fn samples<T: Real>(&self, edges: [T; 2], axis: usize, bin: usize, len: usize) -> Samples<T> {
+    fn samples<T: WidenedFloat>(
+        &self,
+        edges: [T; 2],
+        axis: usize,
+        bin: usize,
+        len: usize,
+    ) -> Samples<T> {
         let shift: T = if self.is_half_pixel { 0.5 } else { 0.0 }.cast();
         let [low, high] = edges.map(|edge| edge * self.bins.scale.cast() - shift);
         let is_widened = !self.is_half_pixel && high - low < 1.0.cast();
@@ -148,7 +154,7 @@ impl RoiAlign {
         Samples { start, extent, count, candidates, len }
     }
 
-    fn pool<T: Real>(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<Tensor> {
+    fn pool<T: WidenedFloat>(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<Tensor> {
         let (x, shape) = (inputs.input(0)?, self.shape(inputs)?);
         let images = Images::<T>::new(x)?;
         // Each region is two corners, and each corner is across and then down.
@@ -186,11 +192,11 @@ impl RoiAlign {
 }
 
 impl Operator for RoiAlign {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(with_real!(call.dtype(0)?, T => self.pool::<T>(ctx, call)?))
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let shape = self.shape(plan)?;
         let samples = plan.shape(0)?[1..3].iter().map(|&len| self.most_samples(len));
         plan.terms(samples.fold(4, usize::saturating_mul));
@@ -214,7 +220,13 @@ impl MaxRoiPool {
     }
 
     /// The pixels of bin number `bin` of those between two edges.
-    fn reach<T: Real>(&self, edges: [T; 2], axis: usize, bin: usize, len: usize) -> Range<usize> {
+    fn reach<T: WidenedFloat>(
+        &self,
+        edges: [T; 2],
+        axis: usize,
+        bin: usize,
+        len: usize,
+    ) -> Range<usize> {
         let [low, high] = edges.map(|edge| (edge * self.0.scale.cast()).cast::<f64>().round());
         let extent = (high - low + 1.0).max(1.0).cast::<T>() / (self.0.counts[axis] as f64).cast();
         let [start, end] =
@@ -222,7 +234,7 @@ impl MaxRoiPool {
         len.min((low + start.floor()) as usize)..len.min((low + end.ceil()) as usize)
     }
 
-    fn pool<T: Real>(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<Tensor> {
+    fn pool<T: WidenedFloat>(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<Tensor> {
         let (x, shape) = (inputs.input(0)?, self.0.shape(inputs, 5)?);
         let images = Images::<T>::new(x)?;
         let regions = elements_as::<T, _>(inputs.input(1)?, [shape[0], 5])?;
@@ -247,11 +259,11 @@ impl MaxRoiPool {
 }
 
 impl Operator for MaxRoiPool {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(with_real!(call.dtype(0)?, T => self.pool::<T>(ctx, call)?))
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let shape = self.0.shape(plan, 5)?;
         plan.terms(plan.shape(0)?[1..3].iter().product());
         plan.output(plan.dtype(0)?, &shape)

@@ -1,9 +1,9 @@
-//! `DFT` and `STFT`, which cut their input into rows for a [`Transform`].
+//! `DFT` and `STFT`, which cut their input into rows for a [`SignalTransform`].
 
 use tensorscope_base::{Result, bail, ensure};
 use tensorscope_core::{Dims, Layout, shape};
 
-use super::transform::Transform;
+use super::transform::SignalTransform;
 use crate::operator::{Composite, Spec, Steps};
 
 /// An input that is a positive integer, unless it is left out.
@@ -42,7 +42,7 @@ impl Composite for Dft {
         let given = shape[axis];
         let usual = if is_inverse && is_one_sided { 2 * given.saturating_sub(1) } else { given };
         let len = length(steps, 1, "length")?.unwrap_or(usual);
-        let transform = Transform { len, is_inverse, is_one_sided };
+        let transform = SignalTransform { len, is_inverse, is_one_sided };
         let mut order: Dims = (0..shape.len()).collect();
         order.swap(axis, shape.len() - 2);
         let rows = x.narrow(axis, 0, given.min(transform.most_inputs()))?.permute(&order)?;
@@ -81,7 +81,7 @@ impl Composite for Stft {
         if let Some(window) = window {
             frames = frames.times(window.reshape(&[len, 1])?)?;
         }
-        let transform = Transform { len, is_inverse: false, is_one_sided: self.is_one_sided };
+        let transform = SignalTransform { len, is_inverse: false, is_one_sided: self.is_one_sided };
         steps.output(0, frames.then(&transform)?)
     }
 }

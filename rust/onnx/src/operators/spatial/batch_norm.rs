@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Element, Result, bail, with_element};
 use tensorscope_core::{Context, Layout, Tensor};
 use tensorscope_ops::spatial::{Statistics, batch_norm, batch_norm_scratch_bytes, result_layout};
 
-use crate::operator::{Call, Inputs, Operator, Plan, Spec};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec};
 
 const MEAN: usize = 3;
 const VARIANCE: usize = 4;
@@ -53,7 +53,7 @@ impl BatchNorm {
     }
 
     /// One of inputs 1 to 4, with an element for each channel.
-    fn parameter(&self, call: &Call, index: usize) -> Result<Tensor> {
+    fn parameter(&self, call: &NodeCall, index: usize) -> Result<Tensor> {
         let given = call.input(index)?;
         match self.is_spatial {
             true => Ok(given.clone()),
@@ -115,7 +115,7 @@ fn blend(ctx: &Context, given: &Tensor, current: &Tensor, momentum: f64) -> Resu
 }
 
 impl Operator for BatchNorm {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let input = call.input(0)?.clone();
         let x = input.with_layout(self.with_channels(input.layout())?)?;
         let [weight, bias, mean, variance] =
@@ -145,7 +145,7 @@ impl Operator for BatchNorm {
         Ok(())
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, layout) = (plan.dtype(0)?, plan.layout(0)?);
         let channels = self.with_channels(layout)?.shape[1];
         plan.output_laid_out(dtype, result_layout(layout, &layout.shape))?;

@@ -6,12 +6,12 @@ use tensorscope_core::{Context, Layout, Tensor, shape};
 use tensorscope_ops::elementwise::{BinaryOp, binary, binary_in_place};
 use tensorscope_ops::nn::{Activation, activate_in_place};
 use tensorscope_ops::spatial::{
-    Convolution, Filter, FilterShape, Fused, Padding, Sliding, channels_last,
+    Convolution, ConvolutionEpilogue, Filter, FilterShape, Padding, Sliding, channels_last,
 };
 
 use super::many_axes::{KERNEL_RANK, ManyAxes};
 use super::{ConvInteger, WindowAttributes};
-use crate::operator::{Call, Constants, Inputs, Operator, Plan, Spec};
+use crate::operator::{Constants, Inputs, NodeCall, NodePlan, Operator, Spec};
 
 /// A convolution of input 0, to which the [residual](Self::RESIDUAL) is added, and which is then
 /// clamped, and then activated.
@@ -113,7 +113,7 @@ impl Conv {
     }
 
     /// Takes the fused steps one by one.
-    fn finish(&self, ctx: &Context, call: &mut Call, mut sums: Tensor) -> Result<()> {
+    fn finish(&self, ctx: &Context, call: &mut NodeCall, mut sums: Tensor) -> Result<()> {
         if let Some(residual) = call.optional(Self::RESIDUAL)? {
             sums = binary(ctx, BinaryOp::Add, &sums, residual)?;
         }
@@ -127,7 +127,7 @@ impl Conv {
         call.output(sums)
     }
 
-    fn plan_finish(plan: &mut Plan, shape: &[usize]) -> Result<()> {
+    fn plan_finish(plan: &mut NodePlan, shape: &[usize]) -> Result<()> {
         let dtype = plan.dtype(0)?;
         if !plan.has(Self::RESIDUAL) {
             return plan.output(dtype, shape);
@@ -146,7 +146,7 @@ fn check_dtypes(inputs: &dyn Inputs, dtype: DType) -> Result<()> {
 }
 
 impl Operator for Conv {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let input = |window| call.input(0)?.with_layout(self.input(call, window)?);
         if let Some(convolution) = self.many_axes(ctx, call)? {
             let (weight, bias) = (call.input(Self::WEIGHT)?, call.optional(Self::BIAS)?);
@@ -163,14 +163,19 @@ impl Operator for Conv {
         let (convolution, is_apart) = self.check(filter.shape(), call)?;
         let x = input(filter.shape().window())?;
         if is_apart {
-            return self.finish(ctx, call, convolution.run(ctx, &x, filter, Fused::default())?);
+            return self.finish(
+                ctx,
+                call,
+                convolution.run(ctx, &x, filter, ConvolutionEpilogue::default())?,
+            );
         }
         let residual = call.optional(Self::RESIDUAL)?;
-        let fused = Fused { residual, clamp: self.clamp, activation: self.activation };
+        let fused =
+            ConvolutionEpilogue { residual, clamp: self.clamp, activation: self.activation };
         call.output(convolution.run(ctx, &x, filter, fused)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         if let Some(convolution) = self.many_axes(ctx, plan)? {
             convolution.plan(plan)?;
             return Self::plan_finish(plan, &convolution.shape);

@@ -5,10 +5,12 @@ use tensorscope_base::{Element, Result, ensure};
 use tensorscope_core::{Context, Dims};
 
 use super::WindowAttributes;
-use super::placement::Placement;
-use crate::operator::{Call, Composed, Composite, Definition, Inputs, Ints, Operator, Plan, Steps};
+use super::placement::WindowPlacement;
+use crate::operator::{
+    Composed, Composite, Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Steps,
+};
 use crate::operators::formula::{elements, positive, widened, with_real};
-use crate::operators::sampling::{Images, MOST_AXES, Taps, channels_last, pixels};
+use crate::operators::sampling::{Images, MOST_AXES, SampleTaps, channels_last, pixels};
 
 pub const DEFINITIONS: &[Definition] = &[Definition::new("DeformConv", 19, 3..=5, |spec| {
     widened(Composed(DeformConv {
@@ -74,7 +76,7 @@ impl Composite for DeformConv {
 
 /// The pixel under each tap of each window, given the images, the offsets and the mask.
 struct Patches {
-    axes: SmallVec<[Placement; 3]>,
+    axes: SmallVec<[WindowPlacement; 3]>,
     /// The windows in an image, and the taps in a window.
     windows: usize,
     area: usize,
@@ -88,7 +90,7 @@ impl Patches {
 }
 
 impl Operator for Patches {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, Self { axes, windows, area, groups }) = (call.input(0)?, self);
         let (shape, rank) = (self.shape(x.shape()), axes.len());
         let patches = with_real!(x.dtype(), T => {
@@ -98,11 +100,11 @@ impl Operator for Patches {
                 let (group, tap) = (number % groups, number / groups % area);
                 let (window, image) = (number / groups / area % windows, number / groups / area / windows);
                 let channel = (image * groups + group) * area + tap;
-                let (mut taps, mut rest) = ([Taps::default(); MOST_AXES], [window, tap]);
+                let (mut taps, mut rest) = ([SampleTaps::default(); MOST_AXES], [window, tap]);
                 for (axis, it) in axes.iter().enumerate().rev() {
                     let usual = it.position(rest[0] % it.windows, rest[1] % it.taps);
                     let offset: f64 = offsets[(channel * rank + axis) * windows + window].cast();
-                    taps[axis] = Taps::linear(usual as f64 + offset, |at| Taps::inside(at, it.len));
+                    taps[axis] = SampleTaps::linear(usual as f64 + offset, |at| SampleTaps::inside(at, it.len));
                     rest = [rest[0] / it.windows, rest[1] / it.taps];
                 }
                 let scale = mask.map_or(1.0, |mask| mask[channel * windows + window].cast());
@@ -113,7 +115,7 @@ impl Operator for Patches {
         call.output(patches)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.terms(1 << self.axes.len());
         plan.output(plan.dtype(0)?, &self.shape(plan.shape(0)?))
     }

@@ -9,7 +9,7 @@ use tensorscope_ops::spatial::{
 };
 
 use super::WindowAttributes;
-use crate::operator::{Call, Constants, Inputs, Operator, Plan, Spec};
+use crate::operator::{Constants, Inputs, NodeCall, NodePlan, Operator, Spec};
 use crate::operators::dense::ByteInputs;
 
 /// Either operator.
@@ -93,7 +93,7 @@ impl ConvInteger {
         Convolution::new(filter, &x.shape, &self.window.sliding(filter.window().len())?)
     }
 
-    fn convolve(&self, ctx: &Context, call: &Call) -> Result<Tensor> {
+    fn convolve(&self, ctx: &Context, call: &NodeCall) -> Result<Tensor> {
         let [weight, zero_point] = self.order.right();
         let filter = match &self.packed {
             Some(filter) => filter.giving(self.dtype(call)?),
@@ -117,11 +117,11 @@ impl ConvInteger {
 }
 
 impl Operator for ConvInteger {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(self.convolve(ctx, call)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let shape = &self.filter_shape(ctx, plan)?;
         let convolution = self.convolution(shape, plan)?;
         if self.packed.is_none() {

@@ -6,7 +6,7 @@ use tensorscope_ops::elementwise::{BinaryOp, UnaryOp};
 use tensorscope_ops::spatial::{Padding, Pooling, Resampling};
 
 use super::{WindowAttributes, plan_resampling};
-use crate::operator::{Call, Definition, Inputs, Ints, Operator, Plan, Spec, Term};
+use crate::operator::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Term};
 use crate::operators::dense::float;
 use crate::operators::formula::{formula, positive};
 use crate::operators::reductions::Statistic;
@@ -95,11 +95,11 @@ impl PaddedMeans {
 }
 
 impl Operator for PaddedMeans {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(self.resampling(call)?.run(ctx, call.input(0)?)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let resampling = self.resampling(plan)?;
         plan_resampling(ctx, plan, &resampling)
     }

@@ -7,7 +7,7 @@ use tensorscope_ops::movement;
 use tensorscope_ops::spatial::{Convolution, FilterShape, Padding, Sliding, Surplus};
 
 use super::Conv;
-use crate::operator::Plan;
+use crate::operator::NodePlan;
 
 /// The most axes that the kernels' weights have.
 pub const KERNEL_RANK: usize = 5;
@@ -76,7 +76,7 @@ impl ManyAxes {
     }
 
     /// States all that [`Self::run`] takes beside its result.
-    pub fn plan(&self, plan: &mut Plan) -> Result<()> {
+    pub fn plan(&self, plan: &mut NodePlan) -> Result<()> {
         plan.terms(self.terms());
         if self.dtype == DType::Float64 {
             Ok(())

@@ -20,8 +20,8 @@ use tensorscope_ops::spatial::{Padding, Resampling, Sliding, Surplus, result_lay
 pub use self::batch_norm::BatchNorm;
 pub use self::convolution::Conv;
 pub(crate) use self::integer_convolution::ConvInteger;
-pub(super) use self::pooling::{Pool, Reduction};
-use crate::operator::{Definition, Inputs, Ints, Plan, Spec, built};
+pub(super) use self::pooling::{PoolOperator, PoolReduction};
+use crate::operator::{Definition, Inputs, Ints, NodePlan, Spec, built};
 use crate::operators::dense::ByteInputs;
 
 pub(super) const DEFINITIONS: &[Definition] = &[
@@ -35,13 +35,16 @@ pub(super) const DEFINITIONS: &[Definition] = &[
     }),
     Definition::new("AveragePool", 7, 1..=1, |spec| {
         let counts_padding = spec.flag("count_include_pad", false)?;
-        built(Pool::new(spec, Reduction::Average { counts_padding })?)
+        built(PoolOperator::new(spec, PoolReduction::Average { counts_padding })?)
     }),
-    Definition::new("MaxPool", 1, 1..=1, |spec| built(Pool::new(spec, Reduction::Max)?)).outputs(2),
+    Definition::new("MaxPool", 1, 1..=1, |spec| {
+        built(PoolOperator::new(spec, PoolReduction::Max)?)
+    })
+    .outputs(2),
     Definition::new("GlobalAveragePool", 1, 1..=1, |_| {
-        built(Pool::global(Reduction::Average { counts_padding: false }))
+        built(PoolOperator::global(PoolReduction::Average { counts_padding: false }))
     }),
-    Definition::new("GlobalMaxPool", 1, 1..=1, |_| built(Pool::global(Reduction::Max))),
+    Definition::new("GlobalMaxPool", 1, 1..=1, |_| built(PoolOperator::global(PoolReduction::Max))),
     Definition::new("BatchNormalization", 7, 5..=5, |spec| built(BatchNorm::new(spec)?)).outputs(5),
     Definition::new("Resize", 10, 1..=4, |spec| built(resize::Resize::new(spec)?)),
     Definition::new("Upsample", 7, 1..=2, |spec| built(resize::Resize::upsample(spec)?)),
@@ -190,7 +193,7 @@ fn skipped(len: usize, taps: usize, sliding: Sliding, surplus: Surplus) -> usize
 }
 
 /// States what a resampling of input 0 gives and takes.
-fn plan_resampling(ctx: &Context, plan: &mut Plan, resampling: &Resampling) -> Result<()> {
+fn plan_resampling(ctx: &Context, plan: &mut NodePlan, resampling: &Resampling) -> Result<()> {
     plan.terms(resampling.terms());
     plan.charge(resampling.scratch_bytes(ctx.pool().threads()));
     plan.output_laid_out(plan.dtype(0)?, result_layout(plan.layout(0)?, resampling.shape()))

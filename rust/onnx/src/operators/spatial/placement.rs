@@ -8,7 +8,7 @@ use super::WindowAttributes;
 
 /// The windows along one axis. No sum of a few of these lengths overflows.
 #[derive(Clone, Copy)]
-pub struct Placement {
+pub struct WindowPlacement {
     /// The length of the axis.
     pub len: usize,
     pub windows: usize,
@@ -19,7 +19,7 @@ pub struct Placement {
     pub before: usize,
 }
 
-impl Placement {
+impl WindowPlacement {
     /// The position of a window's tap, which may lie in the padding.
     pub fn position(&self, window: usize, tap: usize) -> i64 {
         (window * self.stride + tap * self.dilation) as i64 - self.before as i64
@@ -28,7 +28,11 @@ impl Placement {
 
 impl WindowAttributes {
     /// The windows of `taps` over an image with these lengths. The padding must be explicit.
-    pub(super) fn place(&self, image: &[usize], taps: &[i64]) -> Result<SmallVec<[Placement; 3]>> {
+    pub(super) fn place(
+        &self,
+        image: &[usize],
+        taps: &[i64],
+    ) -> Result<SmallVec<[WindowPlacement; 3]>> {
         ensure!(image.len() == taps.len(), "a window of {taps:?} does not suit {image:?}");
         let sliding = self.sliding(taps.len())?;
         let pooled = Pooling::new(image, taps, &sliding)?.max(DType::UInt8)?;
@@ -41,7 +45,7 @@ impl WindowAttributes {
             let [taps, stride, dilation, before] =
                 [taps[axis], stride, dilation, before].map(|it| it as usize);
             let (len, windows) = (image[axis], pooled.shape()[axis]);
-            Ok(Placement { len, windows, taps, stride, dilation, before })
+            Ok(WindowPlacement { len, windows, taps, stride, dilation, before })
         };
         (0..taps.len()).map(place).collect()
     }

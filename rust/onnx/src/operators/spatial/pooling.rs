@@ -7,26 +7,26 @@ use tensorscope_ops::spatial::{
 };
 
 use super::{WindowAttributes, plan_resampling};
-use crate::operator::{Call, Inputs, Ints, Operator, Plan, Spec};
+use crate::operator::{Inputs, Ints, NodeCall, NodePlan, Operator, Spec};
 
 #[derive(Clone, Copy)]
-pub enum Reduction {
+pub enum PoolReduction {
     Max,
     Average { counts_padding: bool },
 }
 
-pub struct Pool {
+pub struct PoolOperator {
     /// With no `kernel_shape`, the window is the whole image.
     window: WindowAttributes,
-    reduction: Reduction,
+    reduction: PoolReduction,
     order: IndexOrder,
     /// Whether what a window overhangs a short axis by counts as padding, as it does in ONNX
     /// Runtime before opset 19.
     pads_overhang: bool,
 }
 
-impl Pool {
-    pub fn new(spec: &mut Spec, reduction: Reduction) -> Result<Self> {
+impl PoolOperator {
+    pub fn new(spec: &mut Spec, reduction: PoolReduction) -> Result<Self> {
         let window =
             WindowAttributes { output_shape: Ints::new(), ..WindowAttributes::read(spec)? };
         if window.kernel_shape.is_empty() {
@@ -37,7 +37,7 @@ impl Pool {
         Ok(Self { window, reduction, order, pads_overhang: spec.opset() < 19 })
     }
 
-    pub fn global(reduction: Reduction) -> Self {
+    pub fn global(reduction: PoolReduction) -> Self {
         let window = WindowAttributes::default();
         Self { window, reduction, order: IndexOrder::RowMajor, pads_overhang: false }
     }
@@ -78,8 +78,8 @@ impl Pool {
         }
         let pooling = Pooling::new(shape, window, &sliding)?;
         let resampling = match self.reduction {
-            Reduction::Max => pooling.max(dtype)?,
-            Reduction::Average { counts_padding } => pooling.average(dtype, counts_padding)?,
+            PoolReduction::Max => pooling.max(dtype)?,
+            PoolReduction::Average { counts_padding } => pooling.average(dtype, counts_padding)?,
         };
         if bare_axes.is_empty() {
             return Ok(Checked::Windows(pooling, resampling));
@@ -97,8 +97,8 @@ enum Checked {
     Empty(Dims),
 }
 
-impl Operator for Pool {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+impl Operator for PoolOperator {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (pooling, resampling) = match self.check(call)? {
             Checked::Windows(pooling, resampling) => (pooling, resampling),
             Checked::Empty(shape) => {
@@ -116,7 +116,7 @@ impl Operator for Pool {
         outputs.into_iter().try_for_each(|output| call.output(output))
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let resampling = match self.check(plan)? {
             Checked::Windows(_, resampling) => resampling,
             Checked::Empty(shape) => {

@@ -5,10 +5,10 @@ use tensorscope_base::{DType, Element, Result, Scalar, bail, ensure, with_elemen
 use tensorscope_core::{Context, Dims, shape};
 use tensorscope_ops::elementwise::{BinaryOp, binary_in_place};
 use tensorscope_ops::movement;
-use tensorscope_ops::spatial::{Filtering, Interpolation, Mapping, Resampling, Rounding};
+use tensorscope_ops::spatial::{CoordinateMap, Filtering, Interpolation, Resampling, Rounding};
 
 use super::plan_resampling;
-use crate::operator::{Call, Inputs, Ints, MAX_INTS, Operator, Plan, Spec};
+use crate::operator::{Inputs, Ints, MAX_INTS, NodeCall, NodePlan, Operator, Spec};
 use crate::program::tensor_bytes;
 
 /// `coordinate_transformation_mode`.
@@ -186,32 +186,36 @@ impl Resize {
         })
     }
 
-    fn mapping(&self, input: f64, (length, step): Target, [start, end]: [f64; 2]) -> Mapping {
+    fn mapping(&self, input: f64, (length, step): Target, [start, end]: [f64; 2]) -> CoordinateMap {
         let (unrounded, last) = (input * step[1] / step[0], input - 1.0);
         // ONNX Runtime divides by a `float32` scale, even one that it derives from sizes.
         let is_single = matches!(self.interpolation.filtering, Filtering::Nearest(_));
         let scale = if is_single { [1.0, f64::from((step[1] / step[0]) as f32)] } else { step };
-        let centres = Mapping { is_single, ..Mapping::centres(length, scale) };
-        let constant = |origin| Mapping { origin, ..Mapping::from_start(length, [0.0, 1.0]) };
+        let centres = CoordinateMap { is_single, ..CoordinateMap::centres(length, scale) };
+        let constant =
+            |origin| CoordinateMap { origin, ..CoordinateMap::from_start(length, [0.0, 1.0]) };
         let mapping = match self.coordinates {
             Coordinates::PytorchHalfPixel | Coordinates::AlignCorners if length <= 1 => {
                 constant(0.0)
             }
             Coordinates::Crop if length <= 1 => constant(0.5 * (start + end) * last),
             Coordinates::HalfPixel | Coordinates::PytorchHalfPixel => centres,
-            Coordinates::HalfPixelSymmetric => {
-                Mapping { origin: 0.5 * input * (1.0 - length as f64 / unrounded) - 0.5, ..centres }
+            Coordinates::HalfPixelSymmetric => CoordinateMap {
+                origin: 0.5 * input * (1.0 - length as f64 / unrounded) - 0.5,
+                ..centres
+            },
+            Coordinates::TfHalfPixel => CoordinateMap { origin: 0.0, ..centres },
+            Coordinates::Asymmetric => CoordinateMap { shift: 0.0, origin: 0.0, ..centres },
+            Coordinates::AlignCorners => {
+                CoordinateMap::from_start(length, [last, length as f64 - 1.0])
             }
-            Coordinates::TfHalfPixel => Mapping { origin: 0.0, ..centres },
-            Coordinates::Asymmetric => Mapping { shift: 0.0, origin: 0.0, ..centres },
-            Coordinates::AlignCorners => Mapping::from_start(length, [last, length as f64 - 1.0]),
             Coordinates::Crop => {
                 let step = [(end - start) * last, length as f64 - 1.0];
-                Mapping { origin: start * last, ..Mapping::from_start(length, step) }
+                CoordinateMap { origin: start * last, ..CoordinateMap::from_start(length, step) }
             }
         };
         match self.antialias {
-            true => Mapping { stretch: (step[0] / step[1]).max(1.0), ..mapping },
+            true => CoordinateMap { stretch: (step[0] / step[1]).max(1.0), ..mapping },
             false => mapping,
         }
     }
@@ -230,7 +234,7 @@ fn floats(inputs: &dyn Inputs, index: usize) -> Result<SmallVec<[f64; 8]>> {
 }
 
 impl Operator for Resize {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, resampling) = (call.input(0)?, self.check(call)?);
         let working = self.working_dtype(x.dtype());
         if working == x.dtype() {
@@ -244,7 +248,7 @@ impl Operator for Resize {
         call.output(movement::astype(ctx, &sums, x.dtype())?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, resampling) = (plan.dtype(0)?, self.check(plan)?);
         let working = self.working_dtype(dtype);
         if working == dtype {

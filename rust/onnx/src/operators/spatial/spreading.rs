@@ -9,9 +9,9 @@ use tensorscope_ops::creation;
 use tensorscope_ops::elementwise::{BinaryOp, binary_in_place};
 
 use super::WindowAttributes;
-use super::placement::Placement;
+use super::placement::WindowPlacement;
 use crate::operator::{
-    Call, Composite, Definition, Inputs, Operator, Plan, Steps, built, composed,
+    Composite, Definition, Inputs, NodeCall, NodePlan, Operator, Steps, built, composed,
 };
 use crate::operators::formula::elements;
 
@@ -45,7 +45,7 @@ impl Composite for Col2Im {
 }
 
 /// Makes images from an input whose axes are the batch, the channels, the taps and the windows.
-struct Overlap(SmallVec<[Placement; 3]>);
+struct Overlap(SmallVec<[WindowPlacement; 3]>);
 
 impl Overlap {
     /// The taps in a window.
@@ -80,7 +80,7 @@ impl Overlap {
 }
 
 impl Operator for Overlap {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let x = call.input(0)?;
         let images = creation::full(ctx, Scalar::Bool(false), x.dtype(), &self.shape(x.shape()))?;
         for tap in 0..if x.size() == 0 { 0 } else { self.area() } {
@@ -93,7 +93,7 @@ impl Operator for Overlap {
         call.output(images)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.terms(self.area());
         plan.output(plan.dtype(0)?, &self.shape(plan.shape(0)?))
     }
@@ -130,7 +130,7 @@ impl MaxUnpool {
 }
 
 impl Operator for MaxUnpool {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, shape) = (call.input(0)?, self.shape(call)?);
         let mut result = creation::full(ctx, Scalar::Bool(false), x.dtype(), &shape)?;
         let indices = elements::<i64>(call.input(1)?)?;
@@ -149,7 +149,7 @@ impl Operator for MaxUnpool {
         call.output(result)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(plan.dtype(0)?, &self.shape(plan)?)
     }
 }

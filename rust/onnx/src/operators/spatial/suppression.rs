@@ -5,7 +5,7 @@ use tensorscope_base::{DType, Element, Result, bail, ensure};
 use tensorscope_core::{Context, Scratch, SharedSlice};
 use tensorscope_ops::order::sort_scalars;
 
-use crate::operator::{Call, Inputs, Operator, Plan};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
 
 /// Keeps, for each class of each image, the best boxes that overlap no better one too much.
 pub struct Suppression {
@@ -14,7 +14,7 @@ pub struct Suppression {
 }
 
 /// The boxes that are kept.
-struct Selection {
+struct KeptBoxes {
     /// For each class of each image, how many there are, and then room for the most indices.
     lists: Scratch<usize>,
     list_len: usize,
@@ -23,7 +23,7 @@ struct Selection {
     ranks: Scratch<[usize; 2]>,
 }
 
-impl Selection {
+impl KeptBoxes {
     /// How many there are in all.
     fn count(&self) -> usize {
         self.lists.iter().step_by(self.list_len).sum()
@@ -48,7 +48,7 @@ impl Suppression {
         })
     }
 
-    fn select(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<Selection> {
+    fn select(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<KeptBoxes> {
         let (boxes, scores) = (inputs.input(0)?, inputs.input(1)?);
         let (images, classes, count) = match *scores.shape() {
             [images, classes, count] if boxes.shape() == [images, count, 4] => {
@@ -108,7 +108,7 @@ impl Suppression {
             list[0] = kept;
             Ok(())
         })?;
-        Ok(Selection { lists, list_len, classes, ranks })
+        Ok(KeptBoxes { lists, list_len, classes, ranks })
     }
 }
 
@@ -128,7 +128,7 @@ fn overlap(a: [[f32; 2]; 2], b: [[f32; 2]; 2]) -> f32 {
 }
 
 impl Operator for Suppression {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let selection = self.select(ctx, call)?;
         let mut output = ctx.uninit(DType::Int64, &[selection.count(), 3])?;
         let progress = ctx.progress();
@@ -139,7 +139,7 @@ impl Operator for Suppression {
         call.output(output)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let selection = self.select(ctx, plan)?;
         plan.scratch(size_of_val(&*selection.lists));
         plan.scratch(size_of_val(&*selection.ranks));

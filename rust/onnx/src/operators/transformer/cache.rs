@@ -6,7 +6,7 @@ use tensorscope_base::{DType, Result, Scalar, bail, ensure};
 use tensorscope_core::{Context, Dims, Tensor, shape};
 use tensorscope_ops::movement;
 
-use crate::operator::{Call, Inputs, Operator, Plan, Spec, built};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, built};
 use crate::{Value, ValueKind};
 
 /// Input 0, with input 1 written into it. It writes in place if nothing else reads the cache.
@@ -57,7 +57,7 @@ impl Write {
     }
 
     /// Whether the new tokens are already where they belong.
-    fn is_done(&self, call: &Call, axis: usize) -> Result<bool> {
+    fn is_done(&self, call: &NodeCall, axis: usize) -> Result<bool> {
         let end = call.shape(0)?[axis] as i64;
         let start = end - call.shape(UPDATE)?[axis] as i64;
         let are_all =
@@ -65,7 +65,13 @@ impl Write {
         Ok(self.is_appended && are_all(STARTS, start)? && are_all(ENDS, end)?)
     }
 
-    fn write(&self, ctx: &Context, call: &Call, cache: &Tensor, clears_to: usize) -> Result<()> {
+    fn write(
+        &self,
+        ctx: &Context,
+        call: &NodeCall,
+        cache: &Tensor,
+        clears_to: usize,
+    ) -> Result<()> {
         let (axis, update) = (shape::axis(self.axis, cache.rank())?, call.input(UPDATE)?);
         let (room, tokens) = (cache.shape()[axis], update.shape()[axis]);
         let (starts, ends) = (places(call, STARTS)?, places(call, ENDS)?);
@@ -103,7 +109,7 @@ pub(super) fn places(inputs: &dyn Inputs, index: usize) -> Result<&[i64]> {
 }
 
 impl Operator for Write {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let is_done = self.is_done(call, self.check(call)?)?;
         let value = call.take(0)?;
         let cache = value.tensor().expect("it was checked");
@@ -122,7 +128,7 @@ impl Operator for Write {
         call.output(copy)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         self.check(plan)?;
         // `Concat` foretells a move. If it grows in place instead, that pays for any copy here.
         let has_grown = self.is_appended && plan.kind(0)? == ValueKind::Growable;
@@ -151,7 +157,7 @@ impl Read {
 }
 
 impl Operator for Read {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (source, axis) = (call.input(0)?, self.axis);
         let (result, all) = (ctx.zeros(source.dtype(), &self.shape(call)?)?, source.shape()[axis]);
         for (item, &start) in places(call, 1)?.iter().enumerate() {
@@ -164,7 +170,7 @@ impl Operator for Read {
         call.output(result)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(plan.dtype(0)?, &self.shape(plan)?)
     }
 

@@ -18,23 +18,23 @@ use crate::operators::scattering::Scatter;
 const SCORES: usize = 1;
 
 /// Where the inputs of one of an expert's two layers are, in the order of `QMoE`.
-struct Layer {
+struct ExpertLayer {
     weights: usize,
     scales: usize,
     biases: usize,
     zero_points: usize,
 }
 
-const LAYERS: [Layer; 2] = [
-    Layer { weights: 2, scales: 3, biases: 4, zero_points: 11 },
-    Layer { weights: 5, scales: 6, biases: 7, zero_points: 12 },
+const LAYERS: [ExpertLayer; 2] = [
+    ExpertLayer { weights: 2, scales: 3, biases: 4, zero_points: 11 },
+    ExpertLayer { weights: 5, scales: 6, biases: 7, zero_points: 12 },
 ];
 /// The weights of a third layer, and the inputs that go with other ways to route or to quantise.
 const UNSUPPORTED: [usize; 8] = [8, 14, 15, 16, 17, 18, 19, 20];
 
 /// What comes between the layers.
 #[derive(Clone, Copy)]
-enum Middle {
+enum ExpertActivation {
     Plain(Option<Activation>),
     /// Of each two neighbours, `gate * sigmoid(alpha * gate) * (other + beta)`, both within a limit.
     SwiGlu {
@@ -56,7 +56,7 @@ struct Experts {
     chosen: usize,
     /// Whether the shares of a token's experts add up to one.
     normalizes: bool,
-    middle: Middle,
+    middle: ExpertActivation,
     format: Option<Format>,
 }
 
@@ -88,7 +88,7 @@ pub(super) fn of_blocks(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     Experts::build(spec, Some(Format { bits, block_len }))
 }
 
-impl Middle {
+impl ExpertActivation {
     fn new(spec: &Spec) -> Result<Self> {
         let (alpha, beta) =
             (float(spec, "activation_alpha", 1.0)?, float(spec, "activation_beta", 0.0)?);
@@ -132,7 +132,7 @@ impl Experts {
             chosen: count(spec, "k")?.unwrap_or(1),
             // ONNX Runtime's quantised form does so whatever the attribute says.
             normalizes: format.is_some() || spec.flag("normalize_routing_weights", false)?,
-            middle: Middle::new(spec)?,
+            middle: ExpertActivation::new(spec)?,
             format,
         })
     }
@@ -152,7 +152,7 @@ impl Experts {
     fn layer<'s, 'a>(
         &self,
         steps: &'s Steps<'a>,
-        layer: &Layer,
+        layer: &ExpertLayer,
         expert: usize,
         x: Term<'s, 'a>,
     ) -> Result<Term<'s, 'a>> {

@@ -8,7 +8,7 @@ use tensorscope_ops::elementwise::UnaryOp;
 use tensorscope_ops::movement;
 
 use super::{count, lengths, refuse, required_count, shaped};
-use crate::operator::{Call, Composite, Inputs, Operator, Plan, Spec, Steps, composed};
+use crate::operator::{Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, composed};
 
 const QUERY: usize = 0;
 const KEY: usize = 1;
@@ -96,7 +96,7 @@ struct Recur {
 
 /// The lengths of one call.
 #[derive(Clone, Copy)]
-struct Sizes {
+struct RecurSizes {
     batch: usize,
     tokens: usize,
     heads: usize,
@@ -106,7 +106,7 @@ struct Sizes {
     size: usize,
 }
 
-impl Sizes {
+impl RecurSizes {
     fn of(inputs: &dyn Inputs) -> Result<Self> {
         let (query, state) = (inputs.shape(QUERY)?, inputs.shape(STATE)?);
         let [batch, heads, depth, size] = state.try_into().expect("it was checked");
@@ -140,8 +140,8 @@ fn recall(state: &[f32], factors: &[f32], sum: &mut [f32], progress: &Progress) 
 }
 
 impl Operator for Recur {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
-        let sizes @ Sizes { tokens, heads, readers, depth, size, .. } = Sizes::of(call)?;
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
+        let sizes @ RecurSizes { tokens, heads, readers, depth, size, .. } = RecurSizes::of(call)?;
         let mut states =
             call.reuse(STATE).map_or_else(|| movement::copy(ctx, call.input(STATE)?), Ok)?;
         let mut result = ctx.uninit(DType::Float32, &sizes.result())?;
@@ -193,8 +193,8 @@ impl Operator for Recur {
         [result, states].into_iter().chain(trajectory).try_for_each(|it| call.output(it))
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
-        let sizes = Sizes::of(plan)?;
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
+        let sizes = RecurSizes::of(plan)?;
         plan.terms(sizes.depth.saturating_mul(4));
         plan.output(DType::Float32, &sizes.result())?;
         plan.reuse(STATE)?;

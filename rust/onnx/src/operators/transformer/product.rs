@@ -8,9 +8,9 @@ use tensorscope_ops::nn::Activation;
 
 use super::widened;
 use crate::operator::{
-    Call, Composite, Constants, Inputs, Operator, Plan, Spec, Steps, Term, built, composed,
+    Composite, Constants, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term, built, composed,
 };
-use crate::operators::dense::{Gemm, Linear, float};
+use crate::operators::dense::{GemmOperator, LinearOperator, float};
 use crate::operators::spatial::Conv;
 
 /// A matrix product whose result is not rounded to half floats.
@@ -26,11 +26,11 @@ impl WideMatMul {
 }
 
 impl Operator for WideMatMul {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(matmul_as(ctx, call.input(0)?, call.input(1)?, Self::dtype(call)?)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, shape) = (Self::dtype(plan)?, matmul_shape(plan.shape(0)?, plan.shape(1)?)?);
         let operands = [(plan.dtype(0)?, plan.layout(0)?), (plan.dtype(1)?, plan.layout(1)?)];
         plan.charge(matmul_scratch(ctx, operands, dtype)?);
@@ -44,21 +44,22 @@ impl Operator for WideMatMul {
 }
 
 /// The layer for a weight that is a constant matrix of floats.
-fn layer(constants: &Constants, is_transposed: bool) -> Option<Linear> {
-    let weight = constants.get(Linear::WEIGHT).filter(|it| it.rank() == 2 && it.dtype().is_float());
-    weight.map(|it| Linear::of_gemm(it.shape()[usize::from(!is_transposed)], is_transposed))
+fn layer(constants: &Constants, is_transposed: bool) -> Option<LinearOperator> {
+    let weight =
+        constants.get(LinearOperator::WEIGHT).filter(|it| it.rank() == 2 && it.dtype().is_float());
+    weight.map(|it| LinearOperator::of_gemm(it.shape()[usize::from(!is_transposed)], is_transposed))
 }
 
 /// How an operand of `FusedMatMul` is turned.
 #[derive(Clone, Copy)]
-struct Turn {
+struct Transposition {
     /// Whether its first axis moves to the place before the last.
     moves_batch: bool,
     /// Whether its last two axes then change places.
     transposes: bool,
 }
 
-impl Turn {
+impl Transposition {
     fn apply<'s, 'a>(self, operand: Term<'s, 'a>) -> Result<Term<'s, 'a>> {
         let rank = operand.shape().len();
         ensure!(rank > 2 || !self.moves_batch, "transBatchA and transBatchB need three axes");
@@ -74,14 +75,17 @@ impl Turn {
 }
 
 struct FusedMatMul {
-    turns: [Turn; 2],
+    turns: [Transposition; 2],
     alpha: f64,
-    layer: Option<Linear>,
+    layer: Option<LinearOperator>,
 }
 
 pub(super) fn fused_matmul(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let turn = |batch, matrix| -> Result<_> {
-        Ok(Turn { moves_batch: spec.flag(batch, false)?, transposes: spec.flag(matrix, false)? })
+        Ok(Transposition {
+            moves_batch: spec.flag(batch, false)?,
+            transposes: spec.flag(matrix, false)?,
+        })
     };
     let turns = [turn("transBatchA", "transA")?, turn("transBatchB", "transB")?];
     composed(FusedMatMul { turns, alpha: float(spec, "alpha", 1.0)?, layer: None })
@@ -107,7 +111,7 @@ impl Composite for FusedMatMul {
     }
 
     fn prepare(&mut self, ctx: &Context, constants: &mut Constants) -> Result<()> {
-        let Turn { moves_batch, transposes } = self.turns[1];
+        let Transposition { moves_batch, transposes } = self.turns[1];
         self.layer = layer(constants, transposes).filter(|_| !moves_batch);
         self.layer.as_mut().map_or(Ok(()), |it| it.prepare(ctx, constants))
     }
@@ -167,14 +171,14 @@ impl Finish {
 }
 
 struct FusedGemm {
-    gemm: Gemm,
+    gemm: GemmOperator,
     finish: Finish,
     /// It stands in for `gemm`, and for a plain `finish` too.
-    layer: Option<Linear>,
+    layer: Option<LinearOperator>,
 }
 
 pub(super) fn fused_gemm(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    let gemm = Gemm {
+    let gemm = GemmOperator {
         transposes: [spec.flag("transA", false)?, spec.flag("transB", false)?],
         alpha: float(spec, "alpha", 1.0)?,
         beta: if spec.has_input(2) { float(spec, "beta", 1.0)? } else { 1.0 },
@@ -194,7 +198,9 @@ impl Composite for FusedGemm {
     }
 
     fn prepare(&mut self, ctx: &Context, constants: &mut Constants) -> Result<()> {
-        if let Gemm { transposes: [false, is_transposed], alpha: 1.0, beta: 1.0 } = self.gemm {
+        if let GemmOperator { transposes: [false, is_transposed], alpha: 1.0, beta: 1.0 } =
+            self.gemm
+        {
             self.layer = layer(constants, is_transposed);
         }
         let Some(layer) = &mut self.layer else { return Ok(()) };

@@ -8,7 +8,9 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::movement;
 
 use super::{count, join_heads, lengths, split_heads, widened};
-use crate::operator::{Call, Composite, Inputs, Operator, Plan, Spec, Steps, Term, composed};
+use crate::operator::{
+    Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term, composed,
+};
 use crate::operators::dense::shared_dtype;
 
 /// The elements that repay a task of their own.
@@ -89,7 +91,7 @@ where
 }
 
 impl Operator for Rotate {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         Self::check(call)?;
         let mut x = call.reuse(0).map_or_else(|| movement::copy(ctx, call.input(0)?), Ok)?;
         let tables = [call.input(1)?, call.input(2)?];
@@ -101,7 +103,7 @@ impl Operator for Rotate {
         call.output(x)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         Self::check(plan)?;
         plan.reuse(0)
     }
@@ -111,7 +113,7 @@ impl Operator for Rotate {
 pub(super) struct Consecutive(pub usize);
 
 impl Operator for Consecutive {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let starts = movement::contiguous(ctx, call.input(0)?, DType::Int64)?;
         let mut result = ctx.uninit(DType::Int64, &[starts.size(), self.0])?;
         let starts = starts.as_slice::<i64>().expect("it is contiguous");
@@ -123,7 +125,7 @@ impl Operator for Consecutive {
         call.output(result)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let count = plan.layout(0)?.size();
         if plan.dtype(0)? != DType::Int64 {
             plan.temporary(DType::Int64, &[count])?;

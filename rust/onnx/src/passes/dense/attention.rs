@@ -51,7 +51,7 @@ fn attention(graph: &Graph, node: NodeId) -> Option<(FusedAttention, [Option<Val
     graph.sole_consumer(weights)?;
     let guarded = without_nan(graph, weights);
     let (softmax_node, &softmax) = graph.produced_by::<Softmax>(guarded.unwrap_or(weights))?;
-    let masked = graph.input(softmax_node, 0).filter(|_| softmax.kind == nn::Softmax::Plain)?;
+    let masked = graph.input(softmax_node, 0).filter(|_| softmax.kind == nn::SoftmaxKind::Plain)?;
     graph.sole_consumer(masked)?;
     let ((scale, [query, key]), mask) = match scores(graph, masked) {
         Some(found) => (found, None),

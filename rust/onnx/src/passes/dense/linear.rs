@@ -9,13 +9,13 @@ use crate::graph::{Graph, NodeId, ValueId};
 use crate::operator::Composed;
 use crate::operators::choosing::Cast;
 use crate::operators::dense::{
-    Activate, ByteInputs, DynamicQuantize, Gemm, Linear, MatMul, MatMulInteger,
+    Activate, ByteInputs, DynamicQuantize, GemmOperator, LinearOperator, MatMul, MatMulInteger,
 };
 use crate::operators::quantized::ScaledProduct;
 use crate::operators::transformer::BiasedActivation;
 use crate::passes::quantizers::Conversion;
 
-type Fused = (Linear, [Option<ValueId>; Linear::INPUTS]);
+type FusedLinear = (LinearOperator, [Option<ValueId>; LinearOperator::INPUTS]);
 
 pub fn fuse_linear(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> {
     let Some(value) = graph.output(node, 0) else { return Ok(()) };
@@ -35,7 +35,7 @@ pub fn fuse_linear(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()>
 }
 
 fn weight(graph: &Graph, node: NodeId) -> Option<&Tensor> {
-    graph.constant(graph.input(node, Linear::WEIGHT)?).filter(|it| it.rank() == 2)
+    graph.constant(graph.input(node, LinearOperator::WEIGHT)?).filter(|it| it.rank() == 2)
 }
 
 /// Whether a value is a constant that has one element, or one for each of `outputs` columns.
@@ -43,22 +43,22 @@ fn is_per_column(graph: &Graph, value: ValueId, outputs: usize) -> bool {
     graph.constant(value).is_some_and(|it| it.rank() <= 1 && [1, outputs].contains(&it.size()))
 }
 
-fn of_floats(graph: &Graph, value: ValueId) -> Option<Fused> {
+fn of_floats(graph: &Graph, value: ValueId) -> Option<FusedLinear> {
     let node = graph.producer(value)?;
     let shape = weight(graph, node).filter(|it| it.dtype().is_float())?.shape();
-    let linear = match graph.operator::<Gemm>(node) {
-        Some(&Gemm { transposes: [false, transposed], alpha: 1.0, beta })
+    let linear = match graph.operator::<GemmOperator>(node) {
+        Some(&GemmOperator { transposes: [false, transposed], alpha: 1.0, beta })
             if beta == 1.0 || graph.input(node, 2).is_none() =>
         {
-            Linear::of_gemm(shape[usize::from(!transposed)], transposed)
+            LinearOperator::of_gemm(shape[usize::from(!transposed)], transposed)
         }
-        _ => graph.operator::<MatMul>(node).map(|_| Linear::of_matmul(shape[1]))?,
+        _ => graph.operator::<MatMul>(node).map(|_| LinearOperator::of_matmul(shape[1]))?,
     };
     Some((linear, graph.first_inputs(node)))
 }
 
 /// Matches `cast(MatMulInteger(x, weight)) * (x's dynamic scale * the weight's scales)`.
-fn of_bytes(graph: &Graph, value: ValueId) -> Option<Fused> {
+fn of_bytes(graph: &Graph, value: ValueId) -> Option<FusedLinear> {
     graph.either(value, BinaryOp::Multiply, |sums, scale| {
         let (cast, _) =
             graph.private::<Cast>(sums).filter(|(_, it)| it.to == Some(DType::Float32))?;
@@ -70,18 +70,18 @@ fn of_bytes(graph: &Graph, value: ValueId) -> Option<Fused> {
             let suits = is_dynamic_scale(graph, x_scale) && are_scales(graph, scales, outputs);
             let [x, weight, x_zero, weight_zero] = graph.first_inputs(node);
             let inputs = [x, weight, None, None, x_zero, weight_zero, Some(x_scale), Some(scales)];
-            suits.then(|| (Linear::of_bytes(outputs), inputs))
+            suits.then(|| (LinearOperator::of_bytes(outputs), inputs))
         })
     })
 }
 
-fn of_scaled_product(graph: &Graph, value: ValueId) -> Option<Fused> {
+fn of_scaled_product(graph: &Graph, value: ValueId) -> Option<FusedLinear> {
     let (node, _) = graph.produced_by::<Composed<ScaledProduct>>(value)?;
     let (outputs, inputs) = (weight(graph, node)?.shape()[1], graph.first_inputs(node));
     let is_single = |scale| is_dynamic_scale(graph, scale) || are_scales(graph, scale, 1);
-    let suits = inputs[Linear::SCALES[0]].is_none_or(is_single)
-        && are_scales(graph, inputs[Linear::SCALES[1]]?, outputs);
-    suits.then(|| (Linear::of_bytes(outputs), inputs))
+    let suits = inputs[LinearOperator::SCALES[0]].is_none_or(is_single)
+        && are_scales(graph, inputs[LinearOperator::SCALES[1]]?, outputs);
+    suits.then(|| (LinearOperator::of_bytes(outputs), inputs))
 }
 
 fn is_dynamic_scale(graph: &Graph, value: ValueId) -> bool {
@@ -95,20 +95,21 @@ fn are_scales(graph: &Graph, value: ValueId, outputs: usize) -> bool {
 }
 
 /// The linear layer whose output is read just once, and has neither a residual nor a quantiser yet.
-fn unfinished(graph: &Graph, value: ValueId) -> Option<Fused> {
-    let (node, linear) = graph.private::<Linear>(value)?;
-    let is_open = graph.input(node, Linear::RESIDUAL).is_none() && linear.quantizer.is_none();
+fn unfinished(graph: &Graph, value: ValueId) -> Option<FusedLinear> {
+    let (node, linear) = graph.private::<LinearOperator>(value)?;
+    let is_open =
+        graph.input(node, LinearOperator::RESIDUAL).is_none() && linear.quantizer.is_none();
     is_open.then(|| (linear.clone(), graph.first_inputs(node)))
 }
 
-fn with_quantizer(graph: &Graph, value: ValueId) -> Option<Fused> {
+fn with_quantizer(graph: &Graph, value: ValueId) -> Option<FusedLinear> {
     let conversion = Conversion::quantizing(graph, graph.producer(value)?)?;
     let (mut linear, inputs) = unfinished(graph, conversion.inputs[0])?;
     linear.quantizer = Some(conversion.quantizer);
-    inputs[Linear::SCALES[0]].map(|_| (linear, inputs))
+    inputs[LinearOperator::SCALES[0]].map(|_| (linear, inputs))
 }
 
-fn with_activation(graph: &Graph, value: ValueId) -> Option<Fused> {
+fn with_activation(graph: &Graph, value: ValueId) -> Option<FusedLinear> {
     let (input, function) = match graph.produced_by::<Activate>(value) {
         Some((node, activate)) => (graph.input(node, 0)?, activate.0),
         None => (graph.unary(value, UnaryOp::Tanh)?, Activation::Tanh),
@@ -117,21 +118,21 @@ fn with_activation(graph: &Graph, value: ValueId) -> Option<Fused> {
     linear.activation.replace(function).is_none().then_some((linear, inputs))
 }
 
-fn with_biased_activation(graph: &Graph, value: ValueId) -> Option<Fused> {
+fn with_biased_activation(graph: &Graph, value: ValueId) -> Option<FusedLinear> {
     let (node, Composed(BiasedActivation(function))) = graph.produced_by(value)?;
     let ((mut linear, mut inputs), bias) =
         (unfinished(graph, graph.input(node, 0)?)?, graph.input(node, 1)?);
-    let is_bare = inputs[Linear::BIAS].replace(bias).is_none()
+    let is_bare = inputs[LinearOperator::BIAS].replace(bias).is_none()
         && linear.activation.replace(*function).is_none();
     (is_bare && is_per_column(graph, bias, linear.outputs)).then_some((linear, inputs))
 }
 
-fn with_term(graph: &Graph, value: ValueId) -> Option<Fused> {
+fn with_term(graph: &Graph, value: ValueId) -> Option<FusedLinear> {
     graph.either(value, BinaryOp::Add, |product, term| {
         let (linear, mut inputs) = unfinished(graph, product)?;
-        let is_bare = inputs[Linear::BIAS].is_none() && linear.activation.is_none();
+        let is_bare = inputs[LinearOperator::BIAS].is_none() && linear.activation.is_none();
         let is_bias = is_bare && is_per_column(graph, term, linear.outputs);
-        inputs[if is_bias { Linear::BIAS } else { Linear::RESIDUAL }] = Some(term);
+        inputs[if is_bias { LinearOperator::BIAS } else { LinearOperator::RESIDUAL }] = Some(term);
         Some((linear, inputs))
     })
 }

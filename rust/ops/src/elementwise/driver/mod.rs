@@ -14,9 +14,9 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::elementwise::{Kernel, MAX_INPUTS};
 
 use self::nest::Nest;
-use self::stage::Stage;
+use self::stage::TileStage;
 use super::Chain;
-use crate::movement::Encoded;
+use crate::movement::ElementBytes;
 
 /// The target is operand 0, and the inputs follow.
 const OPERANDS: usize = 1 + MAX_INPUTS;
@@ -24,7 +24,7 @@ const OPERANDS: usize = 1 + MAX_INPUTS;
 /// Up to this many contiguous elements, the set-up here shows, so ops call their kernels directly.
 pub(crate) const SMALL: usize = 8192;
 
-/// The bytes that one task reads and writes at [`Cost::Light`]: some tens of microseconds' worth.
+/// The bytes that one task reads and writes at [`KernelCost::Light`]: some tens of microseconds' worth.
 const TASK_BYTES: usize = 1 << 20;
 
 /// A target this large would leave the cache before it is used, so its stores bypass the cache.
@@ -32,7 +32,7 @@ const STREAMING_BYTES: usize = 16 << 20;
 
 /// An input: a tensor or a single value, and the dtype in which the kernel takes it.
 #[derive(Clone, Copy)]
-pub(crate) struct Input<'a> {
+pub(crate) struct JobInput<'a> {
     start: *const u8,
     dtype: DType,
     shape: &'a [usize],
@@ -40,14 +40,14 @@ pub(crate) struct Input<'a> {
     read_as: DType,
 }
 
-impl<'a> Input<'a> {
+impl<'a> JobInput<'a> {
     pub(crate) fn tensor(tensor: &'a Tensor, read_as: DType) -> Self {
         let (shape, strides) = (tensor.shape(), tensor.strides());
         Self { start: tensor.as_ptr(), dtype: tensor.dtype(), shape, strides, read_as }
     }
 
     /// The element of type `dtype` that the first bytes of `value` hold.
-    pub(crate) fn value(value: &'a Encoded, dtype: DType) -> Self {
+    pub(crate) fn value(value: &'a ElementBytes, dtype: DType) -> Self {
         let start = std::ptr::from_ref(value).cast();
         Self { start, dtype, shape: &[], strides: &[], read_as: dtype }
     }
@@ -61,14 +61,14 @@ impl<'a> Input<'a> {
 
 /// How long a kernel takes, in multiples of the time to move its operands.
 #[derive(Clone, Copy)]
-pub(crate) enum Cost {
+pub(crate) enum KernelCost {
     Light = 1,
     Heavy = 8,
 }
 
 /// What turns runs of the inputs into a run of the result.
 #[derive(Clone, Copy)]
-pub(crate) enum Work<'a> {
+pub(crate) enum Computation<'a> {
     /// The one input is the result.
     Copy,
     Kernel(Kernel),
@@ -76,15 +76,15 @@ pub(crate) enum Work<'a> {
 }
 
 /// What to compute.
-pub(crate) struct Job<'a> {
-    pub work: Work<'a>,
-    pub inputs: &'a [Input<'a>],
+pub(crate) struct ElementwiseJob<'a> {
+    pub work: Computation<'a>,
+    pub inputs: &'a [JobInput<'a>],
     /// The dtype that the kernel writes, which is then converted to the target's.
     pub produces: DType,
-    pub cost: Cost,
+    pub cost: KernelCost,
 }
 
-impl Job<'_> {
+impl ElementwiseJob<'_> {
     /// Computes a new row-major tensor.
     ///
     /// # Safety
@@ -115,9 +115,9 @@ impl Job<'_> {
             return Ok(());
         }
         let in_place = self.inputs.iter().any(|input| input.start == start.cast_const());
-        let plan = Plan {
+        let plan = ElementwisePlan {
             job: self,
-            nest: Nest::new(target, start, self.inputs, Stage::capacity(self, target.dtype())),
+            nest: Nest::new(target, start, self.inputs, TileStage::capacity(self, target.dtype())),
             target: target.dtype(),
             in_place,
             streams: !in_place && size * target.dtype().size() >= STREAMING_BYTES,
@@ -137,8 +137,8 @@ impl Job<'_> {
 }
 
 /// What the tasks of one job share.
-struct Plan<'a> {
-    job: &'a Job<'a>,
+struct ElementwisePlan<'a> {
+    job: &'a ElementwiseJob<'a>,
     nest: Nest,
     target: DType,
     /// The target is also an input, so a copy must not write straight to it.
@@ -147,12 +147,12 @@ struct Plan<'a> {
 }
 
 // SAFETY: its pointers lead to borrowed tensors, of which each task writes a part of its own.
-unsafe impl Sync for Plan<'_> {}
+unsafe impl Sync for ElementwisePlan<'_> {}
 
 /// Whether writing `target` could change an element of `input` before it has been read. It cannot
 /// if the two are apart, or are the same elements in the same order.
 pub(crate) fn is_clobbered(input: &Tensor, target: &Tensor) -> bool {
-    let source = Input::tensor(input, input.dtype());
+    let source = JobInput::tensor(input, input.dtype());
     let in_step = |(depth, (len, stride))| len == 1 || stride == source.stride_from_end(depth);
     let coincides = input.as_ptr() == target.as_ptr()
         && input.dtype().size() == target.dtype().size()

@@ -6,13 +6,13 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use tensorscope_core::{Dims, Tensor};
 
-use super::{Input, OPERANDS};
+use super::{JobInput, OPERANDS};
 
 /// The most axes that one tile spans. Several short axes together make a run worth a kernel call.
 pub(super) const TILE_RANK: usize = 4;
 
 #[derive(Clone, Copy)]
-struct Axis {
+struct NestAxis {
     len: usize,
     /// How much of the axis one tile covers.
     extent: usize,
@@ -21,20 +21,25 @@ struct Axis {
 
 /// A loop nest over the operands, with the innermost axis first.
 pub(super) struct Nest {
-    axes: SmallVec<[Axis; TILE_RANK]>,
+    axes: SmallVec<[NestAxis; TILE_RANK]>,
     starts: [*mut u8; OPERANDS],
     widths: [usize; OPERANDS],
 }
 
 /// A box of elements, and where it starts in each operand.
-pub(super) struct Tile {
+pub(super) struct NestTile {
     pub extents: [usize; TILE_RANK],
     pub starts: [*mut u8; OPERANDS],
 }
 
 impl Nest {
     /// Plans tiles of at most `capacity` elements, a power of two. The target must not be empty.
-    pub(super) fn new(target: &Tensor, start: *mut u8, inputs: &[Input], capacity: usize) -> Self {
+    pub(super) fn new(
+        target: &Tensor,
+        start: *mut u8,
+        inputs: &[JobInput],
+        capacity: usize,
+    ) -> Self {
         let mut nest =
             Self { axes: SmallVec::new(), starts: [start; OPERANDS], widths: [0; OPERANDS] };
         nest.widths[0] = target.dtype().size();
@@ -49,7 +54,7 @@ impl Nest {
                 for (operand, input) in zip(1.., inputs) {
                     strides[operand] = input.stride_from_end(depth);
                 }
-                nest.axes.push(Axis { len, extent: 1, strides });
+                nest.axes.push(NestAxis { len, extent: 1, strides });
             }
         }
         nest.follow_target();
@@ -123,7 +128,7 @@ impl Nest {
     }
 
     /// The tiles with these numbers.
-    pub(super) fn tiles(&self, numbers: Range<usize>) -> impl Iterator<Item = Tile> {
+    pub(super) fn tiles(&self, numbers: Range<usize>) -> impl Iterator<Item = NestTile> {
         let mut corner = Dims::new();
         let mut rest = numbers.start;
         for axis in &self.axes {
@@ -144,8 +149,8 @@ impl Nest {
         })
     }
 
-    fn tile_at(&self, corner: &[usize]) -> Tile {
-        let mut tile = Tile { extents: [1; TILE_RANK], starts: self.starts };
+    fn tile_at(&self, corner: &[usize]) -> NestTile {
+        let mut tile = NestTile { extents: [1; TILE_RANK], starts: self.starts };
         for (extent, (&index, axis)) in zip(&mut tile.extents, zip(corner, &self.axes)) {
             *extent = axis.extent.min(axis.len - index);
         }

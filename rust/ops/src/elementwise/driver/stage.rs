@@ -10,15 +10,15 @@ use tensorscope_base::{DType, Isa};
 use tensorscope_kernels::elementwise::MAX_INPUTS;
 use tensorscope_kernels::movement::{self, Plane};
 
-use super::nest::{TILE_RANK, Tile};
-use super::{Job, OPERANDS, Plan, Work};
+use super::nest::{NestTile, TILE_RANK};
+use super::{Computation, ElementwiseJob, ElementwisePlan, OPERANDS};
 
 type Extents = [usize; TILE_RANK];
-type Steps = [isize; TILE_RANK];
+type TileStrides = [isize; TILE_RANK];
 
 /// Room for all of a task's blocks, within the first-level cache.
 #[repr(align(64))]
-struct Arena(#[expect(dead_code, reason = "reached through pointers")] [u8; 24 << 10]);
+struct TaskBlocks(#[expect(dead_code, reason = "reached through pointers")] [u8; 24 << 10]);
 
 /// Rows shorter than this are mostly partial cache lines, which cannot be streamed.
 const STREAMED_ROW_BYTES: usize = 128;
@@ -30,9 +30,9 @@ const LONG_ROW_BYTES: usize = 512;
 ///
 /// # Safety
 /// No other thread may be computing the same tiles.
-pub(super) unsafe fn run(isa: Isa, plan: &Plan, tiles: Range<usize>) {
-    let mut arena = MaybeUninit::<Arena>::uninit();
-    let mut stage = Stage::new(isa, plan, arena.as_mut_ptr().cast());
+pub(super) unsafe fn run(isa: Isa, plan: &ElementwisePlan, tiles: Range<usize>) {
+    let mut arena = MaybeUninit::<TaskBlocks>::uninit();
+    let mut stage = TileStage::new(isa, plan, arena.as_mut_ptr().cast());
     for tile in plan.nest.tiles(tiles) {
         // SAFETY: the nest's tiles lie inside the operands, and fit the blocks.
         unsafe { stage.compute(&tile) }
@@ -42,10 +42,10 @@ pub(super) unsafe fn run(isa: Isa, plan: &Plan, tiles: Range<usize>) {
     }
 }
 
-pub(super) struct Stage<'a> {
+pub(super) struct TileStage<'a> {
     isa: Isa,
-    plan: &'a Plan<'a>,
-    strides: [Steps; OPERANDS],
+    plan: &'a ElementwisePlan<'a>,
+    strides: [TileStrides; OPERANDS],
     blocks: [*mut u8; OPERANDS],
     /// Holds a tile that is both strided and of another dtype, between the two steps.
     spare: *mut u8,
@@ -53,17 +53,17 @@ pub(super) struct Stage<'a> {
     held: [(*const u8, Extents); MAX_INPUTS],
 }
 
-impl<'a> Stage<'a> {
+impl<'a> TileStage<'a> {
     /// The most elements that a tile of this job may have.
-    pub(super) fn capacity(job: &Job, target: DType) -> usize {
+    pub(super) fn capacity(job: &ElementwiseJob, target: DType) -> usize {
         let bytes: usize = Self::widths(job, target).iter().sum();
-        1 << (size_of::<Arena>() / bytes).ilog2()
+        1 << (size_of::<TaskBlocks>() / bytes).ilog2()
     }
 
     /// The element width of each operand's block, and then of the spare one.
-    fn widths(job: &Job, target: DType) -> [usize; OPERANDS + 1] {
+    fn widths(job: &ElementwiseJob, target: DType) -> [usize; OPERANDS + 1] {
         let mut widths = [0; OPERANDS + 1];
-        widths[0] = if matches!(job.work, Work::Copy) { 0 } else { job.produces.size() };
+        widths[0] = if matches!(job.work, Computation::Copy) { 0 } else { job.produces.size() };
         widths[OPERANDS] = if target == job.produces { 0 } else { target.size() };
         for (operand, input) in zip(1.., job.inputs) {
             widths[operand] = input.read_as.size();
@@ -74,7 +74,7 @@ impl<'a> Stage<'a> {
         widths
     }
 
-    fn new(isa: Isa, plan: &'a Plan, arena: *mut u8) -> Self {
+    fn new(isa: Isa, plan: &'a ElementwisePlan, arena: *mut u8) -> Self {
         let capacity = Self::capacity(plan.job, plan.target);
         let widths = Self::widths(plan.job, plan.target);
         let mut free = arena;
@@ -88,13 +88,13 @@ impl<'a> Stage<'a> {
         Self { isa, plan, strides, blocks, spare: free, held }
     }
 
-    unsafe fn compute(&mut self, tile: &Tile) {
-        let Plan { job, target, in_place, streams, .. } = *self.plan;
+    unsafe fn compute(&mut self, tile: &NestTile) {
+        let ElementwisePlan { job, target, in_place, streams, .. } = *self.plan;
         let is_direct = !streams && job.produces == target && self.is_dense(0, tile);
         // SAFETY: every run holds the tile's elements. The output is an input's very elements, or
         // else apart from it.
         unsafe {
-            if let Work::Copy = job.work {
+            if let Computation::Copy = job.work {
                 if is_direct && !in_place {
                     return self.load(0, tile, tile.starts[0]);
                 }
@@ -136,9 +136,9 @@ impl<'a> Stage<'a> {
             for run in 0..runs {
                 let output = output.add(run * len * job.produces.size());
                 match job.work {
-                    Work::Kernel(kernel) => kernel(self.isa, &inputs, output, len),
-                    Work::Chain(chain) => chain.run(self.isa, &inputs, output, len),
-                    Work::Copy => unreachable!("it is done"),
+                    Computation::Kernel(kernel) => kernel(self.isa, &inputs, output, len),
+                    Computation::Chain(chain) => chain.run(self.isa, &inputs, output, len),
+                    Computation::Copy => unreachable!("it is done"),
                 }
                 inputs = array::from_fn(|input| inputs[input].wrapping_offset(gaps[input]));
             }
@@ -151,7 +151,7 @@ impl<'a> Stage<'a> {
     /// Whether an input's tile is rows that the kernel can read where they lie, though they are
     /// apart, as those of a slice of a matrix are. A repeated row is better gathered, and held.
     #[inline]
-    fn has_long_rows(&self, input: usize, tile: &Tile) -> bool {
+    fn has_long_rows(&self, input: usize, tile: &NestTile) -> bool {
         let (source, [step, gap, ..]) = (&self.plan.job.inputs[input], self.strides[input + 1]);
         let [len, (2..), 1, 1] = tile.extents else { return false };
         source.dtype == source.read_as
@@ -161,13 +161,13 @@ impl<'a> Stage<'a> {
     }
 
     /// Whether an operand's tile is one contiguous run already.
-    fn is_dense(&self, operand: usize, tile: &Tile) -> bool {
+    fn is_dense(&self, operand: usize, tile: &NestTile) -> bool {
         let mut axes = zip(tile.extents, zip(self.strides[operand], dense(tile.extents)));
         axes.all(|(extent, (stride, needed))| extent == 1 || stride == needed)
     }
 
     /// An input's tile as a contiguous run of the dtype that the kernel takes.
-    unsafe fn present(&mut self, input: usize, tile: &Tile) -> *const u8 {
+    unsafe fn present(&mut self, input: usize, tile: &NestTile) -> *const u8 {
         let (operand, source) = (input + 1, &self.plan.job.inputs[input]);
         let start = tile.starts[operand].cast_const();
         if source.dtype == source.read_as && self.is_dense(operand, tile) {
@@ -182,7 +182,7 @@ impl<'a> Stage<'a> {
     }
 
     /// Gathers and converts an input's tile into `run`.
-    unsafe fn load(&self, input: usize, tile: &Tile, run: *mut u8) {
+    unsafe fn load(&self, input: usize, tile: &NestTile, run: *mut u8) {
         let (operand, source) = (input + 1, &self.plan.job.inputs[input]);
         let (from, to) = (source.dtype, source.read_as);
         let mut start = tile.starts[operand];
@@ -210,8 +210,8 @@ impl<'a> Stage<'a> {
     }
 
     /// Converts and scatters a finished run into the target's tile.
-    unsafe fn store(&self, mut run: *const u8, tile: &Tile) {
-        let Plan { job, target: dtype, streams, .. } = *self.plan;
+    unsafe fn store(&self, mut run: *const u8, tile: &NestTile) {
+        let ElementwisePlan { job, target: dtype, streams, .. } = *self.plan;
         let (start, width, len) = (tile.starts[0], dtype.size(), tile.extents.iter().product());
         let is_dense = self.is_dense(0, tile);
         // SAFETY: the tile lies inside the target, and the spare block holds it. The task ends with
@@ -244,7 +244,7 @@ impl<'a> Stage<'a> {
 }
 
 /// The strides of a tile that is one contiguous run.
-fn dense([first, second, third, _]: Extents) -> Steps {
+fn dense([first, second, third, _]: Extents) -> TileStrides {
     [1, first, first * second, first * second * third].map(|stride| stride as isize)
 }
 
@@ -253,7 +253,7 @@ fn for_each_plane(
     dtype: DType,
     source: *const u8,
     target: *mut u8,
-    (from, to): (Steps, Steps),
+    (from, to): (TileStrides, TileStrides),
     extents: Extents,
     mut copy: impl FnMut(*const u8, *mut u8, Plane),
 ) {
@@ -270,7 +270,7 @@ fn for_each_plane(
     for j in 0..extents[second] as isize {
         for i in 0..extents[first] as isize {
             let bytes =
-                |steps: Steps| (i * steps[first] + j * steps[second]) * dtype.size() as isize;
+                |steps: TileStrides| (i * steps[first] + j * steps[second]) * dtype.size() as isize;
             copy(source.wrapping_offset(bytes(from)), target.wrapping_offset(bytes(to)), plane);
         }
     }

@@ -11,10 +11,10 @@ use tensorscope_core::Context;
 use tensorscope_core::memory::footprint;
 use tensorscope_kernels::Isa;
 use tensorscope_kernels::gemm::scaled::store_scaled;
-use tensorscope_numerics::decomposition::{Operand, Product as Request, with_engine};
+use tensorscope_numerics::decomposition::{FaerMatrix, FaerProduct, with_engine};
 
 use crate::product::split::even_step;
-use crate::product::{Axis, Origin, Product};
+use crate::product::{Origin, Product, ProductAxis};
 
 type Number = Complex<f64>;
 
@@ -30,7 +30,7 @@ const PACKING_BYTES: u64 = 3 << 19;
 /// Runs `work`, whose calls of faer multiply on up to so many threads. faer cannot pass an error
 /// on, so a refusal or a stop unwinds through it.
 pub fn serving(ctx: &Context, threads: usize, work: impl FnOnce() -> Result<()>) -> Result<()> {
-    let engine = |request: &Request| {
+    let engine = |request: &FaerProduct| {
         // SAFETY: faer vouches for its matrices.
         if let Err(error) = unsafe { multiply(ctx, threads, request) } {
             panic::resume_unwind(Box::new(error));
@@ -52,7 +52,7 @@ pub fn most_scratch(side: usize, threads: usize) -> u64 {
 
 /// # Safety
 /// The matrices must be valid, and the target apart from the others.
-unsafe fn multiply(ctx: &Context, threads: usize, request: &Request) -> Result<()> {
+unsafe fn multiply(ctx: &Context, threads: usize, request: &FaerProduct) -> Result<()> {
     let [down, along] = request.target.strides.map(isize::unsigned_abs);
     let it = &if down < along { transposed(request) } else { *request };
     if it.rows.saturating_mul(it.cols).saturating_mul(it.depth) <= TINY {
@@ -76,12 +76,12 @@ unsafe fn multiply(ctx: &Context, threads: usize, request: &Request) -> Result<(
     let mut scratch = ctx.scratch::<f64>(lane * lanes)?;
     ctx.run_with(blocks, &mut scratch, lane, |block, sums| {
         let (row, col) = (block / across * rows, block % across * cols);
-        let block = Request {
+        let block = FaerProduct {
             rows: rows.min(it.rows - row),
             cols: cols.min(it.cols - col),
-            target: Operand { origin: at(it, &it.target, row, col), ..it.target },
-            left: Operand { origin: at(it, &it.left, row, 0), ..it.left },
-            right: Operand { origin: at(it, &it.right, 0, col), ..it.right },
+            target: FaerMatrix { origin: at(it, &it.target, row, col), ..it.target },
+            left: FaerMatrix { origin: at(it, &it.left, row, 0), ..it.left },
+            right: FaerMatrix { origin: at(it, &it.right, 0, col), ..it.right },
             ..*it
         };
         let sums = &mut sums[..block.rows * block.cols * parts * parts];
@@ -94,25 +94,25 @@ unsafe fn multiply(ctx: &Context, threads: usize, request: &Request) -> Result<(
     })
 }
 
-fn transposed(it: &Request) -> Request {
-    let turned = |it: Operand| Operand { strides: [it.strides[1], it.strides[0]], ..it };
+fn transposed(it: &FaerProduct) -> FaerProduct {
+    let turned = |it: FaerMatrix| FaerMatrix { strides: [it.strides[1], it.strides[0]], ..it };
     let (target, left, right) = (turned(it.target), turned(it.right), turned(it.left));
-    Request { rows: it.cols, cols: it.rows, target, left, right, ..*it }
+    FaerProduct { rows: it.cols, cols: it.rows, target, left, right, ..*it }
 }
 
 #[inline(always)]
-fn at(it: &Request, matrix: &Operand, row: usize, col: usize) -> *mut f64 {
+fn at(it: &FaerProduct, matrix: &FaerMatrix, row: usize, col: usize) -> *mut f64 {
     let elements = row as isize * matrix.strides[0] + col as isize * matrix.strides[1];
     matrix.origin.wrapping_offset(elements << u8::from(it.is_complex))
 }
 
-fn real_product(it: &Request) -> Product<'static> {
+fn real_product(it: &FaerProduct) -> Product<'static> {
     let dtype = if it.is_complex { DType::Complex128 } else { DType::Float64 };
     let ([down, left], [right, along]) = (it.left.strides, it.right.strides);
     let axes = [
-        Axis::new(Some((it.rows, down)), None),
-        Axis::new(Some((it.depth, left)), Some((it.depth, right))),
-        Axis::new(None, Some((it.cols, along))),
+        ProductAxis::new(Some((it.rows, down)), None),
+        ProductAxis::new(Some((it.depth, left)), Some((it.depth, right))),
+        ProductAxis::new(None, Some((it.cols, along))),
     ];
     let origins = [it.left, it.right].map(|it| Origin(it.origin.cast_const().cast(), dtype));
     Product::strided(origins, dtype, SmallVec::new(), axes).of_parts().0
@@ -122,7 +122,7 @@ fn real_product(it: &Request) -> Product<'static> {
 ///
 /// # Safety
 /// The target must be valid.
-unsafe fn finish(isa: Isa, it: &Request, sums: &[f64]) {
+unsafe fn finish(isa: Isa, it: &FaerProduct, sums: &[f64]) {
     let (plane, factor) = (it.rows * it.cols, it.factor[0]);
     let [left, right] = [it.left, it.right].map(|it| if it.is_conjugate { -1.0 } else { 1.0 });
     for (row, first) in (0..plane).step_by(it.cols).enumerate() {
@@ -151,7 +151,7 @@ unsafe fn finish(isa: Isa, it: &Request, sums: &[f64]) {
 
 /// # Safety
 /// As for [`multiply`].
-unsafe fn multiply_plainly(it: &Request) {
+unsafe fn multiply_plainly(it: &FaerProduct) {
     for (row, col) in (0..it.rows).flat_map(|row| (0..it.cols).map(move |col| (row, col))) {
         let mut sum = Number::default();
         // SAFETY: every element lies within the caller's matrices.
@@ -159,7 +159,7 @@ unsafe fn multiply_plainly(it: &Request) {
             for step in 0..it.depth {
                 let (left, right) = (at(it, &it.left, row, step), at(it, &it.right, step, col));
                 if it.is_complex {
-                    let read = |at: *mut f64, matrix: &Operand| {
+                    let read = |at: *mut f64, matrix: &FaerMatrix| {
                         let number = at.cast::<Number>().read();
                         if matrix.is_conjugate { number.conj() } else { number }
                     };
@@ -176,7 +176,7 @@ unsafe fn multiply_plainly(it: &Request) {
 /// # Safety
 /// That element of the target must be valid.
 #[inline(always)]
-unsafe fn store(it: &Request, row: usize, col: usize, sum: Number) {
+unsafe fn store(it: &FaerProduct, row: usize, col: usize, sum: Number) {
     let (target, [re, im]) = (at(it, &it.target, row, col), it.factor);
     // SAFETY: the caller's promise.
     unsafe {

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Result, Scalar};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_numerics::decomposition::{Routine, Vectors};
 
-use super::stack::Stack;
+use super::stack::MatrixStack;
 use crate::creation::{eye, triangle};
 use crate::elementwise::select;
 use crate::linalg::matrix_transpose;
@@ -13,7 +13,7 @@ use crate::movement::{astype, converted};
 /// The lower triangular `L` for which `L @ Lᴴ` is the matrix, or the upper `U` for which `Uᴴ @ U`
 /// is. Only that triangle of the matrix is read.
 pub fn cholesky(ctx: &Context, x: &Tensor, is_upper: bool) -> Result<Tensor> {
-    let stack = Stack::of_squares(x)?;
+    let stack = MatrixStack::of_squares(x)?;
     // The lower factor of the transpose is the transpose of the upper one.
     let mut a = if is_upper { astype(ctx, x, stack.working())? } else { stack.columns(ctx, x)? };
     stack.run(ctx, Routine::Cholesky, &mut [&mut a])?;
@@ -23,8 +23,8 @@ pub fn cholesky(ctx: &Context, x: &Tensor, is_upper: bool) -> Result<Tensor> {
 /// A permutation, a lower triangle with ones on its diagonal and an upper one, whose product is the
 /// matrix.
 pub fn lu(ctx: &Context, x: &Tensor) -> Result<[Tensor; 3]> {
-    let (stack, axis) = (Stack::of(x)?, x.rank().saturating_sub(2));
-    let real = Stack { dtype: stack.dtype.part(), ..stack.clone() };
+    let (stack, axis) = (MatrixStack::of(x)?, x.rank().saturating_sub(2));
+    let real = MatrixStack { dtype: stack.dtype.part(), ..stack.clone() };
     let (mut a, mut p) =
         (stack.columns(ctx, x)?, orthogonal_room(ctx, &real, stack.rows, stack.rows)?);
     stack.run(ctx, Routine::Lu, &mut [&mut a, &mut p])?;
@@ -39,7 +39,7 @@ pub fn lu(ctx: &Context, x: &Tensor) -> Result<[Tensor; 3]> {
 /// Orthonormal columns and an upper triangle, whose product is the matrix. If `is_complete`, the
 /// first is square.
 pub fn qr(ctx: &Context, x: &Tensor, is_complete: bool) -> Result<[Tensor; 2]> {
-    let stack = Stack::of(x)?;
+    let stack = MatrixStack::of(x)?;
     let inner = if is_complete { stack.rows } else { stack.side() };
     let (mut a, mut q) = (stack.columns(ctx, x)?, orthogonal_room(ctx, &stack, stack.rows, inner)?);
     stack.run(ctx, Routine::Qr(inner), &mut [&mut a, &mut q])?;
@@ -50,7 +50,7 @@ pub fn qr(ctx: &Context, x: &Tensor, is_complete: bool) -> Result<[Tensor; 2]> {
 
 /// `u`, the singular values from the greatest down, and `vh`. If `is_full`, both are square.
 pub fn svd(ctx: &Context, x: &Tensor, is_full: bool) -> Result<[Tensor; 3]> {
-    let stack = Stack::of(x)?;
+    let stack = MatrixStack::of(x)?;
     let [u, values, vh] = singular_triples(ctx, &stack, x, is_full)?;
     let values = converted(ctx, &values, stack.dtype.part())?;
     Ok([stack.result(ctx, u)?, values, converted(ctx, &vh, stack.dtype)?])
@@ -59,7 +59,7 @@ pub fn svd(ctx: &Context, x: &Tensor, is_full: bool) -> Result<[Tensor; 3]> {
 /// [`svd`] in double precision, with `u` stored by columns.
 pub(super) fn singular_triples(
     ctx: &Context,
-    stack: &Stack,
+    stack: &MatrixStack,
     x: &Tensor,
     is_full: bool,
 ) -> Result<[Tensor; 3]> {
@@ -73,12 +73,12 @@ pub(super) fn singular_triples(
 
 /// The singular values, from the greatest down.
 pub fn svdvals(ctx: &Context, x: &Tensor) -> Result<Tensor> {
-    converted(ctx, &singular_values(ctx, x)?, Stack::of(x)?.dtype.part())
+    converted(ctx, &singular_values(ctx, x)?, MatrixStack::of(x)?.dtype.part())
 }
 
 /// [`svdvals`] in `float64`.
 pub fn singular_values(ctx: &Context, x: &Tensor) -> Result<Tensor> {
-    let stack = Stack::of(x)?;
+    let stack = MatrixStack::of(x)?;
     let (mut a, mut values) = (stack.columns(ctx, x)?, real_values(ctx, &stack)?);
     stack.run(ctx, Routine::Svd(Vectors::No), &mut [&mut a, &mut values])?;
     Ok(values)
@@ -87,7 +87,7 @@ pub fn singular_values(ctx: &Context, x: &Tensor) -> Result<Tensor> {
 /// The eigenvalues of a Hermitian matrix, ascending, and its eigenvectors as columns. Only the
 /// lower triangle is read.
 pub fn eigh(ctx: &Context, x: &Tensor) -> Result<[Tensor; 2]> {
-    let stack = Stack::of_squares(x)?;
+    let stack = MatrixStack::of_squares(x)?;
     let (mut a, mut values) = (stack.columns(ctx, x)?, real_values(ctx, &stack)?);
     let mut vectors = stack.room(ctx, stack.rows, stack.rows)?;
     stack.run(
@@ -101,7 +101,7 @@ pub fn eigh(ctx: &Context, x: &Tensor) -> Result<[Tensor; 2]> {
 
 /// The values of [`eigh`].
 pub fn eigvalsh(ctx: &Context, x: &Tensor) -> Result<Tensor> {
-    let stack = Stack::of_squares(x)?;
+    let stack = MatrixStack::of_squares(x)?;
     let (mut a, mut values) = (stack.columns(ctx, x)?, real_values(ctx, &stack)?);
     stack.run(ctx, Routine::Eigh { has_vectors: false }, &mut [&mut a, &mut values])?;
     converted(ctx, &values, stack.dtype.part())
@@ -109,8 +109,8 @@ pub fn eigvalsh(ctx: &Context, x: &Tensor) -> Result<Tensor> {
 
 /// The eigenvalues in no order, and the eigenvectors as columns of length one. Both are complex.
 pub fn eig(ctx: &Context, x: &Tensor) -> Result<[Tensor; 2]> {
-    let stack = Stack::of_squares(x)?;
-    let complex = Stack { dtype: stack.dtype.to_complex(), ..stack.clone() };
+    let stack = MatrixStack::of_squares(x)?;
+    let complex = MatrixStack { dtype: stack.dtype.to_complex(), ..stack.clone() };
     let mut values = ctx.uninit(DType::Complex128, &stack.shape(&[stack.rows]))?;
     let (mut a, mut vectors) = (stack.columns(ctx, x)?, complex.room(ctx, stack.rows, stack.rows)?);
     stack.run(ctx, Routine::Eig { has_vectors: true }, &mut [&mut a, &mut values, &mut vectors])?;
@@ -120,19 +120,19 @@ pub fn eig(ctx: &Context, x: &Tensor) -> Result<[Tensor; 2]> {
 
 /// The values of [`eig`].
 pub fn eigvals(ctx: &Context, x: &Tensor) -> Result<Tensor> {
-    let stack = Stack::of_squares(x)?;
+    let stack = MatrixStack::of_squares(x)?;
     let mut values = ctx.uninit(DType::Complex128, &stack.shape(&[stack.rows]))?;
     let mut a = stack.columns(ctx, x)?;
     stack.run(ctx, Routine::Eig { has_vectors: false }, &mut [&mut a, &mut values])?;
     converted(ctx, &values, stack.dtype.to_complex())
 }
 
-fn real_values(ctx: &Context, stack: &Stack) -> Result<Tensor> {
+fn real_values(ctx: &Context, stack: &MatrixStack) -> Result<Tensor> {
     ctx.uninit(DType::Float64, &stack.shape(&[stack.side()]))
 }
 
 /// Room for orthonormal columns. Those of an empty matrix are the identity's.
-fn orthogonal_room(ctx: &Context, stack: &Stack, rows: usize, cols: usize) -> Result<Tensor> {
+fn orthogonal_room(ctx: &Context, stack: &MatrixStack, rows: usize, cols: usize) -> Result<Tensor> {
     let room = stack.room(ctx, rows, cols)?;
     match stack.side() == 0 && room.size() > 0 {
         true => stack.columns(ctx, &eye(ctx, [rows, cols], 0, DType::Bool)?),

@@ -4,7 +4,7 @@ use tensorscope_base::{Bool, DType, Result, Scalar, ensure};
 use tensorscope_core::{Context, Layout, Tensor, shape};
 
 use super::factors::{singular_triples, singular_values};
-use super::stack::{Stack, precision};
+use super::stack::{MatrixStack, precision};
 use crate::complex::conjugate;
 use crate::elementwise::BinaryOp::{Divide, Equal, Greater, Multiply, Subtract};
 use crate::elementwise::{UnaryOp, binary, select, unary};
@@ -22,7 +22,7 @@ pub fn matrix_rank(ctx: &Context, x: &Tensor, tolerance: Option<f64>) -> Result<
     if x.rank() < 2 {
         return converted(ctx, &reduce::any(ctx, x, Axes::ALL)?, DType::Int64);
     }
-    let stack = Stack::of(x)?;
+    let stack = MatrixStack::of(x)?;
     let is_single = stack.dtype.part() == DType::Float32;
     let epsilon = if is_single { f32::EPSILON.into() } else { f64::EPSILON };
     let tolerance = tolerance.unwrap_or(epsilon * stack.rows.max(stack.cols) as f64);
@@ -31,7 +31,7 @@ pub fn matrix_rank(ctx: &Context, x: &Tensor, tolerance: Option<f64>) -> Result<
 
 /// The pseudo-inverse, in which singular values up to `tolerance` times the greatest count as zero.
 pub fn pinv(ctx: &Context, x: &Tensor, tolerance: f64) -> Result<Tensor> {
-    let stack = Stack::of(x)?;
+    let stack = MatrixStack::of(x)?;
     let inverse = Inverse::new(ctx, &stack, x, tolerance)?;
     converted(ctx, &matmul(ctx, &inverse.scaled_v, &inverse.uh)?, stack.dtype)
 }
@@ -39,7 +39,7 @@ pub fn pinv(ctx: &Context, x: &Tensor, tolerance: f64) -> Result<Tensor> {
 /// The shortest `x` that brings `a @ x` nearest to `b`; the sums of the squared residuals, which
 /// are empty unless every matrix is tall and of full rank; the ranks; and the singular values.
 pub fn lstsq(ctx: &Context, a: &Tensor, b: &Tensor, tolerance: Option<f64>) -> Result<[Tensor; 4]> {
-    let stack = Stack { dtype: precision(&[a, b])?, ..Stack::of(a)? };
+    let stack = MatrixStack { dtype: precision(&[a, b])?, ..MatrixStack::of(a)? };
     let sides = if b.rank() == 1 { expand_dims(b, &[1])? } else { b.clone() };
     let fits = sides.rank() >= 2 && sides.shape()[sides.rank() - 2] == stack.rows;
     ensure!(fits, "{a} has {} rows, and so must the right-hand side, {b}", stack.rows);
@@ -79,7 +79,7 @@ struct Inverse {
 }
 
 impl Inverse {
-    fn new(ctx: &Context, stack: &Stack, x: &Tensor, tolerance: f64) -> Result<Self> {
+    fn new(ctx: &Context, stack: &MatrixStack, x: &Tensor, tolerance: f64) -> Result<Self> {
         let [u_by_columns, values, vh] = singular_triples(ctx, stack, x, false)?;
         let kept = trusted(ctx, &values, tolerance)?;
         let divisors = select(ctx, &kept, &values, Scalar::Float(f64::INFINITY))?;

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Result, Scalar, bail, ensure, error};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use tensorscope_numerics::decomposition::Routine;
 
-use super::stack::{Stack, precision, square_side};
+use super::stack::{MatrixStack, precision, square_side};
 use crate::charges::{count, tensor_charge};
 use crate::complex::conjugate;
 use crate::creation::{eye, full};
@@ -13,7 +13,7 @@ use crate::movement::converted;
 
 /// The `x` for which `a @ x` is `b`. As in NumPy, `b` is a vector only if it has one axis.
 pub fn solve(ctx: &Context, a: &Tensor, b: &Tensor) -> Result<Tensor> {
-    let system = System::new(a, b)?;
+    let system = LinearSystems::new(a, b)?;
     let mut sides = system.sides(ctx, b)?;
     system.run(ctx, a, &mut sides, |sides| Routine::Solve { sides, is_lenient: false })?;
     system.result(ctx, sides, b)
@@ -21,7 +21,7 @@ pub fn solve(ctx: &Context, a: &Tensor, b: &Tensor) -> Result<Tensor> {
 
 /// [`solve`] for triangular matrices, whose other triangle is not read.
 pub fn solve_triangular(ctx: &Context, a: &Tensor, b: &Tensor, is_lower: bool) -> Result<Tensor> {
-    let system = System::new(a, b)?;
+    let system = LinearSystems::new(a, b)?;
     let mut sides = system.sides(ctx, b)?;
     system.run(ctx, a, &mut sides, |sides| Routine::SolveTriangular { sides, is_lower })?;
     system.result(ctx, sides, b)
@@ -34,7 +34,7 @@ pub fn cholesky_solve(
     b: &Tensor,
     is_upper: bool,
 ) -> Result<Tensor> {
-    let system = System::new(factor, b)?;
+    let system = LinearSystems::new(factor, b)?;
     let (mut sides, adjoint) = (system.sides(ctx, b)?, matrix_transpose(&conjugate(ctx, factor)?)?);
     let [lower, upper] = if is_upper { [&adjoint, factor] } else { [factor, &adjoint] };
     for (a, is_lower) in [(lower, true), (upper, false)] {
@@ -45,16 +45,21 @@ pub fn cholesky_solve(
 
 /// The inverse of each matrix.
 pub fn inv(ctx: &Context, x: &Tensor) -> Result<Tensor> {
-    let stack = Stack::of_squares(x)?;
+    let stack = MatrixStack::of_squares(x)?;
     stack.result(ctx, inverse_columns(ctx, &stack, x, false)?)
 }
 
 /// [`inv`] in double precision, with NaN for a singular matrix.
 pub fn inverse_or_nan(ctx: &Context, x: &Tensor) -> Result<Tensor> {
-    matrix_transpose(&inverse_columns(ctx, &Stack::of_squares(x)?, x, true)?)
+    matrix_transpose(&inverse_columns(ctx, &MatrixStack::of_squares(x)?, x, true)?)
 }
 
-fn inverse_columns(ctx: &Context, stack: &Stack, x: &Tensor, is_lenient: bool) -> Result<Tensor> {
+fn inverse_columns(
+    ctx: &Context,
+    stack: &MatrixStack,
+    x: &Tensor,
+    is_lenient: bool,
+) -> Result<Tensor> {
     let (mut a, sides) = (stack.columns(ctx, x)?, stack.rows);
     if a.size() == 0 {
         return Ok(a);
@@ -65,14 +70,14 @@ fn inverse_columns(ctx: &Context, stack: &Stack, x: &Tensor, is_lenient: bool) -
 }
 
 /// Square matrices and their right-hand sides, whose shapes have been checked.
-struct System {
+struct LinearSystems {
     /// With the batch of both.
-    stack: Stack,
+    stack: MatrixStack,
     /// One matrix serves every side, and so is factored once.
     is_shared: bool,
 }
 
-impl System {
+impl LinearSystems {
     fn new(a: &Tensor, b: &Tensor) -> Result<Self> {
         let (side, dtype) = (square_side(a)?, precision(&[a, b])?);
         let (batch, rows) = match *b.shape() {
@@ -81,10 +86,10 @@ impl System {
             [ref batch @ .., rows, _] => (batch, rows),
         };
         ensure!(rows == side, "{a} has {side} rows, but the right-hand side, {b}, has {rows}");
-        let own = Stack::new(a.shape(), dtype);
+        let own = MatrixStack::new(a.shape(), dtype);
         let batch =
             shape::broadcast(&own.batch, batch).map_err(|it| error!("{a} and {b}: {it}"))?;
-        Ok(Self { is_shared: count(&own.batch) == 1, stack: Stack { batch, ..own } })
+        Ok(Self { is_shared: count(&own.batch) == 1, stack: MatrixStack { batch, ..own } })
     }
 
     fn sides(&self, ctx: &Context, b: &Tensor) -> Result<Tensor> {
@@ -106,7 +111,7 @@ impl System {
             return Ok(());
         }
         let stack = match self.is_shared {
-            true => &Stack::new(a.shape(), self.stack.dtype),
+            true => &MatrixStack::new(a.shape(), self.stack.dtype),
             false => &self.stack,
         };
         let each = sides.size().checked_div(count(&stack.shape(&[stack.rows]))).unwrap_or(0);
@@ -136,15 +141,15 @@ pub fn slogdet(ctx: &Context, x: &Tensor) -> Result<[Tensor; 2]> {
 
 /// No less than [`det`] is charged beyond its result, for real matrices. Gives the result's shape.
 pub fn det_overhead(ctx: &Context, dtype: DType, shape: &[usize]) -> Result<(Dims, u64)> {
-    let stack = Stack::of_squares(&ctx.zeros(dtype, &[])?.broadcast_to(shape)?)?;
+    let stack = MatrixStack::of_squares(&ctx.zeros(dtype, &[])?.broadcast_to(shape)?)?;
     let results = tensor_charge(DType::Float64, count(&stack.batch)).saturating_mul(3);
     let copy = tensor_charge(DType::Float64, count(shape));
     let scratch = stack.scratch_bytes(ctx, Routine::Determinant);
     Ok((stack.batch, results.saturating_add(copy).saturating_add(scratch)))
 }
 
-fn determinants(ctx: &Context, x: &Tensor) -> Result<(Stack, [Tensor; 3])> {
-    let stack = Stack::of_squares(x)?;
+fn determinants(ctx: &Context, x: &Tensor) -> Result<(MatrixStack, [Tensor; 3])> {
+    let stack = MatrixStack::of_squares(x)?;
     // These are the answers for an empty matrix.
     let start = |value, dtype| full(ctx, Scalar::Int(value), dtype, &stack.batch);
     let (mut whole, mut sign) = (start(1, stack.working())?, start(1, stack.working())?);

@@ -35,7 +35,7 @@ pub fn square_side(x: &Tensor) -> Result<usize> {
 
 /// The shape and the dtypes of a stack of matrices.
 #[derive(Clone)]
-pub struct Stack {
+pub struct MatrixStack {
     pub batch: Dims,
     pub rows: usize,
     pub cols: usize,
@@ -43,7 +43,7 @@ pub struct Stack {
     pub dtype: DType,
 }
 
-impl Stack {
+impl MatrixStack {
     pub fn of(x: &Tensor) -> Result<Self> {
         matrix_axes(x, [-2, -1])?;
         Ok(Self::new(x.shape(), precision(&[x])?))

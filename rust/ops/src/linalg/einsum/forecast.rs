@@ -6,10 +6,10 @@ use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, Layout, Storage, Tensor, shape};
 
-use super::subscripts::{Label, Labels, Subscripts, set_of};
-use super::{MAX_OPERANDS, Term, label_lengths, order};
+use super::subscripts::{AxisLabels, Label, Subscripts, set_of};
+use super::{LabelledTensor, MAX_OPERANDS, label_lengths, order};
 use crate::linalg::columns;
-use crate::product::{Axis, Origin, Product};
+use crate::product::{Origin, Product, ProductAxis};
 
 /// The shape of an [`einsum`](super::einsum) of row-major operands of one dtype, and no less than
 /// what it and a row-major copy of its result charge at once beyond that. Only the operands' shapes
@@ -24,12 +24,12 @@ pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result
     if lengths.contains(&0) {
         return Ok((shape, 0));
     }
-    let mut tally = Tally { used: 0, peak: 0 };
-    let new = |tally: &mut Tally, labels: Labels, dtype| -> Result<Sketch> {
+    let mut tally = MemoryTally { used: 0, peak: 0 };
+    let new = |tally: &mut MemoryTally, labels: AxisLabels, dtype| -> Result<Sketch> {
         let tensor = ctx.zeros(dtype, &[])?.broadcast_to(&shape_of(&labels))?;
         let (layout, bytes) =
             (Layout::row_major(tensor.shape()), tally.take(dtype, tensor.shape())?);
-        Ok(Sketch { term: Term { tensor, labels }, layout, bytes })
+        Ok(Sketch { term: LabelledTensor { tensor, labels }, layout, bytes })
     };
 
     let sketches = zip(&inputs, operands).map(|(labels, operand)| Sketch::new(operand, labels));
@@ -49,7 +49,8 @@ pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result
     }
     while sketches.len() > 1 {
         let sets: Vec<u128> = sketches.iter().map(|it| it.term.set()).collect();
-        let order::Step { pair: [first, second], kept } = order::next_step(&sets, wanted, &lengths);
+        let order::ContractionStep { pair: [first, second], kept } =
+            order::next_step(&sets, wanted, &lengths);
         let dtype = if sketches.len() == 2 { dtype } else { dtype.widened() };
         let (right, left, before) = (sketches.remove(second), &sketches[first], tally.used);
         let groups = left.term.groups(&right.term, kept);
@@ -61,9 +62,10 @@ pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result
             let left_layout = left.matrices([&batch, &rows, &summed], &mut tally)?;
             let right_layout = right.matrices([&batch, &cols, &summed], &mut tally)?;
             let (mut a, mut b) = (left_layout.axes(), right_layout.axes());
-            let depth = Axis::new(a.next_back(), b.next_back());
-            let (rows, cols) = (Axis::new(a.next_back(), None), Axis::new(None, b.next_back()));
-            let batch = zip(a, b).map(|(a, b)| Axis::new(Some(a), Some(b))).collect();
+            let depth = ProductAxis::new(a.next_back(), b.next_back());
+            let (rows, cols) =
+                (ProductAxis::new(a.next_back(), None), ProductAxis::new(None, b.next_back()));
+            let batch = zip(a, b).map(|(a, b)| ProductAxis::new(Some(a), Some(b))).collect();
             let origins = [left, &right].map(|it| Origin::unknown(it.term.tensor.dtype()));
             let work = Product::strided(origins, dtype, batch, [rows, depth, cols]);
             let scratch = if columns::suits(&work) {
@@ -93,12 +95,12 @@ pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result
     Ok((shape, tally.peak.saturating_sub(result).try_into().unwrap_or(u64::MAX)))
 }
 
-struct Tally {
+struct MemoryTally {
     used: u128,
     peak: u128,
 }
 
-impl Tally {
+impl MemoryTally {
     /// Counts a new tensor, and returns its bytes.
     fn take(&mut self, dtype: DType, shape: &[usize]) -> Result<u128> {
         let bytes = Storage::charge_for(shape::byte_size(dtype, shape)?).into();
@@ -115,19 +117,19 @@ impl Tally {
 
 /// A term with no elements, the layout that it would have, and the bytes that it would own.
 struct Sketch {
-    term: Term,
+    term: LabelledTensor,
     layout: Layout,
     bytes: u128,
 }
 
 impl Sketch {
     fn new(operand: &Tensor, labels: &[Label]) -> Result<Self> {
-        let (_, layout) = Term::diagonal(&Layout::row_major(operand.shape()), labels);
-        Ok(Self { term: Term::new(operand, labels)?, layout, bytes: 0 })
+        let (_, layout) = LabelledTensor::diagonal(&Layout::row_major(operand.shape()), labels);
+        Ok(Self { term: LabelledTensor::new(operand, labels)?, layout, bytes: 0 })
     }
 
     /// The layout by batch, free and summed axes that a product sees, counting a copy if it needs one.
-    fn matrices(&self, groups: [&Labels; 3], tally: &mut Tally) -> Result<Layout> {
+    fn matrices(&self, groups: [&AxisLabels; 3], tally: &mut MemoryTally) -> Result<Layout> {
         let [batch, free, summed] = groups.map(|labels| self.term.axes(labels));
         let order: Dims = batch.iter().chain(&free).chain(&summed).copied().collect();
         let len = |axis: &usize| self.layout.shape[*axis];

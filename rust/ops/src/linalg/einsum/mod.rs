@@ -9,11 +9,11 @@ use std::cmp::Reverse;
 use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor};
 
-use super::contract::{Side, contract};
+use super::contract::{ContractedOperand, contract};
 use super::steps::{multiply, sum};
 use crate::movement::{converted, copy};
 pub use forecast::einsum_overhead;
-use subscripts::{LABEL_COUNT, Label, Labels, Subscripts, name, set_of};
+use subscripts::{AxisLabels, LABEL_COUNT, Label, Subscripts, name, set_of};
 
 /// NumPy's limit. It also bounds the lists here, which are not charged.
 const MAX_OPERANDS: usize = 63;
@@ -28,7 +28,8 @@ pub fn einsum(ctx: &Context, subscripts: &str, operands: &[Tensor]) -> Result<Te
     let shape: Dims = output.iter().map(|&label| lengths[usize::from(label)]).collect();
     let (dtype, wanted) = (result_dtype(operands), set_of(&output));
 
-    let terms = inputs.iter().zip(operands).map(|(labels, operand)| Term::new(operand, labels));
+    let terms =
+        inputs.iter().zip(operands).map(|(labels, operand)| LabelledTensor::new(operand, labels));
     let mut terms = terms.collect::<Result<Vec<_>>>()?;
     let is_computed = count > 1 || set_of(&inputs[0]) != wanted;
     if is_computed {
@@ -43,21 +44,23 @@ pub fn einsum(ctx: &Context, subscripts: &str, operands: &[Tensor]) -> Result<Te
         terms[index].sum_all_but(ctx, kept, dtype.widened())?;
     }
     while terms.len() > 1 {
-        let sets: Vec<u128> = terms.iter().map(Term::set).collect();
-        let order::Step { pair: [first, second], kept } = order::next_step(&sets, wanted, &lengths);
+        let sets: Vec<u128> = terms.iter().map(LabelledTensor::set).collect();
+        let order::ContractionStep { pair: [first, second], kept } =
+            order::next_step(&sets, wanted, &lengths);
         // Half floats are rounded once, by the last product.
         let dtype = if terms.len() == 2 { dtype } else { dtype.widened() };
         let right = terms.remove(second);
         terms[first] = terms[first].times(ctx, &right, kept, dtype)?;
     }
-    let Term { tensor, labels } = terms.remove(0);
-    let result = Term { tensor: converted(ctx, &tensor, dtype)?, labels }.arranged(&output)?;
+    let LabelledTensor { tensor, labels } = terms.remove(0);
+    let result =
+        LabelledTensor { tensor: converted(ctx, &tensor, dtype)?, labels }.arranged(&output)?;
     // A sum over axes of length 1 has computed nothing, yet must not share its operand's elements.
     if is_computed && result.may_overlap(&operands[0]) { copy(ctx, &result) } else { Ok(result) }
 }
 
 /// The length of each label, which is 1 for those not in use.
-fn label_lengths(inputs: &[Labels], operands: &[Tensor]) -> Result<[usize; LABEL_COUNT]> {
+fn label_lengths(inputs: &[AxisLabels], operands: &[Tensor]) -> Result<[usize; LABEL_COUNT]> {
     let mut lengths = [1; LABEL_COUNT];
     for (labels, operand) in inputs.iter().zip(operands) {
         let shape = operand.shape();
@@ -79,20 +82,20 @@ fn result_dtype(operands: &[Tensor]) -> DType {
 }
 
 /// A tensor whose axes have distinct labels. None has length 1, so nothing is left to broadcast.
-struct Term {
+struct LabelledTensor {
     tensor: Tensor,
-    labels: Labels,
+    labels: AxisLabels,
 }
 
-impl Term {
+impl LabelledTensor {
     fn new(operand: &Tensor, given: &[Label]) -> Result<Self> {
         let (labels, layout) = Self::diagonal(operand.layout(), given);
         Ok(Self { tensor: operand.with_layout(layout)?, labels })
     }
 
     /// Takes the diagonal of axes that share a label, and drops those of length 1.
-    fn diagonal(operand: &Layout, given: &[Label]) -> (Labels, Layout) {
-        let (mut labels, mut layout) = (Labels::new(), Layout::from_axes([], operand.offset));
+    fn diagonal(operand: &Layout, given: &[Label]) -> (AxisLabels, Layout) {
+        let (mut labels, mut layout) = (AxisLabels::new(), Layout::from_axes([], operand.offset));
         for (&label, (len, stride)) in given.iter().zip(operand.axes()) {
             if let Some(axis) = labels.iter().position(|&earlier| earlier == label) {
                 layout.strides[axis] = layout.strides[axis].wrapping_add(stride);
@@ -118,7 +121,7 @@ impl Term {
     }
 
     /// The labels in `set`, outermost in memory first: the order in which their axes may merge.
-    fn labels_in(&self, set: u128) -> Labels {
+    fn labels_in(&self, set: u128) -> AxisLabels {
         let mut axes: Dims = (0..self.labels.len()).collect();
         axes.sort_unstable_by_key(|&axis| (Reverse(self.tensor.strides()[axis].abs()), axis));
         axes.iter().map(|&axis| self.labels[axis]).filter(|label| set >> label & 1 == 1).collect()
@@ -141,7 +144,7 @@ impl Term {
     }
 
     /// The labels of a product: those of its batch, its sum, its rows and its columns.
-    fn groups(&self, other: &Self, kept: u128) -> [Labels; 4] {
+    fn groups(&self, other: &Self, kept: u128) -> [AxisLabels; 4] {
         let shared = self.set() & other.set();
         // If only one operand's axes can merge without a copy, let it be the larger.
         let larger = if self.tensor.size() >= other.tensor.size() { self } else { other };
@@ -151,7 +154,11 @@ impl Term {
 
     /// The labels of the product with these [groups](Self::groups). If nothing is summed, they
     /// follow the memory of an operand that has them all, which is then read in order.
-    fn product_labels(&self, other: &Self, [batch, summed, rows, cols]: &[Labels; 4]) -> Labels {
+    fn product_labels(
+        &self,
+        other: &Self,
+        [batch, summed, rows, cols]: &[AxisLabels; 4],
+    ) -> AxisLabels {
         match [summed, rows, cols].map(|it| it.is_empty()) {
             [true, _, true] => self.labels_in(u128::MAX),
             [true, true, _] => other.labels_in(u128::MAX),
@@ -166,12 +173,13 @@ impl Term {
         let tensor = if summed.is_empty() {
             multiply(ctx, &self.arranged(&labels)?, &other.arranged(&labels)?, dtype)?
         } else {
-            let [left, right] = [(self, &rows), (other, &cols)].map(|(term, free)| Side {
-                tensor: &term.tensor,
-                batch: term.axes(&batch),
-                free: term.axes(free),
-                summed: term.axes(&summed),
-            });
+            let [left, right] =
+                [(self, &rows), (other, &cols)].map(|(term, free)| ContractedOperand {
+                    tensor: &term.tensor,
+                    batch: term.axes(&batch),
+                    free: term.axes(free),
+                    summed: term.axes(&summed),
+                });
             contract(ctx, &left, &right, dtype)?
         };
         Ok(Self { tensor, labels })

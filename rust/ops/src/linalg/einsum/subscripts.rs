@@ -7,7 +7,7 @@ use tensorscope_core::{MAX_RANK, shape};
 /// The name of an axis. Letters are numbered in ASCII order, which is that of an implicit output.
 /// Then come the axes of the ellipsis, from its last, so that those that broadcast get one name.
 pub type Label = u8;
-pub type Labels = SmallVec<[Label; 16]>;
+pub type AxisLabels = SmallVec<[Label; 16]>;
 
 const LETTERS: &[u8; 52] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 pub const LABEL_COUNT: usize = LETTERS.len() + MAX_RANK;
@@ -27,8 +27,8 @@ pub fn name(label: Label) -> String {
 
 /// A label for each axis of each operand and of the result.
 pub struct Subscripts {
-    pub inputs: Vec<Labels>,
-    pub output: Labels,
+    pub inputs: Vec<AxisLabels>,
+    pub output: AxisLabels,
 }
 
 impl Subscripts {
@@ -40,7 +40,7 @@ impl Subscripts {
 
         let (mut inputs, mut unnamed) = (Vec::new(), 0);
         for (index, (text, rank)) in terms.split(',').zip(ranks).enumerate() {
-            let term = Term::parse(text)?;
+            let term = TermSubscripts::parse(text)?;
             let named = term.letters.len();
             let fits = named == rank || (named < rank && term.ellipsis.is_some());
             ensure!(fits, "operand {index} has rank {rank}, but subscripts for {named} axes");
@@ -50,10 +50,10 @@ impl Subscripts {
 
         let uses = |label: Label| inputs.iter().flatten().filter(|&&used| used == label).count();
         let output = match output {
-            Some(text) => Term::parse(text)?,
+            Some(text) => TermSubscripts::parse(text)?,
             None => {
                 let letters = (0..LETTERS.len() as Label).filter(|&label| uses(label) == 1);
-                Term { letters: letters.collect(), ellipsis: Some(0) }
+                TermSubscripts { letters: letters.collect(), ellipsis: Some(0) }
             }
         };
         for (index, &label) in output.letters.iter().enumerate() {
@@ -75,14 +75,14 @@ impl Subscripts {
 }
 
 /// The subscripts of one tensor: its letters, and where among them its ellipsis stands.
-struct Term {
-    letters: Labels,
+struct TermSubscripts {
+    letters: AxisLabels,
     ellipsis: Option<usize>,
 }
 
-impl Term {
+impl TermSubscripts {
     fn parse(text: &str) -> Result<Self> {
-        let mut term = Self { letters: Labels::new(), ellipsis: None };
+        let mut term = Self { letters: AxisLabels::new(), ellipsis: None };
         for (index, part) in text.splitn(2, "...").enumerate() {
             if index > 0 {
                 term.ellipsis = Some(term.letters.len());
@@ -100,7 +100,7 @@ impl Term {
     }
 
     /// The labels, with the ellipsis standing for `unnamed` axes.
-    fn labels(mut self, unnamed: usize) -> Labels {
+    fn labels(mut self, unnamed: usize) -> AxisLabels {
         let labels = (0..unnamed).rev().map(|axis| (LETTERS.len() + axis) as Label);
         self.letters.insert_many(self.ellipsis.unwrap_or(0), labels);
         self.letters

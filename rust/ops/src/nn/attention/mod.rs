@@ -12,8 +12,8 @@ use tensorscope_base::{DType, Result, ensure, error};
 use tensorscope_core::{Context, Dims, Layout, SharedSlice, Tensor, shape};
 use tensorscope_kernels::gemm::Matrix;
 
-use self::plan::{Lengths, Plan};
-use self::task::Call;
+use self::plan::{AttentionLengths, AttentionPlan};
+use self::task::AttentionCall;
 use super::{check_dtype, check_float, count, scratch_charge, with_real};
 
 /// Which keys a query's position hides from it.
@@ -120,13 +120,17 @@ impl Attention {
     /// The scratch of [`Self::apply`].
     pub fn scratch(&self, ctx: &Context, dtype: DType, shapes: [&[usize]; 3]) -> Result<u64> {
         Ok(self.lengths(&self.shape(shapes)?, shapes).map_or(0, |lengths| {
-            let [own, partials] = Plan::new(ctx, dtype, lengths).scratch_lens();
+            let [own, partials] = AttentionPlan::new(ctx, dtype, lengths).scratch_lens();
             scratch_charge(dtype.widened(), own.saturating_add(partials))
         }))
     }
 
     /// There are none if the result is empty or there are no keys.
-    fn lengths(&self, result: &[usize], [_, key, value]: [&[usize]; 3]) -> Option<Lengths> {
+    fn lengths(
+        &self,
+        result: &[usize],
+        [_, key, value]: [&[usize]; 3],
+    ) -> Option<AttentionLengths> {
         let (&[ref batch @ .., queries, width], &[.., keys, depth]) = (result, key) else {
             return None;
         };
@@ -136,7 +140,7 @@ impl Attention {
         });
         let (fewer, more) = (by_key.min(by_value), by_key.max(by_value));
         let sharers = if more.is_multiple_of(fewer) { fewer } else { 1 };
-        (!result.contains(&0) && keys > 0).then(|| Lengths {
+        (!result.contains(&0) && keys > 0).then(|| AttentionLengths {
             heads: count(batch),
             sharers,
             queries,
@@ -172,8 +176,13 @@ impl Attention {
         let operands = [heads(query)?, heads(key)?, heads(value)?];
         let mask = mask.as_ref().map(heads).transpose()?;
         let out = Heads::new(self, output.as_mut_ptr(), dtype, &layout, batch)?;
-        let call =
-            Call { options: self, plan: Plan::new(ctx, dtype, lengths), operands, mask, out };
+        let call = AttentionCall {
+            options: self,
+            plan: AttentionPlan::new(ctx, dtype, lengths),
+            operands,
+            mask,
+            out,
+        };
         // SAFETY: the heads are those of live tensors, whose shapes were checked together and
         // planned for. The result is new.
         unsafe { with_real!(dtype, T => call.run::<T>(ctx)) }?;

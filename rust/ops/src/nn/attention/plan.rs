@@ -26,7 +26,7 @@ const PARTIALS: usize = 1 << 17;
 
 /// The lengths of one call. Only the depth may be zero.
 #[derive(Clone, Copy, Debug)]
-pub struct Lengths {
+pub struct AttentionLengths {
     /// Of the whole batch.
     pub heads: usize,
     /// The consecutive heads that have the same keys and values.
@@ -39,9 +39,9 @@ pub struct Lengths {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Plan {
+pub struct AttentionPlan {
     pub gemm: Gemm,
-    pub lengths: Lengths,
+    pub lengths: AttentionLengths,
     /// The heads that are stacked. Stacked queries go by position, and then by head.
     pub stacked: usize,
     /// The positions of a chunk, and the chunks of a stack.
@@ -56,13 +56,13 @@ pub struct Plan {
     pub regions: [usize; 6],
 }
 
-impl Plan {
-    pub fn new(ctx: &Context, dtype: DType, lengths: Lengths) -> Self {
+impl AttentionPlan {
+    pub fn new(ctx: &Context, dtype: DType, lengths: AttentionLengths) -> Self {
         Self::for_threads(Gemm::new(ctx.isa(), dtype), lengths, ctx.pool().threads())
     }
 
-    pub fn for_threads(gemm: Gemm, lengths: Lengths, threads: usize) -> Self {
-        let Lengths { heads, sharers, queries, keys, depth, width, is_causal } = lengths;
+    pub fn for_threads(gemm: Gemm, lengths: AttentionLengths, threads: usize) -> Self {
+        let AttentionLengths { heads, sharers, queries, keys, depth, width, is_causal } = lengths;
         let stacked =
             (1..=sharers.min(CHUNK / 4)).rfind(|&it| sharers.is_multiple_of(it)).unwrap_or(1);
         let (stacks, rows) = (heads / stacked, queries.saturating_mul(stacked));

@@ -7,15 +7,15 @@ use std::ops::Range;
 use tensorscope_base::{DType, Element, Progress, Result};
 use tensorscope_core::{Context, SharedSlice};
 use tensorscope_kernels::gemm::{Epilogue, Gemm, Left, Matrix, Panels, pieces};
-use tensorscope_kernels::nn::{Real, RunningSoftmax, scale};
+use tensorscope_kernels::nn::{RunningSoftmax, WorkingFloat, scale};
 
-use super::plan::{CHUNK, KEYS, Plan, STRIP};
+use super::plan::{AttentionPlan, CHUNK, KEYS, STRIP};
 use super::{Attention, Causality, Heads, UndefinedRows};
 
 /// What the tasks of one call share.
-pub struct Call<'a> {
+pub struct AttentionCall<'a> {
     pub options: &'a Attention,
-    pub plan: Plan,
+    pub plan: AttentionPlan,
     pub operands: [Heads; 3],
     pub mask: Option<Heads>,
     pub out: Heads,
@@ -28,18 +28,19 @@ struct Chunk {
 }
 
 /// A block of transposed keys or of values, as the right operand of a product.
-enum Factor {
+enum RightBlock {
     /// For tiles.
     Packed(Panels),
     /// For one query at a time.
     Strided(Matrix),
 }
 
-impl Call<'_> {
+impl AttentionCall<'_> {
     /// # Safety
     /// The heads must be readable and of the planned lengths, and those of `out` this call's alone.
-    pub unsafe fn run<T: Real>(&self, ctx: &Context) -> Result<()> {
-        let (Plan { spans, split, .. }, [own, partials]) = (self.plan, self.plan.scratch_lens());
+    pub unsafe fn run<T: WorkingFloat>(&self, ctx: &Context) -> Result<()> {
+        let (AttentionPlan { spans, split, .. }, [own, partials]) =
+            (self.plan, self.plan.scratch_lens());
         let scratch = ctx.scratch::<T>(own.saturating_add(partials));
         let mut scratch =
             scratch.map_err(|error| error.allocating("blocks of attention scores"))?;
@@ -72,7 +73,7 @@ impl Call<'_> {
     }
 
     fn chunk(&self, number: usize) -> Chunk {
-        let Plan { stacked, positions, chunks, lengths, .. } = self.plan;
+        let AttentionPlan { stacked, positions, chunks, lengths, .. } = self.plan;
         // Late queries come first, since under a causal mask they take longest.
         let first = (chunks - 1 - number % chunks) * positions;
         Chunk {
@@ -96,7 +97,7 @@ impl Call<'_> {
     }
 
     /// One head's rows among the stacked ones.
-    fn head_of<T: Real>(
+    fn head_of<T: WorkingFloat>(
         &self,
         stacked: &mut [T],
         head: usize,
@@ -112,7 +113,7 @@ impl Call<'_> {
     ///
     /// # Safety
     /// As for [`Self::run`].
-    unsafe fn attend<'w, T: Real>(
+    unsafe fn attend<'w, T: WorkingFloat>(
         &self,
         chunk: &Chunk,
         span: Range<usize>,
@@ -120,7 +121,7 @@ impl Call<'_> {
         mut workspace: &'w mut [T],
         progress: &Progress,
     ) -> Result<&'w mut [T]> {
-        let Plan { gemm, stacked, lengths, .. } = self.plan;
+        let AttentionPlan { gemm, stacked, lengths, .. } = self.plan;
         let (isa, depth, width, rows) = (gemm.isa(), lengths.depth, lengths.width, states.len());
         let [queries, key_stage, value_stage, scores, mask_row, sums] =
             self.plan.regions.map(|len| workspace.split_off_mut(..len).expect("it was planned"));
@@ -186,24 +187,24 @@ impl Call<'_> {
 
     /// # Safety
     /// The block must be readable, and the stage the one that was planned for it.
-    unsafe fn factor<T: Real>(&self, block: &Matrix, stage: &mut [T]) -> Factor {
+    unsafe fn factor<T: WorkingFloat>(&self, block: &Matrix, stage: &mut [T]) -> RightBlock {
         let gemm = self.plan.gemm;
         // SAFETY: the caller's promise. A dense copy is no larger than panels are.
         unsafe {
             if self.plan.packs {
                 let (target, stride) =
                     (stage.as_mut_ptr().cast(), gemm.workspace_stride(block.rows));
-                return Factor::Packed(gemm.pack(block, target, stride));
+                return RightBlock::Packed(gemm.pack(block, target, stride));
             }
             if gemm.is_native(block.dtype) && (block.row_stride == 1 || block.col_stride == 1) {
-                return Factor::Strided(*block);
+                return RightBlock::Strided(*block);
             }
             let copy = match block.is_column_major() {
                 true => dense(stage, block.cols, block.rows).transposed(),
                 false => dense(stage, block.rows, block.cols),
             };
             gemm.copy(block, &copy);
-            Factor::Strided(copy)
+            RightBlock::Strided(copy)
         }
     }
 
@@ -211,7 +212,7 @@ impl Call<'_> {
     ///
     /// # Safety
     /// As for [`Self::finish`].
-    unsafe fn join<T: Real>(
+    unsafe fn join<T: WorkingFloat>(
         &self,
         chunk: &Chunk,
         partials: &mut [T],
@@ -243,7 +244,7 @@ impl Call<'_> {
     ///
     /// # Safety
     /// No other thread may have this chunk of the result.
-    unsafe fn finish<T: Real>(
+    unsafe fn finish<T: WorkingFloat>(
         &self,
         chunk: &Chunk,
         states: &[RunningSoftmax<T>],
@@ -271,13 +272,13 @@ impl Call<'_> {
 }
 
 /// Stores a span's sums, and after them its states.
-fn keep<T: Real>(states: &[RunningSoftmax<T>], sums: &[T], partial: &mut [T]) {
+fn keep<T: WorkingFloat>(states: &[RunningSoftmax<T>], sums: &[T], partial: &mut [T]) {
     let (kept_sums, kept_states) = partial.split_at_mut(sums.len());
     kept_sums.copy_from_slice(sums);
     zip(kept_states.as_chunks_mut().0, states).for_each(|(kept, it)| *kept = [it.peak, it.total]);
 }
 
-impl Factor {
+impl RightBlock {
     /// Sets `out` to `left` times this, or adds that to it. Both are dense.
     ///
     /// # Safety
@@ -327,7 +328,7 @@ struct MaskRow<'a, T> {
     read: Option<(*mut u8, usize)>,
 }
 
-impl<T: Real> MaskRow<'_, T> {
+impl<T: WorkingFloat> MaskRow<'_, T> {
     /// # Safety
     /// The mask must be readable, and have these elements.
     unsafe fn read(
@@ -357,6 +358,6 @@ impl<T: Real> MaskRow<'_, T> {
     }
 }
 
-fn dense<T: Real>(region: &mut [T], rows: usize, cols: usize) -> Matrix {
+fn dense<T: WorkingFloat>(region: &mut [T], rows: usize, cols: usize) -> Matrix {
     Matrix::row_major(region[..rows * cols].as_mut_ptr().cast(), T::DTYPE, rows, cols)
 }

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Result, Scalar};
 use tensorscope_core::{Context, Dims, Layout, Tensor};
 use tensorscope_kernels::gemm::{self, Strided};
 
-use super::{Epilogue, Layer, linear_shape};
+use super::{CheckedLayer, LinearEpilogue, linear_shape};
 use crate::Operand;
 use crate::charges::{count, tensor_charge};
 use crate::elementwise::{BinaryOp, binary_in_place};
@@ -49,7 +49,7 @@ pub struct IntegerLinear<'a> {
     /// `[..., inputs]`.
     pub x: Quantized<'a>,
     /// What follows the scaling. Its terms are `float32`.
-    pub epilogue: Epilogue<'a>,
+    pub epilogue: LinearEpilogue<'a>,
 }
 
 impl IntegerLinear<'_> {
@@ -76,16 +76,16 @@ impl IntegerLinear<'_> {
         Ok(result)
     }
 
-    fn layer(&self, weight: &WeightShape, dtype: DType) -> Result<Layer<'_>> {
+    fn layer(&self, weight: &WeightShape, dtype: DType) -> Result<CheckedLayer<'_>> {
         self.x.check()?;
         let shape = linear_shape(self.x.values.shape(), &weight.sides())?;
-        Layer::new(self.x.values, [dtype, DType::Float32], shape, self.epilogue)
+        CheckedLayer::new(self.x.values, [dtype, DType::Float32], shape, self.epilogue)
     }
 
     fn write(
         &self,
         ctx: &Context,
-        layer: &Layer,
+        layer: &CheckedLayer,
         weight: &ByteWeight,
         scaling: Option<Scaling>,
         out: &mut [u8],
@@ -149,8 +149,8 @@ impl IntegerMatmul<'_> {
         let rows = left.row_zero_points()?.map(|rows| item(&rows, batch, 0)).transpose()?;
         let zero_point = rows.as_ref().map(|rows| Operand::described(left.values.dtype(), rows));
         let x = Quantized { values: Operand::described(left.values.dtype(), &values), zero_point };
-        let product =
-            IntegerLinear { x, epilogue: Epilogue::default() }.scratch(ctx, &weight, dtype)?;
+        let product = IntegerLinear { x, epilogue: LinearEpilogue::default() }
+            .scratch(ctx, &weight, dtype)?;
         let [passing, kept] = ByteWeight::charges(&weight);
         Ok(passing.max(kept.saturating_add(product)))
     }
@@ -189,7 +189,7 @@ impl IntegerMatmul<'_> {
             let values = view(left, left.layout())?;
             let linear = IntegerLinear {
                 x: Quantized { values: (&values).into(), zero_point },
-                epilogue: Epilogue::default(),
+                epilogue: LinearEpilogue::default(),
             };
             linear.write(ctx, &linear.layer(weight.shape(), dtype)?, &weight, scaling, out)?;
         }

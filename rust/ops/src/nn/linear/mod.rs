@@ -13,11 +13,11 @@ pub use self::integers::{IntegerLinear, IntegerMatmul, Quantized};
 use super::{Activation, check_dtype, check_float};
 use crate::Operand;
 use crate::product::left::ByteRows;
-use crate::product::{Axis, Origin, PackedWeight, Product, Right, WeightShape};
+use crate::product::{Origin, PackedWeight, Product, ProductAxis, Right, WeightShape};
 
 /// Steps that follow the product, in this order. Both terms broadcast to the result.
 #[derive(Clone, Copy, Default)]
-pub struct Epilogue<'a> {
+pub struct LinearEpilogue<'a> {
     /// What is added first.
     pub bias: Option<Operand<'a>>,
     /// What is applied to that sum.
@@ -39,16 +39,16 @@ pub enum Weight<'a> {
 
 impl<'a> Weight<'a> {
     /// The floats if they are plain, and otherwise the shape of the packed ones.
-    fn kind(self) -> Kind<'a> {
+    fn kind(self) -> WeightKind<'a> {
         match self {
-            Self::Plain(weight) => Kind::Plain(weight),
-            Self::Packed(weight) => Kind::Packed(weight.shape()),
-            Self::Described(shape) => Kind::Packed(shape),
+            Self::Plain(weight) => WeightKind::Plain(weight),
+            Self::Packed(weight) => WeightKind::Packed(weight.shape()),
+            Self::Described(shape) => WeightKind::Packed(shape),
         }
     }
 }
 
-enum Kind<'a> {
+enum WeightKind<'a> {
     Plain(Operand<'a>),
     Packed(&'a WeightShape),
 }
@@ -61,7 +61,7 @@ pub struct Linear<'a> {
     /// What it is multiplied by.
     pub weight: Weight<'a>,
     /// What follows.
-    pub epilogue: Epilogue<'a>,
+    pub epilogue: LinearEpilogue<'a>,
 }
 
 /// The shape of the result, for a weight of `[outputs, inputs]`.
@@ -79,8 +79,8 @@ impl Linear<'_> {
     /// The shape of the result.
     pub fn shape(&self) -> Result<Dims> {
         match self.weight.kind() {
-            Kind::Plain(weight) => linear_shape(self.x.shape(), weight.shape()),
-            Kind::Packed(weight) => linear_shape(self.x.shape(), &weight.sides()),
+            WeightKind::Plain(weight) => linear_shape(self.x.shape(), weight.shape()),
+            WeightKind::Packed(weight) => linear_shape(self.x.shape(), &weight.sides()),
         }
     }
 
@@ -88,8 +88,8 @@ impl Linear<'_> {
     pub fn scratch(&self, ctx: &Context) -> Result<u64> {
         let layer = self.layer()?;
         Ok(match self.weight.kind() {
-            Kind::Plain(weight) => layer.plain_scratch(ctx, weight),
-            Kind::Packed(weight) => layer.packed_scratch(ctx, weight),
+            WeightKind::Plain(weight) => layer.plain_scratch(ctx, weight),
+            WeightKind::Packed(weight) => layer.packed_scratch(ctx, weight),
         })
     }
 
@@ -117,12 +117,12 @@ impl Linear<'_> {
         Ok(result)
     }
 
-    fn layer(&self) -> Result<Layer<'_>> {
+    fn layer(&self) -> Result<CheckedLayer<'_>> {
         let (x, shape) = (self.x, self.shape()?);
         check_float("input", x)?;
         match self.weight.kind() {
-            Kind::Plain(weight) => check_dtype("weight", weight, x.dtype())?,
-            Kind::Packed(weight) => {
+            WeightKind::Plain(weight) => check_dtype("weight", weight, x.dtype())?,
+            WeightKind::Packed(weight) => {
                 let gemm = weight.gemm;
                 let (own, wide) = (weight.stored_dtype(), gemm.accumulator());
                 let takes_any_half =
@@ -133,27 +133,27 @@ impl Linear<'_> {
                 );
             }
         }
-        Layer::new(x, [x.dtype(); 2], shape, self.epilogue)
+        CheckedLayer::new(x, [x.dtype(); 2], shape, self.epilogue)
     }
 }
 
 /// What every kind of linear layer has, checked.
-struct Layer<'a> {
+struct CheckedLayer<'a> {
     x: Operand<'a>,
     /// The result's.
     dtype: DType,
     shape: Dims,
-    epilogue: Epilogue<'a>,
+    epilogue: LinearEpilogue<'a>,
     /// The bias and the residual, broadcast to the result.
     terms: [Option<Layout>; 2],
 }
 
-impl<'a> Layer<'a> {
+impl<'a> CheckedLayer<'a> {
     fn new(
         x: Operand<'a>,
         [dtype, term_dtype]: [DType; 2],
         shape: Dims,
-        epilogue: Epilogue<'a>,
+        epilogue: LinearEpilogue<'a>,
     ) -> Result<Self> {
         shape::byte_size(dtype, &shape)?;
         let spread = |name, term: Operand| {
@@ -196,16 +196,16 @@ impl<'a> Layer<'a> {
         let axis = |axis: usize, left, right| {
             let terms =
                 self.terms.each_ref().map(|term| term.as_ref().map_or(0, |it| it.strides[axis]));
-            Axis { len: self.shape[axis], left, right, terms }
+            ProductAxis { len: self.shape[axis], left, right, terms }
         };
         let batch: SmallVec<_> = (0..last).map(|index| axis(index, x.strides[index], 0)).collect();
-        let depth = Axis {
+        let depth = ProductAxis {
             len: self.x.shape()[last],
             left: x.strides[last],
             right: by_input,
-            ..Axis::UNIT
+            ..ProductAxis::UNIT
         };
-        let Epilogue { bias, activation, residual } = self.epilogue;
+        let LinearEpilogue { bias, activation, residual } = self.epilogue;
         let is_plain = bias.or(residual).is_none()
             && activation.is_none()
             && matches!(right, Right::Strided(_));
@@ -215,7 +215,7 @@ impl<'a> Layer<'a> {
             right,
             dtype: self.dtype,
             batch,
-            rows: Axis::UNIT,
+            rows: ProductAxis::UNIT,
             depth,
             cols: axis(last, 0, by_output),
             steps,

@@ -1,7 +1,7 @@
 use tensorscope_core::testing::Fixture;
 
 use super::*;
-use crate::nn::attention::plan::{Lengths, Plan};
+use crate::nn::attention::plan::{AttentionLengths, AttentionPlan};
 use crate::nn::{Attention, Causality, UndefinedRows};
 
 #[test]
@@ -114,7 +114,7 @@ fn a_hidden_infinity_reaches_the_same_queries_on_any_number_of_threads() {
 #[test]
 fn decoding_reads_a_long_cache_once_and_on_many_threads() {
     let gemm = tensorscope_kernels::gemm::Gemm::new(tensorscope_base::Isa::best(), DType::Float32);
-    let lengths = Lengths {
+    let lengths = AttentionLengths {
         heads: 32,
         sharers: 4,
         queries: 1,
@@ -123,7 +123,7 @@ fn decoding_reads_a_long_cache_once_and_on_many_threads() {
         width: 128,
         is_causal: true,
     };
-    let plans = (1..=128).map(|threads| Plan::for_threads(gemm, lengths, threads));
+    let plans = (1..=128).map(|threads| AttentionPlan::for_threads(gemm, lengths, threads));
     for (plan, threads) in plans.zip(1..) {
         assert_eq!((plan.stacked, plan.chunks, plan.packs), (4, 1, false));
         assert_eq!((plan.split.tasks, plan.split.lanes), (128, threads));

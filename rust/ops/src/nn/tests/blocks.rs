@@ -2,11 +2,14 @@ use tensorscope_core::testing::Fixture;
 
 use super::linear::{SIZES, epilogue, finished, naive_sums, run, terms};
 use super::*;
-use crate::nn::{Activation, Epilogue, Linear, Weight};
+use crate::nn::{Activation, Linear, LinearEpilogue, Weight};
 use crate::product::{BlockFormat, PackedWeight, StoredBlocks};
 
 fn apply(ctx: &Context, x: &Tensor, weight: &PackedWeight) -> Tensor {
-    run(ctx, Linear { x: x.into(), weight: Weight::Packed(weight), epilogue: Epilogue::default() })
+    run(
+        ctx,
+        Linear { x: x.into(), weight: Weight::Packed(weight), epilogue: LinearEpilogue::default() },
+    )
 }
 
 /// The weights of stored blocks, by their definition.

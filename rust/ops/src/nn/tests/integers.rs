@@ -5,7 +5,7 @@ use super::*;
 use crate::elementwise::{BinaryOp, binary};
 use crate::linalg::matmul;
 use crate::movement::astype;
-use crate::nn::{Activation, Epilogue, IntegerLinear, IntegerMatmul, Quantized};
+use crate::nn::{Activation, IntegerLinear, IntegerMatmul, LinearEpilogue, Quantized};
 use crate::product::{ByteWeight, Quantizer, Scaling};
 use crate::views::transpose;
 
@@ -61,7 +61,7 @@ fn packed_bytes_are_multiplied_exactly() {
             [&x_zero, &weight_zero].map(|it| (seed.below(4) > 0).then_some(it));
         let (x, packed) = (quantized(&x, x_zero), pack(&ctx, &weight, weight_zero));
         let expected = wide_product(&ctx, [x, quantized(&weight, weight_zero)]);
-        let plain = IntegerLinear { x, epilogue: Epilogue::default() };
+        let plain = IntegerLinear { x, epilogue: LinearEpilogue::default() };
         assert!(
             to_vec::<i64>(&run(&ctx, plain, &packed, None)) == to_vec::<i64>(&expected),
             "{shape:?}"
@@ -112,7 +112,7 @@ fn extreme_bytes_do_not_saturate() {
             to_vec::<i32>(&IntegerMatmul { left, right }.run(&ctx, None).unwrap()),
             expected
         );
-        let layer = IntegerLinear { x: left, epilogue: Epilogue::default() };
+        let layer = IntegerLinear { x: left, epilogue: LinearEpilogue::default() };
         assert_eq!(to_vec::<i32>(&run(&ctx, layer, &pack(&ctx, &b, Some(&high)), None)), expected);
     }
 }
@@ -133,7 +133,7 @@ fn a_few_large_weights_among_small_ones_do_not_saturate() {
         }
         let weight = ctx.tensor(&values, &[inputs, outputs]).unwrap();
         let x = ctx.tensor(&[255u8], &[]).unwrap().broadcast_to(&[rows, inputs]).unwrap();
-        let layer = IntegerLinear { x: quantized(&x, None), epilogue: Epilogue::default() };
+        let layer = IntegerLinear { x: quantized(&x, None), epilogue: LinearEpilogue::default() };
         let expected = wide_product(&ctx, [layer.x, quantized(&weight, None)]);
         assert!(
             to_vec::<i64>(&run(&ctx, layer, &pack(&ctx, &weight, None), None))

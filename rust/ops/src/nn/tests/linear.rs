@@ -4,7 +4,7 @@ use super::pointwise::naive;
 use super::*;
 use crate::Operand;
 use crate::linalg::{matmul_as, matmul_scratch};
-use crate::nn::{Activation, Epilogue, Linear, Weight};
+use crate::nn::{Activation, Linear, LinearEpilogue, Weight};
 use crate::product::PackedWeight;
 
 /// The input's shape and the number of outputs.
@@ -37,7 +37,7 @@ pub fn terms(
     })
 }
 
-pub fn finished(mut sums: Vec<f64>, shape: &[usize], epilogue: Epilogue) -> Vec<f64> {
+pub fn finished(mut sums: Vec<f64>, shape: &[usize], epilogue: LinearEpilogue) -> Vec<f64> {
     let add = |sums: &mut [f64], term: Operand| {
         sums.iter_mut().zip(spread(term.tensor().unwrap(), shape)).for_each(|(sum, it)| *sum += it)
     };
@@ -50,8 +50,8 @@ pub fn finished(mut sums: Vec<f64>, shape: &[usize], epilogue: Epilogue) -> Vec<
 pub fn epilogue(
     [bias, residual]: &[Option<Tensor>; 2],
     activation: Option<Activation>,
-) -> Epilogue<'_> {
-    Epilogue {
+) -> LinearEpilogue<'_> {
+    LinearEpilogue {
         bias: bias.as_ref().map(Into::into),
         activation,
         residual: residual.as_ref().map(Into::into),
@@ -102,7 +102,7 @@ fn plain_and_packed_weights() {
             let layer = Linear {
                 x: wide.into(),
                 weight: Weight::Packed(&packed),
-                epilogue: Epilogue::default(),
+                epilogue: LinearEpilogue::default(),
             };
             assert_near(&run(&ctx, layer), &sums, 128.0, "with a wide input");
         }
@@ -123,7 +123,7 @@ fn half_floats_are_decoded_exactly_and_stay_two_bytes() {
             let layer = Linear {
                 x: ones.into(),
                 weight: Weight::Packed(&packed),
-                epilogue: Epilogue::default(),
+                epilogue: LinearEpilogue::default(),
             };
             assert_near(&run(&ctx, layer), &to_vec::<f64>(&every).repeat(rows), 0.0, "every half");
         }

@@ -1,7 +1,7 @@
 use tensorscope_core::testing::Fixture;
 
 use super::*;
-use crate::nn::{Norm, Softmax, group_norm, norm_scratch, softmax, softmax_scratch};
+use crate::nn::{Normalization, SoftmaxKind, group_norm, norm_scratch, softmax, softmax_scratch};
 
 #[test]
 fn softmax_along_every_axis() {
@@ -23,9 +23,9 @@ fn softmax_along_every_axis() {
             }
             let scratch = softmax_scratch(ctx.pool(), dtype, shape, axis..axis + 1);
             let apply = |kind| taking(&ctx, scratch, |ctx| softmax(ctx, kind, &x, axis..axis + 1));
-            assert_near(&apply(Softmax::Plain), &expected, 8.0, &format!("axis {axis}"));
+            assert_near(&apply(SoftmaxKind::Plain), &expected, 8.0, &format!("axis {axis}"));
             let logs: Vec<f64> = expected.iter().map(|p| p.ln()).collect();
-            assert_near(&apply(Softmax::Log), &logs, 32.0, &format!("log, axis {axis}"));
+            assert_near(&apply(SoftmaxKind::Log), &logs, 32.0, &format!("log, axis {axis}"));
         }
     }
 }
@@ -48,7 +48,8 @@ fn softmax_of_extreme_values() {
             (values[0], values[len - 1]) = (ends[0] as f32, ends[1] as f32);
             let mut expected = vec![if first.is_nan() { nan } else { 0.0 }; len];
             (expected[0], expected[len - 1]) = (first, last);
-            let result = softmax(&ctx, Softmax::Plain, &ctx.tensor(&values, &[len]).unwrap(), 0..1);
+            let result =
+                softmax(&ctx, SoftmaxKind::Plain, &ctx.tensor(&values, &[len]).unwrap(), 0..1);
             assert_near(&result.unwrap(), &expected, 0.0, &format!("{ends:?}"));
         }
     }
@@ -78,7 +79,8 @@ fn layer_and_rms_norm() {
             let [x, weight, bias] =
                 [shape, parameters, parameters].map(|it| random(&ctx, dtype, it, 2.0, seed));
             let [weight, bias] = [&weight, &bias].map(|it| (seed.below(4) > 0).then_some(it));
-            let norm = Norm { axes, centred: seed.below(3) > 0, weight, bias, epsilon: 0.01 };
+            let norm =
+                Normalization { axes, centred: seed.below(3) > 0, weight, bias, epsilon: 0.01 };
             let len = shape[shape.len() - axes..].iter().product();
             let mut expected = standardized(&x, len, norm.centred);
             weight.inspect(|it| {
@@ -100,7 +102,7 @@ fn a_large_mean_does_not_swamp_the_variance() {
     let fixture = Fixture::new();
     let values: Vec<f32> = (0..4096).map(|index| 8192.0 + (index % 2) as f32).collect();
     let (ctx, x) = (fixture.ctx(), fixture.ctx().tensor(&values, &[1, 4096]).unwrap());
-    let norm = Norm { axes: 1, centred: true, weight: None, bias: None, epsilon: 0.0 };
+    let norm = Normalization { axes: 1, centred: true, weight: None, bias: None, epsilon: 0.0 };
     let [result, mean, factor] = norm.apply_with_moments(&ctx, &x).unwrap();
     assert_eq!((to_vec::<f32>(&mean), to_vec::<f32>(&factor)), (vec![8192.5], vec![2.0]));
     assert_eq!(to_vec::<f32>(&result)[..2], [-1.0, 1.0]);

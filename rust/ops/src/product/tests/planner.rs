@@ -6,13 +6,13 @@ use tensorscope_base::DType::{self, Float16, Float32, Float64};
 use tensorscope_base::Isa;
 use tensorscope_kernels::gemm::{BlockFormat, Gemm, Matrix};
 
-use crate::product::plan::{Method, Plan, Problem};
-use crate::product::split::{Claims, Part};
+use crate::product::plan::{Problem, ProductMethod, ProductPlan};
+use crate::product::split::{TaskPart, TaskQueue};
 
 const MOST_THREADS: usize = 128;
 
 #[derive(Clone, Copy, Debug)]
-pub enum Kind {
+pub enum OperandKind {
     Strided(DType),
     TransposedRight,
     Packed(DType),
@@ -20,20 +20,20 @@ pub enum Kind {
     Blocks { quantizes: bool },
 }
 
-pub fn problem(isa: Isa, kind: Kind, [count, rows, depth, cols]: [usize; 4]) -> Problem {
+pub fn problem(isa: Isa, kind: OperandKind, [count, rows, depth, cols]: [usize; 4]) -> Problem {
     let (gemm, dtype, is_packed) = match kind {
-        Kind::Strided(dtype) => (Gemm::new(isa, dtype), dtype, false),
-        Kind::TransposedRight => (Gemm::new(isa, Float32), Float32, false),
-        Kind::Packed(dtype) => (Gemm::of_floats(isa, dtype), dtype.widened(), true),
-        Kind::Bytes => (Gemm::of_bytes(isa, false), Float32, true),
-        Kind::Blocks { quantizes } => (
+        OperandKind::Strided(dtype) => (Gemm::new(isa, dtype), dtype, false),
+        OperandKind::TransposedRight => (Gemm::new(isa, Float32), Float32, false),
+        OperandKind::Packed(dtype) => (Gemm::of_floats(isa, dtype), dtype.widened(), true),
+        OperandKind::Bytes => (Gemm::of_bytes(isa, false), Float32, true),
+        OperandKind::Blocks { quantizes } => (
             Gemm::of_blocks(isa, BlockFormat::new(4, 32, false).unwrap(), quantizes),
             Float32,
             true,
         ),
     };
     let matrix = |rows, cols| Matrix::row_major(ptr::null_mut(), dtype, rows, cols);
-    let right = if let Kind::TransposedRight = kind {
+    let right = if let OperandKind::TransposedRight = kind {
         matrix(cols, depth).transposed()
     } else {
         matrix(depth, cols)
@@ -48,17 +48,17 @@ pub fn problem(isa: Isa, kind: Kind, [count, rows, depth, cols]: [usize; 4]) -> 
 }
 
 /// Calls `check` with each problem's plans for 1 to 128 threads.
-fn for_each_problem(check: impl Fn(&Problem, &[Plan], &str)) {
+fn for_each_problem(check: impl Fn(&Problem, &[ProductPlan], &str)) {
     let kinds = [
-        Kind::Strided(Float32),
-        Kind::Strided(Float16),
-        Kind::Strided(Float64),
-        Kind::TransposedRight,
-        Kind::Packed(Float32),
-        Kind::Packed(Float16),
-        Kind::Bytes,
-        Kind::Blocks { quantizes: false },
-        Kind::Blocks { quantizes: true },
+        OperandKind::Strided(Float32),
+        OperandKind::Strided(Float16),
+        OperandKind::Strided(Float64),
+        OperandKind::TransposedRight,
+        OperandKind::Packed(Float32),
+        OperandKind::Packed(Float16),
+        OperandKind::Bytes,
+        OperandKind::Blocks { quantizes: false },
+        OperandKind::Blocks { quantizes: true },
     ];
     let isas: Vec<_> = Isa::available().collect();
     let mut turn = 0;
@@ -69,8 +69,9 @@ fn for_each_problem(check: impl Fn(&Problem, &[Plan], &str)) {
                     turn += 1;
                     let (isa, count) = (isas[turn % isas.len()], [1, 1, 1, 3, 12][turn % 5]);
                     let problem = problem(isa, kind, [count, rows, depth, cols]);
-                    let plans: Vec<_> =
-                        (1..=MOST_THREADS).map(|threads| Plan::new(&problem, threads)).collect();
+                    let plans: Vec<_> = (1..=MOST_THREADS)
+                        .map(|threads| ProductPlan::new(&problem, threads))
+                        .collect();
                     check(
                         &problem,
                         &plans,
@@ -82,11 +83,11 @@ fn for_each_problem(check: impl Fn(&Problem, &[Plan], &str)) {
     }
 }
 
-fn area(part: &Part) -> usize {
+fn area(part: &TaskPart) -> usize {
     part.items.len() * part.rows.len() * part.cols.len()
 }
 
-fn parts(plan: &Plan) -> impl Iterator<Item = Part> {
+fn parts(plan: &ProductPlan) -> impl Iterator<Item = TaskPart> {
     (0..plan.split.tasks).flat_map(|task| plan.split.parts(task))
 }
 
@@ -95,8 +96,8 @@ fn more_threads_never_give_fewer_tasks_or_another_cut_of_the_depth() {
     for_each_problem(|_, plans, case| {
         assert!(plans.iter().map(|plan| plan.split.tasks).is_sorted(), "{case}");
         assert!(plans.iter().zip(1..).all(|(plan, threads)| plan.split.lanes <= threads), "{case}");
-        let depths = |plan: &Plan| {
-            (plan.slab_depth, if let Method::Tiled(it) = plan.method { it.depth } else { 0 })
+        let depths = |plan: &ProductPlan| {
+            (plan.slab_depth, if let ProductMethod::Tiled(it) = plan.method { it.depth } else { 0 })
         };
         assert!(plans.iter().all(|plan| depths(plan) == depths(&plans[0])), "{case}");
     });
@@ -114,7 +115,7 @@ fn the_largest_share_is_within_a_quarter_of_even() {
             .filter(|(_, threads)| [2, 3, 5, 8, 16, 24, 48, 61, 64, 128].contains(threads))
         {
             let mut shares = vec![0; plan.split.lanes];
-            let claims = Claims::new(&plan.split);
+            let claims = TaskQueue::new(&plan.split);
             for _ in 0..plan.split.tasks {
                 let lane = (0..shares.len()).min_by_key(|&lane| shares[lane]).unwrap();
                 let task = claims.next(lane).unwrap();
@@ -131,7 +132,7 @@ fn the_largest_share_is_within_a_quarter_of_even() {
                 whole.items.len() * (whole.rows.len() / 6).max(1) * (whole.cols.len() / 64).max(1);
             let multiplications = problem.count * out.rows * out.cols * left.cols;
             let is_small =
-                matches!(plan.method, Method::Small(_)) && whole.rows.len() < 32 * threads;
+                matches!(plan.method, ProductMethod::Small(_)) && whole.rows.len() < 32 * threads;
             if cells >= 8 * threads && multiplications >= threads << 22 && !is_small {
                 let (largest, even) =
                     (*shares.iter().max().unwrap(), area(&whole) as f64 / threads as f64);
@@ -147,9 +148,9 @@ fn the_largest_share_is_within_a_quarter_of_even() {
 }
 
 /// The elements of both operands that a plan packs, widens or converts, for each step of depth.
-fn packed(plan: &Plan) -> usize {
-    let Method::Tiled(method) = plan.method else { return 0 };
-    let sides = |part: Part| {
+fn packed(plan: &ProductPlan) -> usize {
+    let ProductMethod::Tiled(method) = plan.method else { return 0 };
+    let sides = |part: TaskPart| {
         let (rows, cols) = (part.rows.len(), part.cols.len());
         let together = if plan.rounds.is_some() && part.rows.start == 0 { cols } else { 0 };
         part.items.len() * (method.packed_lines(rows, cols) + together)
@@ -184,9 +185,10 @@ fn scratch_is_about_a_mebibyte_a_thread() {
 
 #[test]
 fn small_products_use_few_threads() {
-    let lanes =
-        |kind, shape| Plan::new(&problem(Isa::best(), kind, shape), MOST_THREADS).split.lanes;
-    for kind in [Kind::Strided(Float32), Kind::Packed(Float32), Kind::Bytes] {
+    let lanes = |kind, shape| {
+        ProductPlan::new(&problem(Isa::best(), kind, shape), MOST_THREADS).split.lanes
+    };
+    for kind in [OperandKind::Strided(Float32), OperandKind::Packed(Float32), OperandKind::Bytes] {
         for shape in [[1, 4, 4, 4], [1, 64, 64, 64], [1, 1, 256, 256], [100, 8, 8, 8]] {
             assert_eq!(lanes(kind, shape), 1, "{kind:?} {shape:?}");
         }
@@ -199,8 +201,10 @@ fn small_products_use_few_threads() {
 
 #[test]
 fn large_products_use_a_whole_server() {
-    let plan = |kind, shape, threads| Plan::new(&problem(Isa::best(), kind, shape), threads);
-    for kind in [Kind::Strided(Float32), Kind::TransposedRight, Kind::Packed(Float32)] {
+    let plan = |kind, shape, threads| ProductPlan::new(&problem(Isa::best(), kind, shape), threads);
+    for kind in
+        [OperandKind::Strided(Float32), OperandKind::TransposedRight, OperandKind::Packed(Float32)]
+    {
         for threads in [16, 32, 64] {
             for shape in [
                 [1, 2048, 2048, 2048],
@@ -213,5 +217,5 @@ fn large_products_use_a_whole_server() {
         }
         assert_eq!(plan(kind, [1, 1, 2048, 2048], 32).split.lanes, 32, "{kind:?}");
     }
-    assert_eq!(packed(&plan(Kind::Strided(Float32), [1, 2048, 2048, 2048], 64)), 2048);
+    assert_eq!(packed(&plan(OperandKind::Strided(Float32), [1, 2048, 2048, 2048], 64)), 2048);
 }

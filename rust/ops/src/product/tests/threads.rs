@@ -6,16 +6,16 @@ use tensorscope_base::testing::Seeded;
 use tensorscope_core::testing::{Fixture, to_vec};
 use tensorscope_core::{Context, Tensor};
 
-use super::planner::{Kind, problem};
+use super::planner::{OperandKind, problem};
 use crate::movement::astype;
-use crate::nn::{Activation, Epilogue, Linear, Weight};
-use crate::product::plan::Plan;
+use crate::nn::{Activation, Linear, LinearEpilogue, Weight};
+use crate::product::plan::ProductPlan;
 use crate::product::{BlockFormat, PackedWeight};
 
 const THREADS: [usize; 4] = [1, 2, 5, 32];
 
 /// Whether a plan has slabs, shared packing, and several rounds of that.
-fn features(plan: &Plan) -> [bool; 3] {
+fn features(plan: &ProductPlan) -> [bool; 3] {
     [
         plan.slabs > 1,
         plan.rounds.is_some(),
@@ -24,7 +24,7 @@ fn features(plan: &Plan) -> [bool; 3] {
 }
 
 /// A product with a plan that has these features. Which has one depends on the tile's shape.
-fn product_with(wanted: [bool; 3], isa: Isa, kinds: &[Kind]) -> (Kind, [usize; 3]) {
+fn product_with(wanted: [bool; 3], isa: Isa, kinds: &[OperandKind]) -> (OperandKind, [usize; 3]) {
     let mut products = Vec::new();
     for rows in [3, 40, 70, 130, 250, 400, 700, 1600] {
         for depth in [90, 1000, 3100, 9001, 20_000] {
@@ -35,7 +35,7 @@ fn product_with(wanted: [bool; 3], isa: Isa, kinds: &[Kind]) -> (Kind, [usize; 3
     }
     products.retain(|&(kind, [rows, depth, cols])| {
         let problem = problem(isa, kind, [1, rows, depth, cols]);
-        THREADS[1..].iter().any(|&threads| features(&Plan::new(&problem, threads)) == wanted)
+        THREADS[1..].iter().any(|&threads| features(&ProductPlan::new(&problem, threads)) == wanted)
     });
     let cheapest = products.into_iter().min_by_key(|(_, shape)| shape.iter().product::<usize>());
     cheapest.unwrap_or_else(|| panic!("no plan has {wanted:?} on {}", isa.name()))
@@ -55,10 +55,10 @@ fn every_kind_of_plan_gives_the_bits_of_one_thread() {
 fn compare_thread_counts([ctx, others @ ..]: [Context; THREADS.len()]) {
     let seed = &mut Seeded(1);
     let kinds = [
-        Kind::Strided(Float32),
-        Kind::Strided(Float16),
-        Kind::Packed(Float16),
-        Kind::Blocks { quantizes: false },
+        OperandKind::Strided(Float32),
+        OperandKind::Strided(Float16),
+        OperandKind::Packed(Float16),
+        OperandKind::Blocks { quantizes: false },
     ];
     let shapes = [
         [700, 90, 70],
@@ -75,7 +75,7 @@ fn compare_thread_counts([ctx, others @ ..]: [Context; THREADS.len()]) {
         kinds.into_iter().flat_map(|kind| shapes.map(|it| (kind, it))).chain(rare)
     {
         let (dtype, weight_dtype) = match kind {
-            Kind::Strided(dtype) => (dtype, dtype),
+            OperandKind::Strided(dtype) => (dtype, dtype),
             _ => (Float32, Float16),
         };
         let mut noise = |dtype, shape: &[usize]| {
@@ -90,18 +90,18 @@ fn compare_thread_counts([ctx, others @ ..]: [Context; THREADS.len()]) {
         );
         let weight = crate::views::transpose(&weight).unwrap();
         let packed = match kind {
-            Kind::Blocks { .. } => {
+            OperandKind::Blocks { .. } => {
                 PackedWeight::quantize(&ctx, &weight, BlockFormat::new(4, 32, true).unwrap(), false)
             }
             _ => PackedWeight::of_floats(&ctx, &weight),
         };
         let packed = packed.unwrap();
-        let weight = if let Kind::Strided(_) = kind {
+        let weight = if let OperandKind::Strided(_) = kind {
             Weight::Plain((&weight).into())
         } else {
             Weight::Packed(&packed)
         };
-        let epilogue = Epilogue {
+        let epilogue = LinearEpilogue {
             bias: Some((&bias).into()),
             activation: Some(Activation::Relu),
             residual: None,

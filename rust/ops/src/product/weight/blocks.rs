@@ -2,12 +2,12 @@
 
 use tensorscope_base::{DType, Result, ensure, error};
 use tensorscope_core::{Context, Tensor};
-use tensorscope_kernels::gemm::{Block, BlockFormat};
+use tensorscope_kernels::gemm::{BlockFormat, BlockParameters};
 
 use super::{PackedWeight, WeightShape, sides};
 use crate::charges::count;
 use crate::operand::{check_dtype, check_float};
-use crate::source::Source;
+use crate::source::RunReader;
 
 /// About how many bytes of panels a task packs.
 const TASK_BYTES: usize = 64 << 10;
@@ -57,8 +57,8 @@ impl PackedWeight {
             _ => byte >> (4 * (index % 2)) & 0xf,
         };
         let (bytes, scales) =
-            (Source::<u8>::new(isa, stored.values), Source::new(isa, stored.scales));
-        let zero_points = stored.zero_points.map(|it| Source::new(isa, it));
+            (RunReader::<u8>::new(isa, stored.values), RunReader::new(isa, stored.scales));
+        let zero_points = stored.zero_points.map(|it| RunReader::new(isa, it));
         let shape = WeightShape::of_blocks(isa, format, quantizes_inputs, sides);
         Self::by_blocks(ctx, shape, |output, block, values| {
             let (number, len) = (output * blocks + block, format.value_bytes());
@@ -70,7 +70,7 @@ impl PackedWeight {
                     .enumerate()
                     .for_each(|(at, it)| *it = unpack(bytes[at / 2], at)),
             });
-            let mut terms = Block { scale: 0.0, zero_point: format.middle() };
+            let mut terms = BlockParameters { scale: 0.0, zero_point: format.middle() };
             scales.for_each(number..number + 1, |_, scale| terms.scale = scale[0]);
             if let Some(zero_points) = &zero_points {
                 let at = output * zero_bytes + block / per_byte;
@@ -90,7 +90,7 @@ impl PackedWeight {
     ) -> Result<Self> {
         check_float("weight", weight)?;
         let shape = WeightShape::of_blocks(ctx.isa(), format, quantizes_inputs, sides(weight)?);
-        let source = Source::<f32>::new(ctx.isa(), weight);
+        let source = RunReader::<f32>::new(ctx.isa(), weight);
         Self::by_blocks(ctx, shape, |output, block, values| {
             let (first, mut outcome) = (block * format.len(), Err(0));
             let start = output * shape.inputs + first;
@@ -114,7 +114,7 @@ impl PackedWeight {
     fn by_blocks(
         ctx: &Context,
         shape: WeightShape,
-        read: impl Fn(usize, usize, &mut [u8]) -> Result<Block> + Sync,
+        read: impl Fn(usize, usize, &mut [u8]) -> Result<BlockParameters> + Sync,
     ) -> Result<Self> {
         let (gemm, mut panels) = (shape.gemm, shape.allocate(ctx)?);
         let (width, len) = (gemm.panel_width(), gemm.depth_unit());

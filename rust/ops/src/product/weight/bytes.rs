@@ -11,8 +11,8 @@ use super::{PackedWeight, WeightShape, as_one_group, sides};
 use crate::charges::{count, tensor_charge};
 use crate::operand::check_dtype;
 use crate::product::left::check_bytes;
-use crate::product::split::{Side, Split, Work};
-use crate::source::Source;
+use crate::product::split::{Split, SplitSide, Work};
+use crate::source::RunReader;
 use crate::transfer::only;
 
 /// The depth that is packed between two chances to stop.
@@ -210,7 +210,7 @@ fn is_at_most(ctx: &Context, bytes: &Tensor, most: u8) -> Result<bool> {
     let mut axes: smallvec::SmallVec<[_; 6]> = bytes.layout().axes().collect();
     axes.sort_unstable_by_key(|&(_, stride)| std::cmp::Reverse(stride));
     let bytes = bytes.with_layout(Layout::from_axes(axes, bytes.offset()))?;
-    let (source, mut greatest) = (Source::<u8>::new(ctx.isa(), &bytes), 0);
+    let (source, mut greatest) = (RunReader::<u8>::new(ctx.isa(), &bytes), 0);
     for step in ctx.progress().steps(bytes.size()) {
         source.for_each(step?, |_, run| greatest = run.iter().copied().fold(greatest, u8::max));
         if greatest > most {
@@ -240,7 +240,13 @@ fn fill_panels(
         .shifted(-(weight.offset() as isize));
 
     let (cost, items) = (count(&[panels.len(), 8]), shape.groups * shape.panels());
-    let work = Work { cost, items, rows: Side::whole(1), cols: Side::whole(1), preferred_cols: 1 };
+    let work = Work {
+        cost,
+        items,
+        rows: SplitSide::whole(1),
+        cols: SplitSide::whole(1),
+        preferred_cols: 1,
+    };
     let (panels, sums) = (SharedSlice::new(panels), SharedSlice::new(sums));
     Split::new(&work, ctx.pool().threads()).run(ctx, &mut [(); 0], |part, _| {
         let progress = ctx.progress();

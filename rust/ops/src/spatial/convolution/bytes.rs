@@ -5,8 +5,8 @@ use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, Layout, Tensor};
 use tensorscope_kernels::gemm::Strided;
 
-use super::filter::Weights;
-use super::{ByteSteps, Convolution, Filter, FilterShape, Fused, channels_last};
+use super::filter::FilterWeights;
+use super::{ByteSteps, Convolution, ConvolutionEpilogue, Filter, FilterShape, channels_last};
 use crate::Operand;
 use crate::charges::{count, tensor_charge};
 use crate::elementwise::{BinaryOp, binary_in_place};
@@ -21,12 +21,12 @@ use crate::transfer::only;
 #[derive(Clone)]
 pub struct ByteFilter {
     shape: FilterShape,
-    weights: Stored,
+    weights: StoredFilter,
 }
 
 #[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "a box would be an allocation to charge")]
-enum Stored {
+enum StoredFilter {
     Packed(ByteWeight),
     /// These are packed less their zero points, so they must wait for those.
     Depthwise(Tensor),
@@ -39,20 +39,24 @@ impl ByteFilter {
         let weight = shape.by_output(weight)?;
         if shape.is_depthwise() {
             check_bytes((&weight).into())?;
-            return Ok(Self { shape, weights: Stored::Depthwise(weight) });
+            return Ok(Self { shape, weights: StoredFilter::Depthwise(weight) });
         }
         let packed = ByteWeight::of_groups(ctx, shape.packed(), &weight, is_kept)?;
         Ok(Self {
             shape: FilterShape { gemm: packed.shape().gemm, ..shape },
-            weights: Stored::Packed(packed),
+            weights: StoredFilter::Packed(packed),
         })
     }
 
     /// The filter, given one zero point, or one for each output channel, or none.
     pub fn with_zero_points(self, ctx: &Context, given: Option<&Tensor>) -> Result<Filter> {
         let weights = match self.weights {
-            Stored::Packed(weight) => Weights::Bytes(weight.with_zero_points(ctx, given)?),
-            Stored::Depthwise(weight) => pack_depthwise(ctx, self.shape.packed(), &weight, given)?,
+            StoredFilter::Packed(weight) => {
+                FilterWeights::Bytes(weight.with_zero_points(ctx, given)?)
+            }
+            StoredFilter::Depthwise(weight) => {
+                pack_depthwise(ctx, self.shape.packed(), &weight, given)?
+            }
         };
         Ok(Filter { shape: self.shape, weights, bias: None })
     }
@@ -63,7 +67,7 @@ fn pack_depthwise(
     shape: WeightShape,
     weight: &Tensor,
     zero_points: Option<&Tensor>,
-) -> Result<Weights> {
+) -> Result<FilterWeights> {
     let levels = astype(ctx, weight, DType::Int16)?;
     let by_channel = levels.with_layout(Layout::row_major(&[shape.outputs, shape.runs]))?;
     if let Some(given) = zero_points {
@@ -73,7 +77,7 @@ fn pack_depthwise(
         binary_in_place(&ctx.for_temporaries(), BinaryOp::Subtract, &by_channel, &column)?;
     }
     let sums = reduce::sum(ctx, &by_channel, Axes::of(&[1]), Some(DType::Int32))?;
-    Ok(Weights::Depthwise(PackedWeight::of_groups(ctx, shape, &levels)?, sums))
+    Ok(FilterWeights::Depthwise(PackedWeight::of_groups(ctx, shape, &levels)?, sums))
 }
 
 /// No less than [`pack_depthwise`] is charged.
@@ -125,9 +129,9 @@ impl Convolution<'_> {
     /// Convolves bytes of the planned shape, in any layout, with the planned filter of bytes.
     pub fn run_bytes(&self, ctx: &Context, x: ByteInput, filter: &Filter) -> Result<Tensor> {
         let column_sums = match &filter.weights {
-            Weights::Bytes(weight) => weight.column_sums(),
-            Weights::Depthwise(_, sums) => sums,
-            Weights::Floats(_) => panic!("the filter is of floats"),
+            FilterWeights::Bytes(weight) => weight.column_sums(),
+            FilterWeights::Depthwise(_, sums) => sums,
+            FilterWeights::Floats(_) => panic!("the filter is of floats"),
         };
         assert_eq!(self.filter.dtype, Scaling::result_dtype(x.scaling));
         let (gemm, dtype) = (self.filter.gemm, x.values.dtype());
@@ -146,7 +150,7 @@ impl Convolution<'_> {
             let integers = Some(Scaling::steps(x.scaling, zero_points, column_sums)?);
             let steps =
                 ByteSteps { padding, integers, quantizer: x.scaling.and_then(|it| it.output) };
-            let fused = Fused { clamp: x.clamp, ..Fused::default() };
+            let fused = ConvolutionEpilogue { clamp: x.clamp, ..ConvolutionEpilogue::default() };
             // SAFETY: the input has the planned pixels, and the steps are those of the filter.
             unsafe { self.write(ctx, (input, filter), fused, steps, &out) }
         };

@@ -4,13 +4,13 @@ use std::array;
 
 use tensorscope_base::{Progress, Result};
 use tensorscope_core::Context;
-use tensorscope_kernels::gemm::{Left, Panels, Row, Rows, Run, pieces};
+use tensorscope_kernels::gemm::{Left, LeftRows, Panels, Row, RowSegment, pieces};
 use tensorscope_kernels::spatial::convolve_depthwise;
 
 use super::filter::FilterShape;
-use super::geometry::{AXES, Axis, Extent, Grid, largest_extent, offset, volume, walk};
-use super::stage::{Source, Windows, stage_bytes};
-use super::tasks::{Division, Job, LINE, Task, cost, slab_channels};
+use super::geometry::{AXES, ConvolutionAxis, Extent, Grid, largest_extent, offset, volume, walk};
+use super::stage::{BlockInputs, Windows, stage_bytes};
+use super::tasks::{BlockDivision, ConvolutionJob, LINE, Task, cost, slab_channels};
 use crate::product::split::tasks_for;
 
 /// A block's inputs share the second-level cache with the panels that pass over them.
@@ -26,13 +26,13 @@ const RESIDENT_BYTES: usize = 64 << 10;
 /// A plan, whose workspace is a table of pixels, a table of taps and a stage.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Direct {
-    pub division: Division,
+    pub division: BlockDivision,
     pixel_bytes: usize,
     tap_bytes: usize,
 }
 
 impl Direct {
-    pub fn new(filter: &FilterShape, axes: &[Axis; AXES], threads: usize) -> Self {
+    pub fn new(filter: &FilterShape, axes: &[ConvolutionAxis; AXES], threads: usize) -> Self {
         let (whole, wanted) =
             (axes.map(|axis| axis.output), tasks_for(cost(filter, axes), threads));
         let stage = |extent| stage_bytes(filter, axes, extent, slab_channels(filter)[0]);
@@ -44,16 +44,21 @@ impl Direct {
         let table =
             |entries: usize, size: usize| entries.div_ceil(LINE / size).saturating_mul(LINE);
         let pixel_bytes = table(volume(extent), size_of::<Row>());
-        let tap_bytes = table(volume(axes.map(|axis| axis.taps)), size_of::<Run>());
+        let tap_bytes = table(volume(axes.map(|axis| axis.taps)), size_of::<RowSegment>());
         let workspace = stage(extent).saturating_add(pixel_bytes).saturating_add(tap_bytes);
         let (grid, unit) = (Grid { whole, extent }, filter.gemm.tile_width());
-        let division = Division::new(filter, axes, grid, [unit, workspace, threads]);
+        let division = BlockDivision::new(filter, axes, grid, [unit, workspace, threads]);
         Self { division, pixel_bytes, tap_bytes }
     }
 
     /// # Safety
-    /// The job must be [valid](Job), and no larger than the planned one.
-    pub unsafe fn run(&self, ctx: &Context, job: &Job, scratch: &mut [u8]) -> Result<()> {
+    /// The job must be [valid](ConvolutionJob), and no larger than the planned one.
+    pub unsafe fn run(
+        &self,
+        ctx: &Context,
+        job: &ConvolutionJob,
+        scratch: &mut [u8],
+    ) -> Result<()> {
         self.division.run(ctx, job, scratch, &|task, workspace| {
             let progress = ctx.progress();
             // Staging costs a depthwise convolution about half as much as its arithmetic.
@@ -64,7 +69,8 @@ impl Direct {
                 .flat_map(|it| whole.around(it))
                 .chain([inner.unwrap_or(whole)])
                 .try_for_each(|block| {
-                    let task = Task { source: Source { block, ..task.source.clone() }, ..task };
+                    let task =
+                        Task { source: BlockInputs { block, ..task.source.clone() }, ..task };
                     // SAFETY: the caller vouches for the job, and the division gives each task out once.
                     unsafe { self.compute(job, &task, workspace, &progress) }
                 })
@@ -75,7 +81,7 @@ impl Direct {
     /// As for [`Self::run`], and the task must be this thread's alone.
     unsafe fn compute(
         &self,
-        job: &Job,
+        job: &ConvolutionJob,
         task: &Task,
         workspace: &mut [u8],
         progress: &Progress,
@@ -119,10 +125,10 @@ impl Direct {
 
 /// The windows of some pixels as a left operand, whose runs are listed in `table`.
 fn left_operand<'a>(
-    job: &Job,
+    job: &ConvolutionJob,
     windows: &Windows,
     pixels: &'a [Row],
-    table: &'a mut [Run],
+    table: &'a mut [RowSegment],
 ) -> Left<'a> {
     let filter = job.filter.shape();
     let mut window: Extent = [1; AXES];
@@ -146,12 +152,12 @@ fn left_operand<'a>(
     }
     let (mut len, size) = (0, filter.stage_dtype().size() as isize);
     walk(counts, [windows.tap_steps, steps], |[input, weights]| {
-        table[len] = Run { input: input * size, weights: start + weights };
+        table[len] = RowSegment { input: input * size, weights: start + weights };
         len += 1;
     });
     Left {
         origin: windows.origin,
-        rows: Rows::Listed(pixels),
+        rows: LeftRows::Listed(pixels),
         runs: &table[..len],
         depth,
         together,

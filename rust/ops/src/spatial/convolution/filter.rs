@@ -154,7 +154,7 @@ impl FilterShape {
 
 #[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "a box would be an allocation to charge")]
-pub(super) enum Weights {
+pub(super) enum FilterWeights {
     Floats(PackedWeight),
     Bytes(ByteWeight),
     /// Bytes less their zero points, as floats, and each channel's `int32` sum of those.
@@ -165,7 +165,7 @@ pub(super) enum Weights {
 #[derive(Clone)]
 pub struct Filter {
     pub(super) shape: FilterShape,
-    pub(super) weights: Weights,
+    pub(super) weights: FilterWeights,
     pub(super) bias: Option<Tensor>,
 }
 
@@ -175,7 +175,7 @@ impl Filter {
     pub fn pack(ctx: &Context, shape: FilterShape, weight: &Tensor) -> Result<Self> {
         assert!(!shape.is_of_bytes);
         let packed = PackedWeight::of_groups(ctx, shape.packed(), &shape.by_output(weight)?)?;
-        Ok(Self { shape, weights: Weights::Floats(packed), bias: None })
+        Ok(Self { shape, weights: FilterWeights::Floats(packed), bias: None })
     }
 
     /// The same weights, with a bias for each output channel. One of `int32` is added to the sums
@@ -198,10 +198,10 @@ impl Filter {
     pub(super) fn panels(&self, first: usize) -> Panels {
         let outputs = self.shape.packed().outputs;
         let group = match &self.weights {
-            Weights::Floats(weight) | Weights::Depthwise(weight, _) => {
+            FilterWeights::Floats(weight) | FilterWeights::Depthwise(weight, _) => {
                 weight.panels(first / outputs)
             }
-            Weights::Bytes(weight) => weight.panels(first / outputs),
+            FilterWeights::Bytes(weight) => weight.panels(first / outputs),
         };
         group.columns(first % outputs..outputs, self.shape.gemm.panel_width())
     }

@@ -2,7 +2,7 @@
 
 use std::array;
 
-use crate::spatial::window::Window;
+use crate::spatial::window::SlidingWindow;
 
 /// The batch, whose window has one tap, and three spatial axes, of which the first may be idle.
 pub(super) const AXES: usize = 4;
@@ -12,7 +12,7 @@ pub(super) type Extent = [usize; AXES];
 
 /// Which inputs and weights each output along one axis takes.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Axis {
+pub(super) struct ConvolutionAxis {
     pub input: usize,
     pub output: usize,
     pub taps: usize,
@@ -26,17 +26,17 @@ pub(super) struct Axis {
     pub result: (usize, usize),
 }
 
-impl Axis {
-    pub fn new(window: &Window) -> Self {
-        let Window { input, output, taps, stride, dilation, padding } = *window;
+impl ConvolutionAxis {
+    pub fn new(window: &SlidingWindow) -> Self {
+        let SlidingWindow { input, output, taps, stride, dilation, padding } = *window;
         let start = -padding[0];
         Self { input, output, taps, stride, dilation, start, filter: (0, 1), result: (0, 1) }
     }
 
     /// The outputs of a transposed convolution whose index is `phase` modulo the stride. The same
     /// taps reach all of them, so they are an ordinary convolution with those taps, reversed.
-    pub fn phase(window: &Window, phase: usize) -> Self {
-        let Window { stride, dilation, .. } = *window;
+    pub fn phase(window: &SlidingWindow, phase: usize) -> Self {
+        let SlidingWindow { stride, dilation, .. } = *window;
         let (widest, uncut) = (Self::widest_phase(window), phase as isize + window.padding[0]);
         let period = widest.filter.1.unsigned_abs();
         let distance = |tap: usize| uncut - (tap * dilation) as isize;
@@ -53,7 +53,7 @@ impl Axis {
     }
 
     /// An axis with as many outputs and taps as any [phase](Self::phase) has.
-    pub fn widest_phase(window: &Window) -> Self {
+    pub fn widest_phase(window: &SlidingWindow) -> Self {
         let (mut common, mut rest) = (window.stride, window.dilation);
         while rest > 0 {
             (common, rest) = (rest, common % rest);
@@ -113,12 +113,12 @@ pub(super) fn offset(index: Extent, strides: [isize; AXES]) -> isize {
 
 /// A box of output pixels.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Block {
+pub(super) struct PixelBlock {
     pub first: Extent,
     pub extent: Extent,
 }
 
-impl Block {
+impl PixelBlock {
     /// Blocks that make up the rest of this one, beside one that lies within it.
     pub fn around(mut self, inner: Self) -> impl Iterator<Item = Self> {
         let sides = (0..AXES).flat_map(move |axis| {
@@ -164,10 +164,10 @@ impl Grid {
         volume(self.counts())
     }
 
-    pub fn block(&self, number: usize) -> Block {
+    pub fn block(&self, number: usize) -> PixelBlock {
         let index = unravel(number, self.counts());
         let first: Extent = array::from_fn(|axis| index[axis] * self.extent[axis]);
         let extent = array::from_fn(|axis| self.extent[axis].min(self.whole[axis] - first[axis]));
-        Block { first, extent }
+        PixelBlock { first, extent }
     }
 }

@@ -25,19 +25,19 @@ pub use bytes::{ByteFilter, ByteInput};
 pub use filter::{Filter, FilterShape};
 
 use self::direct::Direct;
-use self::geometry::{AXES, Axis, offset, unravel, volume};
+use self::geometry::{AXES, ConvolutionAxis, offset, unravel, volume};
 use self::stage::pixel_strides;
-use self::tasks::Job;
+use self::tasks::ConvolutionJob;
 use self::winograd::Winograd;
 use super::layouts::{channels_last, is_laid_out_as};
-use super::window::{Sliding, Window};
+use super::window::{Sliding, SlidingWindow};
 use crate::movement::assign;
 use crate::nn::Activation;
 use crate::product::Quantizer;
 
 /// What is done to a convolution's result before it leaves the registers.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Fused<'a> {
+pub struct ConvolutionEpilogue<'a> {
     /// Added first. It must broadcast to the result.
     pub residual: Option<&'a Tensor>,
     /// The lowest and the highest value: `[0, ∞]` is ReLU.
@@ -61,7 +61,7 @@ pub struct Convolution<'a> {
     filter: &'a FilterShape,
     input: Dims,
     shape: Dims,
-    windows: [Window; AXES],
+    windows: [SlidingWindow; AXES],
 }
 
 impl<'a> Convolution<'a> {
@@ -80,8 +80,8 @@ impl<'a> Convolution<'a> {
             "the input of shape {input:?} has {} channels, but the weight takes {channels}",
             input[1]
         );
-        let mut windows = [Window::identity(1); AXES];
-        windows[0] = Window::identity(input[0]);
+        let mut windows = [SlidingWindow::identity(1); AXES];
+        windows[0] = SlidingWindow::identity(input[0]);
         let mut shape = Dims::from_slice(&[input[0], filter.output_channels()]);
         let slide = if filter.transposed { Sliding::under } else { Sliding::over };
         for (axis, window) in windows[AXES - rank..].iter_mut().enumerate() {
@@ -89,7 +89,8 @@ impl<'a> Convolution<'a> {
             shape.push(window.output);
             if channels == 0 {
                 // Every sum is empty, and a weight with no elements may claim any number of taps.
-                *window = Window { input: window.input, ..Window::identity(window.output) };
+                *window =
+                    SlidingWindow { input: window.input, ..SlidingWindow::identity(window.output) };
             }
         }
         shape::byte_size(filter.dtype, &shape)?;
@@ -113,7 +114,11 @@ impl<'a> Convolution<'a> {
 
     /// The algorithms, and the scratch that serves either.
     fn plan(&self, threads: usize) -> (Direct, Option<Winograd>, usize) {
-        let widest = if self.filter.transposed { Axis::widest_phase } else { Axis::new };
+        let widest = if self.filter.transposed {
+            ConvolutionAxis::widest_phase
+        } else {
+            ConvolutionAxis::new
+        };
         let axes = self.windows.each_ref().map(widest);
         let direct = Direct::new(self.filter, &axes, threads);
         let winograd = Winograd::new(self.filter, &axes, threads);
@@ -123,7 +128,13 @@ impl<'a> Convolution<'a> {
 
     /// Convolves an input of the planned shape, in any dtype and layout, with the planned filter
     /// of floats.
-    pub fn run(&self, ctx: &Context, x: &Tensor, filter: &Filter, fused: Fused) -> Result<Tensor> {
+    pub fn run(
+        &self,
+        ctx: &Context,
+        x: &Tensor,
+        filter: &Filter,
+        fused: ConvolutionEpilogue,
+    ) -> Result<Tensor> {
         assert!(!self.filter.is_of_bytes);
         let out = self.allocate(ctx, x, filter)?;
         if out.size() > 0 {
@@ -145,7 +156,7 @@ impl<'a> Convolution<'a> {
         &self,
         ctx: &Context,
         (x, filter): (&Tensor, &Filter),
-        fused: Fused,
+        fused: ConvolutionEpilogue,
         steps: ByteSteps,
         out: &Tensor,
     ) -> Result<()> {
@@ -153,7 +164,7 @@ impl<'a> Convolution<'a> {
         let mut scratch =
             ctx.scratch::<u8>(bytes).map_err(|it| it.allocating("a convolution's scratch"))?;
         let (origin, strides) = (out.write_ptr(ctx)?, pixel_strides(out));
-        let job = |axes: [Axis; AXES], residual: Option<*const u8>| {
+        let job = |axes: [ConvolutionAxis; AXES], residual: Option<*const u8>| {
             let first = offset(axes.map(|axis| axis.result.0), strides);
             let pixels = |origin| {
                 Strided { origin, dtype: out.dtype(), row_stride: 1, col_stride: 1 }.shifted(first)
@@ -172,15 +183,16 @@ impl<'a> Convolution<'a> {
             };
             let output_steps =
                 array::from_fn(|axis| strides[axis].wrapping_mul(axes[axis].result.1 as isize));
-            Job { x, padding: steps.padding, filter, axes, epilogue, output_steps }
+            ConvolutionJob { x, padding: steps.padding, filter, axes, epilogue, output_steps }
         };
         let residual =
             || fused.residual.map(|residual| residual_for(ctx, residual, out)).transpose();
-        let axes = self.windows.each_ref().map(Axis::new);
+        let axes = self.windows.each_ref().map(ConvolutionAxis::new);
         if self.filter.transposed {
             let (phases, residual) = (self.windows.map(|it| it.stride.min(it.output)), residual()?);
             for phase in (0..volume(phases)).map(|number| unravel(number, phases)) {
-                let axes = array::from_fn(|axis| Axis::phase(&self.windows[axis], phase[axis]));
+                let axes =
+                    array::from_fn(|axis| ConvolutionAxis::phase(&self.windows[axis], phase[axis]));
                 // SAFETY: a phase has outputs of the new result, and the plan is for the widest.
                 unsafe { direct.run(ctx, &job(axes, residual), &mut scratch) }?;
             }

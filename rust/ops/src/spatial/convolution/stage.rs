@@ -11,7 +11,7 @@ use tensorscope_kernels::gemm::Matrix;
 use tensorscope_kernels::spatial::line::interleave;
 
 use super::filter::FilterShape;
-use super::geometry::{AXES, Axis, Block, Extent, unravel, volume};
+use super::geometry::{AXES, ConvolutionAxis, Extent, PixelBlock, unravel, volume};
 use crate::spatial::window::inside;
 
 /// Where the kernels find a block's inputs. Steps count elements.
@@ -37,7 +37,7 @@ pub(super) fn pixel_strides(tensor: &Tensor) -> [isize; AXES] {
 /// number of panels.
 pub(super) fn stage_bytes(
     filter: &FilterShape,
-    axes: &[Axis; AXES],
+    axes: &[ConvolutionAxis; AXES],
     extent: Extent,
     channels: usize,
 ) -> usize {
@@ -48,26 +48,26 @@ pub(super) fn stage_bytes(
 
 /// The inputs of one block, in some channels.
 #[derive(Clone)]
-pub(super) struct Source<'a> {
+pub(super) struct BlockInputs<'a> {
     pub x: &'a Tensor,
     /// What padding repeats, unless it is zeros: one float, or those channels of a pixel of bytes.
     pub padding: Option<&'a [u8]>,
     pub filter: &'a FilterShape,
-    pub axes: &'a [Axis; AXES],
-    pub block: Block,
+    pub axes: &'a [ConvolutionAxis; AXES],
+    pub block: PixelBlock,
     pub channels: Range<usize>,
     /// Whether the kernels will read on to a whole number of panels.
     pub whole_panels: bool,
 }
 
-impl Source<'_> {
+impl BlockInputs<'_> {
     /// Where the inputs are: in place, or in `stage` once they have been [copied](Self::copy).
     pub fn windows(&self, stage: &[u8]) -> Windows {
         if self.is_in_place() {
             let strides = pixel_strides(self.x);
             let start: isize = (0..AXES).map(|axis| self.start(axis) * strides[axis]).sum();
             // A step that is never taken may be too long to compute.
-            let steps = |of: fn(&Axis) -> usize| {
+            let steps = |of: fn(&ConvolutionAxis) -> usize| {
                 array::from_fn(|axis| (of(&self.axes[axis]) as isize).wrapping_mul(strides[axis]))
             };
             return Windows {
@@ -94,7 +94,7 @@ impl Source<'_> {
     }
 
     /// The outputs that touch no padding, if they are most of the block and are read in place.
-    pub fn inner_block(&self) -> Option<Block> {
+    pub fn inner_block(&self) -> Option<PixelBlock> {
         let mut block = self.block;
         for (index, axis) in self.axes.iter().enumerate() {
             let starts = axis.input.checked_sub(axis.span(1))? + 1;
@@ -200,7 +200,7 @@ impl Source<'_> {
     }
 
     fn is_in_place(&self) -> bool {
-        let is_inside = |(index, axis): (usize, &Axis)| {
+        let is_inside = |(index, axis): (usize, &ConvolutionAxis)| {
             let start = self.start(index);
             start >= 0 && start as usize + axis.span(self.block.extent[index]) <= axis.input
         };
@@ -230,7 +230,8 @@ impl Source<'_> {
 
     /// The input at a position of the stage.
     fn input_at(&self, axis: usize, position: usize) -> isize {
-        let (Axis { stride, dilation, .. }, outputs) = (self.axes[axis], self.block.extent[axis]);
+        let (ConvolutionAxis { stride, dilation, .. }, outputs) =
+            (self.axes[axis], self.block.extent[axis]);
         let distance = match self.is_span(axis) {
             true => position,
             false => position / outputs * dilation + position % outputs * stride,

@@ -9,9 +9,9 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::gemm::{Epilogue, Panels};
 
 use super::filter::{Filter, FilterShape};
-use super::geometry::{AXES, Axis, Grid, volume};
-use super::stage::Source;
-use crate::product::split::{Side, Split, Work, even_step};
+use super::geometry::{AXES, ConvolutionAxis, Grid, volume};
+use super::stage::BlockInputs;
+use crate::product::split::{Split, SplitSide, Work, even_step};
 
 /// About the most channels of a depthwise convolution that are staged together.
 const DEPTHWISE_CHANNELS: usize = 192;
@@ -20,13 +20,13 @@ pub(super) const LINE: usize = 64;
 
 /// One convolution, or one phase of a transposed one. It is *valid* if the inputs of its axes are
 /// those of `x`, and its outputs lie in a result that no other job is writing.
-pub(super) struct Job<'a> {
+pub(super) struct ConvolutionJob<'a> {
     /// For bytes, it has been prepared for the kernels.
     pub x: &'a Tensor,
     /// What padding repeats, unless that is zeros.
     pub padding: Option<&'a [u8]>,
     pub filter: &'a Filter,
-    pub axes: [Axis; AXES],
+    pub axes: [ConvolutionAxis; AXES],
     /// For the first output. A pixel's row number is its offset from that one, in elements.
     pub epilogue: Epilogue,
     /// From one output to the next, in elements.
@@ -35,7 +35,7 @@ pub(super) struct Job<'a> {
 
 /// Some output channels of a block.
 pub(super) struct Task<'a> {
-    pub source: Source<'a>,
+    pub source: BlockInputs<'a>,
     pub panels: Panels,
     /// For the first of those channels.
     pub epilogue: Epilogue,
@@ -57,7 +57,7 @@ pub(super) fn slab_channels(filter: &FilterShape) -> [usize; 2] {
 }
 
 /// What a convolution costs, as the split counts.
-pub(super) fn cost(filter: &FilterShape, axes: &[Axis; AXES]) -> usize {
+pub(super) fn cost(filter: &FilterShape, axes: &[ConvolutionAxis; AXES]) -> usize {
     let pixel_taps = volume(axes.iter().flat_map(|axis| [axis.output, axis.taps]));
     // A depthwise tap, which needs a load of its own, takes about as long as eight others.
     let depth = (filter.gemm.row_bytes(filter.inputs) / 4).max(8);
@@ -66,7 +66,7 @@ pub(super) fn cost(filter: &FilterShape, axes: &[Axis; AXES]) -> usize {
 
 /// The blocks of a job, and the scratch for them.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Division {
+pub(super) struct BlockDivision {
     grid: Grid,
     /// The output channels that are computed together.
     unit: usize,
@@ -75,10 +75,10 @@ pub(super) struct Division {
     workspace: usize,
 }
 
-impl Division {
+impl BlockDivision {
     pub fn new(
         filter: &FilterShape,
-        axes: &[Axis; AXES],
+        axes: &[ConvolutionAxis; AXES],
         grid: Grid,
         [unit, workspace, threads]: [usize; 3],
     ) -> Self {
@@ -98,7 +98,7 @@ impl Division {
     pub fn run(
         &self,
         ctx: &Context,
-        job: &Job,
+        job: &ConvolutionJob,
         scratch: &mut [u8],
         work: &(dyn Fn(Task, &mut [u8]) -> Result<()> + Sync),
     ) -> Result<()> {
@@ -118,9 +118,9 @@ impl Division {
                 let (first, end) =
                     (slab * outputs + part.cols.start, all.min(slab * outputs + part.cols.end));
                 let channels = slab * inputs..job.x.shape()[1].min((slab + 1) * inputs);
-                let Job { x, padding, ref axes, .. } = *job;
+                let ConvolutionJob { x, padding, ref axes, .. } = *job;
                 let task = Task {
-                    source: Source {
+                    source: BlockInputs {
                         x,
                         padding,
                         filter,
@@ -143,16 +143,22 @@ impl Division {
 
 fn split(
     filter: &FilterShape,
-    axes: &[Axis; AXES],
+    axes: &[ConvolutionAxis; AXES],
     grid: Grid,
     unit: usize,
     threads: usize,
 ) -> Split {
     let len = slab_channels(filter)[1];
-    let cols = if filter.is_depthwise() { Side::whole(len) } else { Side { len, unit } };
+    let cols = if filter.is_depthwise() { SplitSide::whole(len) } else { SplitSide { len, unit } };
     let items = volume([grid.len(), filter.output_channels().div_ceil(len)]);
     Split::new(
-        &Work { cost: cost(filter, axes), items, rows: Side::whole(1), cols, preferred_cols: 1 },
+        &Work {
+            cost: cost(filter, axes),
+            items,
+            rows: SplitSide::whole(1),
+            cols,
+            preferred_cols: 1,
+        },
         threads,
     )
 }

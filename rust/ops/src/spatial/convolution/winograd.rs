@@ -7,12 +7,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use tensorscope_base::{DType, Progress, Result};
 use tensorscope_core::Context;
 use tensorscope_kernels::gemm::pieces;
-use tensorscope_kernels::spatial::winograd::{CHUNK, MOST_PATCHES, Patch, SIDE, Workspace};
+use tensorscope_kernels::spatial::winograd::{CHUNK, MOST_PATCHES, Patch, SIDE, WinogradWorkspace};
 
 use super::filter::FilterShape;
-use super::geometry::{AXES, Axis, Block, Extent, Grid, largest_extent, offset, unravel, volume};
-use super::stage::{Source, stage_bytes};
-use super::tasks::{Division, Job, LINE, Task};
+use super::geometry::{
+    AXES, ConvolutionAxis, Extent, Grid, PixelBlock, largest_extent, offset, unravel, volume,
+};
+use super::stage::{BlockInputs, stage_bytes};
+use super::tasks::{BlockDivision, ConvolutionJob, LINE, Task};
 
 /// With fewer channels, the transforms cost more than they save.
 const CHANNELS: std::ops::RangeInclusive<usize> = 16..=2048;
@@ -26,7 +28,7 @@ const PATCH: Extent = [1, 1, SIDE, SIDE];
 /// A plan, whose workspace is a stage for one chunk of channels and the kernels' own.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Winograd {
-    pub division: Division,
+    pub division: BlockDivision,
     stage_bytes: usize,
 }
 
@@ -42,9 +44,14 @@ fn outputs(patches: Extent) -> Extent {
 
 impl Winograd {
     /// A plan, if the algorithm applies and is the quicker.
-    pub fn new(filter: &FilterShape, axes: &[Axis; AXES], threads: usize) -> Option<Self> {
+    pub fn new(
+        filter: &FilterShape,
+        axes: &[ConvolutionAxis; AXES],
+        threads: usize,
+    ) -> Option<Self> {
         let (whole, gemm) = (axes.map(|axis| axis.output), filter.gemm);
-        let is_dense = |axis: &Axis| (axis.taps, axis.stride, axis.dilation) == (3, 1, 1);
+        let is_dense =
+            |axis: &ConvolutionAxis| (axis.taps, axis.stride, axis.dilation) == (3, 1, 1);
         let applies = gemm.accumulator() == DType::Float32
             && !filter.transposed
             && axes[1].taps == 1
@@ -60,17 +67,22 @@ impl Winograd {
         let extent = outputs(block);
         let stage_bytes =
             stage_bytes(filter, axes, extent, CHUNK.min(filter.inputs)).next_multiple_of(LINE);
-        let own = Workspace::len(gemm, volume(block), filter.inputs) * size_of::<f32>();
+        let own = WinogradWorkspace::len(gemm, volume(block), filter.inputs) * size_of::<f32>();
         let (grid, unit) = (Grid { whole, extent }, gemm.panel_width());
-        let division = Division::new(filter, axes, grid, [unit, stage_bytes + own, threads]);
+        let division = BlockDivision::new(filter, axes, grid, [unit, stage_bytes + own, threads]);
         Some(Self { division, stage_bytes })
     }
 
     /// Returns whether the result stands. It does not if an infinity or a NaN was met.
     ///
     /// # Safety
-    /// The job must be [valid](Job), and the planned one.
-    pub unsafe fn run(&self, ctx: &Context, job: &Job, scratch: &mut [u8]) -> Result<bool> {
+    /// The job must be [valid](ConvolutionJob), and the planned one.
+    pub unsafe fn run(
+        &self,
+        ctx: &Context,
+        job: &ConvolutionJob,
+        scratch: &mut [u8],
+    ) -> Result<bool> {
         let is_finite = AtomicBool::new(true);
         self.division.run(ctx, job, scratch, &|task, workspace| {
             // SAFETY: the caller vouches for the job, and the division gives each task out once.
@@ -87,7 +99,7 @@ impl Winograd {
     /// As for [`Self::run`], and the task must be this thread's alone.
     unsafe fn compute(
         &self,
-        job: &Job,
+        job: &ConvolutionJob,
         task: Task,
         workspace: &mut [u8],
         progress: &Progress,
@@ -105,11 +117,11 @@ impl Winograd {
             let extent = [2, 3].map(|axis| SIDE.min(block.extent[axis] - corner[axis]));
             *patch = Patch { output, extent };
         }
-        let mut kernels = Workspace::new(gemm, list, inputs.len(), memory);
+        let mut kernels = WinogradWorkspace::new(gemm, list, inputs.len(), memory);
         let unprepared = if task.is_prepared { 0 } else { inputs.len() };
         for (chunk, channels) in pieces(unprepared, CHUNK).enumerate() {
-            let source = Source {
-                block: Block { extent: outputs(counts), ..block },
+            let source = BlockInputs {
+                block: PixelBlock { extent: outputs(counts), ..block },
                 channels: inputs.start + channels.start..inputs.start + channels.end,
                 whole_panels: true,
                 ..task.source

@@ -9,12 +9,12 @@ use smallvec::SmallVec;
 use tensorscope_base::{DType, Progress, Result, Scalar, ensure};
 use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, Tensor, shape};
-use tensorscope_kernels::spatial::line::{Combine, Reach, Real, Taps};
+use tensorscope_kernels::spatial::line::{CombineTaps, InputSpan, LineFloat, Taps};
 
-use self::rows::{Pieces, Rows};
+use self::rows::{Pieces, RowResampler};
 use super::layouts::{has_channels_last, result_layout};
 use super::resize::Sampled;
-use super::window::Window;
+use super::window::SlidingWindow;
 use crate::movement::{assign, fill};
 use crate::reduce::{self, Axes};
 
@@ -26,7 +26,7 @@ const TASK_ELEMENTS: usize = 1 << 16;
 pub(super) enum Line {
     Kept(usize),
     Pooled {
-        window: Window,
+        window: SlidingWindow,
         counts_padding: bool,
     },
     /// Each output takes every input that its equal share of the axis touches.
@@ -83,21 +83,21 @@ impl Line {
         }
     }
 
-    fn reach<T: Real>(
+    fn reach<T: LineFloat>(
         &self,
         index: usize,
         weights: &mut [T],
         progress: &Progress,
-    ) -> Result<Reach> {
+    ) -> Result<InputSpan> {
         progress.advance(1)?;
         Ok(match *self {
-            Self::Kept(_) => Reach { first: index, count: 1, divisor: 1.0 },
+            Self::Kept(_) => InputSpan { first: index, count: 1, divisor: 1.0 },
             Self::Pooled { window, counts_padding } => window.reach(index, counts_padding),
             Self::Divided { input, output } => {
                 let (index, input, output) = (index as u128, input as u128, output as u128);
                 let first = index * input / output;
                 let count = (((index + 1) * input).div_ceil(output) - first) as usize;
-                Reach { first: first as usize, count, divisor: count as f64 }
+                InputSpan { first: first as usize, count, divisor: count as f64 }
             }
             Self::Sampled(sampled) => sampled.reach(index, weights, progress)?,
         })
@@ -111,7 +111,7 @@ pub struct Resampling {
     lines: SmallVec<[Line; 5]>,
     shape: Dims,
     /// `None` if each output is a copy of one input.
-    combine: Option<Combine>,
+    combine: Option<CombineTaps>,
     /// The value of outputs that have no inputs.
     extrapolation: Option<f64>,
 }
@@ -120,7 +120,7 @@ impl Resampling {
     pub(super) fn new(
         dtype: DType,
         lines: impl Iterator<Item = Line>,
-        combine: Option<Combine>,
+        combine: Option<CombineTaps>,
         extrapolation: Option<f64>,
     ) -> Result<Self> {
         let lines: SmallVec<[Line; 5]> = lines.collect();
@@ -156,7 +156,7 @@ impl Resampling {
         }
         let (size, [reaches, weights]) = (self.accumulator().size(), self.table_lengths());
         let rows = self.lane_len().saturating_mul(self.tasks().min(threads));
-        let parts = [(reaches, size_of::<Reach>()), (weights, size), (rows, size)];
+        let parts = [(reaches, size_of::<InputSpan>()), (weights, size), (rows, size)];
         parts.into_iter().fold(0, |sum, (len, size)| {
             sum.saturating_add(footprint(len.saturating_mul(size)) as u64)
         })
@@ -181,10 +181,10 @@ impl Resampling {
         Ok(out)
     }
 
-    fn compute<T: Real>(&self, ctx: &Context, x: &Tensor, out: &Tensor) -> Result<()> {
+    fn compute<T: LineFloat>(&self, ctx: &Context, x: &Tensor, out: &Tensor) -> Result<()> {
         let [reaches, weights] = self.table_lengths();
         let (mut reaches, mut weights) =
-            (ctx.scratch::<Reach>(reaches)?, ctx.scratch::<T>(weights)?);
+            (ctx.scratch::<InputSpan>(reaches)?, ctx.scratch::<T>(weights)?);
         let (mut reaches, mut weights) = (&mut reaches[..], &mut weights[..]);
         let mut tables: SmallVec<[_; 3]> = SmallVec::new();
         let progress = ctx.progress();
@@ -201,7 +201,7 @@ impl Resampling {
         let (tasks, lane_len) = (self.tasks(), self.lane_len());
         let mut scratch = ctx.scratch::<T>(lane_len.saturating_mul(ctx.pool().lanes(tasks)))?;
         let pieces = Pieces::new(&self.lines, has_channels_last(x.layout()));
-        let rows = Rows::new(ctx, [x, out], &tables, pieces, self.combine);
+        let rows = RowResampler::new(ctx, [x, out], &tables, pieces, self.combine);
         ctx.run_with(tasks, &mut scratch, lane_len, |task, lane| {
             // SAFETY: the tables are for the shapes of `x` and the new result, and each task runs
             // once.
@@ -211,7 +211,7 @@ impl Resampling {
         let Some(value) = self.extrapolation else { return Ok(()) };
         for (axis, Taps { reaches, .. }) in tables {
             // Positions run in one direction, so those outside are at the ends.
-            let is_outside = |reach: &&Reach| reach.count == 0;
+            let is_outside = |reach: &&InputSpan| reach.count == 0;
             let before = reaches.iter().take_while(is_outside).count();
             let after = reaches.iter().rev().take_while(is_outside).count();
             for (start, len) in [(0, before), (reaches.len() - after, after)] {
@@ -228,7 +228,7 @@ impl Resampling {
     /// Whether each image becomes its mean. A running sum of so many would drift, so they are
     /// summed pairwise. With one pixel left, both layouts of the result have the same order.
     fn is_global_mean(&self) -> bool {
-        self.combine == Some(Combine::Mean)
+        self.combine == Some(CombineTaps::Mean)
             && self.shape.iter().skip(2).all(|&len| len == 1)
             && self.changed().next().is_some()
             && self.changed().all(|(_, line)| line.is_global())
@@ -239,7 +239,7 @@ impl Resampling {
     }
 
     fn weights_per_output(&self, line: &Line) -> usize {
-        if self.combine == Some(Combine::Weighted) { line.pace_and_span().1 } else { 0 }
+        if self.combine == Some(CombineTaps::Weighted) { line.pace_and_span().1 } else { 0 }
     }
 
     /// The reaches and the weights of all the axes that change.

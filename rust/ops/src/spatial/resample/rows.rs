@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use tensorscope_base::{Element, Isa, Progress, Result, with_width};
 use tensorscope_core::{Context, Dims, Tensor};
 use tensorscope_kernels::gemm::{Gemm, Matrix};
-use tensorscope_kernels::spatial::line::{self, Combine, Real, Taps};
+use tensorscope_kernels::spatial::line::{self, CombineTaps, LineFloat, Taps};
 
 use super::Line;
 use crate::reduce::share;
@@ -86,7 +86,7 @@ struct Across<'a, T> {
 }
 
 /// One piece of one output row.
-struct Piece<'a, T> {
+struct RowPiece<'a, T> {
     /// Where the first input row and the output row start.
     offsets: [isize; 2],
     across: SmallVec<[Across<'a, T>; 2]>,
@@ -95,23 +95,23 @@ struct Piece<'a, T> {
 }
 
 /// A resampling under way.
-pub(super) struct Rows<'a, T> {
+pub(super) struct RowResampler<'a, T> {
     isa: Isa,
     x: &'a Tensor,
     /// New, and so writable.
     out: &'a Tensor,
     tables: &'a [(usize, Taps<'a, T>)],
     pieces: Pieces,
-    combine: Option<Combine>,
+    combine: Option<CombineTaps>,
 }
 
-impl<'a, T: Real> Rows<'a, T> {
+impl<'a, T: LineFloat> RowResampler<'a, T> {
     pub fn new(
         ctx: &Context,
         [x, out]: [&'a Tensor; 2],
         tables: &'a [(usize, Taps<'a, T>)],
         pieces: Pieces,
-        combine: Option<Combine>,
+        combine: Option<CombineTaps>,
     ) -> Self {
         Self { isa: ctx.isa(), x, out, tables, pieces, combine }
     }
@@ -151,8 +151,9 @@ impl<'a, T: Real> Rows<'a, T> {
         self.tables.iter().find(|table| table.0 == axis).map(|table| &table.1)
     }
 
-    fn piece(&self, mut row: usize, outputs: Range<usize>) -> Piece<'a, T> {
-        let mut piece = Piece { offsets: [0, 0], across: SmallVec::new(), divisor: 1.0, outputs };
+    fn piece(&self, mut row: usize, outputs: Range<usize>) -> RowPiece<'a, T> {
+        let mut piece =
+            RowPiece { offsets: [0, 0], across: SmallVec::new(), divisor: 1.0, outputs };
         for &axis in self.pieces.outer.iter().rev() {
             let (len, stride) = (self.out.shape()[axis], self.x.strides()[axis]);
             let (index, mut first) = (row % len, row % len);
@@ -175,7 +176,7 @@ impl<'a, T: Real> Rows<'a, T> {
     ///
     /// # Safety
     /// The piece must be this thread's, and it and the taps must reach only inside the input.
-    unsafe fn pick(&self, piece: &Piece<T>, taps: Taps<T>, progress: &Progress) -> Result<()> {
+    unsafe fn pick(&self, piece: &RowPiece<T>, taps: Taps<T>, progress: &Progress) -> Result<()> {
         let source = self.pieces.of(self.x, piece.offsets[0], 0..1);
         let target = self.pieces.of(self.out, piece.offsets[1], piece.outputs.clone());
         let gemm = Gemm::new(self.isa, T::DTYPE);
@@ -197,8 +198,8 @@ impl<'a, T: Real> Rows<'a, T> {
     /// As for [`Self::pick`].
     unsafe fn combine(
         &self,
-        combine: Combine,
-        piece: &Piece<T>,
+        combine: CombineTaps,
+        piece: &RowPiece<T>,
         taps: Taps<T>,
         lane: &mut [T],
         progress: &Progress,
@@ -252,7 +253,7 @@ impl<'a, T: Real> Rows<'a, T> {
             progress,
         )?;
         progress.advance(len)?;
-        if combine == Combine::Weighted && target.dtype.is_integer() {
+        if combine == CombineTaps::Weighted && target.dtype.is_integer() {
             for step in progress.steps(len) {
                 results[step?]
                     .iter_mut()
@@ -303,7 +304,7 @@ fn span<T>(taps: Taps<T>) -> Range<usize> {
 }
 
 /// Calls `visit` with the offset and the weight of each input row.
-fn each_row<T: Real>(
+fn each_row<T: LineFloat>(
     across: &[Across<T>],
     offset: isize,
     weight: T,

@@ -8,7 +8,7 @@ use crate::product::{Quantizer, Scaling};
 use crate::spatial::*;
 
 #[derive(Clone, Debug)]
-struct Case {
+struct ConvolutionCase {
     dtype: DType,
     input: Vec<usize>,
     weight: Vec<usize>,
@@ -23,7 +23,7 @@ fn padded(stride: i64, padding: i64) -> Sliding {
     Sliding { stride, padding: Padding::Explicit([padding; 2]), ..Sliding::default() }
 }
 
-impl Case {
+impl ConvolutionCase {
     fn plain(input: &[usize], weight: &[usize], sliding: Sliding) -> Self {
         let (input, weight, sliding) =
             (input.to_vec(), weight.to_vec(), vec![sliding; input.len() - 2]);
@@ -130,7 +130,7 @@ impl Case {
                 Filter::pack(&ctx, shape, &weight).unwrap().with_bias(bias.as_ref()).unwrap();
             assert_eq!(ctx.account().used() - before, filter.shape().packed_bytes());
             let plan = Convolution::new(filter.shape(), &self.input, &self.sliding).unwrap();
-            let fused = Fused { residual: residual.as_ref(), clamp, activation };
+            let fused = ConvolutionEpilogue { residual: residual.as_ref(), clamp, activation };
             let scratch = plan.scratch_bytes(ctx.pool().threads());
             let result =
                 with_exact_scratch(&ctx, scratch, |ctx| plan.run(ctx, &x, &filter, fused).unwrap());
@@ -150,13 +150,14 @@ impl Case {
 fn random_convolutions_match_the_definition() {
     let (fixture, mut random) = (Fixture::new(), Seeded(1));
     for transposed in [false, true] {
-        let cases = (0..400)
-            .map(|_| Case::random(transposed, &mut random).check(&fixture, &mut random, |_| ()));
+        let cases = (0..400).map(|_| {
+            ConvolutionCase::random(transposed, &mut random).check(&fixture, &mut random, |_| ())
+        });
         assert!(cases.filter(|&is_valid| is_valid).count() > 200);
     }
 }
 
-impl Case {
+impl ConvolutionCase {
     /// The same shapes in bytes, with the sums or requantised. Returns whether they were valid.
     fn check_bytes(&self, fixture: &Fixture, random: &mut Seeded) -> bool {
         let ctx = fixture.ctx();
@@ -228,17 +229,23 @@ impl Case {
 #[test]
 fn convolutions_of_bytes_are_exact() {
     let (fixture, mut random) = (Fixture::new(), Seeded(5));
-    let cases =
-        (0..200).map(|_| Case::random(false, &mut random).check_bytes(&fixture, &mut random));
+    let cases = (0..200)
+        .map(|_| ConvolutionCase::random(false, &mut random).check_bytes(&fixture, &mut random));
     assert!(cases.filter(|&is_valid| is_valid).count() > 100);
     for case in [
-        Case::plain(&[1, 3, 45, 61], &[64, 3, 7, 7], padded(2, 3)),
-        Case::plain(&[2, 304, 14, 14], &[100, 304, 1, 1], padded(1, 0)),
-        Case::plain(&[1, 40, 20, 20], &[130, 40, 3, 3], padded(1, 1)),
-        Case { groups: 210, ..Case::plain(&[2, 210, 19, 20], &[210, 1, 3, 3], padded(2, 1)) },
+        ConvolutionCase::plain(&[1, 3, 45, 61], &[64, 3, 7, 7], padded(2, 3)),
+        ConvolutionCase::plain(&[2, 304, 14, 14], &[100, 304, 1, 1], padded(1, 0)),
+        ConvolutionCase::plain(&[1, 40, 20, 20], &[130, 40, 3, 3], padded(1, 1)),
+        ConvolutionCase {
+            groups: 210,
+            ..ConvolutionCase::plain(&[2, 210, 19, 20], &[210, 1, 3, 3], padded(2, 1))
+        },
         // More taps than `float32` could sum exactly.
-        Case { groups: 3, ..Case::plain(&[1, 3, 3000], &[3, 1, 2900], padded(1, 2)) },
-        Case::plain(&[2, 0, 4, 4], &[3, 0, 3, 3], padded(1, 1)),
+        ConvolutionCase {
+            groups: 3,
+            ..ConvolutionCase::plain(&[1, 3, 3000], &[3, 1, 2900], padded(1, 2))
+        },
+        ConvolutionCase::plain(&[2, 0, 4, 4], &[3, 0, 3, 3], padded(1, 1)),
     ] {
         assert!(case.check_bytes(&fixture, &mut random));
     }
@@ -248,15 +255,25 @@ fn convolutions_of_bytes_are_exact() {
 fn layers_that_span_many_blocks_and_tasks_match_the_definition() {
     let (fixture, mut random) = (Fixture::new(), Seeded(2));
     let cases = [
-        Case::plain(&[1, 3, 75, 61], &[64, 3, 7, 7], padded(2, 3)),
-        Case::plain(&[2, 300, 14, 14], &[100, 300, 1, 1], padded(1, 0)),
-        Case::plain(&[1, 1100, 7, 7], &[96, 1100, 1, 1], padded(2, 0)),
-        Case::plain(&[1, 4, 5000], &[20, 4, 9], padded(1, 4)),
-        Case::plain(&[1, 40, 30, 30], &[32, 40, 3, 3], Sliding { dilation: 12, ..padded(1, 12) }),
-        Case { groups: 272, ..Case::plain(&[1, 272, 40, 40], &[272, 1, 5, 5], padded(1, 2)) },
-        Case { transposed: true, ..Case::plain(&[1, 32, 30, 30], &[32, 48, 4, 4], padded(2, 1)) },
-        Case::plain(&[2, 0, 4, 4], &[3, 0, 3, 3], padded(1, 1)),
-        Case::plain(&[0, 2, 4, 4], &[3, 2, 3, 3], padded(1, 1)),
+        ConvolutionCase::plain(&[1, 3, 75, 61], &[64, 3, 7, 7], padded(2, 3)),
+        ConvolutionCase::plain(&[2, 300, 14, 14], &[100, 300, 1, 1], padded(1, 0)),
+        ConvolutionCase::plain(&[1, 1100, 7, 7], &[96, 1100, 1, 1], padded(2, 0)),
+        ConvolutionCase::plain(&[1, 4, 5000], &[20, 4, 9], padded(1, 4)),
+        ConvolutionCase::plain(
+            &[1, 40, 30, 30],
+            &[32, 40, 3, 3],
+            Sliding { dilation: 12, ..padded(1, 12) },
+        ),
+        ConvolutionCase {
+            groups: 272,
+            ..ConvolutionCase::plain(&[1, 272, 40, 40], &[272, 1, 5, 5], padded(1, 2))
+        },
+        ConvolutionCase {
+            transposed: true,
+            ..ConvolutionCase::plain(&[1, 32, 30, 30], &[32, 48, 4, 4], padded(2, 1))
+        },
+        ConvolutionCase::plain(&[2, 0, 4, 4], &[3, 0, 3, 3], padded(1, 1)),
+        ConvolutionCase::plain(&[0, 2, 4, 4], &[3, 2, 3, 3], padded(1, 1)),
     ];
     for case in cases.iter().chain(&cases) {
         assert!(case.check(&fixture, &mut random, |_| ()));
@@ -268,9 +285,12 @@ fn no_value_depends_on_the_number_of_threads() {
     let (fixtures, random) =
         ([1, 5, 16].map(|threads| Fixture::with(threads, 1 << 30)), &mut Seeded(6));
     let cases = [
-        Case { groups: 4, ..Case::plain(&[1, 192, 1500], &[192, 48, 16], padded(1, 8)) },
-        Case::plain(&[1, 100, 40, 41], &[70, 100, 3, 3], padded(2, 1)),
-        Case::plain(&[1, 32, 30, 30], &[70, 32, 3, 3], padded(1, 1)),
+        ConvolutionCase {
+            groups: 4,
+            ..ConvolutionCase::plain(&[1, 192, 1500], &[192, 48, 16], padded(1, 8))
+        },
+        ConvolutionCase::plain(&[1, 100, 40, 41], &[70, 100, 3, 3], padded(2, 1)),
+        ConvolutionCase::plain(&[1, 32, 30, 30], &[70, 32, 3, 3], padded(1, 1)),
     ];
     for case in cases.iter().cycle().take(12) {
         let [x, weight] = [&case.input, &case.weight]
@@ -280,7 +300,7 @@ fn no_value_depends_on_the_number_of_threads() {
             let filter =
                 Filter::pack(&ctx, case.filter_shape(ctx.isa()).unwrap(), &weight).unwrap();
             let plan = Convolution::new(filter.shape(), &case.input, &case.sliding).unwrap();
-            to_vec::<f32>(&plan.run(&ctx, &x, &filter, Fused::default()).unwrap())
+            to_vec::<f32>(&plan.run(&ctx, &x, &filter, ConvolutionEpilogue::default()).unwrap())
         });
         assert!(one == five && one == sixteen, "{case:?} on {x:?}");
     }
@@ -294,9 +314,9 @@ fn winograd_matches_the_definition() {
         let input =
             [random.pick(&[1, 2]), groups * inputs, 9 + random.below(30), 9 + random.below(12)];
         let weight = [groups * random.pick(&[16, 19, 48]), inputs, 3, 3];
-        let plain = Case::plain(&input, &weight, padded(1, random.pick(&[0, 1, 1, 2])));
+        let plain = ConvolutionCase::plain(&input, &weight, padded(1, random.pick(&[0, 1, 1, 2])));
         // The algorithm's largest errors are 2.2 times those of a plain sum in float32.
-        let case = Case { groups, dtype: random.pick(&FLOATS), error: 2.2, ..plain };
+        let case = ConvolutionCase { groups, dtype: random.pick(&FLOATS), error: 2.2, ..plain };
         assert!(case.check(&fixture, &mut random, |_| ()));
     }
 }
@@ -304,7 +324,7 @@ fn winograd_matches_the_definition() {
 #[test]
 fn an_infinity_or_a_nan_reaches_only_the_windows_that_hold_it() {
     let (fixture, mut random) = (Fixture::new(), Seeded(4));
-    let case = Case::plain(&[1, 16, 12, 12], &[16, 16, 3, 3], padded(1, 1));
+    let case = ConvolutionCase::plain(&[1, 16, 12, 12], &[16, 16, 3, 3], padded(1, 1));
     for value in [f64::NAN, f64::INFINITY].repeat(8) {
         let (row, column) = (random.below(12), random.below(12));
         case.check(&fixture, &mut random, |x| {
@@ -327,13 +347,13 @@ fn scratch_does_not_grow_with_the_image() {
 
 #[test]
 fn bad_shapes_and_settings_are_named() {
-    let good = Case::plain(&[1, 4, 5, 5], &[6, 4, 3, 3], padded(1, 0));
-    let sliding = |sliding| Case { sliding: vec![sliding; 2], ..good.clone() };
+    let good = ConvolutionCase::plain(&[1, 4, 5, 5], &[6, 4, 3, 3], padded(1, 0));
+    let sliding = |sliding| ConvolutionCase { sliding: vec![sliding; 2], ..good.clone() };
     let cases = [
-        (Case { dtype: Int32, ..good.clone() }, "must be a float, not int32"),
-        (Case { groups: 4, ..good.clone() }, "does not divide into 4 groups"),
-        (Case { groups: 2, ..good.clone() }, "has 4 channels, but the weight takes 8"),
-        (Case { weight: vec![6, 4, 0, 3], ..good.clone() }, "the window is empty"),
+        (ConvolutionCase { dtype: Int32, ..good.clone() }, "must be a float, not int32"),
+        (ConvolutionCase { groups: 4, ..good.clone() }, "does not divide into 4 groups"),
+        (ConvolutionCase { groups: 2, ..good.clone() }, "has 4 channels, but the weight takes 8"),
+        (ConvolutionCase { weight: vec![6, 4, 0, 3], ..good.clone() }, "the window is empty"),
         (sliding(padded(0, 0)), "the stride must be from 1 to 2147483647, not 0"),
         (sliding(padded(1, -1)), "the padding must be from 0 to 2147483647, not -1"),
         (

@@ -4,8 +4,8 @@ use tensorscope_base::{DType, Result, ensure, error};
 use tensorscope_core::{Context, List};
 
 use super::{pair_count, pairs};
-use crate::operator::{Call, Inputs, Operator, Plan, Spec};
-use crate::operators::ml::attributes::Numbers;
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec};
+use crate::operators::ml::attributes::NumberList;
 use crate::operators::ml::elements;
 
 /// From the kernel's values, the margin of each contest's first class, and each class's wins.
@@ -13,14 +13,14 @@ pub struct Contests {
     /// Where the support vectors of each class start, and then where the last end.
     starts: List<usize>,
     /// A column for each support vector, with a row for each class but its own.
-    coefficients: Numbers<f32>,
-    rho: Numbers<f32>,
+    coefficients: NumberList<f32>,
+    rho: NumberList<f32>,
 }
 
 impl Contests {
     /// Gives nothing for a model that has no support vectors.
     pub fn read(spec: &Spec, classes: usize) -> Result<Option<Self>> {
-        let counts = Numbers::<i64>::read(spec, "vectors_per_class")?;
+        let counts = NumberList::<i64>::read(spec, "vectors_per_class")?;
         if counts.iter().all(|&count| count == 0) {
             return Ok(None);
         }
@@ -33,11 +33,11 @@ impl Contests {
             total = sum.ok_or_else(|| error!("a class cannot have {count} support vectors"))?;
         }
         let coefficients =
-            Numbers::exactly(spec, "coefficients", total.saturating_mul(classes - 1))?;
+            NumberList::exactly(spec, "coefficients", total.saturating_mul(classes - 1))?;
         Ok(Some(Self {
             starts,
             coefficients,
-            rho: Numbers::exactly(spec, "rho", pair_count(classes))?,
+            rho: NumberList::exactly(spec, "rho", pair_count(classes))?,
         }))
     }
 
@@ -58,7 +58,7 @@ impl Contests {
 }
 
 impl Operator for Contests {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (kernels, classes, progress) = (call.input(0)?, self.classes(), ctx.progress());
         let mut margins = ctx.uninit(DType::Float32, &[kernels.shape()[0], self.rho.len()])?;
         let mut wins = ctx.uninit(DType::Float32, &[kernels.shape()[0], classes])?;
@@ -81,7 +81,7 @@ impl Operator for Contests {
         call.output(wins)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let rows = plan.shape(0)?[0];
         plan.terms(self.vector_count());
         plan.output(DType::Float32, &[rows, self.rho.len()])?;

@@ -7,8 +7,8 @@ use tensorscope_base::{DType, Progress, Result};
 use tensorscope_core::Context;
 
 use super::{pair_count, pairs};
-use crate::operator::{Call, Inputs, Operator, Plan, Spec};
-use crate::operators::ml::attributes::Numbers;
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec};
+use crate::operators::ml::attributes::NumberList;
 use crate::operators::ml::elements;
 
 const MOST_SWEEPS: usize = 100;
@@ -18,17 +18,17 @@ const TOLERANCE: f64 = 0.005;
 
 pub struct Coupling {
     classes: usize,
-    slopes: Numbers<f64>,
-    offsets: Numbers<f64>,
+    slopes: NumberList<f64>,
+    offsets: NumberList<f64>,
 }
 
 impl Coupling {
     /// Gives nothing for a model that was trained without probabilities.
     pub fn read(spec: &Spec, classes: usize) -> Result<Option<Self>> {
-        if Numbers::<f64>::read(spec, "prob_a")?.is_empty() {
+        if NumberList::<f64>::read(spec, "prob_a")?.is_empty() {
             return Ok(None);
         }
-        let list = |name| Numbers::exactly(spec, name, pair_count(classes));
+        let list = |name| NumberList::exactly(spec, name, pair_count(classes));
         Ok(Some(Self { classes, slopes: list("prob_a")?, offsets: list("prob_b")? }))
     }
 
@@ -85,7 +85,7 @@ fn minimise(
 }
 
 impl Operator for Coupling {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (margins, classes, progress) = (call.input(0)?, self.classes, ctx.progress());
         let mut result = ctx.uninit(DType::Float32, &[margins.shape()[0], classes])?;
         let mut scratch = ctx.scratch::<f64>(self.scratch_len())?;
@@ -100,7 +100,7 @@ impl Operator for Coupling {
         call.output(result)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.scratch(self.scratch_len() * size_of::<f64>());
         plan.terms(MOST_SWEEPS * self.classes);
         plan.output(DType::Float32, &[plan.shape(0)?[0], self.classes])

@@ -10,19 +10,19 @@ use tensorscope_ops::{movement, views};
 
 use self::contests::Contests;
 use self::coupling::Coupling;
-use super::attributes::{self, Numbers};
+use super::attributes::{self, NumberList};
 use super::distances::SquaredDistances;
-use super::labels::{Choice, Labels};
-use super::linear::{self, Affine};
+use super::labels::{ClassChoice, ClassLabels};
+use super::linear::{self, LinearScores};
 use super::samples;
-use super::transform::{Lone, Transform};
+use super::transform::{PostTransform, SingleScore};
 use crate::operator::{Composite, Constants, Operator, Spec, Steps, Term, composed};
 
 /// How alike each sample and each support vector are.
 #[expect(clippy::large_enum_variant, reason = "a box would be an allocation to charge")]
-enum Kernel {
+enum SvmKernel {
     /// A function of their product.
-    Product { vectors: Affine, curve: Curve },
+    Product { vectors: LinearScores, curve: Curve },
     /// A Gaussian of their distance. Each vector is a column.
     Radial { vectors: Tensor, gamma: f64 },
 }
@@ -34,10 +34,10 @@ enum Curve {
     Sigmoid { gamma: f64, offset: f64 },
 }
 
-impl Kernel {
+impl SvmKernel {
     fn read(spec: &mut Spec, vector_count: usize) -> Result<Self> {
         let vectors = attributes::matrix(spec, "support_vectors", vector_count)?;
-        let parameters = Numbers::<f64>::read(spec, "kernel_params")?;
+        let parameters = NumberList::<f64>::read(spec, "kernel_params")?;
         let [gamma, offset, degree] =
             [0, 1, 2].map(|at| parameters.get(at).copied().unwrap_or(0.0));
         let curves = [
@@ -47,7 +47,9 @@ impl Kernel {
             ("RBF", None),
         ];
         Ok(match spec.choice("kernel_type", &curves)? {
-            Some(curve) => Self::Product { vectors: Affine::new(spec, vectors, None)?, curve },
+            Some(curve) => {
+                Self::Product { vectors: LinearScores::new(spec, vectors, None)?, curve }
+            }
             None => {
                 let vectors = movement::copy(&spec.ctx(), &views::transpose(&vectors)?)?;
                 Self::Radial { vectors, gamma }
@@ -84,8 +86,8 @@ impl Kernel {
 }
 
 /// ONNX Runtime applies no `post_transform` to its result.
-struct Regressor {
-    kernel: Kernel,
+struct SvmRegressor {
+    kernel: SvmKernel,
     /// A column with an item for each support vector, if there are any.
     coefficients: Option<Tensor>,
     rho: f64,
@@ -96,20 +98,26 @@ struct Regressor {
 pub fn regressor(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let (kernel, coefficients) = match spec.int("n_supports")?.unwrap_or(0) {
         ..=0 => {
-            let vectors = Affine::new(spec, attributes::matrix(spec, "coefficients", 1)?, None)?;
-            (Kernel::Product { vectors, curve: Curve::Line }, None)
+            let vectors =
+                LinearScores::new(spec, attributes::matrix(spec, "coefficients", 1)?, None)?;
+            (SvmKernel::Product { vectors, curve: Curve::Line }, None)
         }
         count => {
-            let coefficients = Numbers::<f32>::exactly(spec, "coefficients", count as usize)?;
+            let coefficients = NumberList::<f32>::exactly(spec, "coefficients", count as usize)?;
             let column = views::expand_dims(coefficients.tensor(), &[1])?;
-            (Kernel::read(spec, count as usize)?, Some(column))
+            (SvmKernel::read(spec, count as usize)?, Some(column))
         }
     };
-    let rho = Numbers::<f64>::required(spec, "rho")?[0];
-    composed(Regressor { kernel, coefficients, rho, is_one_class: spec.flag("one_class", false)? })
+    let rho = NumberList::<f64>::required(spec, "rho")?[0];
+    composed(SvmRegressor {
+        kernel,
+        coefficients,
+        rho,
+        is_one_class: spec.flag("one_class", false)?,
+    })
 }
 
-impl Composite for Regressor {
+impl Composite for SvmRegressor {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let mut y = self.kernel.apply(steps)?;
         if let Some(coefficients) = &self.coefficients {
@@ -128,40 +136,44 @@ impl Composite for Regressor {
 }
 
 /// The label is the class that wins the most contests, even if another is more probable.
-struct Classifier {
-    kernel: Kernel,
+struct SvmClassifier {
+    kernel: SvmKernel,
     contests: Contests,
     /// Without it, the scores are the margins of the contests.
     coupling: Option<Coupling>,
-    labels: Labels,
-    transform: Transform,
+    labels: ClassLabels,
+    transform: PostTransform,
 }
 
 pub fn classifier(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    let labels = Labels::read(spec)?;
+    let labels = ClassLabels::read(spec)?;
     let Some(contests) = Contests::read(spec, labels.count())? else {
         let weights = attributes::matrix(spec, "coefficients", labels.count())?;
-        let rho = spec.ctx().tensor(&Numbers::<f32>::required(spec, "rho")?[..1], &[1])?;
-        return composed(linear::Classifier::new(spec, weights, Some(rho), labels)?);
+        let rho = spec.ctx().tensor(&NumberList::<f32>::required(spec, "rho")?[..1], &[1])?;
+        return composed(linear::LinearClassifier::new(spec, weights, Some(rho), labels)?);
     };
-    composed(Classifier {
-        kernel: Kernel::read(spec, contests.vector_count())?,
+    composed(SvmClassifier {
+        kernel: SvmKernel::read(spec, contests.vector_count())?,
         coupling: Coupling::read(spec, labels.count())?,
         contests,
         labels,
-        transform: Transform::named(spec)?,
+        transform: PostTransform::named(spec)?,
     })
 }
 
-impl Composite for Classifier {
+impl Composite for SvmClassifier {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let outcome = steps.apply_for([true; 2], &self.contests, [self.kernel.apply(steps)?])?;
         let [margins, wins] = outcome.map(|it| it.expect("it is wanted"));
-        self.labels.output(steps, &wins, Choice::Highest)?;
+        self.labels.output(steps, &wins, ClassChoice::Highest)?;
         if !steps.wants(1) {
             return Ok(());
         }
-        let lone = if self.transform == Transform::None { Lone::Margin } else { Lone::Probability };
+        let lone = if self.transform == PostTransform::None {
+            SingleScore::Margin
+        } else {
+            SingleScore::Probability
+        };
         let scores = match &self.coupling {
             Some(coupling) => self.transform.apply(margins.then(coupling)?)?,
             None if self.labels.count() == 2 => self.transform.apply_to_lone(margins, lone)?,

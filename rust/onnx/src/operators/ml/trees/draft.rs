@@ -4,7 +4,9 @@ use tensorscope_base::{Element, Result, bail, ensure};
 use tensorscope_core::{Context, List};
 use tensorscope_ops::order::sort_scalars;
 
-use super::forest::{Ballots, Forest, Node, Outcomes, Real, Summary, Tally, Tree, Vote};
+use super::forest::{
+    Forest, ForestFloat, LeafVotes, Outcomes, Summary, Tree, TreeNode, Vote, VoteRule,
+};
 use super::walk::Walk;
 
 /// The comparisons by name, in the order of the numbers that `TreeEnsemble` has for them.
@@ -31,10 +33,10 @@ pub struct Branch {
     pub is_true_if_missing: bool,
 }
 
-pub struct Draft<'a> {
+pub struct ForestDraft<'a> {
     ctx: Context<'a>,
     /// They start out as leaves.
-    nodes: List<Node<f64>>,
+    nodes: List<TreeNode<f64>>,
     roots: List<u32>,
     /// Each with its leaf.
     votes: List<(u32, Vote<f64>)>,
@@ -42,7 +44,7 @@ pub struct Draft<'a> {
     features: usize,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> ForestDraft<'a> {
     const MOST_ITEMS: usize = i32::MAX as usize;
     const MOST_FEATURES: i64 = 1 << (u32::BITS - Outcomes::BITS);
 
@@ -101,7 +103,7 @@ impl<'a> Draft<'a> {
         ensure!(!children.contains(&(node as u32)), "a tree has a cycle: a branch leads to itself");
         let threshold = if threshold.is_nan() { 0.0 } else { threshold };
         self.nodes[node] =
-            Node { threshold, test: (feature as u32) << Outcomes::BITS | outcomes, children };
+            TreeNode { threshold, test: (feature as u32) << Outcomes::BITS | outcomes, children };
         Ok(())
     }
 
@@ -119,7 +121,7 @@ impl<'a> Draft<'a> {
     }
 
     /// The forest, in `float32` if that changes no number.
-    pub fn finish(self, tally: Tally) -> Result<Walk> {
+    pub fn finish(self, tally: VoteRule) -> Result<Walk> {
         let weights = self.votes.iter().map(|(_, vote)| vote.weight);
         let mut numbers = self.nodes.iter().map(|it| it.threshold).chain(weights);
         match numbers.all(is_single) {
@@ -131,7 +133,7 @@ impl<'a> Draft<'a> {
     fn add_node(&mut self) -> Result<usize> {
         let place = self.nodes.len();
         ensure!(place < Self::MOST_ITEMS, "it has over {place} nodes");
-        self.nodes.push(Node { threshold: -0.0, test: 0, children: [place as u32; 2] })?;
+        self.nodes.push(TreeNode { threshold: -0.0, test: 0, children: [place as u32; 2] })?;
         Ok(place)
     }
 
@@ -139,17 +141,17 @@ impl<'a> Draft<'a> {
         self.nodes[node as usize].children[0] == node
     }
 
-    fn forest<S: Real>(self, tally: Tally) -> Result<Forest<S>> {
+    fn forest<S: ForestFloat>(self, tally: VoteRule) -> Result<Forest<S>> {
         let (trees, ballots) = (self.trees()?, self.ballots::<S>()?);
-        let narrowed = |it: &Node<f64>| Node {
+        let narrowed = |it: &TreeNode<f64>| TreeNode {
             threshold: it.threshold.cast(),
             test: it.test,
             children: it.children,
         };
-        let mut nodes: List<Node<S>> =
+        let mut nodes: List<TreeNode<S>> =
             List::collect(&self.ctx, self.nodes.iter().map(narrowed).map(Ok))?;
         let most_votes = ballots.starts.windows(2).map(|it| it[1] - it[0]).max().unwrap_or(0);
-        let needs_ballots = self.targets > 1 || tally != Tally::Sum || most_votes > 1;
+        let needs_ballots = self.targets > 1 || tally != VoteRule::Sum || most_votes > 1;
         for (place, node) in (0..).zip(nodes.iter_mut()).filter(|_| !needs_ballots) {
             ballots.votes[ballots.of(place)].iter().for_each(|vote| node.threshold = vote.weight);
         }
@@ -162,7 +164,7 @@ impl<'a> Draft<'a> {
     }
 
     /// The votes by leaf, and else in the order of the file.
-    fn ballots<S: Real>(&self) -> Result<Ballots<S>> {
+    fn ballots<S: ForestFloat>(&self) -> Result<LeafVotes<S>> {
         let places = self.votes.iter().zip(0..).map(|(&(leaf, _), place)| [leaf, place]);
         let mut order = List::with_capacity(&self.ctx, self.votes.len())?;
         places.filter(|&[leaf, _]| self.is_leaf(leaf)).try_for_each(|it| order.push(it))?;
@@ -176,7 +178,7 @@ impl<'a> Draft<'a> {
             let Vote { target, weight } = self.votes[place as usize].1;
             Ok(Vote { target, weight: weight.cast() })
         });
-        Ok(Ballots {
+        Ok(LeafVotes {
             starts: List::collect(&self.ctx, starts)?,
             votes: List::collect(&self.ctx, votes)?,
         })

@@ -9,10 +9,10 @@ use tensorscope_base::Element;
 use tensorscope_core::List;
 
 /// The floats in which a forest compares and adds.
-pub trait Real: Element + Add<Output = Self> {}
+pub trait ForestFloat: Element + Add<Output = Self> {}
 
-impl Real for f32 {}
-impl Real for f64 {}
+impl ForestFloat for f32 {}
+impl ForestFloat for f64 {}
 
 /// A set of the ways in which a feature can compare with a threshold.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +27,7 @@ impl Outcomes {
 }
 
 #[derive(Clone, Copy)]
-pub struct Node<S> {
+pub struct TreeNode<S> {
     /// In a leaf of a forest with no [`Forest::ballots`], this is the leaf's weight.
     pub threshold: S,
     /// The feature, above the [`Outcomes`] for which the test is true.
@@ -36,10 +36,10 @@ pub struct Node<S> {
     pub children: [u32; 2],
 }
 
-impl<S: Real> Node<S> {
+impl<S: ForestFloat> TreeNode<S> {
     /// Where a sample goes from here. Its features start at `row`.
     #[inline(always)]
-    pub fn next<T: Real + From<S>>(&self, samples: &[T], row: usize) -> u32 {
+    pub fn next<T: ForestFloat + From<S>>(&self, samples: &[T], row: usize) -> u32 {
         let feature = samples[row + (self.test >> Outcomes::BITS) as usize];
         let threshold = T::from(self.threshold);
         let outcome = u32::from(feature <= threshold) + 2 * u32::from(feature >= threshold);
@@ -63,13 +63,13 @@ pub struct Vote<S> {
 }
 
 /// The votes of all leaves.
-pub struct Ballots<S> {
+pub struct LeafVotes<S> {
     /// Where those of each node start, and then where the last end.
     pub starts: List<u32>,
     pub votes: List<Vote<S>>,
 }
 
-impl<S> Ballots<S> {
+impl<S> LeafVotes<S> {
     #[inline(always)]
     pub fn of(&self, leaf: u32) -> Range<usize> {
         self.starts[leaf as usize] as usize..self.starts[leaf as usize + 1] as usize
@@ -78,7 +78,7 @@ impl<S> Ballots<S> {
 
 /// How the votes for a target become its total.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Tally {
+pub enum VoteRule {
     Sum,
     Min,
     Max,
@@ -86,16 +86,16 @@ pub enum Tally {
 
 /// Trees that have no cycles, and whose indices are all in range.
 pub struct Forest<S> {
-    pub nodes: List<Node<S>>,
+    pub nodes: List<TreeNode<S>>,
     pub trees: List<Tree>,
     /// A forest that sums for a single target needs none.
-    pub ballots: Option<Ballots<S>>,
+    pub ballots: Option<LeafVotes<S>>,
     pub summary: Summary,
 }
 
 #[derive(Clone, Copy)]
 pub struct Summary {
-    pub tally: Tally,
+    pub tally: VoteRule,
     pub targets: usize,
     /// The least that a sample must have.
     pub features: usize,

@@ -9,25 +9,25 @@ use tensorscope_base::{DType, Result, ensure, error};
 use tensorscope_core::Tensor;
 use tensorscope_ops::movement;
 
-use self::draft::{Draft, is_single};
-use self::forest::Tally;
-use self::reading::Weights;
+use self::draft::{ForestDraft, is_single};
+use self::forest::VoteRule;
+use self::reading::LeafWeights;
 use self::walk::Walk;
-use super::attributes::{self, Numbers};
-use super::labels::{Choice, Labels};
+use super::attributes::{self, NumberList};
+use super::labels::{ClassChoice, ClassLabels};
 use super::samples;
-use super::transform::{Lone, Transform};
+use super::transform::{PostTransform, SingleScore};
 use crate::operator::{Composite, Operator, Spec, Steps, Term, composed};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Aggregate {
     Average,
-    Total(Tally),
+    Total(VoteRule),
 }
 
-const SUM: Aggregate = Aggregate::Total(Tally::Sum);
-const MIN: Aggregate = Aggregate::Total(Tally::Min);
-const MAX: Aggregate = Aggregate::Total(Tally::Max);
+const SUM: Aggregate = Aggregate::Total(VoteRule::Sum);
+const MIN: Aggregate = Aggregate::Total(VoteRule::Min);
+const MAX: Aggregate = Aggregate::Total(VoteRule::Max);
 
 /// The scores before any transform.
 struct Ensemble {
@@ -38,10 +38,10 @@ struct Ensemble {
 }
 
 impl Ensemble {
-    fn new(spec: &Spec, draft: Draft, aggregate: Aggregate, base: &[f64]) -> Result<Self> {
+    fn new(spec: &Spec, draft: ForestDraft, aggregate: Aggregate, base: &[f64]) -> Result<Self> {
         let (bases, targets) = (base.len(), draft.targets());
         ensure!(bases == 0 || bases == targets, "it has {bases} base_values for {targets} scores");
-        let tally = if let Aggregate::Total(tally) = aggregate { tally } else { Tally::Sum };
+        let tally = if let Aggregate::Total(tally) = aggregate { tally } else { VoteRule::Sum };
         let dtype =
             if base.iter().all(|&it| is_single(it)) { DType::Float32 } else { DType::Float64 };
         let base = movement::astype(&spec.ctx(), &spec.ctx().tensor(base, &[bases])?, dtype)?;
@@ -68,9 +68,9 @@ impl Ensemble {
     }
 }
 
-struct Regressor {
+struct TreeRegressor {
     ensemble: Ensemble,
-    transform: Transform,
+    transform: PostTransform,
     /// That of the output, unless it is that of the input.
     dtype: Option<DType>,
 }
@@ -79,12 +79,12 @@ pub fn regressor(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let targets = attributes::count(spec, "n_targets", None)?;
     let aggregates = [("SUM", SUM), ("AVERAGE", Aggregate::Average), ("MIN", MIN), ("MAX", MAX)];
     let aggregate = spec.choice("aggregate_function", &aggregates)?;
-    let base = Numbers::<f64>::read(spec, "base_values")?;
-    let draft = reading::by_ids(spec, &Weights::read(spec, "target")?, targets)?;
+    let base = NumberList::<f64>::read(spec, "base_values")?;
+    let draft = reading::by_ids(spec, &LeafWeights::read(spec, "target")?, targets)?;
     let ensemble = Ensemble::new(spec, draft, aggregate, &base)?;
-    composed(Regressor {
+    composed(TreeRegressor {
         ensemble,
-        transform: Transform::named(spec)?,
+        transform: PostTransform::named(spec)?,
         dtype: Some(DType::Float32),
     })
 }
@@ -95,10 +95,10 @@ pub fn ensemble(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let aggregate = aggregate.ok_or_else(|| error!("there is no aggregate_function {number}"))?;
     let draft = reading::by_places(spec, attributes::count(spec, "n_targets", None)?)?;
     let ensemble = Ensemble::new(spec, draft, aggregate, &[])?;
-    composed(Regressor { ensemble, transform: Transform::numbered(spec)?, dtype: None })
+    composed(TreeRegressor { ensemble, transform: PostTransform::numbered(spec)?, dtype: None })
 }
 
-impl Composite for Regressor {
+impl Composite for TreeRegressor {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let dtype = self.dtype.map_or_else(|| steps.input(0).map(|it| it.dtype()), Ok)?;
         ensure!(dtype.is_float(), "it needs floats, not {dtype}");
@@ -107,36 +107,43 @@ impl Composite for Regressor {
     }
 }
 
-struct Classifier {
+struct TreeClassifier {
     ensemble: Ensemble,
-    labels: Labels,
-    choice: Choice,
+    labels: ClassLabels,
+    choice: ClassChoice,
     /// What the score means, if there is only one for two classes.
-    lone: Option<Lone>,
-    transform: Transform,
+    lone: Option<SingleScore>,
+    transform: PostTransform,
 }
 
 /// For two classes, exporters give weights to class 0 alone, which are those of class 1. They are
 /// probabilities if none is negative, and else margins.
 pub fn classifier(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    let (labels, weights) = (Labels::read(spec)?, Weights::read(spec, "class")?);
-    let (classes, stated) = (labels.count(), Numbers::<f64>::read(spec, "base_values")?);
+    let (labels, weights) = (ClassLabels::read(spec)?, LeafWeights::read(spec, "class")?);
+    let (classes, stated) = (labels.count(), NumberList::<f64>::read(spec, "base_values")?);
     let has_all_votes = |class: &usize| weights.targets.iter().all(|&it| it == *class as i64);
     let voted = (0..2).find(has_all_votes).filter(|_| classes == 2);
     let (meaning, threshold) = match weights.values.iter().any(|&it| it < 0.0) {
-        true => (Lone::Margin, 0.0),
-        false => (Lone::Probability, 0.5),
+        true => (SingleScore::Margin, 0.0),
+        false => (SingleScore::Probability, 0.5),
     };
-    let choice = voted.map_or(Choice::HighestVoted, |column| Choice::Above { column, threshold });
+    let choice =
+        voted.map_or(ClassChoice::HighestVoted, |column| ClassChoice::Above { column, threshold });
     let lone = (voted == Some(0) && stated.len() < 2).then_some(meaning);
     let columns = if lone.is_some() { 1 } else { classes };
     let base: &[f64] =
         if let ([first], 2) = (&*stated, columns) { &[*first, 0.0] } else { &stated };
     let ensemble = Ensemble::new(spec, reading::by_ids(spec, &weights, columns)?, SUM, base)?;
-    composed(Classifier { ensemble, labels, choice, lone, transform: Transform::named(spec)? })
+    composed(TreeClassifier {
+        ensemble,
+        labels,
+        choice,
+        lone,
+        transform: PostTransform::named(spec)?,
+    })
 }
 
-impl Composite for Classifier {
+impl Composite for TreeClassifier {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let scores = self.ensemble.scores(steps)?;
         self.labels.output(steps, &scores, self.choice)?;

@@ -4,26 +4,26 @@ use tensorscope_base::{Result, bail, ensure, error};
 use tensorscope_core::List;
 use tensorscope_ops::order::sort_scalars;
 
-use super::draft::{Branch, Draft, MODES};
+use super::draft::{Branch, ForestDraft, MODES};
 use crate::operator::Spec;
-use crate::operators::ml::attributes::Numbers;
+use crate::operators::ml::attributes::NumberList;
 
 /// The lists that both ways have, with an item for each node.
-struct Columns {
-    features: Numbers<i64>,
-    true_ids: Numbers<i64>,
-    false_ids: Numbers<i64>,
+struct NodeLists {
+    features: NumberList<i64>,
+    true_ids: NumberList<i64>,
+    false_ids: NumberList<i64>,
     /// It may end early.
-    tracks_missing: Numbers<i64>,
+    tracks_missing: NumberList<i64>,
 }
 
-impl Columns {
+impl NodeLists {
     fn read(spec: &Spec) -> Result<Self> {
-        let features = Numbers::required(spec, "nodes_featureids")?;
+        let features = NumberList::required(spec, "nodes_featureids")?;
         Ok(Self {
-            true_ids: Numbers::exactly(spec, "nodes_truenodeids", features.len())?,
-            false_ids: Numbers::exactly(spec, "nodes_falsenodeids", features.len())?,
-            tracks_missing: Numbers::read(spec, "nodes_missing_value_tracks_true")?,
+            true_ids: NumberList::exactly(spec, "nodes_truenodeids", features.len())?,
+            false_ids: NumberList::exactly(spec, "nodes_falsenodeids", features.len())?,
+            tracks_missing: NumberList::read(spec, "nodes_missing_value_tracks_true")?,
             features,
         })
     }
@@ -40,32 +40,32 @@ impl Columns {
 }
 
 /// The weights of the leaves before version 5.
-pub struct Weights {
-    pub targets: Numbers<i64>,
-    pub values: Numbers<f64>,
-    trees: Numbers<i64>,
-    nodes: Numbers<i64>,
+pub struct LeafWeights {
+    pub targets: NumberList<i64>,
+    pub values: NumberList<f64>,
+    trees: NumberList<i64>,
+    nodes: NumberList<i64>,
 }
 
-impl Weights {
+impl LeafWeights {
     /// The names of the attributes start with `prefix`.
     pub fn read(spec: &Spec, prefix: &str) -> Result<Self> {
-        let targets = Numbers::read(spec, &format!("{prefix}_ids"))?;
+        let targets = NumberList::read(spec, &format!("{prefix}_ids"))?;
         Ok(Self {
-            values: Numbers::exactly(spec, &format!("{prefix}_weights"), targets.len())?,
-            trees: Numbers::exactly(spec, &format!("{prefix}_treeids"), targets.len())?,
-            nodes: Numbers::exactly(spec, &format!("{prefix}_nodeids"), targets.len())?,
+            values: NumberList::exactly(spec, &format!("{prefix}_weights"), targets.len())?,
+            trees: NumberList::exactly(spec, &format!("{prefix}_treeids"), targets.len())?,
+            nodes: NumberList::exactly(spec, &format!("{prefix}_nodeids"), targets.len())?,
             targets,
         })
     }
 }
 
 /// Each node's tree, id and place in the file, in ascending order.
-struct Directory(List<[i64; 3]>);
+struct NodeDirectory(List<[i64; 3]>);
 
-impl Directory {
+impl NodeDirectory {
     fn new(spec: &Spec, trees: &[i64]) -> Result<Self> {
-        let ids = Numbers::<i64>::exactly(spec, "nodes_nodeids", trees.len())?;
+        let ids = NumberList::<i64>::exactly(spec, "nodes_nodeids", trees.len())?;
         let entry = |place: usize| Ok([trees[place], ids[place], place as i64]);
         let mut entries = List::collect(&spec.ctx(), (0..trees.len()).map(entry))?;
         sort_scalars(&mut entries, &spec.ctx().progress())?;
@@ -88,15 +88,19 @@ impl Directory {
 }
 
 /// Before version 5, leaves are among the nodes, and a node is named by its tree and an id.
-pub fn by_ids<'p>(spec: &Spec<'_, '_, 'p>, weights: &Weights, targets: usize) -> Result<Draft<'p>> {
-    let (columns, ctx) = (Columns::read(spec)?, spec.ctx());
+pub fn by_ids<'p>(
+    spec: &Spec<'_, '_, 'p>,
+    weights: &LeafWeights,
+    targets: usize,
+) -> Result<ForestDraft<'p>> {
+    let (columns, ctx) = (NodeLists::read(spec)?, spec.ctx());
     let (count, progress) = (columns.features.len(), ctx.progress());
-    let trees = Numbers::<i64>::exactly(spec, "nodes_treeids", count)?;
-    let thresholds = Numbers::<f64>::exactly(spec, "nodes_values", count)?;
+    let trees = NumberList::<i64>::exactly(spec, "nodes_treeids", count)?;
+    let thresholds = NumberList::<f64>::exactly(spec, "nodes_values", count)?;
     let modes = spec.texts("nodes_modes")?.ok_or_else(|| spec.lacks("nodes_modes"))?.iter();
     ensure!(modes.len() == count, "attribute nodes_modes has {} items, not {count}", modes.len());
-    let directory = Directory::new(spec, &trees)?;
-    let mut draft = Draft::new(ctx, count, weights.values.len(), targets)?;
+    let directory = NodeDirectory::new(spec, &trees)?;
+    let mut draft = ForestDraft::new(ctx, count, weights.values.len(), targets)?;
     directory.roots().try_for_each(|root| draft.add_root(root))?;
     for (node, name) in modes.enumerate().filter(|(_, name)| *name != b"LEAF") {
         progress.advance(64)?;
@@ -114,18 +118,18 @@ pub fn by_ids<'p>(spec: &Spec<'_, '_, 'p>, weights: &Weights, targets: usize) ->
 }
 
 /// From version 5, branches and leaves have lists of their own, and are named by their places.
-pub fn by_places<'p>(spec: &Spec<'_, '_, 'p>, targets: usize) -> Result<Draft<'p>> {
+pub fn by_places<'p>(spec: &Spec<'_, '_, 'p>, targets: usize) -> Result<ForestDraft<'p>> {
     const MEMBERSHIP: usize = MODES.len();
-    let (columns, ctx) = (Columns::read(spec)?, spec.ctx());
+    let (columns, ctx) = (NodeLists::read(spec)?, spec.ctx());
     let (branches, progress) = (columns.features.len(), ctx.progress());
-    let list = |name| Numbers::<i64>::exactly(spec, name, branches);
+    let list = |name| NumberList::<i64>::exactly(spec, name, branches);
     let (modes, is_leaf) =
         (list("nodes_modes")?, [list("nodes_falseleafs")?, list("nodes_trueleafs")?]);
-    let thresholds = Numbers::<f64>::exactly(spec, "nodes_splits", branches)?;
-    let leaf_targets = Numbers::<i64>::required(spec, "leaf_targetids")?;
+    let thresholds = NumberList::<f64>::exactly(spec, "nodes_splits", branches)?;
+    let leaf_targets = NumberList::<i64>::required(spec, "leaf_targetids")?;
     let leaves = leaf_targets.len();
-    let leaf_weights = Numbers::<f64>::exactly(spec, "leaf_weights", leaves)?;
-    let members = Numbers::<f64>::read(spec, "membership_values")?;
+    let leaf_weights = NumberList::<f64>::exactly(spec, "leaf_weights", leaves)?;
+    let members = NumberList::<f64>::read(spec, "membership_values")?;
     let mut members = List::collect(&ctx, members.iter().copied().map(Ok))?;
     let mut sets = members.split_mut(|it| it.is_nan());
 
@@ -135,8 +139,8 @@ pub fn by_places<'p>(spec: &Spec<'_, '_, 'p>, targets: usize) -> Result<Draft<'p
         ensure!((id as u64) < count as u64, "there is no {kind} {id} among {count}");
         Ok(first + id as usize)
     };
-    let mut draft = Draft::new(ctx, branches + leaves, leaves, targets)?;
-    for &root in Numbers::<i64>::required(spec, "tree_roots")?.iter() {
+    let mut draft = ForestDraft::new(ctx, branches + leaves, leaves, targets)?;
+    for &root in NumberList::<i64>::required(spec, "tree_roots")?.iter() {
         draft.add_root(place(false, root)?)?;
     }
     for (node, &mode) in modes.iter().enumerate() {

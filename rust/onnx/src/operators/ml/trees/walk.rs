@@ -8,8 +8,8 @@ use std::array;
 use tensorscope_base::{DType, Element, Progress, Result, ensure};
 use tensorscope_core::{Context, Tensor};
 
-use super::forest::{Forest, Real, Summary, Tally, Tree};
-use crate::operator::{Call, Inputs, Operator, Plan};
+use super::forest::{Forest, ForestFloat, Summary, Tree, VoteRule};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
 use crate::operators::ml::elements;
 
 /// The walks that advance together, so that each one's wait for memory hides those of the others.
@@ -56,7 +56,7 @@ impl Walk {
 }
 
 impl Operator for Walk {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let x = call.input(0)?;
         let mut totals = ctx.uninit(x.dtype(), &self.output_shape(call)?)?;
         match (self, x.dtype()) {
@@ -69,31 +69,36 @@ impl Operator for Walk {
         call.output(totals)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.terms(self.summary().work.div_ceil(self.summary().targets));
         plan.output(plan.dtype(0)?, &self.output_shape(plan)?)
     }
 }
 
 /// Some rows, and their totals.
-struct Block<'a, T> {
+struct RowBlock<'a, T> {
     samples: &'a [T],
     features: usize,
     totals: &'a mut [T],
 }
 
-impl<S: Real> Forest<S> {
-    fn fill<T: Real + From<S>>(&self, ctx: &Context, x: &Tensor, totals: &mut [T]) -> Result<()> {
+impl<S: ForestFloat> Forest<S> {
+    fn fill<T: ForestFloat + From<S>>(
+        &self,
+        ctx: &Context,
+        x: &Tensor,
+        totals: &mut [T],
+    ) -> Result<()> {
         let (Summary { tally, targets, work, .. }, rows, features) =
             (self.summary, x.shape()[0], x.shape()[1]);
         let shared_out = rows.div_ceil(2 * ctx.pool().threads()).max(Progress::STEP / 4 / work);
         let block_rows = shared_out.clamp(1, BLOCK_ROWS).next_multiple_of(LANES);
         ctx.try_for_each_chunk(totals, block_rows * targets, |start, totals| {
-            totals.fill(if tally == Tally::Sum { -0.0 } else { f64::NAN }.cast());
+            totals.fill(if tally == VoteRule::Sum { -0.0 } else { f64::NAN }.cast());
             let samples = &elements(x)[start / targets * features..];
-            let mut block = Block { samples, features, totals };
+            let mut block = RowBlock { samples, features, totals };
             self.tally_block(&mut block, &ctx.progress())?;
-            if tally != Tally::Sum {
+            if tally != VoteRule::Sum {
                 let unvoted = block.totals.iter_mut().filter(|it| it.cast::<f64>().is_nan());
                 unvoted.for_each(|it| *it = T::default());
             }
@@ -102,9 +107,9 @@ impl<S: Real> Forest<S> {
     }
 
     /// Whole groups of rows take one tree at a time. Each other row takes a group of trees.
-    fn tally_block<T: Real + From<S>>(
+    fn tally_block<T: ForestFloat + From<S>>(
         &self,
-        block: &mut Block<T>,
+        block: &mut RowBlock<T>,
         progress: &Progress,
     ) -> Result<()> {
         let rows = block.totals.len() / self.summary.targets;
@@ -135,7 +140,7 @@ impl<S: Real> Forest<S> {
 
     /// The leaves that rows come to, each from its own node.
     #[inline(always)]
-    fn descend<T: Real + From<S>>(
+    fn descend<T: ForestFloat + From<S>>(
         &self,
         samples: &[T],
         row_starts: [usize; LANES],
@@ -159,9 +164,9 @@ impl<S: Real> Forest<S> {
 
     /// Counts each leaf for its row, and the work of having come down to it.
     #[inline(always)]
-    fn tally<T: Real + From<S>>(
+    fn tally<T: ForestFloat + From<S>>(
         &self,
-        block: &mut Block<T>,
+        block: &mut RowBlock<T>,
         leaves: impl Iterator<Item = (usize, u32)>,
         depth: u32,
         progress: &Progress,
@@ -181,9 +186,9 @@ impl<S: Real> Forest<S> {
             for vote in votes {
                 let (total, weight) = (&mut totals[vote.target as usize], T::from(vote.weight));
                 *total = match tally {
-                    Tally::Sum => *total + weight,
-                    Tally::Min if *total <= weight => *total,
-                    Tally::Max if *total >= weight => *total,
+                    VoteRule::Sum => *total + weight,
+                    VoteRule::Min if *total <= weight => *total,
+                    VoteRule::Max if *total >= weight => *total,
                     _ => weight,
                 };
             }

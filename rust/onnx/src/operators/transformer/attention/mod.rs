@@ -1,4 +1,4 @@
-//! Attention in all its forms, each of which arranges its inputs for one [`Attention`].
+//! Attention in all its forms, each of which arranges its inputs for one [`AttentionRule`].
 //!
 //! The product engine attends without ever holding the scores. A soft cap, a sink or an output of
 //! scores takes the steps in [`scores`] instead. Either way, what grows with both the queries and
@@ -23,11 +23,11 @@ pub(super) use self::grouped::grouped;
 pub(super) use self::multi_head::multi_head;
 pub(super) use self::projected::{projected, projected_bytes};
 use self::scores::Shown;
-use self::sight::{Block, Sight};
+use self::sight::{QueryBlock, Sight};
 pub(super) use self::standard::standard;
 use super::cache::Write;
 use super::lengths;
-use crate::operator::{Call, Inputs, Operator, Plan, Spec, Steps, Term};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term};
 use crate::operators::dense::attention_terms;
 
 /// The queries of a block, unless there would be more than [`MOST_BLOCKS`].
@@ -37,7 +37,7 @@ const MOST_BLOCKS: usize = 256;
 
 /// The query, key and value, each `[batch, heads, tokens, size]`.
 #[derive(Clone)]
-struct Operands<'s, 'a> {
+struct AttentionInputs<'s, 'a> {
     query: Term<'s, 'a>,
     key: Term<'s, 'a>,
     value: Term<'s, 'a>,
@@ -45,7 +45,7 @@ struct Operands<'s, 'a> {
 
 /// How queries attend. Consecutive query heads may share a key and value head.
 #[derive(Default)]
-struct Attention<'s, 'a> {
+struct AttentionRule<'s, 'a> {
     /// By default, the reciprocal root of a query's length.
     scale: Option<f64>,
     /// The bound that a hyperbolic tangent keeps the scores within.
@@ -59,10 +59,14 @@ struct Attention<'s, 'a> {
     shown: Option<Shown>,
 }
 
-impl<'s, 'a> Attention<'s, 'a> {
+impl<'s, 'a> AttentionRule<'s, 'a> {
     /// Gives `[batch, heads, queries, size]`, in which each query's heads lie side by side. A query
     /// that sees no key gets zeros.
-    fn apply(mut self, steps: &'s Steps<'a>, operands: Operands<'s, 'a>) -> Result<Term<'s, 'a>> {
+    fn apply(
+        mut self,
+        steps: &'s Steps<'a>,
+        operands: AttentionInputs<'s, 'a>,
+    ) -> Result<Term<'s, 'a>> {
         let scores @ [batch, heads, queries, keys] = operands.scores_shape()?;
         let (dtype, width) = (operands.query.dtype(), operands.value.shape()[3]);
         self.bias = self.bias.take().map(|it| four_axes(it, dtype, scores)).transpose()?;
@@ -93,14 +97,14 @@ impl<'s, 'a> Attention<'s, 'a> {
     fn attend(
         &self,
         steps: &'s Steps<'a>,
-        Operands { query, key, value }: Operands<'s, 'a>,
-        block: &Block,
+        AttentionInputs { query, key, value }: AttentionInputs<'s, 'a>,
+        block: &QueryBlock,
     ) -> Result<Term<'s, 'a>> {
         let (query, key) = (part(query, 2, &block.queries)?, part(key, 2, &block.keys)?);
         let value = part(value, 2, &block.keys)?;
         let mask = self.mask(steps, block)?;
         if self.needs_scores() {
-            return self.by_scores(steps, Operands { query, key, value }, mask, block);
+            return self.by_scores(steps, AttentionInputs { query, key, value }, mask, block);
         }
         let causality = if block.is_causal { Causality::ToLastKey } else { Causality::None };
         let options = nn::Attention {
@@ -114,7 +118,7 @@ impl<'s, 'a> Attention<'s, 'a> {
     }
 
     /// The bias of a block, with all that is out of sight hidden.
-    fn mask(&self, steps: &'s Steps<'a>, block: &Block) -> Result<Option<Term<'s, 'a>>> {
+    fn mask(&self, steps: &'s Steps<'a>, block: &QueryBlock) -> Result<Option<Term<'s, 'a>>> {
         let cut = |bias: Term<'s, 'a>, axis: usize, range| match bias.shape()[axis] {
             1 => Ok(bias),
             _ => part(bias, axis, range),
@@ -130,7 +134,7 @@ impl<'s, 'a> Attention<'s, 'a> {
     }
 }
 
-impl Operands<'_, '_> {
+impl AttentionInputs<'_, '_> {
     /// `[batch, heads, queries, keys]`, if the three suit each other.
     fn scores_shape(&self) -> Result<[usize; 4]> {
         let query @ [batch, heads, queries, depth] = lengths(&self.query, "query")?;
@@ -195,12 +199,12 @@ fn after_past<'s, 'a>(
 struct Attend(nn::Attention);
 
 impl Operator for Attend {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let operands = [call.input(0)?, call.input(1)?, call.input(2)?];
         call.output(self.0.apply(ctx, operands, call.optional(3)?)?)
     }
 
-    fn plan(&self, ctx: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, shapes) = (plan.dtype(0)?, [plan.shape(0)?, plan.shape(1)?, plan.shape(2)?]);
         let (layout, scratch) =
             (self.0.layout(dtype, shapes)?, self.0.scratch(ctx, dtype, shapes)?);

@@ -5,9 +5,9 @@ use tensorscope_base::{DType, Result, ensure};
 use super::super::cache::Write;
 use super::super::rotary::Consecutive;
 use super::super::{join_heads, lengths, shaped, split_heads};
-use super::padding::Padded;
+use super::padding::PaddingMasks;
 use super::scores::{SCORES, Shown};
-use super::{Attention, Operands, after_past, check_past};
+use super::{AttentionInputs, AttentionRule, after_past, check_past};
 use crate::operator::{Composite, Operator, Spec, Steps, Term, composed};
 
 /// What is added to the query, the key and the value, end to end.
@@ -21,15 +21,15 @@ const PAST_LENGTH: usize = 8;
 /// For each beam of a search and each old token, the beam whose past has it.
 const SOURCE_BEAMS: usize = 9;
 
-struct MultiHead(Padded);
+struct MultiHead(PaddingMasks);
 
 pub fn multi_head(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     check_past(spec, PAST_KEY)?;
-    composed(MultiHead(Padded::new(spec, MASK, SCORE_BIAS)?))
+    composed(MultiHead(PaddingMasks::new(spec, MASK, SCORE_BIAS)?))
 }
 
 impl MultiHead {
-    fn new_tokens<'s, 'a>(&self, steps: &'s Steps<'a>) -> Result<Operands<'s, 'a>> {
+    fn new_tokens<'s, 'a>(&self, steps: &'s Steps<'a>) -> Result<AttentionInputs<'s, 'a>> {
         let mut start = 0;
         let mut operand = |index, name| {
             let mut operand = steps.take(index)?;
@@ -45,7 +45,7 @@ impl MultiHead {
             }
             split_heads(operand, name, self.0.heads)
         };
-        Ok(Operands {
+        Ok(AttentionInputs {
             query: operand(0, "query")?,
             key: operand(1, "key")?,
             value: operand(2, "value")?,
@@ -57,12 +57,12 @@ impl Composite for MultiHead {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let new = self.new_tokens(steps)?;
         let [.., tokens] = new.scores_shape()?;
-        let Operands { query, key, value } = new;
+        let AttentionInputs { query, key, value } = new;
         let (key, value) = (cached(steps, PAST_KEY, key)?, cached(steps, PAST_VALUE, value)?);
         let past = key.shape()[2] - tokens;
-        let operands = Operands { query, key, value };
+        let operands = AttentionInputs { query, key, value };
         let shown = steps.wants(SCORES).then_some(Shown::Biased { hidden: f32::MIN.into() });
-        let attention = Attention { shown, ..self.0.attention(steps, &operands, past)? };
+        let attention = AttentionRule { shown, ..self.0.attention(steps, &operands, past)? };
         steps.output(0, join_heads(attention.apply(steps, operands)?)?)
     }
 }

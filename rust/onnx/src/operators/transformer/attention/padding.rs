@@ -5,13 +5,13 @@ use tensorscope_ops::elementwise::BinaryOp;
 
 use super::super::rotary::Consecutive;
 use super::super::{required_count, widened};
-use super::sight::{Reach, Sight, Start};
-use super::{Attention, Operands, unless_zero};
+use super::sight::{KeyReach, Sight, Start};
+use super::{AttentionInputs, AttentionRule, unless_zero};
 use crate::operator::{Spec, Steps, Term};
 use crate::operators::dense::float;
 
 /// The attributes of those operators, and where two of their inputs are.
-pub(super) struct Padded {
+pub(super) struct PaddingMasks {
     pub heads: usize,
     scale: Option<f64>,
     is_causal: bool,
@@ -21,7 +21,7 @@ pub(super) struct Padded {
     bias: usize,
 }
 
-impl Padded {
+impl PaddingMasks {
     pub fn new(spec: &Spec, mask: usize, bias: usize) -> Result<Self> {
         Ok(Self {
             heads: required_count(spec, "num_heads")?,
@@ -37,9 +37,9 @@ impl Padded {
     pub fn attention<'s, 'a>(
         &self,
         steps: &'s Steps<'a>,
-        operands: &Operands<'s, 'a>,
+        operands: &AttentionInputs<'s, 'a>,
         past: usize,
-    ) -> Result<Attention<'s, 'a>> {
+    ) -> Result<AttentionRule<'s, 'a>> {
         let [batch, _, queries, keys] = operands.scores_shape()?;
         let mut bias = steps.optional(self.bias)?;
         if let Some(mask) = steps.optional(self.mask)? {
@@ -52,9 +52,9 @@ impl Padded {
             });
         }
         // A lone query sees every key, even those of a longer sequence than its own.
-        let reach = Reach::causal_if(self.is_causal && queries > 1);
+        let reach = KeyReach::causal_if(self.is_causal && queries > 1);
         let sight = Sight { start: Start::At(past), reach, ends: None };
-        Ok(Attention { scale: self.scale, bias, sight, ..Default::default() })
+        Ok(AttentionRule { scale: self.scale, bias, sight, ..Default::default() })
     }
 }
 

@@ -4,19 +4,19 @@ use tensorscope_base::{DType, Result, ensure, error};
 use tensorscope_core::Context;
 
 use super::super::{join_heads, lengths, refuse, shaped, split_heads};
-use super::padding::Padded;
-use super::{Operands, after_past};
+use super::padding::PaddingMasks;
+use super::{AttentionInputs, after_past};
 use crate::operator::{Composite, Constants, Operator, Spec, Steps, Term, composed};
-use crate::operators::dense::Linear;
+use crate::operators::dense::LinearOperator;
 
-/// The inputs are those of [`Linear`], and then these.
-const MASK: usize = Linear::INPUTS;
+/// The inputs are those of [`LinearOperator`], and then these.
+const MASK: usize = LinearOperator::INPUTS;
 const PAST: usize = MASK + 1;
 const SCORE_BIAS: usize = MASK + 2;
 
 struct Projected {
-    padded: Padded,
-    projection: Linear,
+    padded: PaddingMasks,
+    projection: LinearOperator,
     is_quantized: bool,
     /// The widths of the query, the key and the value, if they are not equal thirds.
     widths: Option<[usize; 3]>,
@@ -25,7 +25,7 @@ struct Projected {
 pub fn projected(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let mut sources = [None; SCORE_BIAS + 1];
     for (source, index) in
-        [0, Linear::WEIGHT, Linear::BIAS, MASK, PAST, SCORE_BIAS].iter().enumerate()
+        [0, LinearOperator::WEIGHT, LinearOperator::BIAS, MASK, PAST, SCORE_BIAS].iter().enumerate()
     {
         sources[*index] = Some(source);
     }
@@ -49,9 +49,13 @@ impl Projected {
             _ => Err(error!("attribute qkv_hidden_sizes is {given:?}, not three lengths")),
         });
         composed(Self {
-            padded: Padded::new(spec, MASK, SCORE_BIAS)?,
+            padded: PaddingMasks::new(spec, MASK, SCORE_BIAS)?,
             // Only a pass asks a layer for its outputs, and none sees this one.
-            projection: if is_quantized { Linear::of_bytes(0) } else { Linear::of_matmul(0) },
+            projection: if is_quantized {
+                LinearOperator::of_bytes(0)
+            } else {
+                LinearOperator::of_matmul(0)
+            },
             is_quantized,
             widths: widths.transpose()?,
         })
@@ -59,10 +63,10 @@ impl Projected {
 
     /// The query, key and value of each token, side by side.
     fn project<'s, 'a>(&self, steps: &'s Steps<'a>) -> Result<Term<'s, 'a>> {
-        if let Some(weight) = steps.optional(Linear::WEIGHT)? {
+        if let Some(weight) = steps.optional(LinearOperator::WEIGHT)? {
             lengths::<2>(&weight, "weight")?;
         }
-        let mut inputs = [const { None }; Linear::INPUTS];
+        let mut inputs = [const { None }; LinearOperator::INPUTS];
         for (index, input) in inputs.iter_mut().enumerate() {
             // A product of bytes is scaled in `float32`.
             *input = match steps.optional(index)? {
@@ -72,7 +76,7 @@ impl Projected {
                 other => other,
             };
         }
-        let dtype = steps.input(if self.is_quantized { Linear::BIAS } else { 0 })?.dtype();
+        let dtype = steps.input(if self.is_quantized { LinearOperator::BIAS } else { 0 })?.dtype();
         steps.apply(&self.projection, inputs)?.cast(dtype)
     }
 }
@@ -100,7 +104,7 @@ impl Composite for Projected {
             steps.output(1, present)?;
         }
         let past = key.shape()[2] - tokens;
-        let operands = Operands { query, key, value };
+        let operands = AttentionInputs { query, key, value };
         let result = self.padded.attention(steps, &operands, past)?.apply(steps, operands)?;
         steps.output(0, join_heads(result)?)
     }

@@ -6,7 +6,7 @@ use tensorscope_ops::nn::Activation;
 
 use super::super::product::WideMatMul;
 use super::super::{lengths, shaped};
-use super::{Attention, Block, Operands};
+use super::{AttentionInputs, AttentionRule, QueryBlock};
 use crate::operator::{Steps, Term};
 use crate::operators::dense::Softmax;
 use crate::operators::reductions::Statistic;
@@ -26,14 +26,14 @@ pub(super) enum Shown {
     Weights,
 }
 
-impl<'s, 'a> Attention<'s, 'a> {
+impl<'s, 'a> AttentionRule<'s, 'a> {
     /// The result for a block, whose operands and mask these are.
     pub(super) fn by_scores(
         &self,
         steps: &'s Steps<'a>,
-        Operands { query, key, value }: Operands<'s, 'a>,
+        AttentionInputs { query, key, value }: AttentionInputs<'s, 'a>,
         mask: Option<Term<'s, 'a>>,
-        block: &Block,
+        block: &QueryBlock,
     ) -> Result<Term<'s, 'a>> {
         let (dtype, [.., depth]) = (query.dtype(), lengths::<4>(&query, "query")?);
         let show = |step, scores: &Term<'s, 'a>| match self.shown == Some(step) {

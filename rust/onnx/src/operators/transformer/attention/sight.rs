@@ -7,7 +7,7 @@ use tensorscope_base::{DType, Result};
 use tensorscope_core::Context;
 
 use super::super::cache::places;
-use crate::operator::{Call, Inputs, Operator, Plan, Steps, Term};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Steps, Term};
 
 /// The position of the first query among the keys. Each later query is one further.
 pub(super) enum Start<'s, 'a> {
@@ -27,13 +27,13 @@ impl Default for Start<'_, '_> {
 
 /// How many keys a query sees on each side of its position. No number is no limit.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Reach {
+pub(super) struct KeyReach {
     /// With -1, a query does not see even its own position.
     pub back: Option<i64>,
     pub ahead: Option<i64>,
 }
 
-impl Reach {
+impl KeyReach {
     pub fn causal_if(is_causal: bool) -> Self {
         Self { back: None, ahead: is_causal.then_some(0) }
     }
@@ -50,13 +50,13 @@ impl Reach {
 #[derive(Default)]
 pub(super) struct Sight<'s, 'a> {
     pub start: Start<'s, 'a>,
-    pub reach: Reach,
+    pub reach: KeyReach,
     /// How many keys each item has before its padding, as an `int64` vector.
     pub ends: Option<Term<'s, 'a>>,
 }
 
 /// Some queries, and all the keys that they may see. It follows from shapes, so it can be foretold.
-pub(super) struct Block {
+pub(super) struct QueryBlock {
     pub queries: Range<usize>,
     pub keys: Range<usize>,
     /// Whether the engine is to hide one key more from each query than from the next.
@@ -67,13 +67,13 @@ pub(super) struct Block {
 
 impl<'s, 'a> Sight<'s, 'a> {
     /// The block that leaves nothing out.
-    pub fn all(&self, queries: usize, keys: usize) -> Block {
+    pub fn all(&self, queries: usize, keys: usize) -> QueryBlock {
         let varies_by_query = self.reach.back.or(self.reach.ahead).is_some();
-        Block { queries: 0..queries, keys: 0..keys, is_causal: false, varies_by_query }
+        QueryBlock { queries: 0..queries, keys: 0..keys, is_causal: false, varies_by_query }
     }
 
     /// The block of some queries, for the engine or not.
-    pub fn block(&self, queries: Range<usize>, keys: usize, is_for_engine: bool) -> Block {
+    pub fn block(&self, queries: Range<usize>, keys: usize, is_for_engine: bool) -> QueryBlock {
         let (earliest, latest) = match self.start {
             Start::At(start) => (start as i64, start as i64),
             Start::Each { latest, .. } => (i64::MIN, latest),
@@ -85,17 +85,17 @@ impl<'s, 'a> Sight<'s, 'a> {
         let hides_start = self.reach.keys([last, last], &keys).start > keys.start;
         let hides_end = self.reach.keys([first, first], &keys).end < keys.end;
         let varies_by_query = hides_start || (hides_end && !(is_causal && earliest == latest));
-        Block { queries, keys, is_causal, varies_by_query }
+        QueryBlock { queries, keys, is_causal, varies_by_query }
     }
 
     /// `bool[batch or 1, 1, queries or 1, keys]`, unless the block itself says all.
-    pub fn mask(&self, steps: &'s Steps<'a>, block: &Block) -> Result<Option<Term<'s, 'a>>> {
-        let Block { queries, keys, varies_by_query, .. } = block;
+    pub fn mask(&self, steps: &'s Steps<'a>, block: &QueryBlock) -> Result<Option<Term<'s, 'a>>> {
+        let QueryBlock { queries, keys, varies_by_query, .. } = block;
         if !varies_by_query && self.ends.is_none() {
             return Ok(None);
         }
         let (reach, rows) =
-            if *varies_by_query { (self.reach, queries.len()) } else { (Reach::default(), 1) };
+            if *varies_by_query { (self.reach, queries.len()) } else { (KeyReach::default(), 1) };
         let (start, starts) = match &self.start {
             Start::At(start) => (*start, None),
             Start::Each { starts, .. } => (0, Some(starts.clone())),
@@ -112,7 +112,7 @@ struct Band {
     first: i64,
     rows: usize,
     keys: Range<usize>,
-    reach: Reach,
+    reach: KeyReach,
 }
 
 impl Band {
@@ -124,7 +124,7 @@ impl Band {
 }
 
 impl Operator for Band {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let mut mask = ctx.zeros(DType::Bool, &self.shape(call)?)?;
         let (starts, ends, progress) = (places(call, 0)?, places(call, 1)?, ctx.progress());
         for (number, row) in zip(0.., mask.fresh_bytes().chunks_mut(self.keys.len().max(1))) {
@@ -138,7 +138,7 @@ impl Operator for Band {
         call.output(mask)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         plan.output(DType::Bool, &self.shape(plan)?)
     }
 }

@@ -5,8 +5,8 @@ use tensorscope_ops::elementwise::BinaryOp;
 
 use super::super::{count, join_heads, lengths, shaped, split_heads};
 use super::scores::{SCORES, Shown};
-use super::sight::{Reach, Sight, Start};
-use super::{Attention, Operands, after_past, check_past, softcap};
+use super::sight::{KeyReach, Sight, Start};
+use super::{AttentionInputs, AttentionRule, after_past, check_past, softcap};
 use crate::operator::{Composite, Operator, Spec, Steps, Term, composed};
 
 const MASK: usize = 3;
@@ -20,7 +20,7 @@ struct Standard {
     key_heads: Option<usize>,
     scale: Option<f64>,
     softcap: Option<f64>,
-    reach: Reach,
+    reach: KeyReach,
     shown: Shown,
 }
 
@@ -42,7 +42,10 @@ pub fn standard(spec: &mut Spec) -> Result<Box<dyn Operator>> {
         key_heads: count(spec, "kv_num_heads")?,
         scale: spec.float("scale")?.map(f64::from),
         softcap: softcap(spec)?,
-        reach: Reach { back, ahead: if spec.flag("is_causal", false)? { Some(0) } else { ahead } },
+        reach: KeyReach {
+            back,
+            ahead: if spec.flag("is_causal", false)? { Some(0) } else { ahead },
+        },
         shown: *shown.ok_or_else(|| error!("attribute qk_matmul_output_mode is over 3"))?,
     })
 }
@@ -72,7 +75,7 @@ impl Composite for Standard {
             sight.start = Start::Each { starts, latest: keys as i64 - queries as i64 };
             sight.ends = Some(ends);
         }
-        let attention = Attention {
+        let attention = AttentionRule {
             scale: self.scale,
             softcap: self.softcap,
             bias: steps.optional(MASK)?.map(|it| lengthened(steps, it, keys)).transpose()?,
@@ -81,7 +84,7 @@ impl Composite for Standard {
             shown: steps.wants(SCORES).then_some(self.shown),
         };
         let value = value.cast(query.dtype())?;
-        let result = attention.apply(steps, Operands { query, key, value })?;
+        let result = attention.apply(steps, AttentionInputs { query, key, value })?;
         steps.output(0, if is_flat { join_heads(result)? } else { result })
     }
 }

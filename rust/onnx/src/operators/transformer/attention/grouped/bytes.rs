@@ -8,14 +8,14 @@ use crate::operators::transformer::lengths;
 
 /// What a byte of the cache holds.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Bytes {
+pub(super) enum CacheEncoding {
     /// An `int8`.
     Whole,
     /// Two numbers, each raised by 8. The first is in the low bits.
     Nibbles,
 }
 
-impl Bytes {
+impl CacheEncoding {
     pub fn new(spec: &Spec) -> Result<Option<Self>> {
         let kinds = [("NONE", false), ("PER_TENSOR", true), ("PER_CHANNEL", true)];
         let is_quantized = spec.choice("k_quant_type", &kinds)?;

@@ -9,14 +9,14 @@ mod window;
 
 use tensorscope_base::{DType, Result, Scalar, bail, ensure};
 
-use self::bytes::Bytes;
-use self::placement::Placement;
-use self::window::Window;
+use self::bytes::CacheEncoding;
+use self::placement::QueryPlacement;
+use self::window::CacheWindow;
 use super::super::rotary::Rotate;
 use super::super::{count, join_heads, required_count, split_heads};
 use super::scores::{SCORES, Shown};
-use super::sight::Reach;
-use super::{Attention, Operands, check_past, part, softcap, unless_zero};
+use super::sight::KeyReach;
+use super::{AttentionInputs, AttentionRule, check_past, part, softcap, unless_zero};
 use crate::operator::{Composite, Operator, Spec, Steps, Term, composed};
 
 /// The past of the values follows it.
@@ -38,13 +38,13 @@ struct Grouped {
     key_heads: usize,
     scale: Option<f64>,
     softcap: Option<f64>,
-    reach: Reach,
+    reach: KeyReach,
     rotate: Option<Rotate>,
     /// Whether each head has a sink of zero, if no input has them.
     is_smooth: bool,
     shown: Option<Shown>,
     /// How the cache is quantised, if it is.
-    bytes: Option<Bytes>,
+    bytes: Option<CacheEncoding>,
     /// The size of the window, if the cache holds little more than that.
     sliding: Option<usize>,
 }
@@ -60,16 +60,16 @@ pub fn grouped(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let has_scores = count(spec, "qk_output")?.is_some();
     ensure!(!(slides && has_scores), "it cannot have both sliding_window_cache and qk_output");
     composed(Grouped {
-        bytes: Bytes::new(spec)?,
+        bytes: CacheEncoding::new(spec)?,
         sliding,
         heads: required_count(spec, "num_heads")?,
         key_heads: required_count(spec, "kv_num_heads")?,
         scale: unless_zero(spec, "scale")?,
         softcap: softcap(spec)?,
         // The window counts the query's own position.
-        reach: Reach {
+        reach: KeyReach {
             back: window.map(|it| it - 1),
-            ..Reach::causal_if(spec.flag("causal", true)?)
+            ..KeyReach::causal_if(spec.flag("causal", true)?)
         },
         rotate: spec.flag("do_rotary", false)?.then_some(rotate),
         is_smooth: spec.int("smooth_softmax")? == Some(1),
@@ -83,17 +83,17 @@ pub fn grouped(spec: &mut Spec) -> Result<Box<dyn Operator>> {
 }
 
 impl Grouped {
-    fn new_tokens<'s, 'a>(&self, steps: &'s Steps<'a>) -> Result<Operands<'s, 'a>> {
+    fn new_tokens<'s, 'a>(&self, steps: &'s Steps<'a>) -> Result<AttentionInputs<'s, 'a>> {
         let (heads, key_heads) = (self.heads, self.key_heads);
         if steps.has(1) {
-            return Ok(Operands {
+            return Ok(AttentionInputs {
                 query: split_heads(steps.take(0)?, "query", heads)?,
                 key: split_heads(steps.take(1)?, "key", key_heads)?,
                 value: split_heads(steps.take(2)?, "value", key_heads)?,
             });
         }
         let all = split_heads(steps.take(0)?, "query", heads.saturating_add(2 * key_heads))?;
-        Ok(Operands {
+        Ok(AttentionInputs {
             query: all.clone().narrow(1, 0, heads)?,
             key: all.clone().narrow(1, heads, key_heads)?,
             value: all.narrow(1, heads + key_heads, key_heads)?,
@@ -116,8 +116,8 @@ impl Composite for Grouped {
         let [batch, _, queries, tokens] = new.scores_shape()?;
         // A layer that shares the cache of another has no new tokens.
         ensure!([0, queries].contains(&tokens), "it has {queries} queries but {tokens} new keys");
-        let Operands { mut query, mut key, value } = new;
-        let placement = Placement::new(steps, batch, queries)?;
+        let AttentionInputs { mut query, mut key, value } = new;
+        let placement = QueryPlacement::new(steps, batch, queries)?;
         if let Some(rotate) = self.rotate {
             let positions = placement.positions(steps)?;
             let turn = |heads| {
@@ -129,7 +129,8 @@ impl Composite for Grouped {
                 key = turn(key)?;
             }
         }
-        let window = self.sliding.map(|size| Window::new(steps, &placement, size)).transpose()?;
+        let window =
+            self.sliding.map(|size| CacheWindow::new(steps, &placement, size)).transpose()?;
         // Gives all the tokens that are attended to, and sets the output that keeps them.
         let cached = |side: usize, mut new| {
             let (past, scales) = (PAST_KEY + side, SCALES[side]);
@@ -157,7 +158,7 @@ impl Composite for Grouped {
             }
             None => (bias, placement.sight(self.reach)),
         };
-        let attention = Attention {
+        let attention = AttentionRule {
             scale: self.scale,
             softcap: self.softcap,
             bias,
@@ -165,7 +166,7 @@ impl Composite for Grouped {
             sight,
             shown: self.shown.filter(|_| steps.wants(SCORES)),
         };
-        let result = attention.apply(steps, Operands { query, key, value })?;
+        let result = attention.apply(steps, AttentionInputs { query, key, value })?;
         steps.output(0, join_heads(result)?)
     }
 }

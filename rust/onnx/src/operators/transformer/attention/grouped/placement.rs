@@ -5,15 +5,15 @@ use tensorscope_core::Context;
 use tensorscope_ops::elementwise::BinaryOp;
 
 use super::super::part;
-use super::super::sight::{Reach, Sight, Start};
+use super::super::sight::{KeyReach, Sight, Start};
 use super::{LAST_POSITIONS, POSITIONS, QUERY_COUNTS, TOTAL};
-use crate::operator::{Call, Inputs, Operator, Plan, Steps, Term};
+use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Steps, Term};
 use crate::operators::transformer::cache::Write;
 use crate::operators::transformer::lengths;
 use crate::operators::transformer::rotary::Consecutive;
 
 /// Where the queries of one call lie.
-pub(super) struct Placement<'s, 'a> {
+pub(super) struct QueryPlacement<'s, 'a> {
     pub queries: usize,
     /// The most tokens of any item, with the new ones.
     pub total: usize,
@@ -23,7 +23,7 @@ pub(super) struct Placement<'s, 'a> {
     is_chunked: bool,
 }
 
-impl<'s, 'a> Placement<'s, 'a> {
+impl<'s, 'a> QueryPlacement<'s, 'a> {
     pub fn new(steps: &'s Steps<'a>, batch: usize, queries: usize) -> Result<Self> {
         let total = steps.input(TOTAL)?.read(|it| it.int(0))?;
         let suits = total > 0 && total as usize >= queries;
@@ -92,7 +92,7 @@ impl<'s, 'a> Placement<'s, 'a> {
         steps.apply(&write, [Some(cache), Some(new), Some(self.starts.clone()), ends])
     }
 
-    pub fn sight(self, reach: Reach) -> Sight<'s, 'a> {
+    pub fn sight(self, reach: KeyReach) -> Sight<'s, 'a> {
         let latest = if self.is_chunked { self.total } else { self.total - self.queries } as i64;
         let start = if self.is_prompt() {
             Start::At(0)
@@ -129,7 +129,7 @@ impl Spans {
 }
 
 impl Operator for Spans {
-    fn run(&self, ctx: &Context, call: &mut Call) -> Result<()> {
+    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         self.check(call)?;
         let read = |index| call.optional(index).map(|it| it.and_then(|it| it.as_slice::<i32>()));
         let (lasts, counts) = (read(0)?.unwrap_or_default(), read(1)?);
@@ -155,7 +155,7 @@ impl Operator for Spans {
         call.output(ends)
     }
 
-    fn plan(&self, _: &Context, plan: &mut Plan) -> Result<()> {
+    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         self.check(plan)?;
         (0..2).try_for_each(|_| plan.output(DType::Int64, &[self.batch]))
     }

@@ -6,15 +6,15 @@
 use tensorscope_base::{Result, ensure};
 use tensorscope_ops::elementwise::BinaryOp;
 
-use super::super::sight::{Reach, Sight, Start};
+use super::super::sight::{KeyReach, Sight, Start};
 use super::PAST_KEY;
-use super::placement::Placement;
+use super::placement::QueryPlacement;
 use crate::operator::{Steps, Term};
 use crate::operators::transformer::cache::{Read, Write};
 use crate::operators::transformer::lengths;
 
 /// One call's places among the rows of the past and the new tokens. Each term has one for each item.
-pub(super) struct Window<'s, 'a> {
+pub(super) struct CacheWindow<'s, 'a> {
     capacity: usize,
     queries: usize,
     /// The position of the token in the first row.
@@ -25,8 +25,12 @@ pub(super) struct Window<'s, 'a> {
     kept: Term<'s, 'a>,
 }
 
-impl<'s, 'a> Window<'s, 'a> {
-    pub fn new(steps: &'s Steps<'a>, placement: &Placement<'s, 'a>, size: usize) -> Result<Self> {
+impl<'s, 'a> CacheWindow<'s, 'a> {
+    pub fn new(
+        steps: &'s Steps<'a>,
+        placement: &QueryPlacement<'s, 'a>,
+        size: usize,
+    ) -> Result<Self> {
         let [_, _, capacity, _] = lengths(&steps.input(PAST_KEY)?, "past")?;
         ensure!(size <= capacity, "its cache of {capacity} cannot hold its window of {size}");
         let int = |value: usize| steps.ints(&[value as i64]);
@@ -68,7 +72,7 @@ impl<'s, 'a> Window<'s, 'a> {
         steps.apply(&Read { axis: 3, len: self.rows() }, [each, self.origins.clone()])
     }
 
-    pub fn sight(self, reach: Reach) -> Sight<'s, 'a> {
+    pub fn sight(self, reach: KeyReach) -> Sight<'s, 'a> {
         let start = Start::Each { starts: self.starts, latest: self.capacity as i64 };
         Sight { start, reach, ends: Some(self.ends) }
     }

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
 
-/** The options and inputs of a run, in the form that the native side's {@code Request} reads. */
+/** The options and inputs of a run, in the form that the native side's {@code RunRequest} reads. */
 final class ModelRequest {
   private static final int NOTHING = 0;
   private static final int TENSOR = 1;
