@@ -14,9 +14,9 @@ mod garbage;
 mod host;
 mod hotspot;
 mod runtime;
-#[cfg(test)]
-mod samples;
 mod spills;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::c_void;
 

@@ -1,7 +1,7 @@
 //! Loading, planning and running ONNX models.
 //!
 //! A model goes through four stages. `proto` reads the file. [`graph`] links its nodes, giving each
-//! an [`Operator`](operator::Operator). The `passes` fold constants and fuse nodes. `program` puts
+//! an [`Operator`](framework::Operator). The `passes` fold constants and fuse nodes. `program` puts
 //! what is left in order, and then runs it, or predicts the memory that a run takes.
 //!
 //! A file is not trusted, and all memory that it decides is charged: to the loader's context for
@@ -9,12 +9,12 @@
 //!
 //! # Adding an operator
 //!
-//! 1. In its family's file in `operators`, implement [`Composite`](operator::Composite), which
+//! 1. In its family's file in `operators`, implement [`Composite`](framework::Composite), which
 //!    applies other operators and so has its forecast free. If speed needs a kernel, implement
-//!    [`Operator`](operator::Operator): `run` computes the outputs, and `plan` states their dtypes
+//!    [`Operator`](framework::Operator): `run` computes the outputs, and `plan` states their dtypes
 //!    and shapes and all else that `run` charges. Both can read their inputs through
-//!    [`Inputs`](operator::Inputs), so that shape rules exist once.
-//! 2. Add a [`Definition`](operator::Definition) to the family's `DEFINITIONS`, and a new family to
+//!    [`Inputs`](framework::Inputs), so that shape rules exist once.
+//! 2. Add a [`Definition`](framework::Definition) to the family's `DEFINITIONS`, and a new family to
 //!    `operators::FAMILIES`. Its builder reads the attributes, and reduces the forms of all opsets
 //!    to one.
 //! 3. Give it a generator in the project's `tests/operators/families`. `./dev operators NAME` holds
@@ -33,9 +33,9 @@
 //! `cargo run --example run_model` runs a model on the arrays of a `.npz` file, checks its outputs
 //! and times its nodes.
 
+pub mod framework;
 pub mod graph;
 mod model;
-pub mod operator;
 pub mod operators;
 mod passes;
 mod port;

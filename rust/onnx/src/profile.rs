@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use tensorscope_base::Result;
 use tensorscope_core::{Account, Context, List};
 
-use crate::operator::Action;
+use crate::framework::Action;
 use crate::{Model, Text};
 
 /// What one node took in a run. A node that runs a graph counts without the nodes of that graph.

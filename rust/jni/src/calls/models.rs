@@ -5,7 +5,7 @@ mod request;
 
 use tensorscope_base::Result;
 use tensorscope_core::{Context, Dims, Tensor, shape};
-use tensorscope_onnx::operator::Action;
+use tensorscope_onnx::framework::Action;
 use tensorscope_onnx::{DeclaredAxis, Model, Port, PortKind, Profiler, Value};
 
 use self::outcome::{ModelMetadata, Outcome};

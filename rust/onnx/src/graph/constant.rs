@@ -9,7 +9,7 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, List, Tensor};
 
 use super::{Graph, NodeId, ValueId};
-use crate::operator::Operator;
+use crate::framework::Operator;
 
 /// A value whose elements are known at load.
 pub(crate) struct Constant {

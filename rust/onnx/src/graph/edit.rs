@@ -9,7 +9,7 @@ use tensorscope_core::{Context, List, Tensor};
 
 use super::constant::Constant;
 use super::{Constants, Edge, Graph, GraphValue, Node, NodeId, ValueId};
-use crate::operator::{Action, Operator};
+use crate::framework::{Action, Operator};
 
 impl Graph {
     /// Adds a constant, which must be contiguous.

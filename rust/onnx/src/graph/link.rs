@@ -10,7 +10,7 @@ use tensorscope_core::{Context, List, Tensor};
 use super::expansion::Expansion;
 use super::scope::{NameScope, UniqueName};
 use super::{Functions, Graph, ValueId, constant};
-use crate::operator::{Action, Definition, Operator, Spec, Takes, blame_file};
+use crate::framework::{Action, Definition, Operator, Spec, Takes, blame_file};
 use crate::operators::views::Identity;
 use crate::operators::{self, ConstantOperator, GraphOutput, Nibbles, StringConstant};
 use crate::passes::FoldingQuota;

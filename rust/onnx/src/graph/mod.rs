@@ -23,7 +23,7 @@ pub(crate) use self::link::{Linkage, Linker};
 pub(crate) use self::scope::NameScope;
 pub(crate) use self::support::{Functions, check_support};
 pub use self::support::{MAX_ML_OPSET, MAX_OPSET};
-use crate::operator::{Action, Ints, Operator, read_ints};
+use crate::framework::{Action, Ints, Operator, read_ints};
 
 /// Names a node of a [`Graph`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use std::ptr;
 use tensorscope_base::{Result, ensure};
 use tensorscope_core::{Context, List};
 
-use crate::operator::ML;
+use crate::framework::ML;
 use crate::operators;
 use crate::proto::{
     Attribute, FunctionProto, GraphProto, ModelProto, NodeProto, Opsets, STRING, TensorProto,

@@ -6,7 +6,7 @@ use tensorscope_ops::nn::Activation;
 
 use super::dense::float;
 use super::formula::{formula, widened, widened_from_any};
-use crate::operator::{Composed, Composite, Definition, Steps, Term};
+use crate::framework::{Composed, Composite, Definition, Steps, Term};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Celu", 12, 1..=1, |spec| {

@@ -11,7 +11,7 @@ use tensorscope_ops::elementwise;
 use super::choosing::Clip;
 use super::dense::{Activate, Convert};
 use super::elementwise::{Binary, Pow, Unary};
-use crate::operator::{Composed, Composite, Inputs, NodeCall, NodePlan, Operator, Steps, Term};
+use crate::framework::{Composed, Composite, Inputs, NodeCall, NodePlan, Operator, Steps, Term};
 
 /// The operator of a node that can be part of a chain.
 #[derive(Clone, Copy)]

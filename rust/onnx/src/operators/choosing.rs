@@ -10,7 +10,7 @@ use super::elementwise::common;
 use super::spelling::{self, Spell};
 use super::views::Identity;
 use crate::ValueKind;
-use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, built};
+use crate::framework::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, built};
 use crate::proto::STRING;
 
 pub(super) const DEFINITIONS: &[Definition] = &[

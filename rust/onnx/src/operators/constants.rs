@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Tensor, shape};
 use tensorscope_ops::{creation, transfer};
 
 use super::StringConstant;
-use crate::operator::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, built};
+use crate::framework::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Constant", 1, 0..=0, constant),

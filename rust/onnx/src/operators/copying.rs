@@ -7,7 +7,7 @@ use tensorscope_ops::spatial::{axis_order, has_channels_last, result_layout};
 use tensorscope_ops::{creation, repeating};
 
 pub use super::joining::Concat;
-use crate::operator::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, built};
+use crate::framework::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, built};
 use crate::program::tensor_bytes;
 
 pub(super) const DEFINITIONS: &[Definition] = &[

@@ -6,7 +6,7 @@ use tensorscope_ops::reduce::{self, Cumulative};
 use tensorscope_ops::{movement, views};
 
 use super::elementwise::plan_converted;
-use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, built};
+use crate::framework::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("CumSum", 11, 2..=2, |spec| running_total(spec, reduce::cumulative_sum)),

@@ -5,7 +5,7 @@ use tensorscope_core::Context;
 use tensorscope_ops::linalg::{det, det_overhead};
 
 use super::formula::widened;
-use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Definition, Inputs, NodeCall, NodePlan, Operator};
 
 pub(super) const DEFINITIONS: &[Definition] =
     &[Definition::new("Det", 11, 1..=1, |_| widened(Determinant))];

@@ -8,7 +8,7 @@ use tensorscope_ops::{linalg, movement};
 
 use super::elementwise::plan_converted;
 use crate::Text;
-use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator, built};
+use crate::framework::{Definition, Inputs, NodeCall, NodePlan, Operator, built};
 
 pub(super) const DEFINITIONS: &[Definition] =
     &[Definition::new("Einsum", 12, 1..=usize::MAX, |spec| {

@@ -6,7 +6,7 @@ use tensorscope_ops::elementwise::{self, BinaryOp, UnaryOp};
 use tensorscope_ops::movement;
 
 pub use super::power::Pow;
-use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator, built};
+use crate::framework::{Definition, Inputs, NodeCall, NodePlan, Operator, built};
 
 macro_rules! unary {
     ($name:literal, $since:literal, $op:ident) => {

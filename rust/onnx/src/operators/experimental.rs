@@ -6,7 +6,7 @@ use tensorscope_ops::nn::Activation;
 use super::dense::float;
 use super::formula::{formula, widened};
 use super::views::Slice;
-use crate::operator::{Composed, Composite, Definition, Ints, Steps, built, composed};
+use crate::framework::{Composed, Composite, Definition, Ints, Steps, built, composed};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Affine", 1, 1..=1, |spec| {

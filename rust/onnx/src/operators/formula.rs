@@ -8,7 +8,7 @@ use tensorscope_base::{DType, Element, Result, ensure, with_element};
 use tensorscope_core::{Context, Dims, Tensor};
 
 use super::elementwise::CHUNK;
-use crate::operator::{
+use crate::framework::{
     Composed, Composite, NodeCall, NodePlan, Operator, Spec, Steps, Term, composed,
 };
 

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Progress, Result, bail, ensure, with_width};
 use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use tensorscope_ops::{indexing, movement, views};
 
-use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, built};
+use crate::framework::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Gather", 1, 2..=2, |spec| built(Gather { axis: axis(spec)? })),

@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use tensorscope_ops::movement;
 use tensorscope_ops::spatial::{channels_last, has_channels_last};
 
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 use crate::{Value, ValueKind};
 
 /// The inputs, end to end.

@@ -5,7 +5,7 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, Tensor, shape};
 
 use super::views::Reshape;
-use crate::operator::{Inputs, Ints, NodeCall, NodePlan, Operator};
+use crate::framework::{Inputs, Ints, NodeCall, NodePlan, Operator};
 
 /// One element.
 #[derive(Clone, Copy, PartialEq)]

@@ -6,7 +6,7 @@ use tensorscope_ops::elementwise::BinaryOp;
 
 use super::indexing::NonZero;
 use super::reductions::Position;
-use crate::operator::{Composite, Definition, Steps, Term, composed};
+use crate::framework::{Composite, Definition, Steps, Term, composed};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Compress", 9, 2..=2, |spec| composed(Compress { axis: spec.int("axis")? })),

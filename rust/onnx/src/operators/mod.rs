@@ -37,7 +37,7 @@ pub mod transformer;
 mod unique;
 pub mod views;
 
-use crate::operator::Definition;
+use crate::framework::Definition;
 use crate::proto::{NodeProto, domain_of};
 pub(crate) use constants::ConstantOperator;
 pub use nibbles::Nibbles;

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Result};
 use tensorscope_core::{Context, Dims, Tensor};
 
 use super::quantized::BitFields;
-use crate::operator::{NodeCall, NodePlan, Operator};
+use crate::framework::{NodeCall, NodePlan, Operator};
 
 /// The most elements that loading may widen for good, as a zero point's are.
 const FOLDED_LEN: usize = 4096;

@@ -8,7 +8,7 @@ use tensorscope_ops::nn;
 use super::dense::float;
 use super::formula::{formula, positive, widened};
 use super::reductions::Statistic;
-use crate::operator::{
+use crate::framework::{
     Composed, Composite, Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Steps, built,
 };
 

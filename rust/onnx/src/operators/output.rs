@@ -4,7 +4,7 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, Dims, Tensor};
 use tensorscope_ops::movement;
 
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 use crate::{Value, ValueKind};
 
 /// Gives a row-major tensor that shares its memory with no weight, input or other output. A cache

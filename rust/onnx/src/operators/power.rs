@@ -6,7 +6,7 @@ use tensorscope_ops::elementwise::{self, BinaryOp, UnaryOp};
 use tensorscope_ops::movement;
 
 use super::elementwise::{CHUNK, plan_converted};
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 use crate::program::tensor_bytes;
 
 /// Input 0 to the power of input 1, whose dtype may differ and does not count.

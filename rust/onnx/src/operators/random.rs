@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Dims, shape};
 use tensorscope_ops::elementwise::BinaryOp;
 use tensorscope_ops::random::{self, RandomStream};
 
-use crate::operator::{
+use crate::framework::{
     Composite, Definition, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, built, composed,
 };
 

@@ -8,7 +8,7 @@ use tensorscope_ops::padding::PadMode;
 use super::copying::Pad;
 use super::elementwise::CHUNK;
 use super::formula::{elements, positive};
-use crate::operator::{
+use crate::framework::{
     Composite, Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Steps, built, composed,
 };
 

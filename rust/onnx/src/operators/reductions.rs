@@ -8,7 +8,7 @@ use tensorscope_ops::reduce::{self, Axes};
 use tensorscope_ops::{creation, movement, order, views};
 
 use super::views::set_of_axes;
-use crate::operator::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, built};
+use crate::framework::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, built};
 use crate::program::tensor_bytes;
 
 pub(super) const DEFINITIONS: &[Definition] = &[

@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Dims, Tensor};
 use tensorscope_ops::movement;
 
 use super::indexing::{Addressing, axis};
-use crate::operator::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, built};
+use crate::framework::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Scatter", 9, 3..=3, scatter_elements),

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Element, Result, Scalar, bail, with_element};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_io::parsing::Quoted;
 
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 use crate::{Value, ValueKind, Vocabulary};
 
 /// The work of one conversion, in simple operations.

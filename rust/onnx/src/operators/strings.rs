@@ -4,7 +4,7 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, Tensor};
 
 use crate::Value;
-use crate::operator::{Definition, NodeCall, NodePlan, Operator, Takes};
+use crate::framework::{Definition, NodeCall, NodePlan, Operator, Takes};
 
 /// What an operator takes. Those that only move or compare elements work on ids unawares.
 pub fn takes(definition: &Definition) -> Takes {

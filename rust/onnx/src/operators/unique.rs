@@ -6,7 +6,7 @@ use tensorscope_ops::order::sort_scalars;
 
 use super::formula::elements;
 use super::masks::along_or_flat;
-use crate::operator::{
+use crate::framework::{
     Composite, Definition, Inputs, NodeCall, NodePlan, Operator, Steps, composed,
 };
 

@@ -4,7 +4,7 @@ use tensorscope_base::{Result, bail, ensure, error};
 use tensorscope_core::{Context, Dims, Layout, shape};
 use tensorscope_ops::views;
 
-use crate::operator::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, built};
+use crate::framework::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Identity", 1, 1..=1, |_| built(Identity)).takes_anything(),

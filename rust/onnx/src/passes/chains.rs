@@ -6,8 +6,8 @@ use tensorscope_core::Context;
 use tensorscope_ops::elementwise::{self, BinaryOp, ChainStep, UnaryOp};
 
 use super::quantizers::per_tensor;
+use crate::framework::Composed;
 use crate::graph::{Graph, NodeId, ValueId};
-use crate::operator::Composed;
 use crate::operators::chain::{ChainFunction, ChainOperator, Link, LinkSource, Links};
 use crate::operators::choosing::Clip;
 use crate::operators::dense::{Activate, Convert};

@@ -7,8 +7,8 @@ use tensorscope_core::{Context, List, Tensor};
 use tensorscope_ops::movement;
 
 use crate::Value;
+use crate::framework::Operator;
 use crate::graph::{Graph, NodeId, ValueId};
-use crate::operator::Operator;
 use crate::operators::GraphOutput;
 use crate::program::{Frame, ModelRun, NodeInput, Rehearsal, Wiring};
 

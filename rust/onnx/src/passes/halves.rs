@@ -5,8 +5,8 @@ use tensorscope_base::{DType, Result};
 use tensorscope_core::{Context, List};
 use tensorscope_ops::product::WeightShape;
 
+use crate::framework::{Composed, Composite, Steps};
 use crate::graph::{Graph, NodeId, ValueId};
-use crate::operator::{Composed, Composite, Steps};
 use crate::operators::choosing::Cast;
 use crate::operators::dense::{Activate, FusedAttention, LinearOperator};
 use crate::operators::spatial::Conv;

@@ -15,8 +15,8 @@ use tensorscope_base::Result;
 use tensorscope_core::Context;
 
 pub use self::fold::FoldingQuota;
+use crate::framework::blame_file;
 use crate::graph::{Graph, NodeId};
-use crate::operator::blame_file;
 use crate::operators::dense::Convert;
 use crate::operators::views::Identity;
 

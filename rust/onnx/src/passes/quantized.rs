@@ -6,8 +6,8 @@ use tensorscope_ops::nn::Granularity;
 use tensorscope_ops::product::BlockFormat;
 use tensorscope_ops::{movement, views};
 
+use crate::framework::Composed;
 use crate::graph::{Graph, NodeId, ValueId};
-use crate::operator::Composed;
 use crate::operators::Nibbles;
 use crate::operators::dense::{BlockWeight, Convert, LinearOperator, MatMul};
 use crate::operators::quantized::{GatherBlocks, MatMulNBits, NBits};

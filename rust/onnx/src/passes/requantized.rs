@@ -6,8 +6,8 @@ use tensorscope_core::Context;
 use tensorscope_ops::elementwise::BinaryOp;
 
 use super::quantizers::per_tensor;
+use crate::framework::{Composed, Operator};
 use crate::graph::{Graph, NodeId};
-use crate::operator::{Composed, Operator};
 use crate::operators::dense::{Activate, Convert};
 use crate::operators::elementwise::Binary;
 use crate::operators::quantized::{Requantized, RequantizedSum};

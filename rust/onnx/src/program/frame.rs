@@ -6,7 +6,7 @@ use tensorscope_ops::movement;
 
 use super::{ModelRun, NodeInput, Wiring};
 use crate::Value;
-use crate::operator::{NodeCall, Operator};
+use crate::framework::{NodeCall, Operator};
 
 /// The slots that follow a program's own, for the terms of a composite operator.
 pub const SPARE_SLOTS: usize = u32::BITS as usize;

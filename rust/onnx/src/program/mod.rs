@@ -18,8 +18,8 @@ use self::selection::StepSelection;
 pub(crate) use self::selection::Wanted;
 use self::wiring::Slots;
 pub(crate) use self::wiring::{NodeInput, Wiring};
+use crate::framework::{Action, Takes};
 use crate::graph::{Graph, ValueId};
-use crate::operator::{Action, Takes};
 use crate::{Value, ValueKind};
 
 pub(crate) struct Program {

@@ -7,7 +7,7 @@ use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, Layout, List, Storage, shape};
 
 use super::{Frame, Given, ModelRun, NodeInput, SPARE_SLOTS, Wiring};
-use crate::operator::{NodePlan, Operator};
+use crate::framework::{NodePlan, Operator};
 use crate::{Value, ValueKind};
 
 /// The most elements in a value that is computed.

@@ -8,7 +8,7 @@ use tensorscope_base::{Result, ensure};
 use tensorscope_core::Context;
 
 use crate::Vocabulary;
-use crate::operator::Action;
+use crate::framework::Action;
 
 /// Is shown each node before it runs. An error stops the run.
 pub type Watcher<'a> = &'a dyn Fn(&Action) -> Result<()>;

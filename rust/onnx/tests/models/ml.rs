@@ -7,7 +7,7 @@ use tensorscope_base::{DType, Result};
 use tensorscope_core::testing::{Fixture, to_vec};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_onnx::Model;
-use tensorscope_onnx::operator::ML;
+use tensorscope_onnx::framework::ML;
 use tensorscope_onnx::testing::{Message, ModelHarness};
 
 use crate::loading::{assert_refused, read};

@@ -6,7 +6,7 @@ use tensorscope_base::{DType, Error, ErrorKind, Result, Scalar, ensure};
 use tensorscope_core::Context;
 
 use crate::ValueKind;
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
 use crate::program::Forecast;
 
 struct If {

@@ -9,7 +9,7 @@ use tensorscope_core::{Context, Layout, List, shape};
 use tensorscope_ops::transfer;
 
 use super::stack::{Height, StackedOutput, declared_row, stacked};
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
 use crate::operators::unshared;
 use crate::program::{Forecast, Given, tensor_bytes};
 use crate::{Value, ValueKind};

@@ -9,7 +9,7 @@ mod stack;
 
 use self::optionals::Optional;
 use self::sequences::Sequencing;
-use crate::operator::{Definition, built};
+use crate::framework::{Definition, built};
 
 const MANY: usize = usize::MAX;
 

@@ -3,7 +3,7 @@
 use tensorscope_base::{Bool, Result, ensure};
 use tensorscope_core::{Context, Tensor};
 
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 use crate::{Value, ValueKind};
 
 pub(super) enum Optional {

@@ -13,7 +13,7 @@ use super::looping::{
 };
 use super::stack::{Height, StackedOutput, declared_row};
 use crate::Value;
-use crate::operator::{Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
+use crate::framework::{Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
 use crate::operators::unshared;
 use crate::program::Given;
 

@@ -6,7 +6,7 @@ use tensorscope_base::{Element, Result, bail, ensure, error, with_element};
 use tensorscope_core::{Context, List, Tensor, shape};
 use tensorscope_ops::{joining, views};
 
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
 use crate::{Sequence, Value};
 
 pub(super) enum Sequencing {

@@ -4,7 +4,7 @@ use tensorscope_base::Result;
 use tensorscope_core::{Context, Dims, shape};
 use tensorscope_ops::nn::{self, Activation};
 
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 
 /// An activation. It overwrites a float input that is not needed again.
 #[derive(Clone, Copy, PartialEq)]

@@ -7,7 +7,7 @@ use tensorscope_ops::linalg::{matmul_as, matmul_scratch, matmul_shape};
 use tensorscope_ops::nn::{self, Attention, UndefinedRows};
 
 use super::{Softmax, shared_dtype};
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 
 /// `softmax(input 0 * input 1 * scale + input 3) * input 2`.
 ///

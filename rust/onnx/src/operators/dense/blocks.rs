@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::product::{BlockFormat, PackedWeight, StoredBlocks, WeightShape};
 
 use super::LinearOperator;
-use crate::operator::{Constants, Inputs, NodeCall};
+use crate::framework::{Constants, Inputs, NodeCall};
 
 const ZERO_POINTS: usize = LinearOperator::ZERO_POINTS[1];
 const SCALES: usize = LinearOperator::SCALES[1];

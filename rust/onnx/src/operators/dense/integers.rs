@@ -8,7 +8,7 @@ use tensorscope_ops::transfer::only;
 use tensorscope_ops::views::transpose;
 
 use super::product::depth;
-use crate::operator::{Constants, Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Constants, Inputs, NodeCall, NodePlan, Operator};
 
 /// Where the inputs of an operator of bytes are. Products and convolutions have the same two
 /// orders.

@@ -9,7 +9,7 @@ use tensorscope_ops::product::{ByteWeight, PackedWeight, Quantizer, Scaling, Wei
 
 use super::integers::{pack_constant, pack_input, quantized};
 use super::{BlockWeight, DynamicLinear};
-use crate::operator::{Constants, Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Constants, Inputs, NodeCall, NodePlan, Operator};
 use crate::program::tensor_bytes;
 
 /// `activation(x * weight + bias) + residual`. The constants name its inputs.

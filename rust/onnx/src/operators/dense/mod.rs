@@ -26,7 +26,7 @@ pub use self::product::{GemmOperator, MatMul};
 pub use self::quantize::{Convert, DynamicQuantize};
 pub(super) use self::quantize::{dequantize, quantize};
 pub use self::shared_heads::SharedHeads;
-use crate::operator::{Definition, Inputs, Spec, built};
+use crate::framework::{Definition, Inputs, Spec, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("MatMul", 1, 2..=2, |_| built(MatMul)),

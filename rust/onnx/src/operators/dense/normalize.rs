@@ -9,7 +9,7 @@ use tensorscope_ops::movement;
 use tensorscope_ops::nn::{self, Normalization};
 
 use super::{float, shared_dtype};
-use crate::operator::{
+use crate::framework::{
     Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, built, composed,
 };
 

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::Context;
 use tensorscope_ops::nn::{self, Granularity, Quantization};
 
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, built};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, built};
 use crate::proto::{INT4, UINT4};
 
 /// `QuantizeLinear` or `DequantizeLinear`, of input 0 by the scale and zero point in 1 and 2.

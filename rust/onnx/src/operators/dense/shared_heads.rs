@@ -5,7 +5,7 @@ use tensorscope_base::Result;
 use tensorscope_core::{Dims, shape};
 
 use super::{FusedAttention, Softmax};
-use crate::operator::{Composite, Steps, Term};
+use crate::framework::{Composite, Steps, Term};
 use crate::operators::views::resolve;
 
 /// [`FusedAttention`] of keys and values that have yet to be reshaped to its inputs 4 and 5, and of

@@ -9,7 +9,7 @@ use tensorscope_ops::{movement, views};
 
 use super::{elements, tensor_of};
 use crate::Value;
-use crate::operator::Spec;
+use crate::framework::Spec;
 
 /// The first of some alternative attributes that is not empty, as a vector of numbers or strings.
 pub fn optional_items(spec: &Spec, names: &[&str]) -> Result<Option<Value>> {

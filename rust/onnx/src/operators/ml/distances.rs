@@ -7,7 +7,7 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::elementwise::UnaryOp;
 
 use super::elements;
-use crate::operator::{Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, composed};
+use crate::framework::{Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, composed};
 
 struct CDist {
     takes_root: bool,

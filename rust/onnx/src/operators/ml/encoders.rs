@@ -8,7 +8,7 @@ use tensorscope_ops::{creation, joining, movement};
 use super::keys::{Find, Keys, Rules, Sort};
 use super::{attributes, items_at, tensor_of, with_nan_lowest};
 use crate::Value;
-use crate::operator::{Composite, Operator, Spec, Steps, composed};
+use crate::framework::{Composite, Operator, Spec, Steps, composed};
 
 /// The value that goes with each key.
 struct KeyedValues {

@@ -7,7 +7,7 @@ use tensorscope_ops::{movement, views};
 
 use super::attributes::{self, NumberList};
 use super::{samples, tensor_of, with_nan_lowest};
-use crate::operator::{
+use crate::framework::{
     Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term, built, composed,
 };
 use crate::operators::reductions::Statistic;

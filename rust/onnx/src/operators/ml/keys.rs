@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Dims, List};
 use tensorscope_ops::order::sort_scalars;
 
 use super::{elements, is_strings, tensor_of};
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 use crate::{Value, ValueKind};
 
 /// What can be compared with what.

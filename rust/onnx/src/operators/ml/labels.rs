@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Tensor};
 
 use super::{attributes, elements, items_at, tensor_of};
 use crate::Value;
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term};
 
 /// A vector of `int64` or of strings, with an item for each class.
 pub struct ClassLabels(pub Value);

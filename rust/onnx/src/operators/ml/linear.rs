@@ -7,7 +7,7 @@ use super::attributes::{self, NumberList};
 use super::labels::{ClassChoice, ClassLabels};
 use super::samples;
 use super::transform::{PostTransform, SingleScore};
-use crate::operator::{Composite, Constants, Operator, Spec, Steps, Term, composed};
+use crate::framework::{Composite, Constants, Operator, Spec, Steps, Term, composed};
 use crate::operators::dense::LinearOperator;
 
 /// The products of the samples with rows of weights, in `float32`. The weights and the intercepts

@@ -12,7 +12,7 @@ use tensorscope_ops::{transfer, views};
 use super::keys::{Keys, Sort};
 use super::labels::ClassLabels;
 use super::{attributes, is_strings, sides, tensor_of};
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, built};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, built};
 use crate::{Map, Value, Vocabulary};
 
 /// A map from the labels to each row of scores.

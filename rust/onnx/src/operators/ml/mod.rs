@@ -20,7 +20,7 @@ use tensorscope_core::Tensor;
 use tensorscope_ops::elementwise::UnaryOp;
 
 use crate::Value;
-use crate::operator::{Builder, Definition, MICROSOFT, ML, Steps, Term, composed};
+use crate::framework::{Builder, Definition, MICROSOFT, ML, Steps, Term, composed};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     unary("TreeEnsembleClassifier", trees::classifier).outputs(2),

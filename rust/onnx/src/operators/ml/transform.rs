@@ -6,7 +6,7 @@ use tensorscope_base::{DType, Result, error};
 use tensorscope_ops::elementwise::{BinaryOp, UnaryOp};
 use tensorscope_ops::nn::{self, Activation};
 
-use crate::operator::{Spec, Term};
+use crate::framework::{Spec, Term};
 use crate::operators::dense::Softmax;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -6,7 +6,7 @@ use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use tensorscope_ops::nn::{self, LinearEpilogue, Weight};
 use tensorscope_ops::{Operand, movement};
 
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 use crate::program::tensor_bytes;
 
 /// The weights of a band, which stay in the cache until they are multiplied.

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Result, bail, ensure};
 use tensorscope_core::shape;
 
 use super::bands::{Banded, Code, check_part, part};
-use crate::operator::{Composite, Inputs, NodeCall, Operator, Spec, Steps, composed};
+use crate::framework::{Composite, Inputs, NodeCall, Operator, Spec, Steps, composed};
 
 /// The magnitudes of the 4-bit float, in twelfths. Its highest bit is the sign.
 const FP4_TWELFTHS: [f32; 8] = [0.0, 0.0625, 8.0, 12.0, 4.0, 6.0, 2.0, 3.0];

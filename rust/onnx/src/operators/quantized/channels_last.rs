@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use tensorscope_base::{Result, ensure};
 use tensorscope_core::{Context, Dims};
 
-use crate::operator::{Composite, Constants, Operator, Spec, Steps};
+use crate::framework::{Composite, Constants, Operator, Spec, Steps};
 
 /// The kernels take and give that order of memory, so this only changes views.
 pub struct ChannelsLastViews<T> {

@@ -7,7 +7,7 @@ use tensorscope_ops::transfer;
 
 use super::BitFields;
 use super::bands::part;
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec};
 
 const SCALES: usize = 2;
 const ZERO_POINTS: usize = 3;

@@ -22,7 +22,7 @@ use self::requantized::{RequantizedConcat, RequantizedMean, RequantizedWhere, re
 use super::dense::{self, Activate, ByteInputs, Softmax};
 use super::elementwise::Binary;
 use super::spatial::{ConvInteger, PoolOperator, PoolReduction};
-use crate::operator::{Builder, Composed, Definition, MICROSOFT, built, composed};
+use crate::framework::{Builder, Composed, Definition, MICROSOFT, built, composed};
 
 const fn microsoft(name: &'static str, [least, most]: [usize; 2], build: Builder) -> Definition {
     Definition::new(name, 1, least..=most, build).in_domain(MICROSOFT)

@@ -6,7 +6,7 @@ use tensorscope_ops::nn;
 
 use super::BitFields;
 use super::bands::{Banded, Code, check_part, part};
-use crate::operator::{Composite, Inputs, NodeCall, Operator, Spec, Steps, composed};
+use crate::framework::{Composite, Inputs, NodeCall, Operator, Spec, Steps, composed};
 
 /// The attributes. A weight is `(value - zero point) * scale`, by those of its block.
 #[derive(Clone, Copy)]

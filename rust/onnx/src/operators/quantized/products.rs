@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::Context;
 
 use super::requantized::rounded;
-use crate::operator::{Composite, Constants, Operator, Spec, Steps, composed};
+use crate::framework::{Composite, Constants, Operator, Spec, Steps, composed};
 use crate::operators::dense::{ByteInputs, DynamicQuantize, LinearOperator, MatMulInteger};
 
 /// `MatMulIntegerToFloat`, or `DynamicQuantizeMatMul` if input 0 has no scale. Its inputs are in

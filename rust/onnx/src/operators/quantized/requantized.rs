@@ -5,7 +5,7 @@
 use smallvec::SmallVec;
 use tensorscope_base::{DType, Result, Scalar, ensure};
 
-use crate::operator::{Composite, Ints, Operator, Spec, Steps, Term, composed};
+use crate::framework::{Composite, Ints, Operator, Spec, Steps, Term, composed};
 use crate::operators::copying::Concat;
 use crate::operators::dense::Convert;
 use crate::operators::reductions::{Reduce, Statistic};

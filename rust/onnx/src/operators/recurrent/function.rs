@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use tensorscope_base::{DType, Isa, Result, bail, ensure};
 use tensorscope_kernels::nn::{Activation, Run, WorkingFloat};
 
-use crate::operator::Spec;
+use crate::framework::Spec;
 
 /// A type that cells work in.
 pub trait CellFloat:

@@ -15,8 +15,8 @@ use tensorscope_core::Context;
 
 use self::cell::CellKind;
 use self::recurrence::Recurrence;
-use crate::operator::{Composite, Constants, Definition, MICROSOFT};
-use crate::operator::{Operator, Spec, Steps, composed};
+use crate::framework::{Composite, Constants, Definition, MICROSOFT};
+use crate::framework::{Operator, Spec, Steps, composed};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("RNN", 7, 3..=6, |spec| layer(spec, CellKind::Plain)).outputs(2),

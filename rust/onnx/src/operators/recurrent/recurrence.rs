@@ -10,7 +10,7 @@ use super::function::{CellFloat, GateFunction};
 use super::sweep::{LayerSizes, Sweep};
 use super::weights::{GateWeights, Projection};
 use super::{BIASES, INITIAL_HIDDEN, INITIAL_MEMORY, LENGTHS, PEEPHOLES};
-use crate::operator::{Constants, Inputs, NodeCall, NodePlan, Operator, Spec};
+use crate::framework::{Constants, Inputs, NodeCall, NodePlan, Operator, Spec};
 use crate::program::tensor_bytes;
 
 /// The multiplications that repay another thread.

@@ -10,7 +10,7 @@ use tensorscope_ops::product::{ByteWeight, PackedWeight, WeightShape};
 use tensorscope_ops::views::{pick, transpose};
 
 use super::function::CellFloat;
-use crate::operator::{Constants, Inputs, NodeCall};
+use crate::framework::{Constants, Inputs, NodeCall};
 use crate::operators::dense::DynamicLinear;
 
 /// `W` or `R`. Floats are `[directions, gates * width, inputs]`, and bytes have the last two axes

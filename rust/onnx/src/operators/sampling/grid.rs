@@ -4,7 +4,7 @@ use tensorscope_base::{Element, Result, ensure};
 use tensorscope_core::{Context, Dims, Tensor, shape};
 
 use super::{Images, MOST_AXES, SampleTaps, pixels};
-use crate::operator::{Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps};
+use crate::framework::{Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps};
 use crate::operators::formula::{WidenedFloat, elements, with_real};
 
 /// The pixels of input 0 at the points in input 1, whose coordinates run from -1 to 1 and begin

@@ -3,7 +3,7 @@
 use tensorscope_base::{Element, Progress, Result, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor};
 
-use crate::operator::Term;
+use crate::framework::Term;
 use crate::operators::elementwise::CHUNK;
 use crate::operators::formula::{WidenedFloat, elements};
 

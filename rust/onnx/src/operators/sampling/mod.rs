@@ -12,7 +12,7 @@ use self::grid::{AffineGrid, GridSample};
 pub(super) use self::images::{Images, MOST_AXES, SampleTaps, channels_last, pixels};
 use self::regions::{MaxRoiPool, RoiAlign};
 use super::formula::{widened, widened_from_any};
-use crate::operator::{Composed, Composite, Definition, MICROSOFT, Operator, Spec, Steps};
+use crate::framework::{Composed, Composite, Definition, MICROSOFT, Operator, Spec, Steps};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("AffineGrid", 20, 2..=2, |spec| {

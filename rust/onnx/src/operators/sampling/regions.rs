@@ -7,7 +7,7 @@ use tensorscope_core::{Context, Tensor};
 
 use super::images::SAMPLE_WORK;
 use super::{Images, SampleTaps, pixels};
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec};
 use crate::operators::dense::float;
 use crate::operators::formula::{WidenedFloat, elements, elements_as, positive, with_real};
 

@@ -4,7 +4,7 @@ use tensorscope_base::{Result, bail, ensure};
 use tensorscope_core::{Dims, Layout, shape};
 
 use super::transform::SignalTransform;
-use crate::operator::{Composite, Spec, Steps};
+use crate::framework::{Composite, Spec, Steps};
 
 /// An input that is a positive integer, unless it is left out.
 fn length(steps: &Steps, index: usize, what: &str) -> Result<Option<usize>> {

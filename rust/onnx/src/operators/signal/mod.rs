@@ -8,7 +8,7 @@ use self::fourier::{Dft, Stft};
 use self::weights::{CosineWindow, MelWeights};
 use super::dense::float;
 use super::formula::widened;
-use crate::operator::{Composed, Definition, composed};
+use crate::framework::{Composed, Definition, composed};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("DFT", 17, 1..=3, |spec| widened(Composed(Dft::new(spec)?))),

@@ -5,7 +5,7 @@ use tensorscope_core::{Context, Dims, Layout, shape};
 use tensorscope_ops::fft::{self, TransformKind};
 use tensorscope_ops::movement::copy;
 
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 
 /// The transform along the last axis but one. The last holds real numbers, or real and imaginary
 /// parts. Inputs that are missing from the end of a signal count as zeros.

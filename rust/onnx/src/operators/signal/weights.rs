@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use tensorscope_base::{DType, Element, Result, ensure};
 
-use crate::operator::{Composite, Spec, Steps};
+use crate::framework::{Composite, Spec, Steps};
 
 fn output_dtype(spec: &Spec) -> Result<DType> {
     Ok(spec.dtype("output_datatype")?.unwrap_or(DType::Float32))

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Element, Result, bail, with_element};
 use tensorscope_core::{Context, Layout, Tensor};
 use tensorscope_ops::spatial::{Statistics, batch_norm, batch_norm_scratch_bytes, result_layout};
 
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec};
 
 const MEAN: usize = 3;
 const VARIANCE: usize = 4;

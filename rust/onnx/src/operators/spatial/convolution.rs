@@ -11,7 +11,7 @@ use tensorscope_ops::spatial::{
 
 use super::many_axes::{KERNEL_RANK, ManyAxes};
 use super::{ConvInteger, WindowAttributes};
-use crate::operator::{Constants, Inputs, NodeCall, NodePlan, Operator, Spec};
+use crate::framework::{Constants, Inputs, NodeCall, NodePlan, Operator, Spec};
 
 /// A convolution of input 0, to which the [residual](Self::RESIDUAL) is added, and which is then
 /// clamped, and then activated.

@@ -6,7 +6,7 @@ use tensorscope_core::{Context, Dims};
 
 use super::WindowAttributes;
 use super::placement::WindowPlacement;
-use crate::operator::{
+use crate::framework::{
     Composed, Composite, Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Steps,
 };
 use crate::operators::formula::{elements, positive, widened, with_real};

@@ -9,7 +9,7 @@ use tensorscope_ops::spatial::{
 };
 
 use super::WindowAttributes;
-use crate::operator::{Constants, Inputs, NodeCall, NodePlan, Operator, Spec};
+use crate::framework::{Constants, Inputs, NodeCall, NodePlan, Operator, Spec};
 use crate::operators::dense::ByteInputs;
 
 /// Either operator.

@@ -6,7 +6,7 @@ use tensorscope_ops::elementwise::{BinaryOp, UnaryOp};
 use tensorscope_ops::spatial::{Padding, Pooling, Resampling};
 
 use super::{WindowAttributes, plan_resampling};
-use crate::operator::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Term};
+use crate::framework::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Term};
 use crate::operators::dense::float;
 use crate::operators::formula::{formula, positive};
 use crate::operators::reductions::Statistic;

@@ -7,7 +7,7 @@ use tensorscope_ops::movement;
 use tensorscope_ops::spatial::{Convolution, FilterShape, Padding, Sliding, Surplus};
 
 use super::Conv;
-use crate::operator::NodePlan;
+use crate::framework::NodePlan;
 
 /// The most axes that the kernels' weights have.
 pub const KERNEL_RANK: usize = 5;

@@ -21,7 +21,7 @@ pub use self::batch_norm::BatchNorm;
 pub use self::convolution::Conv;
 pub(crate) use self::integer_convolution::ConvInteger;
 pub(super) use self::pooling::{PoolOperator, PoolReduction};
-use crate::operator::{Definition, Inputs, Ints, NodePlan, Spec, built};
+use crate::framework::{Definition, Inputs, Ints, NodePlan, Spec, built};
 use crate::operators::dense::ByteInputs;
 
 pub(super) const DEFINITIONS: &[Definition] = &[

@@ -7,7 +7,7 @@ use tensorscope_ops::spatial::{
 };
 
 use super::{WindowAttributes, plan_resampling};
-use crate::operator::{Inputs, Ints, NodeCall, NodePlan, Operator, Spec};
+use crate::framework::{Inputs, Ints, NodeCall, NodePlan, Operator, Spec};
 
 #[derive(Clone, Copy)]
 pub enum PoolReduction {

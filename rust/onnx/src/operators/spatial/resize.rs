@@ -8,7 +8,7 @@ use tensorscope_ops::movement;
 use tensorscope_ops::spatial::{CoordinateMap, Filtering, Interpolation, Resampling, Rounding};
 
 use super::plan_resampling;
-use crate::operator::{Inputs, Ints, MAX_INTS, NodeCall, NodePlan, Operator, Spec};
+use crate::framework::{Inputs, Ints, MAX_INTS, NodeCall, NodePlan, Operator, Spec};
 use crate::program::tensor_bytes;
 
 /// `coordinate_transformation_mode`.

@@ -10,7 +10,7 @@ use tensorscope_ops::elementwise::{BinaryOp, binary_in_place};
 
 use super::WindowAttributes;
 use super::placement::WindowPlacement;
-use crate::operator::{
+use crate::framework::{
     Composite, Definition, Inputs, NodeCall, NodePlan, Operator, Steps, built, composed,
 };
 use crate::operators::formula::elements;

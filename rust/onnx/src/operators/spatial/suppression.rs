@@ -5,7 +5,7 @@ use tensorscope_base::{DType, Element, Result, bail, ensure};
 use tensorscope_core::{Context, Scratch, SharedSlice};
 use tensorscope_ops::order::sort_scalars;
 
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 
 /// Keeps, for each class of each image, the best boxes that overlap no better one too much.
 pub struct Suppression {

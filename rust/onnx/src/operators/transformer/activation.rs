@@ -4,7 +4,7 @@ use tensorscope_base::Result;
 use tensorscope_ops::nn::Activation;
 
 use super::{shaped, widened};
-use crate::operator::{Composite, Operator, Spec, Steps, built, composed};
+use crate::framework::{Composite, Operator, Spec, Steps, built, composed};
 use crate::operators::dense::{Activate, float};
 
 /// An activation of input 0 plus the vector in input 1.

@@ -6,7 +6,7 @@ use tensorscope_base::{DType, Result, Scalar, bail, ensure};
 use tensorscope_core::{Context, Dims, Tensor, shape};
 use tensorscope_ops::movement;
 
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, built};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, built};
 use crate::{Value, ValueKind};
 
 /// Input 0, with input 1 written into it. It writes in place if nothing else reads the cache.

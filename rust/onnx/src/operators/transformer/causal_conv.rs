@@ -5,7 +5,7 @@ use tensorscope_core::Context;
 use tensorscope_ops::nn::Activation;
 
 use super::{count, lengths, refuse, shaped};
-use crate::operator::{Composite, Constants, Operator, Spec, Steps, composed};
+use crate::framework::{Composite, Constants, Operator, Spec, Steps, composed};
 use crate::operators::spatial::Conv;
 
 const PAST: usize = 3;

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Result, Scalar, ensure};
 use tensorscope_ops::elementwise::BinaryOp;
 
 use super::{lengths, shaped, widened};
-use crate::operator::{Composite, Operator, Spec, Steps, Term, composed};
+use crate::framework::{Composite, Operator, Spec, Steps, Term, composed};
 use crate::operators::dense::{LayerNorm, float};
 use crate::operators::reductions::Statistic;
 

@@ -8,7 +8,7 @@ use tensorscope_ops::nn::Activation;
 
 use super::product::WideMatMul;
 use super::{count, lengths, refuse, shaped, widened};
-use crate::operator::{Composed, Composite, Operator, Spec, Steps, Term, composed};
+use crate::framework::{Composed, Composite, Operator, Spec, Steps, Term, composed};
 use crate::operators::dense::{Softmax, float};
 use crate::operators::indexing::NonZero;
 use crate::operators::quantized::{MatMulNBits, NBits};

@@ -8,7 +8,7 @@ use tensorscope_ops::elementwise::UnaryOp;
 use tensorscope_ops::movement;
 
 use super::{count, lengths, refuse, required_count, shaped};
-use crate::operator::{Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, composed};
+use crate::framework::{Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, composed};
 
 const QUERY: usize = 0;
 const KEY: usize = 1;

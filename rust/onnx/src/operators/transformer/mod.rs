@@ -16,7 +16,7 @@ use tensorscope_ops::nn::Activation;
 
 pub use self::activation::BiasedActivation;
 use super::dense::Activate;
-use crate::operator::{Builder, Definition, MICROSOFT, Spec, Term, built};
+use crate::framework::{Builder, Definition, MICROSOFT, Spec, Term, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Attention", 23, 3..=7, attention::standard).outputs(4),

@@ -4,7 +4,7 @@ use tensorscope_base::{Result, ensure};
 use tensorscope_ops::nn::Activation;
 
 use super::{lengths, shaped, widened};
-use crate::operator::{Composite, Operator, Spec, Steps, composed};
+use crate::framework::{Composite, Operator, Spec, Steps, composed};
 use crate::operators::dense::{LayerNorm, float};
 
 /// The result has the dtype of the scale. Output 1 is the reciprocal root mean square.

@@ -7,7 +7,7 @@ use tensorscope_ops::linalg::{matmul_as, matmul_scratch, matmul_shape};
 use tensorscope_ops::nn::Activation;
 
 use super::widened;
-use crate::operator::{
+use crate::framework::{
     Composite, Constants, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term, built, composed,
 };
 use crate::operators::dense::{GemmOperator, LinearOperator, float};

@@ -8,7 +8,7 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::movement;
 
 use super::{count, join_heads, lengths, split_heads, widened};
-use crate::operator::{
+use crate::framework::{
     Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term, composed,
 };
 use crate::operators::dense::shared_dtype;

@@ -5,8 +5,8 @@ use tensorscope_core::Context;
 use tensorscope_ops::elementwise::{BinaryOp, UnaryOp};
 use tensorscope_ops::nn;
 
+use crate::framework::Composed;
 use crate::graph::{Graph, NodeId, ValueId};
-use crate::operator::Composed;
 use crate::operators::choosing::Where;
 use crate::operators::dense::{FusedAttention, MatMul, SharedHeads, Softmax};
 use crate::operators::views::{Expand, Reshape, Transpose};

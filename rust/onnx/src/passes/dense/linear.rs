@@ -5,8 +5,8 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::elementwise::{BinaryOp, UnaryOp};
 use tensorscope_ops::nn::Activation;
 
+use crate::framework::Composed;
 use crate::graph::{Graph, NodeId, ValueId};
-use crate::operator::Composed;
 use crate::operators::choosing::Cast;
 use crate::operators::dense::{
     Activate, ByteInputs, DynamicQuantize, GemmOperator, LinearOperator, MatMul, MatMulInteger,

@@ -11,8 +11,8 @@ pub use self::activation::fuse_activation;
 pub use self::attention::fuse_attention;
 pub use self::linear::fuse_linear;
 pub use self::norm::fuse_norm;
+use crate::framework::Operator;
 use crate::graph::{Graph, NodeId, ValueId};
-use crate::operator::Operator;
 use crate::operators::elementwise::{Binary, Pow, Unary};
 
 /// The questions that patterns ask about how a value is computed.

@@ -4,7 +4,7 @@ use tensorscope_base::{DType, Result, ensure, error};
 use tensorscope_core::{Context, List};
 
 use super::{pair_count, pairs};
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec};
 use crate::operators::ml::attributes::NumberList;
 use crate::operators::ml::elements;
 

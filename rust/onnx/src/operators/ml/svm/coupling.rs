@@ -7,7 +7,7 @@ use tensorscope_base::{DType, Progress, Result};
 use tensorscope_core::Context;
 
 use super::{pair_count, pairs};
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec};
 use crate::operators::ml::attributes::NumberList;
 use crate::operators::ml::elements;
 

@@ -16,7 +16,7 @@ use super::labels::{ClassChoice, ClassLabels};
 use super::linear::{self, LinearScores};
 use super::samples;
 use super::transform::{PostTransform, SingleScore};
-use crate::operator::{Composite, Constants, Operator, Spec, Steps, Term, composed};
+use crate::framework::{Composite, Constants, Operator, Spec, Steps, Term, composed};
 
 /// How alike each sample and each support vector are.
 #[expect(clippy::large_enum_variant, reason = "a box would be an allocation to charge")]

@@ -17,7 +17,7 @@ use super::attributes::{self, NumberList};
 use super::labels::{ClassChoice, ClassLabels};
 use super::samples;
 use super::transform::{PostTransform, SingleScore};
-use crate::operator::{Composite, Operator, Spec, Steps, Term, composed};
+use crate::framework::{Composite, Operator, Spec, Steps, Term, composed};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Aggregate {

@@ -5,7 +5,7 @@ use tensorscope_core::List;
 use tensorscope_ops::order::sort_scalars;
 
 use super::draft::{Branch, ForestDraft, MODES};
-use crate::operator::Spec;
+use crate::framework::Spec;
 use crate::operators::ml::attributes::NumberList;
 
 /// The lists that both ways have, with an item for each node.

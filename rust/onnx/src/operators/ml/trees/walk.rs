@@ -9,7 +9,7 @@ use tensorscope_base::{DType, Element, Progress, Result, ensure};
 use tensorscope_core::{Context, Tensor};
 
 use super::forest::{Forest, ForestFloat, Summary, Tree, VoteRule};
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 use crate::operators::ml::elements;
 
 /// The walks that advance together, so that each one's wait for memory hides those of the others.

@@ -27,7 +27,7 @@ use self::sight::{QueryBlock, Sight};
 pub(super) use self::standard::standard;
 use super::cache::Write;
 use super::lengths;
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term};
 use crate::operators::dense::attention_terms;
 
 /// The queries of a block, unless there would be more than [`MOST_BLOCKS`].

@@ -8,7 +8,7 @@ use super::super::{join_heads, lengths, shaped, split_heads};
 use super::padding::PaddingMasks;
 use super::scores::{SCORES, Shown};
 use super::{AttentionInputs, AttentionRule, after_past, check_past};
-use crate::operator::{Composite, Operator, Spec, Steps, Term, composed};
+use crate::framework::{Composite, Operator, Spec, Steps, Term, composed};
 
 /// What is added to the query, the key and the value, end to end.
 const BIAS: usize = 3;

@@ -7,7 +7,7 @@ use super::super::rotary::Consecutive;
 use super::super::{required_count, widened};
 use super::sight::{KeyReach, Sight, Start};
 use super::{AttentionInputs, AttentionRule, unless_zero};
-use crate::operator::{Spec, Steps, Term};
+use crate::framework::{Spec, Steps, Term};
 use crate::operators::dense::float;
 
 /// The attributes of those operators, and where two of their inputs are.

@@ -6,7 +6,7 @@ use tensorscope_core::Context;
 use super::super::{join_heads, lengths, refuse, shaped, split_heads};
 use super::padding::PaddingMasks;
 use super::{AttentionInputs, after_past};
-use crate::operator::{Composite, Constants, Operator, Spec, Steps, Term, composed};
+use crate::framework::{Composite, Constants, Operator, Spec, Steps, Term, composed};
 use crate::operators::dense::LinearOperator;
 
 /// The inputs are those of [`LinearOperator`], and then these.

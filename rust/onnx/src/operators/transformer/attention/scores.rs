@@ -7,7 +7,7 @@ use tensorscope_ops::nn::Activation;
 use super::super::product::WideMatMul;
 use super::super::{lengths, shaped};
 use super::{AttentionInputs, AttentionRule, QueryBlock};
-use crate::operator::{Steps, Term};
+use crate::framework::{Steps, Term};
 use crate::operators::dense::Softmax;
 use crate::operators::reductions::Statistic;
 

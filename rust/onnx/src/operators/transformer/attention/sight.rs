@@ -7,7 +7,7 @@ use tensorscope_base::{DType, Result};
 use tensorscope_core::Context;
 
 use super::super::cache::places;
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Steps, Term};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Steps, Term};
 
 /// The position of the first query among the keys. Each later query is one further.
 pub(super) enum Start<'s, 'a> {

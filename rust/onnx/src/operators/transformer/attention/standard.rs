@@ -7,7 +7,7 @@ use super::super::{count, join_heads, lengths, shaped, split_heads};
 use super::scores::{SCORES, Shown};
 use super::sight::{KeyReach, Sight, Start};
 use super::{AttentionInputs, AttentionRule, after_past, check_past, softcap};
-use crate::operator::{Composite, Operator, Spec, Steps, Term, composed};
+use crate::framework::{Composite, Operator, Spec, Steps, Term, composed};
 
 const MASK: usize = 3;
 const PAST_KEY: usize = 4;

@@ -3,7 +3,7 @@
 use tensorscope_base::{DType, Result, bail, ensure};
 use tensorscope_ops::elementwise::{BinaryOp, UnaryOp};
 
-use crate::operator::{Spec, Term};
+use crate::framework::{Spec, Term};
 use crate::operators::transformer::lengths;
 
 /// What a byte of the cache holds.

@@ -17,7 +17,7 @@ use super::super::{count, join_heads, required_count, split_heads};
 use super::scores::{SCORES, Shown};
 use super::sight::KeyReach;
 use super::{AttentionInputs, AttentionRule, check_past, part, softcap, unless_zero};
-use crate::operator::{Composite, Operator, Spec, Steps, Term, composed};
+use crate::framework::{Composite, Operator, Spec, Steps, Term, composed};
 
 /// The past of the values follows it.
 const PAST_KEY: usize = 3;

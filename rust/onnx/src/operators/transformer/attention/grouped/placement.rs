@@ -7,7 +7,7 @@ use tensorscope_ops::elementwise::BinaryOp;
 use super::super::part;
 use super::super::sight::{KeyReach, Sight, Start};
 use super::{LAST_POSITIONS, POSITIONS, QUERY_COUNTS, TOTAL};
-use crate::operator::{Inputs, NodeCall, NodePlan, Operator, Steps, Term};
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Steps, Term};
 use crate::operators::transformer::cache::Write;
 use crate::operators::transformer::lengths;
 use crate::operators::transformer::rotary::Consecutive;

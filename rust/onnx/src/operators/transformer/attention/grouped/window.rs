@@ -9,7 +9,7 @@ use tensorscope_ops::elementwise::BinaryOp;
 use super::super::sight::{KeyReach, Sight, Start};
 use super::PAST_KEY;
 use super::placement::QueryPlacement;
-use crate::operator::{Steps, Term};
+use crate::framework::{Steps, Term};
 use crate::operators::transformer::cache::{Read, Write};
 use crate::operators::transformer::lengths;
 

@@ -1,4 +1,4 @@
-//! A sample call of every op, for checks that must hold for all of them.
+//! Checks that must hold for every op, and a sample call of each op to run them on.
 
 mod complex;
 mod creation;
