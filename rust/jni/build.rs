@@ -2,7 +2,7 @@
 
 fn main() {
     let flag = match std::env::var("CARGO_CFG_TARGET_OS").as_deref() {
-        // See `bridge/residence.rs`.
+        // See `bridge/unloading.rs`.
         Ok("linux") => Some("-z,nodelete"),
         // The default name is the library's path on the machine that built it.
         Ok("macos") => Some("-install_name,@rpath/libtensorscope.dylib"),

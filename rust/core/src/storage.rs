@@ -74,10 +74,10 @@ pub struct Storage {
 struct Claims {
     charge: Charge,
     /// The payer's count.
-    at_home: usize,
+    payer_count: usize,
     /// Other accounts' counts, none of them zero.
-    away: Vec<(Arc<Account>, usize)>,
-    /// Whether the payer will call [`Storage::bequeath`] when it closes.
+    other_counts: Vec<(Arc<Account>, usize)>,
+    /// Whether the payer will call [`Storage::pass_on_charge`] when it closes.
     lent: bool,
     /// Whether the charge came to its payer with a moved tensor, and so leaves with it too.
     was_moved: bool,
@@ -135,8 +135,8 @@ impl Storage {
     fn new(memory: Memory, len: usize, charge: Charge) -> Arc<Self> {
         let claims = Claims {
             charge,
-            at_home: 0,
-            away: Vec::new(),
+            payer_count: 0,
+            other_counts: Vec::new(),
             lent: false,
             was_moved: false,
             prepaid: true,
@@ -198,7 +198,7 @@ impl Storage {
             let claims = unsafe { &mut (*Arc::as_ptr(this).cast_mut()).claims };
             let claims = claims.get_mut();
             if claims.is_payer(account) {
-                claims.at_home += 1;
+                claims.payer_count += 1;
                 return std::mem::take(&mut claims.prepaid);
             }
         }
@@ -220,7 +220,7 @@ impl Storage {
         let mut claims = self.claims.lock();
         claims.remove(account, 1);
         // Otherwise moving a view out and closing it would take a tensor off its scope's limit.
-        if claims.was_moved && claims.at_home == 0 && claims.pass_on() {
+        if claims.was_moved && claims.payer_count == 0 && claims.pass_on() {
             self.settle(&mut claims);
         }
     }
@@ -239,7 +239,7 @@ impl Storage {
     }
 
     /// Passes the charge on, if it is still the closed account's.
-    pub(crate) fn bequeath(self: &Arc<Self>, closed: &Account) {
+    pub(crate) fn pass_on_charge(self: &Arc<Self>, closed: &Account) {
         let mut claims = self.claims.lock();
         if claims.is_payer(closed) {
             claims.lent = false;
@@ -250,7 +250,7 @@ impl Storage {
     /// Restores the invariant: storage that other accounts use has an open payer that knows it.
     #[inline]
     fn settle(self: &Arc<Self>, claims: &mut Claims) {
-        while !claims.away.is_empty() && !claims.lent {
+        while !claims.other_counts.is_empty() && !claims.lent {
             claims.lent = claims.charge.account().lend(self);
             if !claims.lent && !claims.pass_on() {
                 return;
@@ -273,51 +273,54 @@ impl Claims {
     }
 
     fn position(&self, account: &Account) -> Option<usize> {
-        self.away.iter().rposition(|(other, _)| ptr::eq(&**other, account))
+        self.other_counts.iter().rposition(|(other, _)| ptr::eq(&**other, account))
     }
 
     #[inline]
     fn add(&mut self, account: &Arc<Account>, count: usize) {
         if self.is_payer(account) {
-            self.at_home += count;
+            self.payer_count += count;
         } else if let Some(index) = self.position(account) {
-            self.away[index].1 += count;
+            self.other_counts[index].1 += count;
         } else if count > 0 {
-            self.away.push((account.clone(), count));
+            self.other_counts.push((account.clone(), count));
         }
     }
 
     #[inline]
     fn remove(&mut self, account: &Account, count: usize) {
         if self.is_payer(account) {
-            self.at_home -= count;
+            self.payer_count -= count;
         } else if let Some(index) = self.position(account) {
-            self.away[index].1 -= count;
-            if self.away[index].1 == 0 {
-                self.away.swap_remove(index);
+            self.other_counts[index].1 -= count;
+            if self.other_counts[index].1 == 0 {
+                self.other_counts.swap_remove(index);
             }
         }
     }
 
     /// Makes another open account that has a tensor pay, even over its limit, if there is one.
     fn pass_on(&mut self) -> bool {
-        let mut others = self.away.iter().map(|(account, _)| account);
-        let Some(heir) = others.find(|account| !account.is_closed()).cloned() else { return false };
-        let force = |charge: &mut Charge, heir: &Arc<Account>| {
-            charge.force_to(heir);
+        let mut others = self.other_counts.iter().map(|(account, _)| account);
+        let Some(new_payer) = others.find(|account| !account.is_closed()).cloned() else {
+            return false;
+        };
+        let force = |charge: &mut Charge, new_payer: &Arc<Account>| {
+            charge.force_to(new_payer);
             Ok(())
         };
-        self.change_payer(&heir, force).is_ok()
+        self.change_payer(&new_payer, force).is_ok()
     }
 
     fn change_payer(
         &mut self,
-        heir: &Arc<Account>,
+        new_payer: &Arc<Account>,
         transfer: fn(&mut Charge, &Arc<Account>) -> Result<()>,
     ) -> Result<()> {
-        let (former, former_count) = (self.charge.account().clone(), self.at_home);
-        transfer(&mut self.charge, heir)?;
-        self.at_home = self.position(heir).map_or(0, |index| self.away.swap_remove(index).1);
+        let (former, former_count) = (self.charge.account().clone(), self.payer_count);
+        transfer(&mut self.charge, new_payer)?;
+        self.payer_count =
+            self.position(new_payer).map_or(0, |index| self.other_counts.swap_remove(index).1);
         self.add(&former, former_count);
         self.lent = false;
         Ok(())

@@ -24,8 +24,8 @@ pub struct Tensor {
     traits: Traits,
 }
 
-/// The dtype, and why writes are refused, if they are. As two bytes they would make the compiler copy a
-/// `Result<Tensor>` at odd offsets, and the stalls of that are a tenth of a tiny op.
+/// The dtype, and why writes are refused, if they are. As two bytes they would make the compiler
+/// copy a `Result<Tensor>` at odd offsets, and the stalls of that are a tenth of a tiny op.
 #[derive(Clone, Copy)]
 struct Traits(u64);
 

@@ -12,7 +12,8 @@ use tensorscope_core::{Context, Tensor};
 use crate::safetensors::Metadata;
 use crate::{Access, Named, Resumable, Stream, Supplied, npy, npz, safetensors};
 
-/// The name of the one shard that a [`ParsedFormat::Index`] finds beside its index. It holds `a` and `b`.
+/// The name of the one shard that a [`ParsedFormat::Index`] finds beside its index. It holds `a`
+/// and `b`.
 pub const SHARD: &str = "shard.safetensors";
 
 /// A kind of file that is parsed.

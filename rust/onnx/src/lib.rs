@@ -14,13 +14,13 @@
 //!    [`Operator`](framework::Operator): `run` computes the outputs, and `plan` states their dtypes
 //!    and shapes and all else that `run` charges. Both can read their inputs through
 //!    [`Inputs`](framework::Inputs), so that shape rules exist once.
-//! 2. Add a [`Definition`](framework::Definition) to the family's `DEFINITIONS`, and a new family to
-//!    `operators::FAMILIES`. Its builder reads the attributes, and reduces the forms of all opsets
-//!    to one.
+//! 2. Add a [`Definition`](framework::Definition) to the family's `DEFINITIONS`, and a new family
+//!    to `operators::FAMILIES`. Its builder reads the attributes, and reduces the forms of all
+//!    opsets to one.
 //! 3. Give it a generator in the project's `tests/operators/families`. `./dev operators NAME` holds
 //!    every version to ONNX Runtime, and `plan` to what `run` really takes.
-//!    `NODE_CASES=conv,pool cargo test -p tensorscope-onnx node_cases` runs the ONNX project's cases
-//!    whose names contain one of those words.
+//!    `NODE_CASES=conv,pool cargo test -p tensorscope-onnx node_cases` runs the ONNX project's
+//!    cases whose names contain one of those words.
 //! 4. List it in `docs/onnx.md`, as a test insists.
 //!
 //! # Adding a fusion

@@ -1,6 +1,7 @@
 //! Which scope owns which tensor. Java refers to both by handle.
 //!
-//! Locks are taken in this order: a tensor's seat, a scope's members, then those of the budget.
+//! Locks are taken in this order: a tensor's membership, a scope's members, then those of the
+//! budget.
 
 mod slab;
 mod table;
@@ -38,8 +39,9 @@ pub struct Scope {
     pub account: Arc<Account>,
     /// The handles of its tensors, or `None` once it is closed.
     members: Latch<Option<Slab>>,
-    /// The model that the scope was made to hold. A run shares it, and so may outlast the scope.
-    pub resident: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
+    /// The model, tokenizer or stream that the scope was made to hold. A call shares it, and so may
+    /// outlast the scope.
+    pub attachment: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
 }
 
 /// One of the user's tensors.
@@ -48,11 +50,11 @@ pub struct Owned {
     pub tensor: Tensor,
     /// The line that made it, under `tensorscope.debug`.
     pub origin: OnceBox<String>,
-    seat: Latch<Seat>,
+    membership: Latch<Membership>,
 }
 
 /// A tensor's place in its scope.
-struct Seat {
+struct Membership {
     scope: Arc<Scope>,
     key: Option<usize>,
     /// Absent if the storage's charge covers it.
@@ -65,7 +67,7 @@ impl Scope {
         Arc::new(Self {
             account,
             members: Latch::new(Some(Slab::new())),
-            resident: Mutex::new(None),
+            attachment: Mutex::new(None),
         })
     }
 
@@ -81,19 +83,20 @@ impl Scope {
         let (vacancy, place) = TENSORS.vacancy()?;
         // From here, dropping `owned` undoes whatever has been done.
         let prepaid = tensor.claim(&self.account);
-        let seat = Latch::new(Seat { scope: self.clone(), key: None, bookkeeping: None });
-        let mut owned = Box::write(place, Owned { tensor, origin: OnceBox::new(), seat });
-        let Owned { tensor, seat, .. } = &mut *owned;
+        let membership =
+            Latch::new(Membership { scope: self.clone(), key: None, bookkeeping: None });
+        let mut owned = Box::write(place, Owned { tensor, origin: OnceBox::new(), membership });
+        let Owned { tensor, membership, .. } = &mut *owned;
         let due = tensor.layout_overhead() + if prepaid { 0 } else { Storage::TENSOR_OVERHEAD };
-        let seat = seat.get_mut();
+        let membership = membership.get_mut();
         if due > 0 {
             let charge = self.account.charge(due);
-            seat.bookkeeping =
+            membership.bookkeeping =
                 Some(charge.map_err(|it| it.allocating(format!("a view of {tensor}")))?);
         }
         let mut members = self.members.lock();
         let members = members.as_mut().ok_or_else(|| self.account.closed_error())?;
-        seat.key = Some(members.insert(vacancy.handle())?);
+        membership.key = Some(members.insert(vacancy.handle())?);
         Ok(vacancy.fill(owned))
     }
 
@@ -102,12 +105,12 @@ impl Scope {
         let Some(members) = self.members.lock().take() else { return };
         for owned in members.iter().filter_map(|handle| TENSORS.try_pin(handle)) {
             // It may have moved since the members were taken.
-            let seat = owned.seat.lock();
-            if ptr::eq(&*seat.scope, self) {
+            let membership = owned.membership.lock();
+            if ptr::eq(&*membership.scope, self) {
                 owned.close();
             }
         }
-        drop(lock(&self.resident).take());
+        drop(lock(&self.attachment).take());
         self.account.close();
     }
 
@@ -130,31 +133,31 @@ impl Scope {
 /// Gives a tensor to another scope, or fails and changes nothing.
 pub fn move_tensor(handle: Handle, target: &Arc<Scope>) -> Result<()> {
     let owned = TENSORS.pin(handle)?;
-    let mut seat = owned.seat.lock();
+    let mut membership = owned.membership.lock();
     if !owned.is_open() {
         return Err(ErrorKind::StaleHandle(handle).into());
     }
-    if Arc::ptr_eq(&seat.scope, target) {
+    if Arc::ptr_eq(&membership.scope, target) {
         return Ok(());
     }
     let key = match &mut *target.members.lock() {
         Some(members) => Some(members.insert(handle)?),
         None => return Err(target.account.closed_error()),
     };
-    if let Err(error) = seat.move_charges(&owned.tensor, &target.account) {
+    if let Err(error) = membership.move_charges(&owned.tensor, &target.account) {
         target.leave(key);
         return Err(error.allocating(&owned.tensor));
     }
-    let former = mem::replace(&mut seat.scope, target.clone());
-    former.leave(mem::replace(&mut seat.key, key));
+    let former = mem::replace(&mut membership.scope, target.clone());
+    former.leave(mem::replace(&mut membership.key, key));
     Ok(())
 }
 
-impl Seat {
-    fn move_charges(&mut self, tensor: &Tensor, heir: &Arc<Account>) -> Result<()> {
+impl Membership {
+    fn move_charges(&mut self, tensor: &Tensor, new_payer: &Arc<Account>) -> Result<()> {
         let former = &self.scope.account;
-        self.bookkeeping.iter_mut().try_for_each(|charge| charge.move_to(heir))?;
-        tensor.storage().move_claim(former, heir).inspect_err(|_| {
+        self.bookkeeping.iter_mut().try_for_each(|charge| charge.move_to(new_payer))?;
+        tensor.storage().move_claim(former, new_payer).inspect_err(|_| {
             self.bookkeeping.iter_mut().for_each(|charge| charge.force_to(former));
         })
     }
@@ -163,11 +166,11 @@ impl Seat {
 impl Drop for Owned {
     #[inline]
     fn drop(&mut self) {
-        let seat = self.seat.get_mut();
-        seat.scope.leave(seat.key);
+        let membership = self.membership.get_mut();
+        membership.scope.leave(membership.key);
         // Storage that ends with this tensor has no more use for its claims.
         if Arc::strong_count(self.tensor.storage()) > 1 {
-            self.tensor.storage().release(&seat.scope.account);
+            self.tensor.storage().release(&membership.scope.account);
         }
     }
 }

@@ -211,7 +211,8 @@ impl<T> HandleSlot<T> {
     }
 
     /// # Safety
-    /// The caller must have left the slot closed and without pins, so that nobody can reach its value.
+    /// The caller must have left the slot closed and without pins, so that nobody can reach its
+    /// value.
     #[inline]
     unsafe fn free(&self, state: u64) {
         // SAFETY: as the caller vouches. The value came in a box, which outlives it here.

@@ -16,7 +16,8 @@ use crate::sync::{Mutex, MutexGuard};
 /// A charge walks to the root, so depth costs time. Only scopes that are never closed get here.
 const MAX_DEPTH: usize = 10_000;
 
-/// What an account may do. The default has no limit, reserves nothing and spills as its parent does.
+/// What an account may do. The default has no limit, reserves nothing and spills as its parent
+/// does.
 #[derive(Default)]
 pub struct Terms {
     /// The scope's name.
@@ -51,7 +52,7 @@ pub struct Account {
     /// Held from checking limits until charging, by all charges at or below the outermost account
     /// that has a limit or a reservation. So no charge is ever visible and then rolled back.
     gate: Mutex<()>,
-    /// Storage charged here that other accounts have tensors of, and may inherit.
+    /// Storage charged here that other accounts have tensors of, and may come to pay for.
     lent: Mutex<Vec<Weak<Storage>>>,
 }
 
@@ -208,7 +209,7 @@ impl Account {
             mem::take(&mut *lent)
         };
         for storage in lent.iter().filter_map(Weak::upgrade) {
-            storage.bequeath(self);
+            storage.pass_on_charge(self);
         }
         self.end_reservation();
     }

@@ -106,7 +106,8 @@ impl Account {
         if refusal.kind == LimitKind::Scope || *reclaims_left == 0 {
             return false;
         }
-        // A mapped tensor is charged next to nothing, but its end frees the room of its page tables.
+        // A mapped tensor is charged next to nothing, but its end frees the room of its page
+        // tables.
         let tables =
             if refusal.kind == LimitKind::System { self.budget().page_tables() } else { 0 };
         let shortfall = shortfall(refusal).saturating_sub(tables).max(1);
@@ -196,26 +197,30 @@ impl Charge {
         drop(Self { account: self.account.clone(), bytes: surplus, for_heap: self.for_heap });
     }
 
-    /// Makes `heir` pay, or changes nothing if one of its limits has no room.
-    pub fn move_to(&mut self, heir: &Arc<Account>) -> Result<()> {
-        let _gate = heir.enter_gate();
-        check_limits(heir.lineage().take(heir.height_apart_from(&self.account)), self.bytes)
-            .map_err(|refusal| ErrorKind::OutOfMemory(*refusal))?;
-        self.force_to(heir);
+    /// Makes `new_payer` pay, or changes nothing if one of its limits has no room.
+    pub fn move_to(&mut self, new_payer: &Arc<Account>) -> Result<()> {
+        let _gate = new_payer.enter_gate();
+        check_limits(
+            new_payer.lineage().take(new_payer.height_apart_from(&self.account)),
+            self.bytes,
+        )
+        .map_err(|refusal| ErrorKind::OutOfMemory(*refusal))?;
+        self.force_to(new_payer);
         Ok(())
     }
 
-    /// Makes `heir` pay, even over its limit. The bytes take their share of any reservation with
-    /// them, so the accounts that the two have in common never pay more.
-    pub fn force_to(&mut self, heir: &Arc<Account>) {
-        let (bytes, height) = (self.bytes, heir.height_apart_from(&self.account));
-        let owed = heir.lineage().take(height).fold(bytes, |bytes, account| account.add(bytes));
-        let former = self.account.lineage().take(self.account.height_apart_from(heir));
+    /// Makes `new_payer` pay, even over its limit. The bytes take their share of any reservation
+    /// with them, so the accounts that the two have in common never pay more.
+    pub fn force_to(&mut self, new_payer: &Arc<Account>) {
+        let (bytes, height) = (self.bytes, new_payer.height_apart_from(&self.account));
+        let owed =
+            new_payer.lineage().take(height).fold(bytes, |bytes, account| account.add(bytes));
+        let former = self.account.lineage().take(self.account.height_apart_from(new_payer));
         former.for_each(|account| account.withdraw(bytes));
         if owed < bytes {
-            heir.release(height, bytes - owed);
+            new_payer.release(height, bytes - owed);
         }
-        self.account = heir.clone();
+        self.account = new_payer.clone();
     }
 }
 

@@ -12,19 +12,19 @@ use crate::memory::lock;
 use crate::sync::Mutex;
 
 /// The most threads that work on one job.
-const MAX_LANES: usize = 1024;
+const MAX_PARTICIPANTS: usize = 1024;
 
-/// Does a task, given its number and its lane.
+/// Does a task, given its number and that of the participant that does it.
 pub(super) type TaskFn<'a> = dyn Fn(usize, usize) -> Result<()> + Sync + 'a;
 
 pub(super) struct Job<'a> {
     work: &'a TaskFn<'a>,
     check_stop: &'a (dyn Fn() -> Result<()> + Sync),
     tasks: usize,
-    lanes: usize,
+    participants: usize,
     next_task: AtomicUsize,
-    /// A bit for each lane that a helper holds. Lane 0 is the caller's.
-    held_lanes: [AtomicU64; MAX_LANES / 64],
+    /// A bit for each participant's number that a helper holds. The caller is number 0.
+    numbers_in_use: [AtomicU64; MAX_PARTICIPANTS / 64],
     failures: Mutex<Failures>,
 }
 
@@ -38,7 +38,7 @@ struct Failures {
 impl<'a> Job<'a> {
     pub fn new(
         tasks: usize,
-        lanes: usize,
+        participants: usize,
         work: &'a TaskFn<'a>,
         check_stop: &'a (dyn Fn() -> Result<()> + Sync),
     ) -> Self {
@@ -46,38 +46,42 @@ impl<'a> Job<'a> {
             work,
             check_stop,
             tasks,
-            lanes: lanes.min(tasks).min(MAX_LANES),
+            participants: participants.min(tasks).min(MAX_PARTICIPANTS),
             next_task: AtomicUsize::new(0),
-            held_lanes: Default::default(),
+            numbers_in_use: Default::default(),
             failures: Mutex::default(),
         }
     }
 
     /// How many workers can help at once.
     pub fn helpers_wanted(&self) -> usize {
-        self.lanes - 1
+        self.participants - 1
     }
 
-    /// Takes a lane for a helper that found `others` there, who are fewer than the job wants.
-    pub fn hold_lane(&self, others: usize) -> usize {
-        let mut lane = others + 1;
-        // Acquiring makes what the lane's last holder wrote to its scratch visible.
-        while self.held_lanes[lane / 64].fetch_or(1 << (lane % 64), Acquire) & 1 << (lane % 64) != 0
+    /// Numbers a helper that found `others` there, who are fewer than the job wants.
+    pub fn take_number(&self, others: usize) -> usize {
+        let mut number = others + 1;
+        // Acquiring makes what the number's last holder wrote to its scratch visible.
+        while self.numbers_in_use[number / 64].fetch_or(1 << (number % 64), Acquire)
+            & 1 << (number % 64)
+            != 0
         {
-            lane = lane % self.helpers_wanted() + 1;
+            number = number % self.helpers_wanted() + 1;
         }
-        lane
+        number
     }
 
-    pub fn release_lane(&self, lane: usize) {
-        self.held_lanes[lane / 64].fetch_and(!(1 << (lane % 64)), Release);
+    pub fn release_number(&self, number: usize) {
+        self.numbers_in_use[number / 64].fetch_and(!(1 << (number % 64)), Release);
     }
 
     /// Does the next task, and returns whether there was one. It does not unwind.
-    pub fn take_task(&self, lane: usize) -> bool {
+    pub fn take_task(&self, participant: usize) -> bool {
         let task = self.next_task.fetch_add(1, Relaxed);
         if task < self.tasks {
-            self.attempt(task, || (self.check_stop)().and_then(|()| (self.work)(task, lane)));
+            self.attempt(task, || {
+                (self.check_stop)().and_then(|()| (self.work)(task, participant))
+            });
         }
         task < self.tasks
     }

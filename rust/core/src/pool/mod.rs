@@ -1,10 +1,10 @@
 //! The worker threads. The caller always works too, so an op finishes even if no worker comes.
 //!
-//! A caller posts its [`Job`] on the [`Board`] and withdraws it when done. Workers look there for
-//! jobs, so all that rayon ever queues is one call to the board for each worker.
+//! A caller posts its [`Job`] on the [`JobTable`] and withdraws it when done. Workers look there
+//! for jobs, so all that rayon ever queues is one call to the table for each worker.
 
-mod board;
 mod job;
+mod job_table;
 mod shared_slice;
 mod tasks;
 #[cfg(test)]
@@ -17,8 +17,8 @@ use std::thread::{self, JoinHandle};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tensorscope_base::Result;
 
-use self::board::Board;
 use self::job::Job;
+use self::job_table::JobTable;
 pub use self::shared_slice::SharedSlice;
 use crate::memory::lock;
 use crate::sync::Mutex;
@@ -31,7 +31,7 @@ const WORKER_STACK: usize = 1 << 20;
 /// Handing work over costs some microseconds: give a small op a single task, which runs inline.
 #[derive(Default)]
 pub struct Pool {
-    board: Arc<Board>,
+    job_table: Arc<JobTable>,
     workers: Mutex<Option<Workers>>,
 }
 
@@ -46,7 +46,7 @@ impl Pool {
     pub fn resize(&self, threads: usize) {
         let started = Workers::start(threads.saturating_sub(1));
         let mut workers = lock(&self.workers);
-        self.board.replace_workers(started.as_ref().map_or(0, |started| started.handles.len()));
+        self.job_table.replace_workers(started.as_ref().map_or(0, |started| started.handles.len()));
         let former = mem::replace(&mut *workers, started);
         drop(workers);
         if let Some(Workers { threads, handles }) = former {
@@ -60,34 +60,34 @@ impl Pool {
     /// How many threads can work on one op.
     #[inline]
     pub fn threads(&self) -> usize {
-        self.board.workers() + 1
+        self.job_table.workers() + 1
     }
 
     /// How many threads can work on `tasks` tasks, and so how many sets of scratch they need.
     #[inline]
-    pub fn lanes(&self, tasks: usize) -> usize {
+    pub fn participants(&self, tasks: usize) -> usize {
         self.threads().min(tasks).max(1)
     }
 
     /// Does `job` on this thread and on any workers that come to help.
     fn share(&self, job: Job) -> Result<()> {
-        // The board is full only if callers are many, and then they keep the processors busy.
-        while self.board.post(&job, || self.wake_workers()).is_none() && job.take_task(0) {}
+        // The table is full only if callers are many, and then they keep the processors busy.
+        while self.job_table.post(&job, || self.wake_workers()).is_none() && job.take_task(0) {}
         job.into_outcome()
     }
 
     /// Wakes as many workers as the posted jobs can use, counting those that are awake.
     fn wake_workers(&self) {
-        if !self.board.is_short_of_workers() {
+        if !self.job_table.is_short_of_workers() {
             return;
         }
         let workers = lock(&self.workers);
         let Some(threads) = workers.as_ref().map(|workers| workers.threads.clone()) else { return };
-        let generation = self.board.generation();
+        let generation = self.job_table.generation();
         drop(workers);
-        self.board.call_workers(|| {
-            let board = self.board.clone();
-            threads.spawn(move || board.serve(generation));
+        self.job_table.call_workers(|| {
+            let job_table = self.job_table.clone();
+            threads.spawn(move || job_table.serve(generation));
         });
     }
 }

@@ -14,23 +14,26 @@ impl Context<'_> {
     /// A task that can take more than a few milliseconds must count its [progress](Self::progress).
     #[inline]
     pub fn run(&self, tasks: usize, work: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
-        self.run_in_lanes(tasks, self.pool().lanes(tasks), &|task, _| work(task))
+        self.run_among(tasks, self.pool().participants(tasks), &|task, _| work(task))
     }
 
-    /// Like [`Self::run`], lending each thread `lane_len` elements of `scratch`, which should hold
-    /// that many for each of [`Pool::lanes`](super::Pool::lanes).
+    /// Like [`Self::run`], lending each thread `thread_scratch_len` elements of `scratch`, which
+    /// should hold that many for each of [`Pool::participants`](super::Pool::participants).
     pub fn run_with<T: Send>(
         &self,
         tasks: usize,
         scratch: &mut [T],
-        lane_len: usize,
+        thread_scratch_len: usize,
         work: impl Fn(usize, &mut [T]) -> Result<()> + Sync,
     ) -> Result<()> {
-        let room = scratch.len().checked_div(lane_len).unwrap_or(usize::MAX);
+        let room = scratch.len().checked_div(thread_scratch_len).unwrap_or(usize::MAX);
         let scratch = SharedSlice::new(scratch);
-        self.run_in_lanes(tasks, self.pool().lanes(tasks).min(room), &|task, lane| {
-            // SAFETY: a lane belongs to one thread at a time, which runs one task at a time.
-            work(task, unsafe { scratch.slice(lane * lane_len..(lane + 1) * lane_len) })
+        self.run_among(tasks, self.pool().participants(tasks).min(room), &|task, participant| {
+            // SAFETY: one thread at a time has a participant's number, and runs one task at a time.
+            work(task, unsafe {
+                scratch
+                    .slice(participant * thread_scratch_len..(participant + 1) * thread_scratch_len)
+            })
         })
     }
 
@@ -65,12 +68,12 @@ impl Context<'_> {
         })
     }
 
-    /// Like [`Self::run`], calling `work(task, lane)`. No two threads hold the same lane of
-    /// `0..lanes` at once.
-    pub fn run_in_lanes(&self, tasks: usize, lanes: usize, work: &TaskFn<'_>) -> Result<()> {
-        if lanes <= 1 || tasks <= 1 {
+    /// Like [`Self::run`], calling `work(task, participant)`. No two threads have the same number
+    /// in `0..participants` at once.
+    pub fn run_among(&self, tasks: usize, participants: usize, work: &TaskFn<'_>) -> Result<()> {
+        if participants <= 1 || tasks <= 1 {
             return (0..tasks).try_for_each(|task| self.check_stop().and_then(|()| work(task, 0)));
         }
-        self.pool().share(Job::new(tasks, lanes, work, &|| self.check_stop()))
+        self.pool().share(Job::new(tasks, participants, work, &|| self.check_stop()))
     }
 }

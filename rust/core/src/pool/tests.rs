@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use tensorscope_base::{ErrorKind, Result, ensure};
 
-use super::board::{Board, SLOTS};
 use super::job::Job;
+use super::job_table::{JobTable, SLOTS};
 use crate::Context;
 use crate::testing::Fixture;
 
@@ -29,15 +29,16 @@ fn eventually(condition: impl Fn() -> bool) -> bool {
 fn beside_a_long_op<T>(ctx: &Context, body: impl FnOnce() -> T) -> T {
     let (is_over, threads) = (AtomicBool::new(false), ctx.pool().threads());
     let has_run: Vec<_> = (0..threads).map(|_| AtomicBool::new(false)).collect();
-    let task = |_, lane: usize| {
-        has_run[lane].store(true, SeqCst);
+    let task = |_, participant: usize| {
+        has_run[participant].store(true, SeqCst);
         thread::sleep(Duration::from_micros(500));
         ensure!(!is_over.load(SeqCst), "over");
         Ok(())
     };
     thread::scope(|scope| {
-        scope.spawn(|| ctx.run_in_lanes(1 << 30, threads, &task));
-        let outcome = eventually(|| has_run.iter().all(|lane| lane.load(SeqCst))).then(body);
+        scope.spawn(|| ctx.run_among(1 << 30, threads, &task));
+        let outcome =
+            eventually(|| has_run.iter().all(|participant| participant.load(SeqCst))).then(body);
         is_over.store(true, SeqCst);
         outcome.expect("the long op did not get every worker")
     })
@@ -70,9 +71,9 @@ fn a_panic_on_a_worker_reaches_the_caller_and_the_pool_goes_on() {
     let (fixture, both_running) = (fixture(2), Barrier::new(2));
     for _ in 0..2 {
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-            fixture.ctx().run_in_lanes(2, 2, &|_, lane| {
+            fixture.ctx().run_among(2, 2, &|_, participant| {
                 both_running.wait();
-                assert!(lane == 0, "on a worker");
+                assert!(participant == 0, "on a worker");
                 Ok(())
             })
         }));
@@ -98,7 +99,7 @@ fn a_short_op_gets_its_share_of_the_workers_from_a_long_one() {
 }
 
 #[test]
-fn more_callers_than_slots_all_finish_and_no_lane_is_shared() {
+fn more_callers_than_slots_all_finish_and_no_scratch_is_shared() {
     let (fixture, all_here) = (fixture(5), Barrier::new(SLOTS + 8));
     let caller = || {
         let (done, mut in_use) = (AtomicUsize::new(0), [false; 3]);
@@ -119,18 +120,18 @@ fn more_callers_than_slots_all_finish_and_no_lane_is_shared() {
 
 #[test]
 fn waking_ends_even_if_each_worker_is_asleep_again_before_the_next_is_woken() {
-    let board = Board::default();
-    let former = board.generation();
-    board.replace_workers(8);
+    let job_table = JobTable::default();
+    let former = job_table.generation();
+    job_table.replace_workers(8);
     // A present worker finishes the job before it sleeps, and a former one does nothing.
-    for (generation, expected) in [(board.generation(), 1), (former, 8)] {
+    for (generation, expected) in [(job_table.generation(), 1), (former, 8)] {
         let (job, mut woken) = (Job::new(9, 9, &|_, _| Ok(()), &|| Ok(())), 0);
         let wake_one = || {
             woken += 1;
             assert!(woken <= expected);
-            board.serve(generation);
+            job_table.serve(generation);
         };
-        board.post(&job, || board.call_workers(wake_one)).unwrap();
+        job_table.post(&job, || job_table.call_workers(wake_one)).unwrap();
         assert_eq!(woken, expected);
     }
 }
@@ -175,9 +176,9 @@ fn a_caller_that_waits_for_a_helper_passes_an_interrupt_on() {
         is_known.load(SeqCst)
     };
     let ctx = fixture.ctx().interruptible(&is_interrupted);
-    let outcome = ctx.run_in_lanes(2, 2, &|_, lane| {
+    let outcome = ctx.run_among(2, 2, &|_, participant| {
         both_running.wait();
-        if lane == 1 {
+        if participant == 1 {
             thread::sleep(Duration::from_millis(20));
             is_raised.store(true, SeqCst);
             assert!(eventually(|| ctx.check_stop().is_err()));

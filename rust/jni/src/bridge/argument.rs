@@ -50,7 +50,8 @@ macro_rules! arguments {
     )*};
 }
 
-/// The name for a function's errors, when several public methods share it. Call the parameter `_op`.
+/// The name for a function's errors, when several public methods share it. Call the parameter
+/// `_op`.
 #[derive(Clone, Copy)]
 pub struct OpName;
 

@@ -15,9 +15,9 @@ mod generate;
 mod interrupt;
 mod jvm;
 mod output;
-mod residence;
+mod unloading;
 #[macro_use]
-mod resident;
+mod attachment;
 mod scope;
 mod stack;
 mod string;
@@ -25,16 +25,16 @@ mod string;
 pub use arena::Arena;
 pub use argument::{Argument, Interruptible, JavaAxes, OpName, ScopeHandle, TensorHandle};
 pub use arrays::{NumberArray, PrimitiveArray};
+pub use attachment::{attach, find_attachment};
 pub use buffer::DirectBuffer;
 pub use call::{JavaCall, quieten_panics};
 pub use family::{BridgedFunction, Family, JavaType, Role, Wire};
 pub use jvm::Jvm;
 pub use output::Output;
-pub use residence::stay_loaded;
-pub use resident::{find_resident, keep_resident};
 pub use scope::{INTERRUPTIBLE, ScopeRef};
 #[cfg(test)]
 pub use stack::OP_STACK;
+pub use unloading::stay_loaded;
 
 /// Declares `FAMILY`: functions that become the static methods of a generated Java class.
 ///

@@ -64,7 +64,8 @@ bridge! {
         transfer::check_range(x, start, count as usize).map(drop)
     }
 
-    /// Copies `count` elements of `x`, from number `start`, to an array that [`Transfer`] describes.
+    /// Copies `count` elements of `x`, from number `start`, to an array that [`Transfer`]
+    /// describes.
     fn read(
         _op: OpName, x: &Tensor, start: i64, count: i32,
         array: PrimitiveArray, array_type: DType, offset: i32, element: DType, swap: bool,

@@ -43,7 +43,7 @@ impl PortList {
 }
 
 bridge_enum!(PortList);
-bridge_resident!(Model);
+bridge_attachment!(Model);
 
 bridge! {
     class ModelCalls;

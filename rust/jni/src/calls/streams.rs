@@ -60,8 +60,8 @@ bridge! {
         Ok(reading.next_file())
     }
 
-    /// Takes `count` bytes of a `byte[]`, where 0 is the stream's end and -1 is nothing yet. Returns
-    /// the most that the next call may bring, or 0 once the result is ready.
+    /// Takes `count` bytes of a `byte[]`, where 0 is the stream's end and -1 is nothing yet.
+    /// Returns the most that the next call may bring, or 0 once the result is ready.
     fn feed(ctx: &Context, _op: OpName, reading: &StreamReading, bytes: PrimitiveArray, count: i32) -> i32 {
         ctx.check_stop()?;
         let piece = usize::try_from(count).ok().map(|count| {

@@ -10,7 +10,7 @@ use tensorscope_text::{Decoded, Joined, Overflow, Request, Tokenizer, Utf16};
 use crate::bridge::{JavaCall, JavaType, OpName, Output};
 
 bridge_enum!(Overflow);
-bridge_resident!(Tokenizer);
+bridge_attachment!(Tokenizer);
 
 bridge! {
     class TextCalls;

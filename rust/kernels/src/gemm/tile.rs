@@ -16,8 +16,8 @@ use super::{
 use crate::dispatch::unrolled;
 use crate::raw::{fetch_soon, load_first, prefetch};
 
-/// After so many terms a float sum is set aside when it next can be, so that rounding errors pile up
-/// less.
+/// After so many terms a float sum is set aside when it next can be, so that rounding errors pile
+/// up less.
 const LONG_SUM: usize = 256;
 
 /// Six rows of two vectors fill 16 registers, with the operands; six rows of four fill 32.

@@ -86,7 +86,8 @@ macro_rules! saturating {
     };
 }
 
-/// The same with fewer steps, for integers whose bounds the float holds exactly and `i32` holds too.
+/// The same with fewer steps, for integers whose bounds the float holds exactly and `i32` holds
+/// too.
 macro_rules! clamping {
     ($float:ty => $integer:ty) => {
         kernel!(|value: $float| {

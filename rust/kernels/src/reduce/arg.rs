@@ -13,19 +13,19 @@ use crate::{Isa, with_simd};
 
 /// A row is scanned for values alone, and only its best block is then searched for the position.
 const BLOCK_BYTES: usize = 2048;
-/// How many columns keep their leaders on the stack at once.
+/// How many columns keep their best elements on the stack at once.
 const COLUMNS: usize = 256;
 
 /// The best element so far.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Leader {
+struct BestSoFar {
     /// The element, in the first bytes.
     value: [u8; 8],
     position: u64,
 }
 
-impl Leader {
+impl BestSoFar {
     #[inline(always)]
     fn new<T: Pod>(element: T, position: u64) -> Self {
         let mut value = [0; 8];
@@ -46,7 +46,7 @@ impl Leader {
     }
 
     #[inline(always)]
-    fn challenge<T: HasExtremes, const GREATEST: bool>(&mut self, element: T, position: u64) {
+    fn consider<T: HasExtremes, const GREATEST: bool>(&mut self, element: T, position: u64) {
         if self.yields_to::<T, GREATEST>(element, position) {
             *self = Self::new(element, position);
         }
@@ -57,18 +57,20 @@ pub(super) fn reducer<T: HasExtremes, const GREATEST: bool>() -> Reducer {
     Reducer {
         input: T::DTYPE,
         output: DType::Int64,
-        state_size: size_of::<Leader>(),
+        state_size: size_of::<BestSoFar>(),
         traversal: Traversal::Positioned,
         start: |states, _| {
-            cast_slice_mut(states).fill(Leader::new(Extreme::<T, GREATEST>::NEUTRAL, u64::MAX));
+            cast_slice_mut(states).fill(BestSoFar::new(Extreme::<T, GREATEST>::NEUTRAL, u64::MAX));
         },
         settled: |_| false,
         along: along::<T, GREATEST>,
         across: across::<T, GREATEST>,
         merge: |states, others| {
-            let leaders: &mut [Leader] = cast_slice_mut(states);
-            for (leader, other) in leaders.iter_mut().zip(cast_slice::<_, Leader>(others)) {
-                leader.challenge::<T, GREATEST>(other.element(), other.position);
+            let bests_so_far: &mut [BestSoFar] = cast_slice_mut(states);
+            for (best_so_far, other) in
+                bests_so_far.iter_mut().zip(cast_slice::<_, BestSoFar>(others))
+            {
+                best_so_far.consider::<T, GREATEST>(other.element(), other.position);
             }
         },
         finish: finish_positions,
@@ -83,26 +85,26 @@ pub(super) fn first_flag<const WANTED: bool>() -> Reducer {
 
 fn across_flags<const WANTED: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
     const NONE: u32 = u32::MAX;
-    let leaders: &mut [Leader] = &mut cast_slice_mut(states)[..rows.len];
+    let bests_so_far: &mut [BestSoFar] = &mut cast_slice_mut(states)[..rows.len];
     let count = u32::try_from(rows.count).expect("rows come in tiles");
-    with_simd!(isa, _ => for (number, leaders) in leaders.chunks_mut(COLUMNS).enumerate() {
-        let firsts = &mut [NONE; COLUMNS][..leaders.len()];
+    with_simd!(isa, _ => for (number, bests_so_far) in bests_so_far.chunks_mut(COLUMNS).enumerate() {
+        let firsts = &mut [NONE; COLUMNS][..bests_so_far.len()];
         for row in 0..count {
             for (first, &flag) in firsts.iter_mut().zip(&rows.row::<u8>(row as usize)[number * COLUMNS..]) {
                 *first = (*first).min(if (flag != 0) == WANTED { row } else { NONE });
             }
         }
-        for (leader, &first) in leaders.iter_mut().zip(&*firsts) {
+        for (best_so_far, &first) in bests_so_far.iter_mut().zip(&*firsts) {
             let (flag, row) = if first == NONE { (!WANTED, 0) } else { (WANTED, first) };
-            leader.challenge::<u8, WANTED>(flag.into(), rows.position_of(row as usize));
+            best_so_far.consider::<u8, WANTED>(flag.into(), rows.position_of(row as usize));
         }
     });
 }
 
 fn along_flags<const WANTED: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
-    let leaders: &mut [Leader] = &mut cast_slice_mut(states)[..rows.count];
-    with_simd!(isa, simd => for (index, leader) in leaders.iter_mut().enumerate() {
-        if !leader.yields_to::<u8, WANTED>(WANTED.into(), rows.position_of(0)) {
+    let bests_so_far: &mut [BestSoFar] = &mut cast_slice_mut(states)[..rows.count];
+    with_simd!(isa, simd => for (index, best_so_far) in bests_so_far.iter_mut().enumerate() {
+        if !best_so_far.yields_to::<u8, WANTED>(WANTED.into(), rows.position_of(0)) {
             continue;
         }
         let (whole, rest) = rows.row::<u8>(index).as_chunks::<64>();
@@ -117,19 +119,19 @@ fn along_flags<const WANTED: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8
         let in_rest = || Some(64 * whole.len() + rest.iter().position(|&it| (it != 0) == WANTED)?);
         let found = found.or_else(in_rest);
         let flag = u8::from(found.is_some() == WANTED);
-        leader.challenge::<u8, WANTED>(flag, rows.position_of(found.unwrap_or(0)));
+        best_so_far.consider::<u8, WANTED>(flag, rows.position_of(found.unwrap_or(0)));
     });
 }
 
 fn finish_positions(states: &[u8], _: f64, results: &mut [u8]) {
-    finish(states, results, |leader: Leader| leader.position);
+    finish(states, results, |best_so_far: BestSoFar| best_so_far.position);
 }
 
 fn along<T: HasExtremes, const GREATEST: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
-    let leaders: &mut [Leader] = &mut cast_slice_mut(states)[..rows.count];
+    let bests_so_far: &mut [BestSoFar] = &mut cast_slice_mut(states)[..rows.count];
     let block_len = BLOCK_BYTES / size_of::<T>();
     with_simd!(isa, simd => {
-        for (index, leader) in leaders.iter_mut().enumerate() {
+        for (index, best_so_far) in bests_so_far.iter_mut().enumerate() {
             let row: &[T] = rows.row(index);
             let (mut best, mut start) = (Extreme::<T, GREATEST>::NEUTRAL, 0);
             for (number, block) in row.chunks(block_len).enumerate() {
@@ -138,9 +140,9 @@ fn along<T: HasExtremes, const GREATEST: bool>(isa: Isa, rows: &SpacedRows, stat
                     (best, start) = (extreme, number * block_len);
                 }
             }
-            if leader.yields_to::<T, GREATEST>(best, rows.position_of(start)) {
+            if best_so_far.yields_to::<T, GREATEST>(best, rows.position_of(start)) {
                 let found = start + find(&row[start..row.len().min(start + block_len)], best);
-                leader.challenge::<T, GREATEST>(best, rows.position_of(found));
+                best_so_far.consider::<T, GREATEST>(best, rows.position_of(found));
             }
         }
     });
@@ -160,27 +162,27 @@ fn find<T: HasExtremes>(block: &[T], extreme: T) -> usize {
 }
 
 fn across<T: HasExtremes, const GREATEST: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
-    let leaders: &mut [Leader] = &mut cast_slice_mut(states)[..rows.len];
+    let bests_so_far: &mut [BestSoFar] = &mut cast_slice_mut(states)[..rows.len];
     let count = u32::try_from(rows.count).expect("rows come in tiles");
     let (mut bests, mut best_rows) = ([T::default(); COLUMNS], [0; COLUMNS]);
     with_simd!(isa, _ => {
-        for (number, leaders) in leaders.chunks_mut(COLUMNS).enumerate() {
+        for (number, bests_so_far) in bests_so_far.chunks_mut(COLUMNS).enumerate() {
             let column = number * COLUMNS;
-            let (bests, best_rows) = (&mut bests[..leaders.len()], &mut best_rows[..leaders.len()]);
-            bests.copy_from_slice(&rows.row(0)[column..][..leaders.len()]);
+            let (bests, best_rows) = (&mut bests[..bests_so_far.len()], &mut best_rows[..bests_so_far.len()]);
+            bests.copy_from_slice(&rows.row(0)[column..][..bests_so_far.len()]);
             best_rows.fill(0);
             for first in (1..count).step_by(4) {
                 let group = rows.group::<T, 4>(first as usize);
                 advance::<T, GREATEST>(group, column, first, bests, best_rows);
             }
-            for ((leader, &best), &row) in leaders.iter_mut().zip(&*bests).zip(&*best_rows) {
-                leader.challenge::<T, GREATEST>(best, rows.position_of(row as usize));
+            for ((best_so_far, &best), &row) in bests_so_far.iter_mut().zip(&*bests).zip(&*best_rows) {
+                best_so_far.consider::<T, GREATEST>(best, rows.position_of(row as usize));
             }
         }
     });
 }
 
-/// Lets rows `first..first + 4` challenge the best elements of the columns from `column` on.
+/// Lets rows `first..first + 4` consider the best elements of the columns from `column` on.
 #[inline(always)]
 fn advance<T: HasExtremes, const GREATEST: bool>(
     [a, b, c, d]: [&[T]; 4],

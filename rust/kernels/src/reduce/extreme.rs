@@ -162,11 +162,11 @@ pub(super) fn is_nan<T: PartialOrd>(value: T) -> bool {
     value.partial_cmp(&value).is_none()
 }
 
-/// Whether `challenger` is strictly the more extreme. Two NaNs tie.
+/// Whether `candidate` is strictly the more extreme. Two NaNs tie.
 #[inline(always)]
-pub(super) fn beats<T: Element, const GREATEST: bool>(challenger: T, holder: T) -> bool {
-    let loses = if GREATEST { challenger <= holder } else { challenger >= holder };
-    !loses & !is_nan(holder)
+pub(super) fn beats<T: Element, const GREATEST: bool>(candidate: T, best: T) -> bool {
+    let loses = if GREATEST { candidate <= best } else { candidate >= best };
+    !loses & !is_nan(best)
 }
 
 pub(super) struct Extreme<T, const GREATEST: bool>(PhantomData<T>);

@@ -57,7 +57,8 @@ pub struct Taps<'a, T> {
     pub reaches: &'a [InputSpan],
     /// The distance between an output's inputs.
     pub dilation: usize,
-    /// For [`CombineTaps::Weighted`], `width` weights for each output, of which the first ones count.
+    /// For [`CombineTaps::Weighted`], `width` weights for each output, of which the first ones
+    /// count.
     pub weights: &'a [T],
     /// The room for weights that each output has.
     pub width: usize,

@@ -125,7 +125,8 @@ pub fn lu<T: RealOrComplex>(
     })
 }
 
-/// Wider panels than faer's make fewer passes over the matrix, with products that threads can share.
+/// Wider panels than faer's make fewer passes over the matrix, with products that threads can
+/// share.
 fn cholesky_params<T: RealOrComplex>() -> Spec<LltParams, T> {
     let mut params = Spec::<LltParams, T>::default();
     params.block_size = 512;

@@ -32,7 +32,7 @@ struct Report {
 fn main() -> ExitCode {
     let threads = env::var("THREADS").map_or(2, |it| it.parse().expect("THREADS is a number"));
     let folders: Vec<_> = env::args_os().skip(1).map(PathBuf::from).collect();
-    let (mut passed, mut foretold) = (0, 0);
+    let (mut passed, mut predicted) = (0, 0);
     println!("{:28} {:30} {:>10} {:>8}  forecast", "model", "agreement", "peak", "refusals");
     for folder in &folders {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
@@ -42,12 +42,12 @@ fn main() -> ExitCode {
             Ok(report) => {
                 println!("{name:28} {report}");
                 passed += 1;
-                foretold += usize::from(report.forecast.bytes().is_some());
+                predicted += usize::from(report.forecast.bytes().is_some());
             }
             Err(error) => println!("{name:28} FAILED: {error}"),
         }
     }
-    println!("{passed} of {} models pass, {foretold} of them with a forecast", folders.len());
+    println!("{passed} of {} models pass, {predicted} of them with a forecast", folders.len());
     if passed > 0 && passed == folders.len() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 

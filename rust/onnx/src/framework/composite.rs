@@ -44,9 +44,9 @@ impl<T: Composite> Operator for Composed<T> {
     fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         // The steps compute what they can, and count their own work.
         plan.may_compute = false;
-        let earlier_work = std::mem::take(&mut plan.rehearsal.work);
+        let earlier_work = std::mem::take(&mut plan.simulation.work);
         self.0.compose(&Steps::new(ctx, plan))?;
-        plan.nested_work = std::mem::replace(&mut plan.rehearsal.work, earlier_work);
+        plan.nested_work = std::mem::replace(&mut plan.simulation.work, earlier_work);
         Ok(())
     }
 
@@ -260,42 +260,42 @@ impl StepRunner for NodePlan<'_> {
     }
 
     fn frame(&mut self) -> &mut Frame {
-        &mut self.rehearsal.known
+        &mut self.simulation.known
     }
 
     fn step(&mut self, ctx: &Context, operator: &dyn Operator, wiring: Wiring) -> Result<()> {
-        self.rehearsal.step(ctx, operator, wiring)
+        self.simulation.step(ctx, operator, wiring)
     }
 
     fn show(&mut self, wiring: Wiring, read: &mut dyn FnMut(&dyn Inputs)) {
-        read(&NodePlan::new(self.rehearsal, wiring));
+        read(&NodePlan::new(self.simulation, wiring));
     }
 
     fn share_input(&mut self, index: usize, slot: usize) -> Result<()> {
         require_tensor(self, index)?;
-        let (fact, known) = (self.fact(index)?, self.rehearsal.known.value(self.wiring, index));
+        let (fact, known) = (self.fact(index)?, self.simulation.known.value(self.wiring, index));
         let known = known.cloned();
-        self.rehearsal.retain(&fact);
-        self.rehearsal.store_known(slot, Fact { kind: fact.kind.shared(), ..fact }, known)
+        self.simulation.retain(&fact);
+        self.simulation.store_known(slot, Fact { kind: fact.kind.shared(), ..fact }, known)
     }
 
     fn take_input(&mut self, index: usize, slot: usize) -> Result<()> {
         require_tensor(self, index)?;
         let (fact, known) = self.take(index)?;
-        self.rehearsal.store_known(slot, fact, known)
+        self.simulation.store_known(slot, fact, known)
     }
 
     fn hold(&mut self, tensor: &Tensor, slot: usize) -> Result<()> {
         let fact = Fact::outside(tensor.dtype(), tensor.layout());
-        self.rehearsal.store_known(slot, fact, Some(tensor.clone().into()))
+        self.simulation.store_known(slot, fact, Some(tensor.clone().into()))
     }
 
     fn mark_strings(&mut self, slot: usize) -> Result<()> {
         self.never_ahead();
-        self.rehearsal.mark_strings(slot)
+        self.simulation.mark_strings(slot)
     }
 
     fn clear(&mut self, slot: usize) {
-        self.rehearsal.clear(slot);
+        self.simulation.clear(slot);
     }
 }

@@ -40,7 +40,7 @@ pub trait Operator: Any + Send + Sync {
     fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()>;
 
     /// Whether input `index` may have any strides. If not, it arrives contiguous and row-major.
-    /// Outputs may have any layout that `plan` foretells.
+    /// Outputs may have any layout that `plan` predicts.
     fn takes_view(&self, _index: usize) -> bool {
         false
     }
@@ -122,8 +122,8 @@ pub fn built(operator: impl Operator) -> Result<Box<dyn Operator>> {
     Ok(Box::new(operator))
 }
 
-/// A node's inputs as both a [`NodeCall`] and a [`NodePlan`] know them. Asking about an input that is left
-/// out is an error.
+/// A node's inputs as both a [`NodeCall`] and a [`NodePlan`] know them. Asking about an input that
+/// is left out is an error.
 pub trait Inputs {
     /// How many inputs there are, counting those that are left out.
     fn count(&self) -> usize;

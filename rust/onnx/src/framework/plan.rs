@@ -1,4 +1,4 @@
-//! One node of a run that is only imagined.
+//! One node of a simulated run.
 
 use tensorscope_base::{DType, Result, bail, ensure};
 use tensorscope_core::memory::footprint;
@@ -6,7 +6,7 @@ use tensorscope_core::{Context, Layout, Tensor, shape};
 
 use super::{Inputs, missing};
 use crate::program::{
-    Fact, Forecast, Given, NodeInput, Program, Rehearsal, Wanted, Wiring, tensor_bytes,
+    Fact, Forecast, Given, NodeInput, Program, Simulation, Wanted, Wiring, tensor_bytes,
 };
 use crate::value::Map;
 use crate::{Value, ValueKind};
@@ -14,7 +14,7 @@ use crate::{Value, ValueKind};
 /// What is known of a node's inputs before a run, and the place to say what the node will charge.
 /// Its outputs, scratch and temporaries count as all being alive at once.
 pub struct NodePlan<'a> {
-    pub(crate) rehearsal: &'a mut Rehearsal,
+    pub(crate) simulation: &'a mut Simulation,
     pub(crate) wiring: Wiring<'a>,
     pub(crate) produced: usize,
     /// Bytes that are freed when the node is done.
@@ -24,14 +24,14 @@ pub struct NodePlan<'a> {
     pub(crate) terms: usize,
     /// The work of a program that the node runs.
     pub(crate) nested_work: usize,
-    /// Whether the rehearsal may run the node to learn its outputs.
+    /// Whether the simulation may run the node to learn its outputs.
     pub(crate) may_compute: bool,
 }
 
 impl<'a> NodePlan<'a> {
-    pub(crate) fn new(rehearsal: &'a mut Rehearsal, wiring: Wiring<'a>) -> Self {
+    pub(crate) fn new(simulation: &'a mut Simulation, wiring: Wiring<'a>) -> Self {
         Self {
-            rehearsal,
+            simulation,
             wiring,
             produced: 0,
             transient: 0,
@@ -50,7 +50,7 @@ impl<'a> NodePlan<'a> {
 
     /// The next output is a new tensor whose storage `layout` covers exactly, in any order.
     pub fn output_laid_out(&mut self, dtype: DType, layout: Layout) -> Result<()> {
-        let fact = self.rehearsal.allocate(dtype, layout)?;
+        let fact = self.simulation.allocate(dtype, layout)?;
         self.push(fact)
     }
 
@@ -61,7 +61,7 @@ impl<'a> NodePlan<'a> {
 
     /// The next output is a new tensor like `tensor`, whose elements later nodes may ask for.
     pub fn output_known(&mut self, tensor: Tensor) -> Result<()> {
-        let fact = self.rehearsal.allocate(tensor.dtype(), Layout::row_major(tensor.shape()))?;
+        let fact = self.simulation.allocate(tensor.dtype(), Layout::row_major(tensor.shape()))?;
         self.push_known(fact, Some(tensor.into()))
     }
 
@@ -74,7 +74,7 @@ impl<'a> NodePlan<'a> {
     ) -> Result<()> {
         let len = shape::byte_size(dtype, room)?;
         let layout = Layout { shape: shape.into(), ..Layout::row_major(room) };
-        let fact = self.rehearsal.allocate_bytes(len, dtype, layout)?;
+        let fact = self.simulation.allocate_bytes(len, dtype, layout)?;
         self.push(Fact { kind: ValueKind::Growable, ..fact })
     }
 
@@ -99,7 +99,7 @@ impl<'a> NodePlan<'a> {
         if kind == ValueKind::Nothing {
             return self.output_nothing().map(|()| 0);
         }
-        let fact = self.rehearsal.allocate_bytes(stored_len, dtype, layout)?;
+        let fact = self.simulation.allocate_bytes(stored_len, dtype, layout)?;
         self.push_known(Fact { kind, ..fact }, value.map(Value::from))?;
         Ok(tensor_bytes(stored_len))
     }
@@ -109,7 +109,7 @@ impl<'a> NodePlan<'a> {
     pub(crate) fn lend(&mut self, index: usize) {
         if let Some(&NodeInput::Slot { slot, .. }) = self.wiring.inputs.get(index)
             && let Some(fact @ Fact { kind: ValueKind::Growable, .. }) =
-                &mut self.rehearsal.facts[slot]
+                &mut self.simulation.facts[slot]
         {
             fact.is_writable = false;
         }
@@ -119,7 +119,7 @@ impl<'a> NodePlan<'a> {
     pub(crate) fn keep_growable_inputs(&mut self) {
         for index in 0..self.count() {
             if let Ok(fact @ Fact { kind: ValueKind::Growable, .. }) = self.fact(index) {
-                self.rehearsal.retain(&fact);
+                self.simulation.retain(&fact);
                 self.lend(index);
             }
         }
@@ -133,7 +133,7 @@ impl<'a> NodePlan<'a> {
         input: &dyn Fn(usize) -> Result<Given>,
         wanted: Wanted,
     ) -> Result<Forecast> {
-        program.rehearse(ctx, input, wanted, self.rehearsal.computes)
+        program.simulate(ctx, input, wanted, self.simulation.computes)
     }
 
     /// The next output is an input in another shape: a view if it can be, and else a copy.
@@ -148,7 +148,7 @@ impl<'a> NodePlan<'a> {
 
     /// Whether this is the last use of an input, and nothing else has any part of its memory.
     pub(crate) fn is_sole_user(&self, index: usize) -> bool {
-        self.disposable(index).is_some_and(|slot| self.rehearsal.sole_len(slot).is_some())
+        self.disposable(index).is_some_and(|slot| self.simulation.sole_len(slot).is_some())
     }
 
     /// The next output is an empty optional.
@@ -180,21 +180,21 @@ impl<'a> NodePlan<'a> {
     pub fn mark_strings(&mut self) -> Result<()> {
         self.never_ahead();
         let slot = self.wiring.output_slot(self.produced - 1);
-        slot.map_or(Ok(()), |slot| self.rehearsal.mark_strings(slot))
+        slot.map_or(Ok(()), |slot| self.simulation.mark_strings(slot))
     }
 
     /// The output that was stated last is the values of a map, whose keys the operator holds.
     pub fn mark_map(&mut self) {
         self.never_ahead();
-        self.rehearsal.spend(Map::BYTES);
+        self.simulation.spend(Map::BYTES);
         if let Some(slot) = self.wiring.output_slot(self.produced - 1) {
-            self.rehearsal.facts[slot].iter_mut().for_each(|fact| fact.kind = ValueKind::Map);
+            self.simulation.facts[slot].iter_mut().for_each(|fact| fact.kind = ValueKind::Map);
         }
     }
 
     /// Only a real run can compute the node, as it draws random numbers or makes strings.
     pub fn never_ahead(&mut self) {
-        (self.may_compute, self.rehearsal.needs_run) = (false, true);
+        (self.may_compute, self.simulation.needs_run) = (false, true);
     }
 
     /// The next output is [`Tensor::with_layout`] of an input.
@@ -204,14 +204,14 @@ impl<'a> NodePlan<'a> {
             layout = Layout::row_major(&layout.shape);
         }
         let repeats = layout.axes().any(|(len, stride)| len > 1 && stride == 0);
-        self.rehearsal.retain(&source);
+        self.simulation.retain(&source);
         let (kind, is_writable) = (ValueKind::Tensor, source.is_writable && !repeats);
         self.push(Fact { kind, layout, is_writable, ..source })
     }
 
     /// Whether [`NodeCall::reuse`](super::NodeCall::reuse) will give an input.
     pub fn can_reuse(&self, index: usize) -> bool {
-        self.disposable(index).is_some_and(|slot| self.rehearsal.is_exclusive(slot))
+        self.disposable(index).is_some_and(|slot| self.simulation.is_exclusive(slot))
     }
 
     /// The next output is an input, overwritten, or else [like](Self::output_like) it.
@@ -257,7 +257,7 @@ impl<'a> NodePlan<'a> {
     /// All that is known of an input.
     pub(crate) fn given(&self, index: usize) -> Result<Given> {
         let Fact { kind, dtype, layout, .. } = self.fact(index)?;
-        let value = self.rehearsal.known.tensor(self.wiring, index).cloned();
+        let value = self.simulation.known.tensor(self.wiring, index).cloned();
         Ok(Given { value, ..Given::new(kind, dtype, layout) })
     }
 
@@ -265,7 +265,9 @@ impl<'a> NodePlan<'a> {
     pub(super) fn take(&mut self, index: usize) -> Result<(Fact, Option<Value>)> {
         match self.wiring.inputs.get(index) {
             Some(NodeInput::Constant(value)) => Ok((self.fact(index)?, Some(value.clone()))),
-            operand => operand.and_then(|it| self.rehearsal.take(it)).ok_or_else(|| missing(index)),
+            operand => {
+                operand.and_then(|it| self.simulation.take(it)).ok_or_else(|| missing(index))
+            }
         }
     }
 
@@ -300,7 +302,7 @@ impl<'a> NodePlan<'a> {
 
     fn in_slot(&self, index: usize) -> Result<&Fact> {
         match self.wiring.inputs.get(index) {
-            Some(&NodeInput::Slot { slot, .. }) => self.rehearsal.facts[slot].as_ref(),
+            Some(&NodeInput::Slot { slot, .. }) => self.simulation.facts[slot].as_ref(),
             _ => None,
         }
         .ok_or_else(|| missing(index))
@@ -314,9 +316,9 @@ impl<'a> NodePlan<'a> {
         self.produced += 1;
         self.elements = self.elements.saturating_add(fact.layout.size());
         match self.wiring.output_slot(self.produced - 1) {
-            Some(slot) => self.rehearsal.store_known(slot, fact, known),
+            Some(slot) => self.simulation.store_known(slot, fact, known),
             None => {
-                let freed = self.rehearsal.release(&fact);
+                let freed = self.simulation.release(&fact);
                 self.charge(freed);
                 Ok(())
             }
@@ -355,7 +357,7 @@ impl Inputs for NodePlan<'_> {
     }
 
     fn input(&self, index: usize) -> Result<&Tensor> {
-        if let Some(tensor) = self.rehearsal.known.tensor(self.wiring, index) {
+        if let Some(tensor) = self.simulation.known.tensor(self.wiring, index) {
             return Ok(tensor);
         }
         self.in_slot(index)?;

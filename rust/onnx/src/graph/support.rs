@@ -44,7 +44,7 @@ impl<'p> Functions<'p> {
 
 /// Fails unless a model can be run.
 pub fn check_support(ctx: &Context, model: &ModelProto) -> Result<()> {
-    let mut survey = Survey {
+    let mut check = SupportCheck {
         functions: &Functions::new(ctx, model)?,
         called: ChargedMap::new(ctx)?,
         unread: List::with_capacity(ctx, 0)?,
@@ -54,27 +54,27 @@ pub fn check_support(ctx: &Context, model: &ModelProto) -> Result<()> {
         dtypes: BTreeSet::new(),
         lacks_opset: model.opsets.is_empty(),
     };
-    survey.versions();
-    survey.graph(&model.graph)?;
-    while let Some(function) = survey.unread.pop() {
-        survey.opsets[0] = &function.opsets;
-        survey.versions();
-        function.nodes.iter().try_for_each(|node| survey.node(node))?;
-        function.defaults.iter().try_for_each(|(_, value)| survey.attribute(value))?;
+    check.versions();
+    check.graph(&model.graph)?;
+    while let Some(function) = check.unread.pop() {
+        check.opsets[0] = &function.opsets;
+        check.versions();
+        function.nodes.iter().try_for_each(|node| check.node(node))?;
+        function.defaults.iter().try_for_each(|(_, value)| check.attribute(value))?;
     }
-    let mut faults = Vec::from_iter(survey.later_opsets);
-    for (what, names) in [("operators", survey.operators), ("dtypes", survey.dtypes)] {
+    let mut faults = Vec::from_iter(check.later_opsets);
+    for (what, names) in [("operators", check.operators), ("dtypes", check.dtypes)] {
         if !names.is_empty() {
             let more = if names.len() == MAX_LISTED { " and perhaps more" } else { "" };
             faults.push(format!("unsupported {what}: {}{more}", Vec::from_iter(names).join(", ")));
         }
     }
     ensure!(faults.is_empty(), Format, "it uses {}", faults.join("; and "));
-    ensure!(!survey.lacks_opset, Format, "it names no opset; is it cut off?");
+    ensure!(!check.lacks_opset, Format, "it names no opset; is it cut off?");
     Ok(())
 }
 
-struct Survey<'f, 'p> {
+struct SupportCheck<'f, 'p> {
     functions: &'f Functions<'p>,
     /// The functions that are called, and those of them that have yet to be surveyed.
     called: ChargedMap<usize, ()>,
@@ -87,7 +87,7 @@ struct Survey<'f, 'p> {
     lacks_opset: bool,
 }
 
-impl<'p> Survey<'_, 'p> {
+impl<'p> SupportCheck<'_, 'p> {
     fn versions(&mut self) {
         for (domain, title, latest) in [("", "", MAX_OPSET), (ML, "ai.onnx.ml ", MAX_ML_OPSET)] {
             if let Some(opset) = self.opsets[0].version(domain).filter(|&opset| opset > latest) {

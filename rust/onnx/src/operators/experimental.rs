@@ -1,4 +1,5 @@
-//! Operators that the standard dropped at opset 10. Old files have them, and ONNX Runtime runs them.
+//! Operators that the standard dropped at opset 10. Old files have them, and ONNX Runtime runs
+//! them.
 
 use tensorscope_base::{Result, bail, ensure};
 use tensorscope_ops::nn::Activation;

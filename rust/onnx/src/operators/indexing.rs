@@ -116,12 +116,12 @@ impl Addressing {
         match self {
             Self::Elements { axis } => {
                 let axis = shape::axis(axis, data.len())?;
-                let mut lanes =
+                let mut line_starts =
                     Layout { shape: indices.shape().into(), strides: strides.clone(), offset: 0 };
-                lanes.strides[axis] = 0;
-                for (at, lane) in lanes.offsets().enumerate() {
+                line_starts.strides[axis] = 0;
+                for (at, line_start) in line_starts.offsets().enumerate() {
                     progress.advance(1)?;
-                    visit(lane + step(at, axis)?, 1);
+                    visit(line_start + step(at, axis)?, 1);
                 }
             }
             Self::Tuples { batch_axes } => {

@@ -10,7 +10,7 @@ use crate::Value;
 use crate::framework::Operator;
 use crate::graph::{Graph, NodeId, ValueId};
 use crate::operators::GraphOutput;
-use crate::program::{Frame, ModelRun, NodeInput, Rehearsal, Wiring};
+use crate::program::{Frame, ModelRun, NodeInput, Simulation, Wiring};
 
 /// A node is folded if its outputs take no more than this, beyond twice the constants that they
 /// replace. So half floats are widened once, but a shared weight is not copied, and a large mask is
@@ -109,24 +109,24 @@ fn evaluate(
     let inputs = &List::collect(ctx, graph.inputs(node).map(operand))?;
     let wiring = Wiring { inputs, outputs: &List::collect(ctx, (0..count).map(slot))? };
 
-    let mut rehearsal = Rehearsal::new(ctx, count)?;
-    rehearsal.computes = false;
-    let work = match rehearsal.plan(ctx, operator, wiring) {
+    let mut simulation = Simulation::new(ctx, count)?;
+    simulation.computes = false;
+    let work = match simulation.plan(ctx, operator, wiring) {
         Err(error) if matches!(error.kind(), ErrorKind::State(_)) => return Ok(None),
         outcome => outcome?.work,
     };
-    if rehearsal.needs_run || rehearsal.facts.iter().flatten().any(|it| !it.kind.is_numbers()) {
+    if simulation.needs_run || simulation.facts.iter().flatten().any(|it| !it.kind.is_numbers()) {
         return Ok(None);
     }
     let own = graph.inputs(node).flatten().filter_map(|it| graph.own_constant(it));
     // A mapped weight takes no memory, so replacing it frees none.
     let freed: usize = own.filter(|it| !it.storage().is_foreign()).map(bytes).sum();
-    let sizes = rehearsal.facts.iter().flatten().map(|it| it.layout.size() * it.dtype.size());
+    let sizes = simulation.facts.iter().flatten().map(|it| it.layout.size() * it.dtype.size());
     let size = sizes.fold(0, usize::saturating_add);
     let is_view =
-        rehearsal.facts.iter().flatten().all(|it| it.block.is_none() && it.layout.is_contiguous());
+        simulation.facts.iter().flatten().all(|it| it.block.is_none() && it.layout.is_contiguous());
     let is_worth = size <= 2 * freed + ALLOWANCE || is_view || size <= work / DEAR_BYTE;
-    let is_small = is_worth && rehearsal.peak() <= size.saturating_add(2 * freed + SCRATCH) as u64;
+    let is_small = is_worth && simulation.peak() <= size.saturating_add(2 * freed + SCRATCH) as u64;
     let work = work.saturating_sub(WORK_PER_BYTE * freed);
     if !is_small || !quota.spend(size.saturating_sub(freed), work) {
         return Ok(None);

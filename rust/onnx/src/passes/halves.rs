@@ -1,5 +1,5 @@
-//! Keeps `float16` values as `float32` from one node to the next, as ONNX Runtime does. Rounding each
-//! of them would lose more than the weights' rounding does, and a square could overflow.
+//! Keeps `float16` values as `float32` from one node to the next, as ONNX Runtime does. Rounding
+//! each of them would lose more than the weights' rounding does, and a square could overflow.
 
 use tensorscope_base::{DType, Result};
 use tensorscope_core::{Context, List};
@@ -120,7 +120,8 @@ fn spares_a_rounding(graph: &Graph, node: NodeId) -> bool {
         || readers.any(|it| can_widen(graph, it))
 }
 
-/// Whether it is a [`LinearOperator`] whose weight will be packed, and can then multiply wider floats.
+/// Whether it is a [`LinearOperator`] whose weight will be packed, and can then multiply wider
+/// floats.
 fn packs_weight(ctx: &Context, graph: &Graph, node: NodeId) -> bool {
     let weight = graph.input(node, LinearOperator::WEIGHT).and_then(|it| graph.constant(it));
     graph.operator::<LinearOperator>(node).zip(weight).is_some_and(|(linear, weight)| {

@@ -1,5 +1,6 @@
 //! Exporters spell each new shape out in a dozen tiny nodes, which are most of a decoder's. This
-//! follows their arithmetic with the axes' lengths left unknown, and leaves one node for each shape.
+//! follows their arithmetic with the axes' lengths left unknown, and leaves one node for each
+//! shape.
 
 use smallvec::{SmallVec, smallvec};
 use tensorscope_base::{Bool, DType, Result};

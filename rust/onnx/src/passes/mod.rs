@@ -30,7 +30,8 @@ pub fn optimize(ctx: &Context, graph: &mut Graph, quota: &FoldingQuota) -> Resul
         &bypass_identity,
         &quantized::read_nibbles,
         &requantized::spell_out,
-        // Each of these gives the others more to do. Weights stay integers until their readers are known.
+        // Each of these gives the others more to do. Weights stay integers until their readers are
+        // known.
         &|ctx, graph, node| {
             lengths::simplify_lengths(ctx, graph, node)?;
             if graph.operator::<Convert>(node).is_none_or(|it| it.quantizes) {

@@ -116,7 +116,8 @@ fn transposed(ctx: &Context, matrix: &Nibbles, row_bytes: usize) -> Result<Tenso
     Ok(result)
 }
 
-/// Makes a `MatMulNBits` of each `MatMul` by what a `DequantizeLinear` gives. They share its weight.
+/// Makes a `MatMulNBits` of each `MatMul` by what a `DequantizeLinear` gives. They share its
+/// weight.
 fn multiply_packed(ctx: &Context, graph: &mut Graph, node: NodeId, convert: Convert) -> Result<()> {
     let weight = graph.output(node, 0);
     let Some((matrix, weight)) = BlockedMatrix::find(graph, node, convert).zip(weight) else {
@@ -142,7 +143,8 @@ fn multiply_packed(ctx: &Context, graph: &mut Graph, node: NodeId, convert: Conv
     })
 }
 
-/// Makes a [`LinearOperator`] of a `MatMulNBits` whose weight is a constant that the engine has kernels for.
+/// Makes a [`LinearOperator`] of a `MatMulNBits` whose weight is a constant that the engine has
+/// kernels for.
 pub fn pack_blocks(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> {
     match as_linear(graph, node) {
         Some((linear, inputs)) => graph.replace(ctx, node, "MatMulNBits", linear, &inputs),

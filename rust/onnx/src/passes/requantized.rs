@@ -1,4 +1,5 @@
-//! Spells out ONNX Runtime's elementwise operators of bytes, so that they become [chains](super::chains).
+//! Spells out ONNX Runtime's elementwise operators of bytes, so that they become
+//! [chains](super::chains).
 
 use smallvec::SmallVec;
 use tensorscope_base::{DType, Result, Scalar};
@@ -32,7 +33,8 @@ pub fn spell_out(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> {
     }
 }
 
-/// If `is_in_steps`, the operands are scaled to steps of the result, as [`RequantizedSum`] has them.
+/// If `is_in_steps`, the operands are scaled to steps of the result, as [`RequantizedSum`] has
+/// them.
 fn between_conversions(
     ctx: &Context,
     graph: &mut Graph,

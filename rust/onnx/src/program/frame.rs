@@ -60,7 +60,7 @@ impl Frame {
         Ok(())
     }
 
-    /// Runs one node. [`Rehearsal::step`](super::Rehearsal::step) mirrors this.
+    /// Runs one node. [`Simulation::step`](super::Simulation::step) mirrors this.
     pub fn step(
         &mut self,
         ctx: &Context,

@@ -2,9 +2,9 @@
 
 mod frame;
 mod given;
-mod rehearsal;
 mod run;
 mod selection;
+mod simulation;
 mod wiring;
 
 use tensorscope_base::{DType, Result, bail, ensure};
@@ -12,10 +12,10 @@ use tensorscope_core::{Charge, Context, List};
 
 pub(crate) use self::frame::{Frame, SPARE_SLOTS};
 pub use self::given::Given;
-pub(crate) use self::rehearsal::{Fact, Forecast, Rehearsal, tensor_bytes};
 pub use self::run::{ModelRun, Watcher};
 use self::selection::StepSelection;
 pub(crate) use self::selection::Wanted;
+pub(crate) use self::simulation::{Fact, Forecast, Simulation, tensor_bytes};
 use self::wiring::Slots;
 pub(crate) use self::wiring::{NodeInput, Wiring};
 use crate::framework::{Action, Takes};
@@ -102,11 +102,11 @@ impl Program {
         input: &dyn Fn(usize) -> Result<Given>,
         wanted: Wanted,
     ) -> Result<Forecast> {
-        self.rehearse(ctx, input, wanted, true)
+        self.simulate(ctx, input, wanted, true)
     }
 
-    /// The same, with a choice of whether it [computes](Rehearsal::computes) small values.
-    pub fn rehearse(
+    /// The same, with a choice of whether it [computes](Simulation::computes) small values.
+    pub fn simulate(
         &self,
         ctx: &Context,
         input: &dyn Fn(usize) -> Result<Given>,
@@ -114,21 +114,21 @@ impl Program {
         computes: bool,
     ) -> Result<Forecast> {
         let selection = StepSelection::new(ctx, self, wanted)?;
-        let mut rehearsal = Rehearsal::new(ctx, self.slot_count)?;
-        rehearsal.computes = computes;
-        rehearsal.spend((self.outputs.len() * size_of::<Value>()) as u64 + selection.bytes());
+        let mut simulation = Simulation::new(ctx, self.slot_count)?;
+        simulation.computes = computes;
+        simulation.spend((self.outputs.len() * size_of::<Value>()) as u64 + selection.bytes());
         for (index, slot) in selection.inputs(self) {
-            rehearsal.give(slot, input(index)?)?;
+            simulation.give(slot, input(index)?)?;
         }
         for (step, wiring) in selection.steps(self) {
             if wiring.outputs.iter().all(Option::is_none) {
-                rehearsal.clear_dying(wiring);
+                simulation.clear_dying(wiring);
                 continue;
             }
             ctx.check_stop()?;
-            step.rehearse(ctx, &mut rehearsal, wiring).map_err(|it| step.action.blame(it))?;
+            step.simulate(ctx, &mut simulation, wiring).map_err(|it| step.action.blame(it))?;
         }
-        rehearsal.finish(ctx, &self.outputs)
+        simulation.finish(ctx, &self.outputs)
     }
 }
 
@@ -144,11 +144,11 @@ impl ProgramStep {
         strings.try_for_each(|&slot| frame.mark_strings(slot))
     }
 
-    fn rehearse(&self, ctx: &Context, rehearsal: &mut Rehearsal, wiring: Wiring) -> Result<()> {
-        let gives_strings = self.admit(|slot| rehearsal.facts[slot].as_ref().map(|it| it.kind))?;
-        rehearsal.step(ctx, &*self.action.operator, wiring)?;
+    fn simulate(&self, ctx: &Context, simulation: &mut Simulation, wiring: Wiring) -> Result<()> {
+        let gives_strings = self.admit(|slot| simulation.facts[slot].as_ref().map(|it| it.kind))?;
+        simulation.step(ctx, &*self.action.operator, wiring)?;
         let mut strings = wiring.outputs.iter().flatten().filter(|_| gives_strings);
-        strings.try_for_each(|&slot| rehearsal.mark_strings(slot))
+        strings.try_for_each(|&slot| simulation.mark_strings(slot))
     }
 
     /// Refuses the values that the operator does not take. Returns whether it moves strings.

@@ -16,7 +16,7 @@ pub use self::message::Message;
 pub use self::values::{read_tensor, read_value};
 use crate::{DeclaredAxis, Given, LoadOptions, Model, ModelRun, Port, PortKind, Sequence, Value};
 
-/// A run, with what was foretold of it.
+/// A run, with what was predicted of it.
 pub struct Measured {
     /// The model's outputs.
     pub outputs: List<Value>,
@@ -77,7 +77,7 @@ impl ModelHarness {
 /// Runs a model on ones, unless that would take long. Without a forecast, a small limit bounds it.
 fn exercise(ctx: &Context, model: &Model) -> Option<()> {
     const MOST_ELEMENTS: usize = 1 << 14;
-    const UNFORETOLD_LIMIT: u64 = 128 << 10;
+    const LIMIT_WITHOUT_FORECAST: u64 = 128 << 10;
     let mut run = model.new_run(ctx).ok()?;
     run.max_loop_passes = 16;
     let mut inputs =
@@ -88,7 +88,8 @@ fn exercise(ctx: &Context, model: &Model) -> Option<()> {
         Err(error) if matches!(error.kind(), ErrorKind::State(_)) => None,
         Err(_) => return None,
     };
-    let account = ctx.account().child("run".into(), required.or(Some(UNFORETOLD_LIMIT))).ok()?;
+    let account =
+        ctx.account().child("run".into(), required.or(Some(LIMIT_WITHOUT_FORECAST))).ok()?;
     // A view that repeats its elements takes no memory, and may take any time.
     let start = Instant::now();
     let is_late = || start.elapsed() > Duration::from_millis(200);

@@ -38,14 +38,16 @@ pub fn read_archive(path: &Path) -> BTreeMap<String, Case> {
     cases
 }
 
-/// Checks the cases at their own tolerances, or else at this one and the ONNX project's relative one.
+/// Checks the cases at their own tolerances, or else at this one and the ONNX project's relative
+/// one.
 pub fn check_all(cases: &BTreeMap<String, Case>, absolute_tolerance: f64) {
     let fixture = Fixture::new();
     let usual = CaseTolerance { relative: 1e-3, absolute: absolute_tolerance };
     for_each(cases.iter(), "pass", |case| case.check(&fixture.ctx(), usual));
 }
 
-/// Tests the cases whose names contain a word of `$NODE_CASES`, or else all, and lists every failure.
+/// Tests the cases whose names contain a word of `$NODE_CASES`, or else all, and lists every
+/// failure.
 pub fn for_each<'a>(
     cases: impl Iterator<Item = (&'a String, &'a Case)>,
     verdict: &str,
@@ -128,7 +130,7 @@ impl Case {
                     ensure!(bytes <= peak + peak / 4, "{bytes} bytes were foretold, {peak} taken")
                 }
                 Err(why) => {
-                    ensure!(UNFORETOLD.iter().any(|it| why.contains(it)), "no forecast: {why}")
+                    ensure!(UNPREDICTABLE.iter().any(|it| why.contains(it)), "no forecast: {why}")
                 }
             }
             ensure!(outputs.len() == expected.len(), "there are {} outputs", outputs.len());
@@ -155,4 +157,4 @@ impl Case {
 }
 
 /// Words from the only reasons for which a case may have no forecast, though its inputs are known.
-const UNFORETOLD: [&str; 4] = ["sequence", "a map", "(Loop)", "strings"];
+const UNPREDICTABLE: [&str; 4] = ["sequence", "a map", "(Loop)", "strings"];

@@ -9,7 +9,8 @@ use tensorscope_onnx::{Given, Model, Value};
 const INT32: i64 = 6;
 const SIZE: usize = 16;
 
-/// A `GroupQueryAttention` of one head, whose total is the length of an input, as exporters have it.
+/// A `GroupQueryAttention` of one head, whose total is the length of an input, as exporters have
+/// it.
 fn decoder(ctx: &Context, attributes: &[(&str, i64)]) -> Model {
     let with = |node: Message, &(name, value): &(&str, i64)| {
         node.bytes(5, Message::default().bytes(1, name).int(3, value).int(20, 2))
@@ -28,7 +29,7 @@ fn decoder(ctx: &Context, attributes: &[(&str, i64)]) -> Model {
 }
 
 /// The forecast from shapes alone.
-fn foretell(ctx: &Context, model: &Model, inputs: &[Value]) -> u64 {
+fn predict(ctx: &Context, model: &Model, inputs: &[Value]) -> u64 {
     let described = |value: &Value| {
         let tensor = value.tensor().unwrap();
         let given = Given::shape(tensor.dtype(), tensor.shape()).unwrap();
@@ -39,7 +40,8 @@ fn foretell(ctx: &Context, model: &Model, inputs: &[Value]) -> u64 {
 }
 
 /// Two items, of which the second is three tokens behind. A token's value is its position and its
-/// key is zero, so each result is the mean of the positions so far. Gives how often the cache moved.
+/// key is zero, so each result is the mean of the positions so far. Gives how often the cache
+/// moved.
 fn decode(room: usize, steps: usize) -> usize {
     let fixture = Fixture::new();
     let (ctx, mut moves) = (fixture.ctx(), 0);
@@ -65,7 +67,7 @@ fn decode(room: usize, steps: usize) -> usize {
             ctx.zeros(DType::Float32, &[step + 5]).unwrap().into(),
             ctx.tensor(&lasts, &[2]).unwrap().into(),
         ];
-        let limit = foretell(&ctx, &model, &inputs);
+        let limit = predict(&ctx, &model, &inputs);
         let account = ctx.account().child("step".into(), Some(limit)).unwrap();
         let within = Context::new(&account, ctx.pool(), ctx.isa());
         let mut outputs =
@@ -105,7 +107,7 @@ fn a_long_prompt_holds_nothing_for_each_pair_of_tokens() {
     let fixture = Fixture::new();
     let ctx = fixture.ctx();
     for attributes in [&[][..], &[("local_window_size", 512)], &[("smooth_softmax", 1)]] {
-        let bytes = foretell(&ctx, &decoder(&ctx, attributes), &prompt(&ctx, TOKENS, 0));
+        let bytes = predict(&ctx, &decoder(&ctx, attributes), &prompt(&ctx, TOKENS, 0));
         assert!(bytes < (TOKENS * TOKENS / 4) as u64, "{attributes:?} takes {bytes} bytes");
     }
 }

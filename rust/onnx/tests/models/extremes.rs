@@ -1,4 +1,5 @@
-//! Single nodes with extreme attributes, shapes and values, which mutating a file's bytes seldom makes.
+//! Single nodes with extreme attributes, shapes and values, which mutating a file's bytes seldom
+//! makes.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -165,7 +166,7 @@ impl TestNode {
     }
 
     /// The output, from a run that is interrupted after so many checks. It has just the memory that
-    /// is foretold, unless that is much.
+    /// is predicted, unless that is much.
     fn run(&self, ctx: &Context, checks: usize) -> Result<Tensor> {
         const MOST_BYTES: u64 = 8 << 20;
         let (model, inputs) = (self.load(ctx)?, self.tensors(ctx)?);

@@ -1,4 +1,5 @@
-//! Several elementwise functions in one pass, with the values between them in the first-level cache.
+//! Several elementwise functions in one pass, with the values between them in the first-level
+//! cache.
 
 use std::array;
 use std::mem::MaybeUninit;

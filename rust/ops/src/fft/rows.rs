@@ -55,8 +55,9 @@ pub fn along(
 /// No less than [`along`] is charged beyond its result, for so many signals that are contiguous.
 pub fn overhead(ctx: &Context, transform: FourierSpec, signals: usize) -> Result<u64> {
     shape::byte_size(DType::Complex128, &[transform.len])?;
-    let (bound, lanes) = (transform.bound(), ctx.pool().lanes(tasks(transform, signals)[1]));
-    let workspaces = transform.workspace_bound().saturating_mul(lanes as u64);
+    let (bound, participants) =
+        (transform.bound(), ctx.pool().participants(tasks(transform, signals)[1]));
+    let workspaces = transform.workspace_bound().saturating_mul(participants as u64);
     Ok(if signals == 0 { 0 } else { bound.saturating_add(footprint(workspaces as usize) as u64) })
 }
 
@@ -84,11 +85,13 @@ fn run(
     let starts = Layout::from_axes(axes, signals.offset());
 
     let row_bytes = transform.lengths()[1] * result.dtype().size();
-    let (count, lane) = (result.size() / transform.lengths()[1], plan.workspace_bytes());
+    let (count, thread_scratch_len) =
+        (result.size() / transform.lengths()[1], plan.workspace_bytes());
     let [per_task, tasks] = tasks(transform, count);
-    let mut scratch = ctx.scratch::<u8>(lane.saturating_mul(ctx.pool().lanes(tasks)))?;
+    let mut scratch =
+        ctx.scratch::<u8>(thread_scratch_len.saturating_mul(ctx.pool().participants(tasks)))?;
     let results = SharedSlice::new(result.fresh_bytes());
-    ctx.run_with(tasks, &mut scratch, lane, |task, workspace| {
+    ctx.run_with(tasks, &mut scratch, thread_scratch_len, |task, workspace| {
         let mine = task * per_task..count.min((task + 1) * per_task);
         // SAFETY: each task has rows of its own.
         let rows = unsafe { results.slice(mine.start * row_bytes..mine.end * row_bytes) };
@@ -98,7 +101,8 @@ fn run(
                 let distance =
                     (start as isize - signals.offset() as isize) * signals.dtype().size() as isize;
                 let source = (signals.dtype(), signals.as_ptr().wrapping_offset(distance), stride);
-                // SAFETY: this is one of the tensor's signals, and `given` has just the room for it.
+                // SAFETY: this is one of the tensor's signals, and `given` has just the room for
+                // it.
                 unsafe { convert_run(ctx.isa(), source, (dtype, given.as_mut_ptr(), 1), samples) };
                 padding.fill(0);
             };

@@ -1,5 +1,5 @@
-//! Positions that each pick one element. A table of offsets would cost more than the elements do, so
-//! they are checked and used in one pass.
+//! Positions that each pick one element. A table of offsets would cost more than the elements do,
+//! so they are checked and used in one pass.
 
 use std::iter::zip;
 
@@ -20,29 +20,29 @@ pub fn is_lookup(rank: usize, positions: DType) -> bool {
 
 /// The elements of a vector, in the shape of the positions.
 pub(super) fn from_vector(ctx: &Context, x: &Tensor, positions: &Tensor) -> Result<Tensor> {
-    let lanes = Layout::from_axes(positions.shape().iter().map(|&len| (len, 0)), x.offset());
-    gather(ctx, x, 0, positions, &lanes)
+    let line_starts = Layout::from_axes(positions.shape().iter().map(|&len| (len, 0)), x.offset());
+    gather(ctx, x, 0, positions, &line_starts)
 }
 
 /// For each position, the element of `x` that has it as its index along `axis`, and the position's
 /// own other indices. So the positions must have the rank of `x`, and be no longer on other axes.
 pub fn look_up_along(ctx: &Context, x: &Tensor, positions: &Tensor, axis: usize) -> Result<Tensor> {
-    let mut lanes = Layout { shape: positions.shape().into(), ..x.layout().clone() };
+    let mut line_starts = Layout { shape: positions.shape().into(), ..x.layout().clone() };
     assert_eq!(positions.rank(), x.rank());
-    lanes.strides[axis] = 0;
-    gather(ctx, x, axis, positions, &lanes)
+    line_starts.strides[axis] = 0;
+    gather(ctx, x, axis, positions, &line_starts)
 }
 
-/// `lanes` has where in `x` each position counts from.
+/// `line_starts` has where in `x` each position counts from.
 fn gather(
     ctx: &Context,
     x: &Tensor,
     axis: usize,
     positions: &Tensor,
-    lanes: &Layout,
+    line_starts: &Layout,
 ) -> Result<Tensor> {
     let mut result = ctx.uninit(x.dtype(), positions.shape())?;
-    with_width!(x.dtype(), T => fill::<T>(ctx, (x, axis), positions, lanes, result.fresh()))?;
+    with_width!(x.dtype(), T => fill::<T>(ctx, (x, axis), positions, line_starts, result.fresh()))?;
     Ok(result)
 }
 
@@ -50,10 +50,10 @@ fn fill<T: Pod + Send + Sync>(
     ctx: &Context,
     (x, axis): (&Tensor, usize),
     positions: &Tensor,
-    lanes: &Layout,
+    line_starts: &Layout,
     result: &mut [T],
 ) -> Result<()> {
-    let (runs, (run_len, step)) = lanes.split_last_run();
+    let (runs, (run_len, step)) = line_starts.split_last_run();
     ctx.try_for_each_chunk(result, CHUNK, |start, chunk| {
         let (data, len, stride) = (x.data::<T>(), x.shape()[axis], x.strides()[axis]);
         let (mut runs, mut stage) = (runs.offsets_from(start / run_len), [0i64; STAGE]);
@@ -65,16 +65,16 @@ fn fill<T: Pod + Send + Sync>(
             resolve(indices, axis, len)?;
             while !slots.is_empty() {
                 if column == run_len {
-                    (run, column) = (runs.next().expect("each position has a lane"), 0);
+                    (run, column) = (runs.next().expect("each position has a line"), 0);
                 }
                 let count = slots.len().min(run_len - column);
                 let (these_slots, these_indices);
                 (these_slots, slots) = slots.split_at_mut(count);
                 (these_indices, indices) = indices.split_at_mut(count);
-                let mut lane = run.wrapping_add_signed(column as isize * step);
+                let mut line_start = run.wrapping_add_signed(column as isize * step);
                 for (slot, index) in zip(these_slots, these_indices) {
-                    *slot = data[lane.wrapping_add_signed(*index as isize * stride)];
-                    lane = lane.wrapping_add_signed(step);
+                    *slot = data[line_start.wrapping_add_signed(*index as isize * stride)];
+                    line_start = line_start.wrapping_add_signed(step);
                 }
                 column += count;
             }

@@ -60,7 +60,8 @@ pub fn scatter(
     IndexSelection::new(ctx, x, terms)?.scatter(ctx, values, combine)
 }
 
-/// The only term, if it has a flag for each element of a row-major tensor. No offsets are needed then.
+/// The only term, if it has a flag for each element of a row-major tensor. No offsets are needed
+/// then.
 fn whole_mask<'a>(x: &Tensor, terms: &[IndexTerm<'a>]) -> Option<&'a Tensor> {
     let [IndexTerm::Tensor(mask)] = terms else { return None };
     (mask.dtype() == DType::Bool && mask.shape() == x.shape() && x.is_contiguous()).then_some(mask)
@@ -92,22 +93,23 @@ pub fn take(ctx: &Context, x: &Tensor, indices: &Tensor, axis: i64) -> Result<Te
     select(ctx, x, &terms)
 }
 
-/// For each lane along an axis, the elements at that lane's `indices`.
+/// For each line along an axis, the elements at that line's `indices`.
 pub fn take_along_axis(ctx: &Context, x: &Tensor, indices: &Tensor, axis: i64) -> Result<Tensor> {
     let along = shape::axis(axis, x.rank())?;
-    let has_own_lane = |it: usize| it == along || indices.shape()[it] == x.shape()[it];
+    let has_own_line = |it: usize| it == along || indices.shape()[it] == x.shape()[it];
     if indices.rank() == x.rank()
         && is_lookup(1, indices.dtype())
-        && (0..x.rank()).all(has_own_lane)
+        && (0..x.rank()).all(has_own_line)
     {
         return look_up_along(ctx, x, indices, along);
     }
-    let grid = lane_grid(ctx, x.shape(), indices, axis)?;
+    let grid = line_grid(ctx, x.shape(), indices, axis)?;
     select(ctx, x, &grid.iter().map(IndexTerm::Tensor).collect::<Vec<_>>())
 }
 
-/// An index tensor for each axis of `shape`: `indices` for `axis`, and all positions for the others.
-pub fn lane_grid(
+/// An index tensor for each axis of `shape`: `indices` for `axis`, and all positions for the
+/// others.
+pub fn line_grid(
     ctx: &Context,
     shape: &[usize],
     indices: &Tensor,

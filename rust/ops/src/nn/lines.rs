@@ -89,7 +89,7 @@ impl Lines {
     pub fn scratch(&self, pool: &Pool) -> u64 {
         scratch_charge(
             self.dtype.widened(),
-            self.stage_len().saturating_mul(pool.lanes(self.tasks())),
+            self.stage_len().saturating_mul(pool.participants(self.tasks())),
         )
     }
 
@@ -141,8 +141,8 @@ impl Lines {
         }
 
         let (stage_len, gemm) = (self.stage_len(), Gemm::new(ctx.isa(), T::DTYPE));
-        let stages =
-            ctx.zeroed_scratch::<T>(stage_len.saturating_mul(ctx.pool().lanes(self.tasks())));
+        let stages = ctx
+            .zeroed_scratch::<T>(stage_len.saturating_mul(ctx.pool().participants(self.tasks())));
         let mut stages = stages.map_err(|error| error.allocating("rows to work on"))?;
         let output = SharedSlice::new(result.fresh_bytes());
         ctx.run_with(self.tasks(), &mut stages, stage_len, |task, stage| {

@@ -17,9 +17,9 @@ fn compare(left: Scalar, right: Scalar) -> Ordering {
     }
 }
 
-fn stable_order(lane: &[Scalar], compare: impl Fn(Scalar, Scalar) -> Ordering) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..lane.len()).collect();
-    order.sort_by(|&left, &right| compare(lane[left], lane[right]));
+fn stable_order(line: &[Scalar], compare: impl Fn(Scalar, Scalar) -> Ordering) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..line.len()).collect();
+    order.sort_by(|&left, &right| compare(line[left], line[right]));
     order
 }
 
@@ -39,7 +39,7 @@ fn for_each_case(check: impl Fn(&Context, &Tensor, i64, &mut Seeded)) {
     }
 }
 
-/// Asserts that along `axis`, the results hold the start of each lane's stable order.
+/// Asserts that along `axis`, the results hold the start of each line's stable order.
 fn assert_ordered(
     x: &Tensor,
     axis: i64,
@@ -50,10 +50,10 @@ fn assert_ordered(
     // The sign of a zero shows whether equal elements kept their order.
     let exact = |&value: &Scalar| (!float(value).is_nan()).then(|| (value, float(value).to_bits()));
     let results = groups(&values, &[axis]).into_iter().zip(groups(&indices, &[axis]));
-    for (lane, (values, indices)) in groups(x, &[axis]).iter().zip(results) {
-        let order = &stable_order(lane, &compare)[..indices.len()];
+    for (line, (values, indices)) in groups(x, &[axis]).iter().zip(results) {
+        let order = &stable_order(line, &compare)[..indices.len()];
         assert!(indices == integers(order.iter().copied()), "indices of {x:?} along {axis}");
-        let expected = order.iter().map(|&index| exact(&lane[index]));
+        let expected = order.iter().map(|&index| exact(&line[index]));
         assert!(values.iter().map(exact).eq(expected), "values of {x:?} along {axis}");
     }
 }

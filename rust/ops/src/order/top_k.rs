@@ -47,10 +47,10 @@ pub fn top_k_overhead(ctx: &Context, dtype: DType, shape: &[usize], k: usize, ax
     let (values, indices) = (bytes(kept, dtype), bytes(kept, DType::Int64));
     let search = if uses_shortlist(k, len) {
         let slots = Shortlist::slots_for(k).saturating_mul(size_of::<Candidate>());
-        let lanes = ctx
+        let participants = ctx
             .pool()
-            .lanes(size.max((size / len.max(1)).saturating_mul(64)).div_ceil(TASK_ELEMENTS));
-        indices + footprint(slots.saturating_mul(lanes)) as u128
+            .participants(size.max((size / len.max(1)).saturating_mul(64)).div_ceil(TASK_ELEMENTS));
+        indices + footprint(slots.saturating_mul(participants)) as u128
     } else {
         let keys = KeyCodec::new(dtype, Order::Ascending).key_dtype();
         bytes(size, DType::Int64) + bytes(size, keys).max(indices)
@@ -73,7 +73,7 @@ fn shortlist_rows(ctx: &Context, rows: &Tensor, k: usize, order: Order) -> Resul
         let (codec, (starts, stride)) = (KeyCodec::new(rows.dtype(), order), row_starts(rows));
         let bits = rows.clone().reinterpret(codec.bits_dtype());
         let search = TopKSearch { bits, codec, starts, stride, len, k, isa: ctx.isa() };
-        let parts = ctx.pool().lanes(len / (2 * TASK_ELEMENTS).max(SMALL_FRACTION * k));
+        let parts = ctx.pool().participants(len / (2 * TASK_ELEMENTS).max(SMALL_FRACTION * k));
         if search.starts.size() < parts {
             search.split_rows(ctx, parts, indices.fresh())?;
         } else {
@@ -99,7 +99,7 @@ impl TopKSearch {
         let (k, rows, slots) = (self.k, self.starts.size(), Shortlist::slots_for(self.k));
         // However short a row is, it costs about as much as this many elements.
         let tasks = rows.div_ceil(TASK_ELEMENTS.div_ceil(self.len.max(64)));
-        let mut scratch = ctx.scratch(slots.saturating_mul(ctx.pool().lanes(tasks)))?;
+        let mut scratch = ctx.scratch(slots.saturating_mul(ctx.pool().participants(tasks)))?;
         let indices = SharedSlice::new(indices);
         ctx.run_with(tasks, &mut scratch, slots, |task, slots| {
             let (mine, mut stage) = (share(rows, task, tasks), ConversionStage::new(self.isa));

@@ -122,7 +122,7 @@ impl ProductPlan {
             Self { method, transposes, slabs, slab_depth, split, rounds: None, regions: [0; 3] };
 
         let mut keeps_sums = slabs > 1;
-        let lane_bytes = match &mut plan.method {
+        let thread_scratch_bytes = match &mut plan.method {
             ProductMethod::Small(method) => method.workspace.bytes(),
             ProductMethod::MatrixVector(method) => method.workspace.bytes(),
             ProductMethod::Tiled(method) => {
@@ -133,8 +133,12 @@ impl ProductPlan {
                     && split.cuts_rows()
                     && repeats_much(method, &split, &work, items)
                 {
-                    let rounds =
-                        Rounds::new(problem, method, slab_depth.min(depth), [items, split.lanes]);
+                    let rounds = Rounds::new(
+                        problem,
+                        method,
+                        slab_depth.min(depth),
+                        [items, split.participants],
+                    );
                     keeps_sums |= rounds.depth < depth && !Tiled::result_holds_sums(problem);
                     *method =
                         Tiled::new(problem, slab_depth.min(depth), keeps_sums).prepared_by_all();
@@ -149,7 +153,7 @@ impl ProductPlan {
                 (items * out.rows * out.cols).saturating_mul(problem.gemm.accumulator().size());
             plan.regions[0] = bytes.div_ceil(LINE).saturating_mul(LINE);
         }
-        plan.regions[2] = split.lanes * lane_bytes;
+        plan.regions[2] = split.participants * thread_scratch_bytes;
         plan
     }
 
@@ -205,11 +209,16 @@ fn repeats_much(method: &Tiled, split: &Split, work: &Work, items: usize) -> boo
 }
 
 impl Rounds {
-    fn new(problem: &Problem, method: &Tiled, depth: usize, [items, lanes]: [usize; 2]) -> Self {
+    fn new(
+        problem: &Problem,
+        method: &Tiled,
+        depth: usize,
+        [items, participants]: [usize; 2],
+    ) -> Self {
         let (gemm, [.., out]) = (problem.gemm, &problem.matrices);
         let item_bytes =
             |depth| out.cols.div_ceil(gemm.panel_width()) * gemm.workspace_stride(depth);
-        let blocks = lanes * SHARED_BYTES / (items * item_bytes(method.depth)).max(1);
+        let blocks = participants * SHARED_BYTES / (items * item_bytes(method.depth)).max(1);
         let depth = depth.min(blocks.max(1) * method.depth).max(1);
         Self { depth, item_bytes: item_bytes(depth) }
     }

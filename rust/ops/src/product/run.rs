@@ -180,7 +180,7 @@ impl ProductCall<'_> {
             cols: SplitSide { len: cols, unit: width },
             preferred_cols: 4,
         };
-        let packing = Split::new(&packing, self.plan.split.lanes);
+        let packing = Split::new(&packing, self.plan.split.participants);
 
         for start in (0..first.left.cols.max(1)).step_by(rounds.depth) {
             // The last slab may end in an earlier round.
@@ -240,7 +240,7 @@ impl ProductCall<'_> {
             cols: SplitSide::whole(cols),
             preferred_cols: 1,
         };
-        Split::new(&work, self.plan.split.lanes).run(ctx, &mut [(); 0], |part, _| {
+        Split::new(&work, self.plan.split.participants).run(ctx, &mut [(); 0], |part, _| {
             let progress = ctx.progress();
             for index in part.items {
                 let slab = |slab| {

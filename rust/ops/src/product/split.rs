@@ -66,7 +66,7 @@ pub struct TaskPart {
 #[derive(Clone, Copy, Debug)]
 pub struct Split {
     /// The threads that it uses.
-    pub lanes: usize,
+    pub participants: usize,
     pub tasks: usize,
     items: usize,
     /// Their units are a cell's sides.
@@ -76,15 +76,15 @@ pub struct Split {
 
 /// The threads that work of this cost gets. The caller's own costs nothing to start, so a second
 /// pays sooner than a third.
-pub fn lanes_for(cost: usize, threads: usize) -> usize {
+pub fn participants_for(cost: usize, threads: usize) -> usize {
     threads.min((cost / THREAD_COST).max(1 + usize::from(cost >= THREAD_COST / 4 * 5)))
 }
 
 /// The tasks that work of this cost gets, if it has the cells.
 pub fn tasks_for(cost: usize, threads: usize) -> usize {
-    match lanes_for(cost, threads) {
+    match participants_for(cost, threads) {
         1 => 1,
-        lanes => lanes * (cost / (4 * THREAD_COST)).clamp(1, TASKS_PER_THREAD),
+        participants => participants * (cost / (4 * THREAD_COST)).clamp(1, TASKS_PER_THREAD),
     }
 }
 
@@ -92,42 +92,53 @@ impl Split {
     #[inline]
     pub fn new(work: &Work, threads: usize) -> Self {
         let Work { items, rows, cols, .. } = *work;
-        match lanes_for(work.cost, threads) {
+        match participants_for(work.cost, threads) {
             1 => Self::of_items(items, 1, 1, [rows.len, cols.len]),
-            lanes => Self::among(work, lanes),
+            participants => Self::among(work, participants),
         }
     }
 
     /// A task for each item, for items whose costs differ.
     pub fn one_by_one(cost: usize, items: usize, threads: usize) -> Self {
-        Self::of_items(items, lanes_for(cost, threads).min(items), items, [1, 1])
+        Self::of_items(items, participants_for(cost, threads).min(items), items, [1, 1])
     }
 
-    fn of_items(items: usize, lanes: usize, tasks: usize, [rows, cols]: [usize; 2]) -> Self {
-        Self { lanes, tasks, items, rows: SplitSide::whole(rows), cols: SplitSide::whole(cols) }
+    fn of_items(items: usize, participants: usize, tasks: usize, [rows, cols]: [usize; 2]) -> Self {
+        Self {
+            participants,
+            tasks,
+            items,
+            rows: SplitSide::whole(rows),
+            cols: SplitSide::whole(cols),
+        }
     }
 
-    fn among(work: &Work, lanes: usize) -> Self {
+    fn among(work: &Work, participants: usize) -> Self {
         let Work { cost, items, rows, cols, preferred_cols } = *work;
         let (columns, strips) = (items.saturating_mul(cols.units()), rows.units());
-        let split =
-            |tasks: usize, rows, cols| Self { lanes: lanes.min(tasks), tasks, items, rows, cols };
+        let split = |tasks: usize, rows, cols| Self {
+            participants: participants.min(tasks),
+            tasks,
+            items,
+            rows,
+            cols,
+        };
 
         // The wide tasks must suit every smaller number of threads too, or one of those would have
         // fallen back on more tasks than these.
         let wide = items.saturating_mul((cols.units() / preferred_cols).max(1));
-        let wide_tasks = |lanes: usize| wide.min(tasks_for(cost, lanes));
-        let is_even = |lanes: usize| {
-            let tasks = wide_tasks(lanes);
-            let busiest =
-                (tasks.div_ceil(lanes) as u128 * columns as u128).div_ceil(tasks as u128) as usize;
-            is_near([busiest, cols.unit.min(cols.len), lanes], [items, cols.len])
+        let wide_tasks = |participants: usize| wide.min(tasks_for(cost, participants));
+        let is_even = |participants: usize| {
+            let tasks = wide_tasks(participants);
+            let busiest = (tasks.div_ceil(participants) as u128 * columns as u128)
+                .div_ceil(tasks as u128) as usize;
+            is_near([busiest, cols.unit.min(cols.len), participants], [items, cols.len])
         };
-        if (2..=lanes).all(is_even) {
-            return split(wide_tasks(lanes), SplitSide::whole(rows.len), cols);
+        if (2..=participants).all(is_even) {
+            return split(wide_tasks(participants), SplitSide::whole(rows.len), cols);
         }
-        let tasks = tasks_for(cost, lanes);
-        if strips == 1 || columns >= SLACK * lanes {
+        let tasks = tasks_for(cost, participants);
+        if strips == 1 || columns >= SLACK * participants {
             return split(tasks.min(columns), SplitSide::whole(rows.len), cols);
         }
 
@@ -137,8 +148,8 @@ impl Split {
         let even = widths
             .map(|units| SplitSide { unit: units * cols.unit, ..cols })
             .filter(|band| is_near([band.units(), band.unit.min(band.len), 1], [1, band.len]));
-        let band = (even.clone().find(|band| cells(band) >= 2 * SLACK * lanes))
-            .or_else(|| even.max_by_key(cells).filter(|band| cells(band) >= SLACK * lanes))
+        let band = (even.clone().find(|band| cells(band) >= 2 * SLACK * participants))
+            .or_else(|| even.max_by_key(cells).filter(|band| cells(band) >= SLACK * participants))
             .unwrap_or(cols);
         split(tasks.min(cells(&band)), rows, band)
     }
@@ -191,12 +202,12 @@ impl Split {
                 scratch,
             );
         }
-        let (len, scratch) = (scratch.len() / self.lanes, SharedSlice::new(scratch));
+        let (len, scratch) = (scratch.len() / self.participants, SharedSlice::new(scratch));
         let claims = TaskQueue::new(self);
-        ctx.run_in_lanes(self.tasks, self.lanes, &|_, lane| {
-            let task = claims.next(lane).expect("the pool calls once for each task");
-            // SAFETY: a lane belongs to one thread at a time, which runs one task at a time.
-            let workspace = unsafe { scratch.slice(lane * len..(lane + 1) * len) };
+        ctx.run_among(self.tasks, self.participants, &|_, participant| {
+            let task = claims.next(participant).expect("the pool calls once for each task");
+            // SAFETY: one thread at a time has a participant's number, and runs one task at a time.
+            let workspace = unsafe { scratch.slice(participant * len..(participant + 1) * len) };
             self.parts(task).try_for_each(|part| work(part, workspace))
         })
     }
@@ -216,13 +227,13 @@ impl TaskQueue {
     const MOST_RUNS: usize = 64;
 
     pub fn new(split: &Split) -> Self {
-        let runs = split.lanes.min(Self::MOST_RUNS);
+        let runs = split.participants.min(Self::MOST_RUNS);
         Self { tasks: split.tasks, runs, taken: [const { AtomicUsize::new(0) }; _] }
     }
 
     /// A task that nobody has, unless all are taken.
-    pub fn next(&self, lane: usize) -> Option<usize> {
-        (lane..lane + self.runs).map(|run| run % self.runs).find_map(|run| {
+    pub fn next(&self, participant: usize) -> Option<usize> {
+        (participant..participant + self.runs).map(|run| run % self.runs).find_map(|run| {
             share(self.tasks, run, self.runs).nth(self.taken[run].fetch_add(1, Relaxed))
         })
     }

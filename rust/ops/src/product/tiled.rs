@@ -22,9 +22,9 @@ const LEAST_COLS: usize = 64;
 /// The bytes of a block that a task packs.
 const PACKED_BYTES: usize = 384 << 10;
 /// The bytes of a block that is read in place, beside the next one.
-const RESIDENT_BYTES: usize = 192 << 10;
+const IN_CACHE_BYTES: usize = 192 << 10;
 /// The rows that pass over such a block, so that their sums stay in the cache for the next.
-const RESIDENT_ROWS: usize = 44 * Gemm::TILE_ROWS;
+const IN_CACHE_ROWS: usize = 44 * Gemm::TILE_ROWS;
 /// The bytes in which sums wait when the result cannot hold them. They are converted in bulk.
 const STAGED_BYTES: usize = 384 << 10;
 /// Rows of the left operand that are converted at a time, if they need it.
@@ -131,7 +131,7 @@ impl Tiled {
         let room = match (prepares, problem.is_packed) {
             (true, true) if out.rows <= SOME_ROWS => 0,
             (true, _) => PACKED_BYTES,
-            (false, _) => RESIDENT_BYTES,
+            (false, _) => IN_CACHE_BYTES,
         };
         let units = (room / (unit * read.column_bytes(block).max(1))).clamp(1, 1024 / unit);
         let cols = (units * unit).min(out.cols.next_multiple_of(gemm.panel_width()));
@@ -141,7 +141,7 @@ impl Tiled {
         let rows = match (stages_sums, prepares) {
             (true, _) => (STAGED_BYTES / (cols * size)).next_multiple_of(Gemm::TILE_ROWS),
             (false, true) => out.rows,
-            (false, false) => RESIDENT_ROWS,
+            (false, false) => IN_CACHE_ROWS,
         };
         let stages_left = !gemm.takes_bytes() && !gemm.has_native_rows(left);
         Self {

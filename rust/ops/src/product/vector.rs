@@ -7,7 +7,7 @@ use super::plan::{Problem, WorkspaceSizes};
 use super::split::{SplitSide, Work, even_step};
 
 /// The bytes of the vector that is used again and again, which stay in the first-level cache.
-const RESIDENT_BYTES: usize = 16 << 10;
+const IN_CACHE_BYTES: usize = 16 << 10;
 /// A column shorter than this does not fill enough vectors, so the matrix is transposed instead.
 const SHORTEST_COLUMN: usize = 16;
 /// The rows are cut at multiples of this, which no value depends on.
@@ -29,16 +29,16 @@ pub struct MatrixVector {
 impl MatrixVector {
     pub fn new(problem: &Problem) -> Self {
         let (gemm, [matrix, column, out]) = (problem.gemm, &problem.matrices);
-        let resident = RESIDENT_BYTES / gemm.accumulator().size();
+        let in_cache = IN_CACHE_BYTES / gemm.accumulator().size();
         let by_columns = matrix.is_column_major() && matrix.rows >= SHORTEST_COLUMN;
         let stride = if by_columns { matrix.row_stride } else { matrix.col_stride };
         let in_place = gemm.is_native(matrix.dtype) && stride == 1;
-        let rows = even_step(matrix.rows, matrix.rows.div_ceil(resident), 16);
-        let depth = matrix.cols.min(resident);
+        let rows = even_step(matrix.rows, matrix.rows.div_ceil(in_cache), 16);
+        let depth = matrix.cols.min(in_cache);
         let block = match (in_place, by_columns) {
             (true, _) => [rows, depth],
-            (false, true) => [rows.min(resident / 8), 8],
-            (false, false) => [(4 * resident / depth / 4 * 4).min(rows).min(matrix.rows), depth],
+            (false, true) => [rows.min(in_cache / 8), 8],
+            (false, false) => [(4 * in_cache / depth / 4 * 4).min(rows).min(matrix.rows), depth],
         };
         let is_ready = |vector: &Matrix| gemm.has_native_rows(&vector.transposed());
         let stages = [

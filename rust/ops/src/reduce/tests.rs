@@ -321,8 +321,8 @@ fn running_totals_are_the_totals_of_each_prefix() {
         let dtype = random.pick(&[None, None, Some(DType::Int8), Some(DType::Bool)]);
         let op = if product { cumulative_prod } else { cumulative_sum };
         let result = op(&ctx, &x, Cumulative { axis: Some(axis), dtype, include_initial }).unwrap();
-        for (lane, totals) in groups(&x, &[axis]).iter().zip(groups(&result, &[axis])) {
-            let prefixes = (usize::from(!include_initial)..=lane.len()).map(|len| &lane[..len]);
+        for (line, totals) in groups(&x, &[axis]).iter().zip(groups(&result, &[axis])) {
+            let prefixes = (usize::from(!include_initial)..=line.len()).map(|len| &line[..len]);
             let expected = prefixes.map(|prefix| total(prefix, result.dtype(), product));
             assert_same(&totals, result.dtype(), expected, &format!("{x:?} along {axis}"));
         }

@@ -8,7 +8,7 @@ use crate::memory::block::Block;
 
 /// Few enough for a linear search to cost less than the page faults of one small block.
 const MAX_BLOCKS: usize = 2048;
-/// For how many of the janitor's ticks a block may go unused, and use is remembered.
+/// For how many of the cleanup thread's ticks a block may go unused, and use is remembered.
 const TICKS: usize = 5;
 /// A model's run uses blocks of many sizes in turn, which add up to several times its peak.
 const SWINGS_KEPT: u64 = 4;

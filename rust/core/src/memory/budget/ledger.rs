@@ -1,7 +1,7 @@
 //! The figures that the process-wide lock guards. Nothing here talks to the system.
 
 use super::cache::BlockCache;
-use super::janitor::Janitor;
+use super::cleanup::CleanupThread;
 
 const MAX_CACHED: u64 = 1 << 30;
 
@@ -19,7 +19,7 @@ pub(super) struct Ledger {
     /// Bytes that have left the cache, and are being unmapped.
     pub releasing: u64,
     /// Nothing is cached without it.
-    pub janitor: Option<Janitor>,
+    pub cleanup: Option<CleanupThread>,
 }
 
 impl Ledger {
@@ -34,7 +34,7 @@ impl Ledger {
             unchecked: 0,
             cache: BlockCache::new(),
             releasing: 0,
-            janitor: None,
+            cleanup: None,
         }
     }
 
@@ -61,6 +61,6 @@ impl Ledger {
     pub fn cache_bound_after(&self, bytes: u64) -> u64 {
         let room = self.limit.saturating_sub(self.charged.saturating_sub(bytes));
         let bound = room.min(self.limit / 2).min(MAX_CACHED).min(self.cache.worth_keeping());
-        if self.janitor.is_some() { bound } else { 0 }
+        if self.cleanup.is_some() { bound } else { 0 }
     }
 }

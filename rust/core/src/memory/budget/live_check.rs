@@ -19,7 +19,7 @@ const CHECK_INTERVAL: u64 = 8 << 20;
 const MAX_DOUBTS: usize = 16;
 
 /// A passed check.
-struct Clearance {
+struct PassedCheck {
     /// [`Ledger::taken`] when the question was put.
     taken: u64,
     /// What the system could spare beyond the request.
@@ -39,11 +39,11 @@ impl Budget {
         let mut unchecked = ledger.unchecked.saturating_add(requested);
         while unchecked >= CHECK_INTERVAL {
             drop(ledger);
-            let clearance = self.ask(Demand { requested, ..Demand::default() }).map_err(|it| {
+            let passed = self.ask(Demand { requested, ..Demand::default() }).map_err(|it| {
                 refusal(LimitKind::System, charged, it.used + extra, it.limit, it.origin)
             })?;
             ledger = self.within_limit(charged)?;
-            unchecked = ledger.taken.wrapping_sub(clearance.taken).saturating_sub(clearance.spare);
+            unchecked = ledger.taken.wrapping_sub(passed.taken).saturating_sub(passed.spare);
         }
         (ledger.unchecked, ledger.taken) = (unchecked, ledger.taken.wrapping_add(requested));
         Ok(ledger)
@@ -86,7 +86,7 @@ impl Budget {
     }
 
     /// Asks the host, and if it refuses, again after giving back all that is not in use.
-    fn ask(&self, demand: Demand) -> Result<Clearance, Shortage> {
+    fn ask(&self, demand: Demand) -> Result<PassedCheck, Shortage> {
         self.ask_until_sure(demand).or_else(|_| {
             self.trim();
             self.ask_until_sure(demand)
@@ -95,7 +95,7 @@ impl Budget {
 
     /// What other threads map or touch during a question is counted twice, by us and by the
     /// system. A refusal that this could explain is no answer.
-    fn ask_until_sure(&self, demand: Demand) -> Result<Clearance, Shortage> {
+    fn ask_until_sure(&self, demand: Demand) -> Result<PassedCheck, Shortage> {
         let snapshot = || {
             let ledger = lock(&self.ledger);
             (self.complete(demand, &ledger), ledger.taken)
@@ -104,7 +104,7 @@ impl Budget {
         loop {
             let (before, taken) = snapshot();
             let shortage = match self.host.admit(before) {
-                Ok(spare) => return Ok(Clearance { taken, spare }),
+                Ok(spare) => return Ok(PassedCheck { taken, spare }),
                 Err(shortage) => shortage,
             };
             let (after, taken_after) = snapshot();

@@ -5,7 +5,7 @@
 
 mod blocks;
 mod cache;
-mod janitor;
+mod cleanup;
 mod ledger;
 mod live_check;
 
@@ -86,8 +86,8 @@ pub struct Budget {
     pub(super) unallocated: AtomicU64,
     /// Bytes touched since the last live check of a touch.
     touched_unchecked: AtomicU64,
-    /// Bytes given back to the C allocator since the janitor last looked. The end of a charge does
-    /// not say what it paid for, so a large block is subtracted beforehand.
+    /// Bytes given back to the C allocator since the cleanup thread last looked. The end of a
+    /// charge does not say what it paid for, so a large block is subtracted beforehand.
     freed_to_allocator: AtomicI64,
     /// Bytes that the ledger counts as charged, and that wait in reservations.
     pub(super) reserved: AtomicU64,
@@ -121,7 +121,8 @@ impl Budget {
         }))
     }
 
-    /// The current figures. A default limit may be a tick of the janitor's behind its container.
+    /// The current figures. A default limit may lag its container by one tick of the cleanup
+    /// thread.
     pub fn usage(&self) -> Usage {
         let mut ledger = lock(&self.ledger);
         self.recall_credit(&mut ledger);

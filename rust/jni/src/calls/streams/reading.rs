@@ -12,7 +12,7 @@ use tensorscope_onnx::{LoadOptions, Model, Reopen};
 use tensorscope_ownership::SCOPES;
 use tensorscope_text::Tokenizer;
 
-use crate::bridge::{Argument, JavaCall, JavaType, ScopeHandle, Wire, find_resident};
+use crate::bridge::{Argument, JavaCall, JavaType, ScopeHandle, Wire, find_attachment};
 
 /// What a stream holds.
 #[derive(Clone, Copy)]
@@ -152,7 +152,7 @@ impl<'pool> StreamReading<'pool> {
 
 impl StreamReading<'static> {
     pub(super) fn keep_in(self, holder: ScopeHandle) -> Result<()> {
-        *lock(&SCOPES.pin(holder.0)?.resident) = Some(Arc::new(self));
+        *lock(&SCOPES.pin(holder.0)?.attachment) = Some(Arc::new(self));
         Ok(())
     }
 }
@@ -166,7 +166,7 @@ impl<'a> Argument<'a> for &'a StreamReading<'static> {
     type Held = Arc<StreamReading<'static>>;
 
     unsafe fn receive(_: &JavaCall, handle: i64) -> Result<Self::Held> {
-        find_resident(handle)
+        find_attachment(handle)
     }
 
     fn lend(held: &'a Self::Held) -> Self {

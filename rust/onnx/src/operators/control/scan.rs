@@ -22,13 +22,13 @@ use crate::program::Given;
 struct Scan {
     body: Subgraph,
     carried: usize,
-    inputs: List<Course>,
-    outputs: List<Course>,
+    inputs: List<ScanOrder>,
+    outputs: List<ScanOrder>,
 }
 
 /// The way in which the passes go through an input or an output.
 #[derive(Clone, Copy)]
-struct Course {
+struct ScanOrder {
     axis: i64,
     is_reversed: bool,
 }
@@ -43,26 +43,26 @@ pub(super) fn build(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let directions = if is_batched { "directions" } else { "scan_input_directions" };
     let scan = Scan {
         carried,
-        inputs: courses(spec, sliced as usize, ["scan_input_axes", directions])?,
-        outputs: courses(spec, outputs - carried, ["scan_output_axes", "scan_output_directions"])?,
+        inputs: orders(spec, sliced as usize, ["scan_input_axes", directions])?,
+        outputs: orders(spec, outputs - carried, ["scan_output_axes", "scan_output_directions"])?,
         body: spec.subgraph("body", inputs, outputs)?,
     };
     if is_batched { built(BatchedScan(scan)) } else { built(scan) }
 }
 
-fn courses(spec: &Spec, count: usize, [axes, directions]: [&str; 2]) -> Result<List<Course>> {
+fn orders(spec: &Spec, count: usize, [axes, directions]: [&str; 2]) -> Result<List<ScanOrder>> {
     let (axes, directions) = (spec.tensor(axes)?, spec.tensor(directions)?);
     let item = |list: &Option<Tensor>, index: usize| match list {
         Some(it) if it.dtype() == DType::Int64 && it.size() == count => Ok(it.data::<i64>()[index]),
         Some(it) => Err(error!("{it} is not {count} axes or directions")),
         None => Ok(0),
     };
-    let course =
-        |it| Ok(Course { axis: item(&axes, it)?, is_reversed: item(&directions, it)? != 0 });
-    List::collect(&spec.ctx(), (0..count).map(course))
+    let order =
+        |it| Ok(ScanOrder { axis: item(&axes, it)?, is_reversed: item(&directions, it)? != 0 });
+    List::collect(&spec.ctx(), (0..count).map(order))
 }
 
-impl Course {
+impl ScanOrder {
     fn len(self, shape: &[usize]) -> Result<usize> {
         Ok(shape[shape::axis(self.axis, shape.len())?])
     }
@@ -95,7 +95,7 @@ impl Scan {
 
     /// The length that the sliced inputs share, given the shape of each.
     fn passes<'s>(&self, shapes: impl Iterator<Item = Result<&'s [usize]>>) -> Result<usize> {
-        let mut lengths = zip(self.inputs.iter(), shapes).map(|(course, shape)| course.len(shape?));
+        let mut lengths = zip(self.inputs.iter(), shapes).map(|(order, shape)| order.len(shape?));
         let first = lengths.next().expect("it scans an input")?;
         lengths.try_fold(first, |_, len| match len? {
             len if len == first => Ok(len),
@@ -165,10 +165,10 @@ impl Operator for Scan {
         let (finals, rows) = forecast.outputs.split_at(self.carried);
         plan_passes(plan, &self.body, &forecast, 0..self.carried, finals)?;
         plan_carried(plan, 0..self.carried, rows.len())?;
-        for (index, (row, course)) in zip(rows, self.outputs.iter()).enumerate() {
+        for (index, (row, order)) in zip(rows, self.outputs.iter()).enumerate() {
             let port = &self.body.outputs[self.carried + index];
             let row = if passes == 0 { &declared_row(port)? } else { row };
-            plan_stack(plan, row, passes, |stack| course.arrange(stack))?;
+            plan_stack(plan, row, passes, |stack| order.arrange(stack))?;
         }
         Ok(())
     }

@@ -70,7 +70,7 @@ impl Operator for Sequencing {
     }
 
     fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
-        unforetold()
+        unpredictable()
     }
 
     fn takes_view(&self, _: usize) -> bool {
@@ -84,7 +84,7 @@ impl Operator for SequenceMap {
     }
 
     fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
-        unforetold()
+        unpredictable()
     }
 
     fn takes_view(&self, _: usize) -> bool {
@@ -92,7 +92,7 @@ impl Operator for SequenceMap {
     }
 }
 
-fn unforetold() -> Result<()> {
+fn unpredictable() -> Result<()> {
     bail!(State, "the sizes in a sequence are not foretold")
 }
 

@@ -1,4 +1,5 @@
-//! The weight of a [`LinearOperator`] in blocks of 4 or 8 bits, as ONNX Runtime's `MatMulNBits` stores it.
+//! The weight of a [`LinearOperator`] in blocks of 4 or 8 bits, as ONNX Runtime's `MatMulNBits`
+//! stores it.
 
 use tensorscope_base::Result;
 use tensorscope_core::{Context, Tensor};

@@ -1,4 +1,5 @@
-//! `MatMul` and `Gemm`. One with a constant weight becomes a [`LinearOperator`](super::LinearOperator).
+//! `MatMul` and `Gemm`. One with a constant weight becomes a
+//! [`LinearOperator`](super::LinearOperator).
 
 use tensorscope_base::{DType, Result, Scalar, ensure};
 use tensorscope_core::shape::byte_size;

@@ -1,5 +1,5 @@
-//! Attention whose keys and values an exporter has repeated for each group of query heads. Repeating
-//! them would copy the whole cache for each token.
+//! Attention whose keys and values an exporter has repeated for each group of query heads.
+//! Repeating them would copy the whole cache for each token.
 
 use tensorscope_base::Result;
 use tensorscope_core::{Dims, shape};

@@ -122,7 +122,7 @@ impl Composite for LinearClassifier {
         match (steps.wants(1), self.is_lone) {
             (false, _) => Ok(()),
             (_, true) => {
-                steps.output(1, self.transform.apply_to_lone(scores, SingleScore::Probability)?)
+                steps.output(1, self.transform.apply_to_single(scores, SingleScore::Probability)?)
             }
             (_, false) => steps.output(1, self.transform.apply(scores)?),
         }

@@ -60,7 +60,7 @@ fn each<T: Element>(items: &Value) -> impl Iterator<Item = T> {
     tensor.layout().offsets().map(|at| tensor.data::<T>()[at])
 }
 
-fn unforetold() -> Result<()> {
+fn unpredictable() -> Result<()> {
     bail!(State, "its sizes depend on the contents of a map")
 }
 
@@ -93,7 +93,7 @@ impl Operator for DictVectorizer {
     }
 
     fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
-        unforetold()
+        unpredictable()
     }
 }
 
@@ -176,6 +176,6 @@ impl Operator for CastMap {
     }
 
     fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
-        unforetold()
+        unpredictable()
     }
 }

@@ -65,13 +65,13 @@ impl PostTransform {
     }
 
     /// The scores of both classes from a single column. ONNX Runtime applies no softmax to those.
-    pub fn apply_to_lone<'s, 'a>(
+    pub fn apply_to_single<'s, 'a>(
         self,
         score: Term<'s, 'a>,
-        lone: SingleScore,
+        single: SingleScore,
     ) -> Result<Term<'s, 'a>> {
         let mut first = score.clone().unary(UnaryOp::Negative)?;
-        if self == Self::Probit || (lone == SingleScore::Probability && self != Self::Logistic) {
+        if self == Self::Probit || (single == SingleScore::Probability && self != Self::Logistic) {
             first = first.plus(1.0)?;
         }
         let both = first.concat(1, score)?;

@@ -1,4 +1,5 @@
-//! `MatMulBnb4`: weights that are one of sixteen levels, times the largest magnitude in their block.
+//! `MatMulBnb4`: weights that are one of sixteen levels, times the largest magnitude in their
+//! block.
 
 use tensorscope_base::{DType, Result, bail, ensure};
 use tensorscope_core::shape;

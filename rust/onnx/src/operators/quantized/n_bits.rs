@@ -1,4 +1,5 @@
-//! `MatMulNBits` in all its forms. A pass gives the usual ones to the engine, as a `LinearOperator`.
+//! `MatMulNBits` in all its forms. A pass gives the usual ones to the engine, as a
+//! `LinearOperator`.
 
 use tensorscope_base::{DType, Result, Scalar, ensure};
 use tensorscope_core::shape;

@@ -1,8 +1,8 @@
 //! `RNN`, `GRU`, `LSTM` and ONNX Runtime's `DynamicQuantizeLSTM`.
 //!
-//! A [`RecurrentLayer`] reduces every layout and dtype to one form. Its `recurrence` multiplies the whole
-//! input by its `weights` at once, and then takes each `sweep` through time, where a `cell` turns
-//! sums into states.
+//! A [`RecurrentLayer`] reduces every layout and dtype to one form. Its `recurrence` multiplies the
+//! whole input by its `weights` at once, and then takes each `sweep` through time, where a `cell`
+//! turns sums into states.
 
 mod cell;
 mod function;

@@ -35,8 +35,8 @@ struct SequenceDivision {
     rows: usize,
     tasks: usize,
     /// The threads, and the elements of scratch for each.
-    lanes: usize,
-    lane_len: usize,
+    participants: usize,
+    thread_scratch_len: usize,
 }
 
 impl Recurrence {
@@ -97,12 +97,12 @@ impl Recurrence {
             }
         };
         let tasks = batch.div_ceil(rows.max(1));
-        let lane_len = rows.saturating_mul(width).saturating_mul(gates + 1);
+        let thread_scratch_len = rows.saturating_mul(width).saturating_mul(gates + 1);
         SequenceDivision {
             rows,
             tasks,
-            lanes: threads.min(tasks.saturating_mul(directions)),
-            lane_len,
+            participants: threads.min(tasks.saturating_mul(directions)),
+            thread_scratch_len,
         }
     }
 
@@ -141,15 +141,16 @@ impl Recurrence {
         let history =
             call.wants(0).then(|| ctx.uninit(T::DTYPE, &[steps, directions, batch, width]));
         let mut history = history.transpose()?;
-        let SequenceDivision { rows, tasks, lanes, lane_len } = self.division(ctx, sizes);
-        let mut scratch = ctx.scratch::<T>(lanes.saturating_mul(lane_len))?;
+        let SequenceDivision { rows, tasks, participants, thread_scratch_len } =
+            self.division(ctx, sizes);
+        let mut scratch = ctx.scratch::<T>(participants.saturating_mul(thread_scratch_len))?;
         let projected: SmallVec<[_; 2]> =
             of_input.iter().map(|it| it.apply(ctx, call.input(0)?)).collect::<Result<_>>()?;
 
         let shared_history = history.as_mut().map(|it| SharedSlice::new(it.fresh::<T>()));
         let shared_states = states.each_mut().map(|it| SharedSlice::new(it.fresh::<T>()));
         let (groups, functions) = (of_state.len() / directions, self.functions.len() / directions);
-        ctx.run_with(directions * tasks, &mut scratch, lane_len, |task, scratch| {
+        ctx.run_with(directions * tasks, &mut scratch, thread_scratch_len, |task, scratch| {
             let (direction, first) = (task / tasks, task % tasks * rows);
             let sequences = first..batch.min(first + rows);
             let [hidden, memory] = [0, 1].map(|which| {
@@ -168,7 +169,7 @@ impl Recurrence {
                 sizes,
                 direction,
                 is_reversed: self.reversals[direction],
-                threads: ctx.pool().threads() / lanes,
+                threads: ctx.pool().threads() / participants,
                 lengths: lengths.map(|it| &it[sequences.clone()]),
                 sequences,
                 cell,
@@ -230,8 +231,8 @@ impl Operator for Recurrence {
             plan.charge(kept);
             passing = passing.max(packing);
         }
-        let SequenceDivision { lanes, lane_len, .. } = self.division(ctx, sizes);
-        plan.scratch(lane_len.saturating_mul(lanes * dtype.size()));
+        let SequenceDivision { participants, thread_scratch_len, .. } = self.division(ctx, sizes);
+        plan.scratch(thread_scratch_len.saturating_mul(participants * dtype.size()));
         let projecting = self.of_input.scratch(ctx, plan, plan.operand(0)?)?;
         plan.charge(projecting.max(passing));
         let unseen_steps = if plan.wants(0) { 1 } else { steps };

@@ -29,7 +29,7 @@ pub fn pixels<T: WidenedFloat>(
     ctx: &Context,
     shape: &[usize],
     terms: usize,
-    paint: &PixelFn<T>,
+    fill_pixel: &PixelFn<T>,
 ) -> Result<Tensor> {
     let (mut result, channels) = (ctx.uninit(T::DTYPE, shape)?, shape[shape.len() - 1].max(1));
     let per_task = (4 * CHUNK).div_ceil((channels + SAMPLE_WORK).saturating_mul(terms));
@@ -37,7 +37,7 @@ pub fn pixels<T: WidenedFloat>(
         let progress = ctx.progress();
         chunk.fill(T::default());
         let mut numbered = (start / channels..).zip(chunk.chunks_exact_mut(channels));
-        numbered.try_for_each(|(number, pixel)| paint(number, pixel, &progress))
+        numbered.try_for_each(|(number, pixel)| fill_pixel(number, pixel, &progress))
     })?;
     Ok(result)
 }
@@ -105,8 +105,8 @@ impl<'a, T: WidenedFloat> Images<'a, T> {
         &self.elements[self.start(image) + row * self.strides[1] + column * self.strides[2]..]
     }
 
-    /// Adds `scale` times a sample to `pixel`. There are taps for the last spatial axes, along which
-    /// index 0 is at `start`.
+    /// Adds `scale` times a sample to `pixel`. There are taps for the last spatial axes, along
+    /// which index 0 is at `start`.
     pub fn add(
         &self,
         pixel: &mut [T],

@@ -72,7 +72,8 @@ impl Suppression {
 
         let (tasks, list_len) = (if most == 0 { 0 } else { images * classes }, most + 1);
         let mut lists = ctx.scratch::<usize>(tasks.saturating_mul(list_len))?;
-        let mut ranks = ctx.scratch::<[usize; 2]>(count.saturating_mul(ctx.pool().lanes(tasks)))?;
+        let mut ranks =
+            ctx.scratch::<[usize; 2]>(count.saturating_mul(ctx.pool().participants(tasks)))?;
         let [boxes, scores] = [boxes, scores].map(|it| it.fixed_rank_view::<f32, Ix3>());
         let shared = SharedSlice::new(&mut lists);
         ctx.run_with(tasks, &mut ranks, count, |task, ranks| {

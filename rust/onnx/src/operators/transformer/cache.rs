@@ -130,7 +130,7 @@ impl Operator for Write {
 
     fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         self.check(plan)?;
-        // `Concat` foretells a move. If it grows in place instead, that pays for any copy here.
+        // `Concat` predicts a move. If it grows in place instead, that pays for any copy here.
         let has_grown = self.is_appended && plan.kind(0)? == ValueKind::Growable;
         if has_grown || plan.layout(0)?.size() == 0 { plan.pass_changed(0) } else { plan.reuse(0) }
     }

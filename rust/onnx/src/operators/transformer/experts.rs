@@ -36,7 +36,8 @@ const UNSUPPORTED: [usize; 8] = [8, 14, 15, 16, 17, 18, 19, 20];
 #[derive(Clone, Copy)]
 enum ExpertActivation {
     Plain(Option<Activation>),
-    /// Of each two neighbours, `gate * sigmoid(alpha * gate) * (other + beta)`, both within a limit.
+    /// Of each two neighbours, `gate * sigmoid(alpha * gate) * (other + beta)`, both within a
+    /// limit.
     SwiGlu {
         alpha: f64,
         beta: f64,

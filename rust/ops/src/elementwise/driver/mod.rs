@@ -24,7 +24,8 @@ const OPERANDS: usize = 1 + MAX_INPUTS;
 /// Up to this many contiguous elements, the set-up here shows, so ops call their kernels directly.
 pub(crate) const SMALL: usize = 8192;
 
-/// The bytes that one task reads and writes at [`KernelCost::Light`]: some tens of microseconds' worth.
+/// The bytes that one task reads and writes at [`KernelCost::Light`]: some tens of microseconds'
+/// worth.
 const TASK_BYTES: usize = 1 << 20;
 
 /// A target this large would leave the cache before it is used, so its stores bypass the cache.

@@ -71,10 +71,10 @@ unsafe fn multiply(ctx: &Context, threads: usize, request: &FaerProduct) -> Resu
     let blocks = it.rows.div_ceil(rows) * across;
     // If the blocks would not come out nearly even, the threads share each one.
     let are_even = blocks >= 3 * threads || blocks.is_multiple_of(threads);
-    let (lanes, sharing) = if are_even { (threads, 1) } else { (1, threads) };
-    let lane = rows * cols * parts * parts;
-    let mut scratch = ctx.scratch::<f64>(lane * lanes)?;
-    ctx.run_with(blocks, &mut scratch, lane, |block, sums| {
+    let (participants, sharing) = if are_even { (threads, 1) } else { (1, threads) };
+    let thread_scratch_len = rows * cols * parts * parts;
+    let mut scratch = ctx.scratch::<f64>(thread_scratch_len * participants)?;
+    ctx.run_with(blocks, &mut scratch, thread_scratch_len, |block, sums| {
         let (row, col) = (block / across * rows, block % across * cols);
         let block = FaerProduct {
             rows: rows.min(it.rows - row),

@@ -98,17 +98,18 @@ impl MatrixStack {
             return Ok(());
         }
         let (decomposition, matrices) = (self.decomposition(routine), count(&self.batch));
-        let ([per_task, tasks], lane) = (self.tasks(), lane_bytes(&decomposition));
+        let ([per_task, tasks], thread_scratch_len) =
+            (self.tasks(), thread_scratch_bytes(&decomposition));
         let mut scratch = ctx
-            .scratch::<u8>(lane.saturating_mul(ctx.pool().lanes(tasks)))
+            .scratch::<u8>(thread_scratch_len.saturating_mul(ctx.pool().participants(tasks)))
             .map_err(|error| error.allocating("a decomposition's workspace"))?;
         let floats =
             arrays.iter_mut().map(|it| bytemuck::cast_slice_mut::<_, f64>(it.fresh_bytes()));
         let arrays: SmallVec<[_; 4]> =
             floats.map(|it| (it.len() / matrices, SharedSlice::new(it))).collect();
         // Matrices that fill the threads leave none for their products.
-        let threads = ctx.pool().threads().div_ceil(ctx.pool().lanes(tasks));
-        ctx.run_with(tasks, &mut scratch, lane, |task, workspace| {
+        let threads = ctx.pool().threads().div_ceil(ctx.pool().participants(tasks));
+        ctx.run_with(tasks, &mut scratch, thread_scratch_len, |task, workspace| {
             engine::serving(ctx, threads, || {
                 (task * per_task..matrices.min((task + 1) * per_task)).try_for_each(|number| {
                     let own = std::array::from_fn(|index| match arrays.get(index) {
@@ -127,11 +128,13 @@ impl MatrixStack {
         if count(&self.shape(&[self.rows, self.cols])) == 0 {
             return 0;
         }
-        let lanes = ctx.pool().lanes(self.tasks()[1]);
-        let own = footprint(lane_bytes(&self.decomposition(routine)).saturating_mul(lanes));
-        let threads = ctx.pool().threads().div_ceil(lanes);
+        let participants = ctx.pool().participants(self.tasks()[1]);
+        let own = footprint(
+            thread_scratch_bytes(&self.decomposition(routine)).saturating_mul(participants),
+        );
+        let threads = ctx.pool().threads().div_ceil(participants);
         let products = engine::most_scratch(self.rows.max(self.cols), threads);
-        (own as u64).saturating_add(products * lanes as u64)
+        (own as u64).saturating_add(products * participants as u64)
     }
 
     fn decomposition(&self, routine: Routine) -> Decomposition {
@@ -163,6 +166,6 @@ impl MatrixStack {
 }
 
 /// Every thread's workspace is aligned alike, so that no result depends on which has a matrix.
-fn lane_bytes(decomposition: &Decomposition) -> usize {
+fn thread_scratch_bytes(decomposition: &Decomposition) -> usize {
     decomposition.workspace_bytes().div_ceil(256).saturating_mul(256)
 }

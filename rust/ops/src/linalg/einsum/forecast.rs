@@ -25,34 +25,36 @@ pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result
         return Ok((shape, 0));
     }
     let mut tally = MemoryTally { used: 0, peak: 0 };
-    let new = |tally: &mut MemoryTally, labels: AxisLabels, dtype| -> Result<Sketch> {
+    let new = |tally: &mut MemoryTally, labels: AxisLabels, dtype| -> Result<SimulatedTerm> {
         let tensor = ctx.zeros(dtype, &[])?.broadcast_to(&shape_of(&labels))?;
         let (layout, bytes) =
             (Layout::row_major(tensor.shape()), tally.take(dtype, tensor.shape())?);
-        Ok(Sketch { term: LabelledTensor { tensor, labels }, layout, bytes })
+        Ok(SimulatedTerm { term: LabelledTensor { tensor, labels }, layout, bytes })
     };
 
-    let sketches = zip(&inputs, operands).map(|(labels, operand)| Sketch::new(operand, labels));
-    let mut sketches = sketches.collect::<Result<Vec<_>>>()?;
+    let simulated_terms =
+        zip(&inputs, operands).map(|(labels, operand)| SimulatedTerm::new(operand, labels));
+    let mut simulated_terms = simulated_terms.collect::<Result<Vec<_>>>()?;
     for index in 0..count {
-        let others = sketches.iter().enumerate().filter(|&(other, _)| other != index);
-        let kept = others.fold(wanted, |kept, (_, sketch)| kept | sketch.term.set());
-        let term = &sketches[index].term;
+        let others = simulated_terms.iter().enumerate().filter(|&(other, _)| other != index);
+        let kept = others.fold(wanted, |kept, (_, simulated)| kept | simulated.term.set());
+        let term = &simulated_terms[index].term;
         if term.set() & !kept != 0 {
             let summed = new(&mut tally, term.labels_in(kept), dtype.widened())?;
             tally.touch(footprint(crate::reduce::most_scratch(
                 term.tensor.shape(),
                 &summed.layout.shape,
             )));
-            sketches[index] = summed;
+            simulated_terms[index] = summed;
         }
     }
-    while sketches.len() > 1 {
-        let sets: Vec<u128> = sketches.iter().map(|it| it.term.set()).collect();
+    while simulated_terms.len() > 1 {
+        let sets: Vec<u128> = simulated_terms.iter().map(|it| it.term.set()).collect();
         let order::ContractionStep { pair: [first, second], kept } =
             order::next_step(&sets, wanted, &lengths);
-        let dtype = if sketches.len() == 2 { dtype } else { dtype.widened() };
-        let (right, left, before) = (sketches.remove(second), &sketches[first], tally.used);
+        let dtype = if simulated_terms.len() == 2 { dtype } else { dtype.widened() };
+        let (right, left, before) =
+            (simulated_terms.remove(second), &simulated_terms[first], tally.used);
         let groups = left.term.groups(&right.term, kept);
         let (labels, [batch, summed, rows, cols]) =
             (left.term.product_labels(&right.term, &groups), groups);
@@ -82,10 +84,10 @@ pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result
             new(&mut tally, labels, dtype.widened())?
         };
         tally.used = before + product.bytes - left.bytes - right.bytes;
-        sketches[first] = product;
+        simulated_terms[first] = product;
     }
 
-    let last = &sketches[0];
+    let last = &simulated_terms[0];
     let is_converted = last.term.tensor.dtype() != dtype;
     let is_in_order = last.term.axes(&output).is_sorted();
     for _ in 0..usize::from(is_converted) + usize::from(!is_in_order || last.bytes == 0) {
@@ -116,19 +118,20 @@ impl MemoryTally {
 }
 
 /// A term with no elements, the layout that it would have, and the bytes that it would own.
-struct Sketch {
+struct SimulatedTerm {
     term: LabelledTensor,
     layout: Layout,
     bytes: u128,
 }
 
-impl Sketch {
+impl SimulatedTerm {
     fn new(operand: &Tensor, labels: &[Label]) -> Result<Self> {
         let (_, layout) = LabelledTensor::diagonal(&Layout::row_major(operand.shape()), labels);
         Ok(Self { term: LabelledTensor::new(operand, labels)?, layout, bytes: 0 })
     }
 
-    /// The layout by batch, free and summed axes that a product sees, counting a copy if it needs one.
+    /// The layout by batch, free and summed axes that a product sees, counting a copy if it needs
+    /// one.
     fn matrices(&self, groups: [&AxisLabels; 3], tally: &mut MemoryTally) -> Result<Layout> {
         let [batch, free, summed] = groups.map(|labels| self.term.axes(labels));
         let order: Dims = batch.iter().chain(&free).chain(&summed).copied().collect();

@@ -8,7 +8,7 @@ use tensorscope_core::Context;
 use tensorscope_kernels::gemm::Gemm;
 
 use crate::charges::count;
-use crate::product::split::{Split, THREAD_COST, even_step, lanes_for};
+use crate::product::split::{Split, THREAD_COST, even_step, participants_for};
 
 /// The most stacked queries of a chunk.
 pub const CHUNK: usize = 192;
@@ -83,8 +83,11 @@ impl AttentionPlan {
 
         // Each chunk packs the keys again, so threads may only double their number. Under a causal
         // mask they may not change it, as a chunk's end decides whom a hidden infinity reaches.
-        let (packs, lanes) = (rows > FEW_QUERIES.min(keys / 8).max(1), lanes_for(cost, threads));
-        let is_short = lanes > 1 && !is_causal && count(&[stacks, least_chunks, spans]) < 4 * lanes;
+        let (packs, participants) =
+            (rows > FEW_QUERIES.min(keys / 8).max(1), participants_for(cost, threads));
+        let is_short = participants > 1
+            && !is_causal
+            && count(&[stacks, least_chunks, spans]) < 4 * participants;
         let chunks = least_chunks << usize::from(is_short && rows >= 4 * STRIP);
         let unit = if stacked == 1 { Gemm::TILE_ROWS } else { 1 };
         let positions = even_step(queries, chunks, unit).min(queries);
@@ -118,7 +121,11 @@ impl AttentionPlan {
 
     /// The elements of scratch for the threads' workspaces, and for the partial results.
     pub fn scratch_lens(&self) -> [usize; 2] {
-        let lane = self.regions.iter().fold(0usize, |sum, &len| sum.saturating_add(len));
-        [lane.saturating_mul(self.split.lanes), self.partial_len() * self.split.tasks]
+        let thread_scratch_len =
+            self.regions.iter().fold(0usize, |sum, &len| sum.saturating_add(len));
+        [
+            thread_scratch_len.saturating_mul(self.split.participants),
+            self.partial_len() * self.split.tasks,
+        ]
     }
 }

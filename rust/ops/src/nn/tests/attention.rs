@@ -126,7 +126,7 @@ fn decoding_reads_a_long_cache_once_and_on_many_threads() {
     let plans = (1..=128).map(|threads| AttentionPlan::for_threads(gemm, lengths, threads));
     for (plan, threads) in plans.zip(1..) {
         assert_eq!((plan.stacked, plan.chunks, plan.packs), (4, 1, false));
-        assert_eq!((plan.split.tasks, plan.split.lanes), (128, threads));
+        assert_eq!((plan.split.tasks, plan.split.participants), (128, threads));
     }
 }
 

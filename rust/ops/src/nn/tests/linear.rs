@@ -66,7 +66,7 @@ pub fn naive_sums(x: &[f64], weight: &[f64], [rows, inputs, outputs]: [usize; 3]
     (0..rows * outputs).map(dot).collect()
 }
 
-/// Runs a layer, which must take just the scratch that it foretells.
+/// Runs a layer, which must take just the scratch that it predicts.
 #[track_caller]
 pub fn run(ctx: &Context, layer: Linear) -> Tensor {
     taking(ctx, layer.scratch(ctx).unwrap(), |ctx| layer.run(ctx))

@@ -95,7 +95,10 @@ fn parts(plan: &ProductPlan) -> impl Iterator<Item = TaskPart> {
 fn more_threads_never_give_fewer_tasks_or_another_cut_of_the_depth() {
     for_each_problem(|_, plans, case| {
         assert!(plans.iter().map(|plan| plan.split.tasks).is_sorted(), "{case}");
-        assert!(plans.iter().zip(1..).all(|(plan, threads)| plan.split.lanes <= threads), "{case}");
+        assert!(
+            plans.iter().zip(1..).all(|(plan, threads)| plan.split.participants <= threads),
+            "{case}"
+        );
         let depths = |plan: &ProductPlan| {
             (plan.slab_depth, if let ProductMethod::Tiled(it) = plan.method { it.depth } else { 0 })
         };
@@ -114,14 +117,15 @@ fn the_largest_share_is_within_a_quarter_of_even() {
             .zip(1..)
             .filter(|(_, threads)| [2, 3, 5, 8, 16, 24, 48, 61, 64, 128].contains(threads))
         {
-            let mut shares = vec![0; plan.split.lanes];
+            let mut shares = vec![0; plan.split.participants];
             let claims = TaskQueue::new(&plan.split);
             for _ in 0..plan.split.tasks {
-                let lane = (0..shares.len()).min_by_key(|&lane| shares[lane]).unwrap();
-                let task = claims.next(lane).unwrap();
+                let participant =
+                    (0..shares.len()).min_by_key(|&participant| shares[participant]).unwrap();
+                let task = claims.next(participant).unwrap();
                 let work: usize = plan.split.parts(task).map(|it| area(&it)).sum();
                 assert!(work > 0, "{case} has an empty task on {threads} threads");
-                shares[lane] += work;
+                shares[participant] += work;
             }
             assert_eq!(shares.iter().sum::<usize>(), area(&whole), "{case} on {threads} threads");
 
@@ -178,22 +182,26 @@ fn packing_stays_within_twice_that_of_one_thread() {
 fn scratch_is_about_a_mebibyte_a_thread() {
     for_each_problem(|_, plans, case| {
         for plan in plans {
-            assert!(plan.scratch_bytes() <= plan.split.lanes * (3 << 19), "{case}: {plan:?}");
+            assert!(
+                plan.scratch_bytes() <= plan.split.participants * (3 << 19),
+                "{case}: {plan:?}"
+            );
         }
     });
 }
 
 #[test]
 fn small_products_use_few_threads() {
-    let lanes = |kind, shape| {
-        ProductPlan::new(&problem(Isa::best(), kind, shape), MOST_THREADS).split.lanes
+    let participants = |kind, shape| {
+        ProductPlan::new(&problem(Isa::best(), kind, shape), MOST_THREADS).split.participants
     };
     for kind in [OperandKind::Strided(Float32), OperandKind::Packed(Float32), OperandKind::Bytes] {
         for shape in [[1, 4, 4, 4], [1, 64, 64, 64], [1, 1, 256, 256], [100, 8, 8, 8]] {
-            assert_eq!(lanes(kind, shape), 1, "{kind:?} {shape:?}");
+            assert_eq!(participants(kind, shape), 1, "{kind:?} {shape:?}");
         }
         assert!(
-            lanes(kind, [1, 128, 128, 128]) <= 2 && lanes(kind, [1, 8, 384, 384]) <= 4,
+            participants(kind, [1, 128, 128, 128]) <= 2
+                && participants(kind, [1, 8, 384, 384]) <= 4,
             "{kind:?}"
         );
     }
@@ -212,10 +220,14 @@ fn large_products_use_a_whole_server() {
                 [1, 48, 1 << 20, 48],
                 [1, 1, 1 << 26, 1],
             ] {
-                assert_eq!(plan(kind, shape, threads).split.lanes, threads, "{kind:?} {shape:?}");
+                assert_eq!(
+                    plan(kind, shape, threads).split.participants,
+                    threads,
+                    "{kind:?} {shape:?}"
+                );
             }
         }
-        assert_eq!(plan(kind, [1, 1, 2048, 2048], 32).split.lanes, 32, "{kind:?}");
+        assert_eq!(plan(kind, [1, 1, 2048, 2048], 32).split.participants, 32, "{kind:?}");
     }
     assert_eq!(packed(&plan(OperandKind::Strided(Float32), [1, 2048, 2048, 2048], 64)), 2048);
 }

@@ -100,7 +100,7 @@ impl ByteWeight {
     /// points](Self::with_zero_points) next.
     ///
     /// A weight that `is_kept` may get quicker kernels for its values. Those of another must be
-    /// foretold from its shape.
+    /// predicted from its shape.
     pub fn pack(ctx: &Context, weight: &Tensor, is_kept: bool) -> Result<Self> {
         Self::of_groups(
             ctx,

@@ -173,17 +173,17 @@ fn interleave(ctx: &Context, source: &Tensor, panels: &Tensor, width: usize) -> 
     let (outputs, whole) = (source.shape()[1], source.shape()[1] / width);
     let lengths: Dims =
         panels.shape()[..2].iter().chain(&source.shape()[2..]).copied().chain([width]).collect();
-    for (first, count, lanes) in [(0, whole, width), (whole, 1, outputs % width)] {
-        if count * lanes > 0 {
+    for (first, count, columns) in [(0, whole, width), (whole, 1, outputs % width)] {
+        if count * columns > 0 {
             let to = Layout::row_major(&lengths).stepped(1, first, count, 1).stepped(
                 source.rank(),
                 0,
-                lanes,
+                columns,
                 1,
             );
             let from = source.layout().clone().stepped(1, first * width, count, width as isize);
             let from =
-                Layout::from_axes(from.axes().chain([(lanes, source.strides()[1])]), from.offset);
+                Layout::from_axes(from.axes().chain([(columns, source.strides()[1])]), from.offset);
             assign(&ctx.for_temporaries(), &panels.with_layout(to)?, &source.with_layout(from)?)?;
         }
     }

@@ -21,7 +21,7 @@ const SMALL_BLOCK: (usize, usize) = (64, 1 << 20);
 const PIXELS: (usize, usize) = (96, 1024);
 /// The bytes of the panels that every pixel passes over before the next ones are begun. The next
 /// ones are fetched meanwhile, so the second-level cache holds twice this, and the pixels.
-const RESIDENT_BYTES: usize = 64 << 10;
+const IN_CACHE_BYTES: usize = 64 << 10;
 
 /// A plan, whose workspace is a table of pixels, a table of taps and a stage.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +71,8 @@ impl Direct {
                 .try_for_each(|block| {
                     let task =
                         Task { source: BlockInputs { block, ..task.source.clone() }, ..task };
-                    // SAFETY: the caller vouches for the job, and the division gives each task out once.
+                    // SAFETY: the caller vouches for the job, and the division gives each task out
+                    // once.
                     unsafe { self.compute(job, &task, workspace, &progress) }
                 })
         })
@@ -110,8 +111,8 @@ impl Direct {
                 return convolve_depthwise(gemm, &left, &all, &task.epilogue, progress);
             }
             let width = gemm.panel_width();
-            let resident = (RESIDENT_BYTES / all.stride.max(1)).max(1) * width;
-            for cols in pieces(all.cols, resident.next_multiple_of(gemm.tile_width())) {
+            let in_cache = (IN_CACHE_BYTES / all.stride.max(1)).max(1) * width;
+            for cols in pieces(all.cols, in_cache.next_multiple_of(gemm.tile_width())) {
                 let following = all.origin.wrapping_add(cols.end / width * all.stride);
                 let next = if cols.end < all.cols { following } else { task.next_panel };
                 let panels =

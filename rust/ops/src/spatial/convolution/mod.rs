@@ -1,10 +1,10 @@
 //! Convolution and transposed convolution, over one to three spatial axes.
 //!
 //! It is a product of the engine: the rows are the windows, and the filter is a packed weight of
-//! floats or bytes. The output is cut into blocks of pixels. Each thread copies one block's inputs at a time into
-//! its own bounded scratch, so memory does not grow with the image. The result has the shape
-//! `[batch, channels, spatial...]` and a [channels-last](channels_last) layout, which the next
-//! convolution reads without a copy.
+//! floats or bytes. The output is cut into blocks of pixels. Each thread copies one block's inputs
+//! at a time into its own bounded scratch, so memory does not grow with the image. The result has
+//! the shape `[batch, channels, spatial...]` and a [channels-last](channels_last) layout, which the
+//! next convolution reads without a copy.
 
 mod bytes;
 mod direct;

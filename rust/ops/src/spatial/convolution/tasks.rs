@@ -85,12 +85,12 @@ impl BlockDivision {
         Self { grid, unit, split: split(filter, axes, grid, unit, threads), workspace }
     }
 
-    fn lane_bytes(&self) -> usize {
+    fn thread_scratch_bytes(&self) -> usize {
         self.workspace.div_ceil(LINE).saturating_add(1).saturating_mul(LINE)
     }
 
     pub fn scratch_bytes(&self) -> usize {
-        self.split.lanes.saturating_mul(self.lane_bytes())
+        self.split.participants.saturating_mul(self.thread_scratch_bytes())
     }
 
     /// Calls `work` for each task of a job that is no larger than the planned one, with the
@@ -104,13 +104,15 @@ impl BlockDivision {
     ) -> Result<()> {
         let (filter, grid) =
             (job.filter.shape(), Grid { whole: job.axes.map(|axis| axis.output), ..self.grid });
-        let split = split(filter, &job.axes, grid, self.unit, self.split.lanes);
+        let split = split(filter, &job.axes, grid, self.unit, self.split.participants);
         let ([inputs, outputs], all) = (slab_channels(filter), filter.output_channels());
         let (slabs, width) = (all.div_ceil(outputs), filter.gemm.panel_width());
-        let scratch = &mut scratch[..split.lanes * self.lane_bytes()];
-        scratch.chunks_exact_mut(self.lane_bytes()).for_each(|lane| lane[..LINE].fill(0xff));
-        split.run(ctx, scratch, |part, lane| {
-            let (prepared, workspace) = lane.split_at_mut(LINE);
+        let scratch = &mut scratch[..split.participants * self.thread_scratch_bytes()];
+        scratch
+            .chunks_exact_mut(self.thread_scratch_bytes())
+            .for_each(|thread_scratch| thread_scratch[..LINE].fill(0xff));
+        split.run(ctx, scratch, |part, thread_scratch| {
+            let (prepared, workspace) = thread_scratch.split_at_mut(LINE);
             let prepared = &mut bytemuck::cast_slice_mut::<u8, usize>(prepared)[0];
             for source in part.items {
                 ctx.check_stop()?;

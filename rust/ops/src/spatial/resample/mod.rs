@@ -155,7 +155,7 @@ impl Resampling {
             return footprint(reduce::most_scratch(&input, &self.shape)) as u64;
         }
         let (size, [reaches, weights]) = (self.accumulator().size(), self.table_lengths());
-        let rows = self.lane_len().saturating_mul(self.tasks().min(threads));
+        let rows = self.thread_scratch_len().saturating_mul(self.tasks().min(threads));
         let parts = [(reaches, size_of::<InputSpan>()), (weights, size), (rows, size)];
         parts.into_iter().fold(0, |sum, (len, size)| {
             sum.saturating_add(footprint(len.saturating_mul(size)) as u64)
@@ -198,14 +198,15 @@ impl Resampling {
             let dilation = if let Line::Pooled { window, .. } = line { window.dilation } else { 1 };
             tables.push((axis, Taps { reaches, dilation, weights, width }));
         }
-        let (tasks, lane_len) = (self.tasks(), self.lane_len());
-        let mut scratch = ctx.scratch::<T>(lane_len.saturating_mul(ctx.pool().lanes(tasks)))?;
+        let (tasks, thread_scratch_len) = (self.tasks(), self.thread_scratch_len());
+        let mut scratch =
+            ctx.scratch::<T>(thread_scratch_len.saturating_mul(ctx.pool().participants(tasks)))?;
         let pieces = Pieces::new(&self.lines, has_channels_last(x.layout()));
         let rows = RowResampler::new(ctx, [x, out], &tables, pieces, self.combine);
-        ctx.run_with(tasks, &mut scratch, lane_len, |task, lane| {
+        ctx.run_with(tasks, &mut scratch, thread_scratch_len, |task, thread_scratch| {
             // SAFETY: the tables are for the shapes of `x` and the new result, and each task runs
             // once.
-            unsafe { rows.compute([task, tasks], lane, &ctx.progress()) }
+            unsafe { rows.compute([task, tasks], thread_scratch, &ctx.progress()) }
         })?;
 
         let Some(value) = self.extrapolation else { return Ok(()) };
@@ -257,8 +258,8 @@ impl Resampling {
     }
 
     /// The elements that a thread needs, in whichever layout the input comes.
-    fn lane_len(&self) -> usize {
-        let len = |channels_last| Pieces::new(&self.lines, channels_last).lane_len();
+    fn thread_scratch_len(&self) -> usize {
+        let len = |channels_last| Pieces::new(&self.lines, channels_last).thread_scratch_len();
         if self.combine.is_some() { len(false).max(len(true)) } else { 0 }
     }
 }

@@ -57,7 +57,7 @@ impl Pieces {
             .map(|pixels| pixels.saturating_mul(self.pixel_len))
     }
 
-    pub fn lane_len(&self) -> usize {
+    pub fn thread_scratch_len(&self) -> usize {
         self.lengths().into_iter().fold(0, usize::saturating_add)
     }
 
@@ -123,7 +123,7 @@ impl<'a, T: LineFloat> RowResampler<'a, T> {
     pub unsafe fn compute(
         &self,
         [task, tasks]: [usize; 2],
-        lane: &mut [T],
+        thread_scratch: &mut [T],
         progress: &Progress,
     ) -> Result<()> {
         let Pieces { along, ref outer, pixels: [_, outputs], .. } = self.pieces;
@@ -139,7 +139,9 @@ impl<'a, T: LineFloat> RowResampler<'a, T> {
             // SAFETY: the piece is in the caller's share, and the taps are from its tables.
             unsafe {
                 match self.combine {
-                    Some(combine) => self.combine(combine, &piece, taps, lane, progress)?,
+                    Some(combine) => {
+                        self.combine(combine, &piece, taps, thread_scratch, progress)?
+                    }
                     None => self.pick(&piece, taps, progress)?,
                 }
             }
@@ -201,12 +203,12 @@ impl<'a, T: LineFloat> RowResampler<'a, T> {
         combine: CombineTaps,
         piece: &RowPiece<T>,
         taps: Taps<T>,
-        lane: &mut [T],
+        thread_scratch: &mut [T],
         progress: &Progress,
     ) -> Result<()> {
         let inputs = span(taps);
         let [totals_len, stage_len, _] = self.pieces.lengths();
-        let (totals, rest) = lane.split_at_mut(totals_len);
+        let (totals, rest) = thread_scratch.split_at_mut(totals_len);
         let (stage, results) = rest.split_at_mut(stage_len);
         let pixel_len = self.pieces.pixel_len;
         let totals = &mut totals[..inputs.len() * pixel_len];

@@ -169,14 +169,14 @@ impl Composite for SvmClassifier {
         if !steps.wants(1) {
             return Ok(());
         }
-        let lone = if self.transform == PostTransform::None {
+        let single = if self.transform == PostTransform::None {
             SingleScore::Margin
         } else {
             SingleScore::Probability
         };
         let scores = match &self.coupling {
             Some(coupling) => self.transform.apply(margins.then(coupling)?)?,
-            None if self.labels.count() == 2 => self.transform.apply_to_lone(margins, lone)?,
+            None if self.labels.count() == 2 => self.transform.apply_to_single(margins, single)?,
             None => self.transform.apply(margins)?,
         };
         steps.output(1, scores)

@@ -142,7 +142,7 @@ impl<'a> ForestDraft<'a> {
     }
 
     fn forest<S: ForestFloat>(self, tally: VoteRule) -> Result<Forest<S>> {
-        let (trees, ballots) = (self.trees()?, self.ballots::<S>()?);
+        let (trees, leaf_votes) = (self.trees()?, self.leaf_votes::<S>()?);
         let narrowed = |it: &TreeNode<f64>| TreeNode {
             threshold: it.threshold.cast(),
             test: it.test,
@@ -150,21 +150,23 @@ impl<'a> ForestDraft<'a> {
         };
         let mut nodes: List<TreeNode<S>> =
             List::collect(&self.ctx, self.nodes.iter().map(narrowed).map(Ok))?;
-        let most_votes = ballots.starts.windows(2).map(|it| it[1] - it[0]).max().unwrap_or(0);
-        let needs_ballots = self.targets > 1 || tally != VoteRule::Sum || most_votes > 1;
-        for (place, node) in (0..).zip(nodes.iter_mut()).filter(|_| !needs_ballots) {
-            ballots.votes[ballots.of(place)].iter().for_each(|vote| node.threshold = vote.weight);
+        let most_votes = leaf_votes.starts.windows(2).map(|it| it[1] - it[0]).max().unwrap_or(0);
+        let needs_leaf_votes = self.targets > 1 || tally != VoteRule::Sum || most_votes > 1;
+        for (place, node) in (0..).zip(nodes.iter_mut()).filter(|_| !needs_leaf_votes) {
+            leaf_votes.votes[leaf_votes.of(place)]
+                .iter()
+                .for_each(|vote| node.threshold = vote.weight);
         }
         let work = trees
             .iter()
             .map(|it| it.depth as usize + most_votes as usize + 1)
             .fold(1, usize::saturating_add);
         let summary = Summary { tally, targets: self.targets, features: self.features, work };
-        Ok(Forest { nodes, trees, ballots: needs_ballots.then_some(ballots), summary })
+        Ok(Forest { nodes, trees, leaf_votes: needs_leaf_votes.then_some(leaf_votes), summary })
     }
 
     /// The votes by leaf, and else in the order of the file.
-    fn ballots<S: ForestFloat>(&self) -> Result<LeafVotes<S>> {
+    fn leaf_votes<S: ForestFloat>(&self) -> Result<LeafVotes<S>> {
         let places = self.votes.iter().zip(0..).map(|(&(leaf, _), place)| [leaf, place]);
         let mut order = List::with_capacity(&self.ctx, self.votes.len())?;
         places.filter(|&[leaf, _]| self.is_leaf(leaf)).try_for_each(|it| order.push(it))?;

@@ -28,7 +28,7 @@ impl Outcomes {
 
 #[derive(Clone, Copy)]
 pub struct TreeNode<S> {
-    /// In a leaf of a forest with no [`Forest::ballots`], this is the leaf's weight.
+    /// In a leaf of a forest with no [`Forest::leaf_votes`], this is the leaf's weight.
     pub threshold: S,
     /// The feature, above the [`Outcomes`] for which the test is true.
     pub test: u32,
@@ -89,7 +89,7 @@ pub struct Forest<S> {
     pub nodes: List<TreeNode<S>>,
     pub trees: List<Tree>,
     /// A forest that sums for a single target needs none.
-    pub ballots: Option<LeafVotes<S>>,
+    pub leaf_votes: Option<LeafVotes<S>>,
     pub summary: Summary,
 }
 

@@ -112,7 +112,7 @@ struct TreeClassifier {
     labels: ClassLabels,
     choice: ClassChoice,
     /// What the score means, if there is only one for two classes.
-    lone: Option<SingleScore>,
+    single: Option<SingleScore>,
     transform: PostTransform,
 }
 
@@ -129,8 +129,8 @@ pub fn classifier(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     };
     let choice =
         voted.map_or(ClassChoice::HighestVoted, |column| ClassChoice::Above { column, threshold });
-    let lone = (voted == Some(0) && stated.len() < 2).then_some(meaning);
-    let columns = if lone.is_some() { 1 } else { classes };
+    let single = (voted == Some(0) && stated.len() < 2).then_some(meaning);
+    let columns = if single.is_some() { 1 } else { classes };
     let base: &[f64] =
         if let ([first], 2) = (&*stated, columns) { &[*first, 0.0] } else { &stated };
     let ensemble = Ensemble::new(spec, reading::by_ids(spec, &weights, columns)?, SUM, base)?;
@@ -138,7 +138,7 @@ pub fn classifier(spec: &mut Spec) -> Result<Box<dyn Operator>> {
         ensemble,
         labels,
         choice,
-        lone,
+        single,
         transform: PostTransform::named(spec)?,
     })
 }
@@ -151,8 +151,8 @@ impl Composite for TreeClassifier {
             return Ok(());
         }
         let scores = self.ensemble.settled(scores)?;
-        let scores = match self.lone {
-            Some(lone) => self.transform.apply_to_lone(scores, lone)?,
+        let scores = match self.single {
+            Some(single) => self.transform.apply_to_single(scores, single)?,
             None => self.transform.apply(scores)?,
         };
         steps.output(1, scores.cast(DType::Float32)?)

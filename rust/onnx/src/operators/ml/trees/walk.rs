@@ -13,7 +13,7 @@ use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 use crate::operators::ml::elements;
 
 /// The walks that advance together, so that each one's wait for memory hides those of the others.
-const LANES: usize = 8;
+const WALKS: usize = 8;
 /// The most rows that pass through a tree while it is in the cache, and that stay there themselves.
 const BLOCK_ROWS: usize = 256;
 
@@ -92,7 +92,7 @@ impl<S: ForestFloat> Forest<S> {
         let (Summary { tally, targets, work, .. }, rows, features) =
             (self.summary, x.shape()[0], x.shape()[1]);
         let shared_out = rows.div_ceil(2 * ctx.pool().threads()).max(Progress::STEP / 4 / work);
-        let block_rows = shared_out.clamp(1, BLOCK_ROWS).next_multiple_of(LANES);
+        let block_rows = shared_out.clamp(1, BLOCK_ROWS).next_multiple_of(WALKS);
         ctx.try_for_each_chunk(totals, block_rows * targets, |start, totals| {
             totals.fill(if tally == VoteRule::Sum { -0.0 } else { f64::NAN }.cast());
             let samples = &elements(x)[start / targets * features..];
@@ -113,20 +113,20 @@ impl<S: ForestFloat> Forest<S> {
         progress: &Progress,
     ) -> Result<()> {
         let rows = block.totals.len() / self.summary.targets;
-        let grouped = rows - rows % LANES;
+        let grouped = rows - rows % WALKS;
         for tree in self.trees.iter().take_while(|_| grouped > 0) {
-            for first in (0..grouped).step_by(LANES) {
-                let starts = array::from_fn(|lane| (first + lane) * block.features);
-                let leaves = self.descend(block.samples, starts, [tree.root; LANES], tree.depth);
+            for first in (0..grouped).step_by(WALKS) {
+                let starts = array::from_fn(|walk| (first + walk) * block.features);
+                let leaves = self.descend(block.samples, starts, [tree.root; WALKS], tree.depth);
                 self.tally(block, (first..).zip(leaves), tree.depth, progress)?;
             }
         }
         for row in grouped..rows {
-            for trees in self.trees.chunks(LANES) {
-                let roots = array::from_fn(|lane| trees.get(lane).unwrap_or(&trees[0]).root);
+            for trees in self.trees.chunks(WALKS) {
+                let roots = array::from_fn(|walk| trees.get(walk).unwrap_or(&trees[0]).root);
                 let depth = trees.iter().fold(0, |most, &Tree { depth, .. }| most.max(depth));
                 let leaves =
-                    self.descend(block.samples, [row * block.features; LANES], roots, depth);
+                    self.descend(block.samples, [row * block.features; WALKS], roots, depth);
                 self.tally(
                     block,
                     leaves[..trees.len()].iter().map(|&leaf| (row, leaf)),
@@ -143,10 +143,10 @@ impl<S: ForestFloat> Forest<S> {
     fn descend<T: ForestFloat + From<S>>(
         &self,
         samples: &[T],
-        row_starts: [usize; LANES],
-        mut places: [u32; LANES],
+        row_starts: [usize; WALKS],
+        mut places: [u32; WALKS],
         depth: u32,
-    ) -> [u32; LANES] {
+    ) -> [u32; WALKS] {
         let nodes = &*self.nodes;
         for _ in 0..depth {
             let mut moves = 0;
@@ -172,8 +172,8 @@ impl<S: ForestFloat> Forest<S> {
         progress: &Progress,
     ) -> Result<()> {
         let Summary { tally, targets, .. } = self.summary;
-        let mut work = LANES * (depth as usize + 1);
-        let Some(ballots) = &self.ballots else {
+        let mut work = WALKS * (depth as usize + 1);
+        let Some(leaf_votes) = &self.leaf_votes else {
             for (row, leaf) in leaves {
                 block.totals[row] = block.totals[row] + self.nodes[leaf as usize].threshold.into();
             }
@@ -181,7 +181,7 @@ impl<S: ForestFloat> Forest<S> {
         };
         for (row, leaf) in leaves {
             let (totals, votes) =
-                (&mut block.totals[row * targets..], &ballots.votes[ballots.of(leaf)]);
+                (&mut block.totals[row * targets..], &leaf_votes.votes[leaf_votes.of(leaf)]);
             work += votes.len();
             for vote in votes {
                 let (total, weight) = (&mut totals[vote.target as usize], T::from(vote.weight));

@@ -9,8 +9,8 @@ mod multi_head;
 mod padding;
 mod projected;
 mod scores;
-mod sight;
 mod standard;
+mod visibility;
 
 use std::ops::Range;
 
@@ -23,8 +23,8 @@ pub(super) use self::grouped::grouped;
 pub(super) use self::multi_head::multi_head;
 pub(super) use self::projected::{projected, projected_bytes};
 use self::scores::Shown;
-use self::sight::{QueryBlock, Sight};
 pub(super) use self::standard::standard;
+use self::visibility::{QueryBlock, Visibility};
 use super::cache::Write;
 use super::lengths;
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term};
@@ -54,7 +54,7 @@ struct AttentionRule<'s, 'a> {
     bias: Option<Term<'s, 'a>>,
     /// A score for each head that takes its share of the softmax, and has no value.
     sinks: Option<Term<'s, 'a>>,
-    sight: Sight<'s, 'a>,
+    visibility: Visibility<'s, 'a>,
     /// The scores that are an output of the node.
     shown: Option<Shown>,
 }
@@ -71,9 +71,9 @@ impl<'s, 'a> AttentionRule<'s, 'a> {
         let (dtype, width) = (operands.query.dtype(), operands.value.shape()[3]);
         self.bias = self.bias.take().map(|it| four_axes(it, dtype, scores)).transpose()?;
         if self.shown.is_some() {
-            return self.attend(steps, operands, &self.sight.all(queries, keys));
+            return self.attend(steps, operands, &self.visibility.all(queries, keys));
         }
-        let block = |rows| self.sight.block(rows, keys, !self.needs_scores());
+        let block = |rows| self.visibility.block(rows, keys, !self.needs_scores());
         let whole = block(0..queries);
         if queries <= BLOCK || !(self.needs_scores() || whole.varies_by_query) {
             return self.attend(steps, operands, &whole);
@@ -117,14 +117,14 @@ impl<'s, 'a> AttentionRule<'s, 'a> {
         steps.apply(&Attend(options), [Some(query), Some(key), Some(value), mask])
     }
 
-    /// The bias of a block, with all that is out of sight hidden.
+    /// The bias of a block, with all that its queries do not see hidden.
     fn mask(&self, steps: &'s Steps<'a>, block: &QueryBlock) -> Result<Option<Term<'s, 'a>>> {
         let cut = |bias: Term<'s, 'a>, axis: usize, range| match bias.shape()[axis] {
             1 => Ok(bias),
             _ => part(bias, axis, range),
         };
         let bias = self.bias.clone().map(|it| cut(cut(it, 2, &block.queries)?, 3, &block.keys));
-        Ok(match (self.sight.mask(steps, block)?, bias.transpose()?) {
+        Ok(match (self.visibility.mask(steps, block)?, bias.transpose()?) {
             (Some(seen), Some(bias)) if bias.dtype() == DType::Bool => {
                 Some(seen.binary(BinaryOp::LogicalAnd, bias)?)
             }

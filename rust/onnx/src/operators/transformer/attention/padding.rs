@@ -5,7 +5,7 @@ use tensorscope_ops::elementwise::BinaryOp;
 
 use super::super::rotary::Consecutive;
 use super::super::{required_count, widened};
-use super::sight::{KeyReach, Sight, Start};
+use super::visibility::{KeyReach, Start, Visibility};
 use super::{AttentionInputs, AttentionRule, unless_zero};
 use crate::framework::{Spec, Steps, Term};
 use crate::operators::dense::float;
@@ -53,8 +53,8 @@ impl PaddingMasks {
         }
         // A lone query sees every key, even those of a longer sequence than its own.
         let reach = KeyReach::causal_if(self.is_causal && queries > 1);
-        let sight = Sight { start: Start::At(past), reach, ends: None };
-        Ok(AttentionRule { scale: self.scale, bias, sight, ..Default::default() })
+        let visibility = Visibility { start: Start::At(past), reach, ends: None };
+        Ok(AttentionRule { scale: self.scale, bias, visibility, ..Default::default() })
     }
 }
 

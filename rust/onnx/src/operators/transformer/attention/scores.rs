@@ -19,7 +19,7 @@ pub(super) const SCORES: usize = 3;
 pub(super) enum Shown {
     Scaled,
     Capped,
-    /// With this number for each key that is out of sight.
+    /// With this number for each key that is not visible.
     Biased {
         hidden: f64,
     },
@@ -54,7 +54,7 @@ impl<'s, 'a> AttentionRule<'s, 'a> {
             None => scores,
         };
         if let Some(step @ Shown::Biased { hidden }) = self.shown {
-            match self.sight.mask(steps, block)? {
+            match self.visibility.mask(steps, block)? {
                 Some(seen) => show(step, &seen.select(scores.clone(), hidden)?)?,
                 None => show(step, &scores)?,
             }

@@ -5,7 +5,7 @@ use tensorscope_ops::elementwise::BinaryOp;
 
 use super::super::{count, join_heads, lengths, shaped, split_heads};
 use super::scores::{SCORES, Shown};
-use super::sight::{KeyReach, Sight, Start};
+use super::visibility::{KeyReach, Start, Visibility};
 use super::{AttentionInputs, AttentionRule, after_past, check_past, softcap};
 use crate::framework::{Composite, Operator, Spec, Steps, Term, composed};
 
@@ -67,20 +67,21 @@ impl Composite for Standard {
         steps.output(2, value.clone())?;
 
         let keys = key.shape()[2];
-        let mut sight = Sight { start: Start::At(keys - new), reach: self.reach, ends: None };
+        let mut visibility =
+            Visibility { start: Start::At(keys - new), reach: self.reach, ends: None };
         if let Some(counts) = steps.optional(KEY_COUNTS)? {
             let counts = shaped(counts, "nonpad_kv_seqlen", &[batch])?.cast(DType::Int64)?;
             let ends = counts.binary(BinaryOp::Minimum, steps.ints(&[keys as i64])?)?;
             let starts = ends.clone().minus(steps.ints(&[queries as i64])?)?;
-            sight.start = Start::Each { starts, latest: keys as i64 - queries as i64 };
-            sight.ends = Some(ends);
+            visibility.start = Start::Each { starts, latest: keys as i64 - queries as i64 };
+            visibility.ends = Some(ends);
         }
         let attention = AttentionRule {
             scale: self.scale,
             softcap: self.softcap,
             bias: steps.optional(MASK)?.map(|it| lengthened(steps, it, keys)).transpose()?,
             sinks: None,
-            sight,
+            visibility,
             shown: steps.wants(SCORES).then_some(self.shown),
         };
         let value = value.cast(query.dtype())?;

@@ -15,7 +15,7 @@ use self::window::CacheWindow;
 use super::super::rotary::Rotate;
 use super::super::{count, join_heads, required_count, split_heads};
 use super::scores::{SCORES, Shown};
-use super::sight::KeyReach;
+use super::visibility::KeyReach;
 use super::{AttentionInputs, AttentionRule, check_past, part, softcap, unless_zero};
 use crate::framework::{Composite, Operator, Spec, Steps, Term, composed};
 
@@ -152,18 +152,19 @@ impl Composite for Grouped {
         };
         let (key, value) = (cached(0, key)?, cached(1, value)?);
         let bias = steps.optional(BIAS)?;
-        let (bias, sight) = match window {
-            Some(window) => {
-                (bias.map(|it| window.columns(steps, it)).transpose()?, window.sight(self.reach))
-            }
-            None => (bias, placement.sight(self.reach)),
+        let (bias, visibility) = match window {
+            Some(window) => (
+                bias.map(|it| window.columns(steps, it)).transpose()?,
+                window.visibility(self.reach),
+            ),
+            None => (bias, placement.visibility(self.reach)),
         };
         let attention = AttentionRule {
             scale: self.scale,
             softcap: self.softcap,
             bias,
             sinks: self.sinks(steps)?,
-            sight,
+            visibility,
             shown: self.shown.filter(|_| steps.wants(SCORES)),
         };
         let result = attention.apply(steps, AttentionInputs { query, key, value })?;

@@ -5,7 +5,7 @@ use tensorscope_core::Context;
 use tensorscope_ops::elementwise::BinaryOp;
 
 use super::super::part;
-use super::super::sight::{KeyReach, Sight, Start};
+use super::super::visibility::{KeyReach, Start, Visibility};
 use super::{LAST_POSITIONS, POSITIONS, QUERY_COUNTS, TOTAL};
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Steps, Term};
 use crate::operators::transformer::cache::Write;
@@ -92,14 +92,14 @@ impl<'s, 'a> QueryPlacement<'s, 'a> {
         steps.apply(&write, [Some(cache), Some(new), Some(self.starts.clone()), ends])
     }
 
-    pub fn sight(self, reach: KeyReach) -> Sight<'s, 'a> {
+    pub fn visibility(self, reach: KeyReach) -> Visibility<'s, 'a> {
         let latest = if self.is_chunked { self.total } else { self.total - self.queries } as i64;
         let start = if self.is_prompt() {
             Start::At(0)
         } else {
             Start::Each { starts: self.starts, latest }
         };
-        Sight { start, reach, ends: Some(self.ends) }
+        Visibility { start, reach, ends: Some(self.ends) }
     }
 }
 

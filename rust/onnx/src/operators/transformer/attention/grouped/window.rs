@@ -6,14 +6,15 @@
 use tensorscope_base::{Result, ensure};
 use tensorscope_ops::elementwise::BinaryOp;
 
-use super::super::sight::{KeyReach, Sight, Start};
+use super::super::visibility::{KeyReach, Start, Visibility};
 use super::PAST_KEY;
 use super::placement::QueryPlacement;
 use crate::framework::{Steps, Term};
 use crate::operators::transformer::cache::{Read, Write};
 use crate::operators::transformer::lengths;
 
-/// One call's places among the rows of the past and the new tokens. Each term has one for each item.
+/// One call's places among the rows of the past and the new tokens. Each term has one for each
+/// item.
 pub(super) struct CacheWindow<'s, 'a> {
     capacity: usize,
     queries: usize,
@@ -72,9 +73,9 @@ impl<'s, 'a> CacheWindow<'s, 'a> {
         steps.apply(&Read { axis: 3, len: self.rows() }, [each, self.origins.clone()])
     }
 
-    pub fn sight(self, reach: KeyReach) -> Sight<'s, 'a> {
+    pub fn visibility(self, reach: KeyReach) -> Visibility<'s, 'a> {
         let start = Start::Each { starts: self.starts, latest: self.capacity as i64 };
-        Sight { start, reach, ends: Some(self.ends) }
+        Visibility { start, reach, ends: Some(self.ends) }
     }
 
     fn rows(&self) -> usize {

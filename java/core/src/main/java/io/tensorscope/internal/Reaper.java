@@ -6,7 +6,7 @@ import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 
 /**
- * The backstop: frees unscoped tensors and abandoned scopes that the collector finds unreachable.
+ * Frees unscoped tensors and abandoned scopes that the collector finds unreachable.
  *
  * <p>Callers of the library do the work as they pass. A thread of our own, or a {@code Cleaner},
  * would keep our class loader alive for as long as a static field held an unscoped tensor.

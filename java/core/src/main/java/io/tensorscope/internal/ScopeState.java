@@ -157,7 +157,7 @@ public final class ScopeState {
       }
       scope.release();
       if (scope.parent != null) {
-        scope.parent.disown(scope);
+        scope.parent.removeChild(scope);
       }
       scope.wakeWaiters();
       if (scope == this) {
@@ -212,7 +212,7 @@ public final class ScopeState {
     return !closed;
   }
 
-  private synchronized void disown(ScopeState child) {
+  private synchronized void removeChild(ScopeState child) {
     if (child.next != null) {
       child.next.previous = child.previous;
     }

@@ -63,7 +63,7 @@ pub struct Planned {
     may_compute: bool,
 }
 
-pub struct Rehearsal {
+pub struct Simulation {
     pub facts: List<Option<Fact>>,
     pub known: Frame,
     /// Whether small values are computed.
@@ -78,7 +78,7 @@ pub struct Rehearsal {
     pub work: usize,
 }
 
-impl Rehearsal {
+impl Simulation {
     pub fn new(ctx: &Context, slot_count: usize) -> Result<Self> {
         let used = Frame::bytes(slot_count).into();
         Ok(Self {

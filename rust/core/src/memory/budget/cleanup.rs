@@ -24,14 +24,14 @@ const MAX_RETAINED_IDLE: u64 = 1 << 20;
 /// Its wait for a core does not count: a crowded machine is where the most builds up.
 const REST: u32 = 4;
 
-pub(super) struct Janitor {
+pub(super) struct CleanupThread {
     handle: JoinHandle<()>,
-    is_dismissed: Arc<AtomicBool>,
+    should_stop: Arc<AtomicBool>,
 }
 
-impl Janitor {
-    fn dismiss(self) {
-        self.is_dismissed.store(true, Relaxed);
+impl CleanupThread {
+    fn stop(self) {
+        self.should_stop.store(true, Relaxed);
         self.handle.thread().unpark();
         let _ = self.handle.join();
     }
@@ -40,36 +40,38 @@ impl Janitor {
 impl Budget {
     /// Starts to cache freed blocks, if a thread can be started to drain them.
     pub fn start_caching(&'static self) {
-        let is_dismissed = Arc::new(AtomicBool::new(false));
-        let (flag, unexplained) = (is_dismissed.clone(), self.unexplained());
+        let should_stop = Arc::new(AtomicBool::new(false));
+        let (flag, unexplained) = (should_stop.clone(), self.unexplained());
         let thread = thread::Builder::new().name("tensorscope-cache".into()).stack_size(256 << 10);
-        let Ok(handle) = thread.spawn(move || self.tidy_until(&flag, unexplained)) else { return };
-        let former = lock(&self.ledger).janitor.replace(Janitor { handle, is_dismissed });
-        former.into_iter().for_each(Janitor::dismiss);
+        let Ok(handle) = thread.spawn(move || self.clean_up_until(&flag, unexplained)) else {
+            return;
+        };
+        let former = lock(&self.ledger).cleanup.replace(CleanupThread { handle, should_stop });
+        former.into_iter().for_each(CleanupThread::stop);
     }
 
     /// Empties the cache and ends its thread.
     pub fn stop_caching(&self) {
-        let janitor = lock(&self.ledger).janitor.take();
-        janitor.into_iter().for_each(Janitor::dismiss);
+        let cleanup = lock(&self.ledger).cleanup.take();
+        cleanup.into_iter().for_each(CleanupThread::stop);
         self.trim();
     }
 
-    /// Notes the end of charges, and calls the janitor when it is time to look.
+    /// Notes the end of charges, and calls the cleanup thread when it is time to look.
     pub(in crate::memory) fn note_freed(&self, bytes: u64) {
         let before = self.freed_to_allocator.fetch_add(bytes as i64, Relaxed);
         if before < LOOK_INTERVAL && before.wrapping_add(bytes as i64) >= LOOK_INTERVAL {
-            let janitor = lock(&self.ledger).janitor.as_ref().map(|it| it.handle.thread().clone());
-            janitor.iter().for_each(thread::Thread::unpark);
+            let cleanup = lock(&self.ledger).cleanup.as_ref().map(|it| it.handle.thread().clone());
+            cleanup.iter().for_each(thread::Thread::unpark);
         }
     }
 
     /// `least` is the lowest that [`Self::unexplained`] has been since the last trim.
-    fn tidy_until(&self, is_dismissed: &AtomicBool, mut least: i64) {
+    fn clean_up_until(&self, should_stop: &AtomicBool, mut least: i64) {
         let (mut next_tick, mut was_busy) = (Instant::now() + TICK, false);
         // A reading among busy threads is off by the pages that they are touching.
         let mut least_when_idle = least;
-        while !is_dismissed.load(Relaxed) {
+        while !should_stop.load(Relaxed) {
             thread::park_timeout(next_tick.saturating_duration_since(Instant::now()));
             let is_tick = Instant::now() >= next_tick;
             if is_tick {

@@ -13,20 +13,20 @@ use crate::sync::{Condvar, Mutex};
 pub(super) const SLOTS: usize = u64::BITS as usize;
 /// How long a thread that is out of work stays awake. Waking one takes tens of microseconds, and
 /// the others' last tasks, or the next op, usually come within this time.
-const PATIENCE: Duration = Duration::from_micros(200);
+const SPIN_TIME: Duration = Duration::from_micros(200);
 /// How long a worker that cannot be shared evenly stays with one job while another wants it.
-const TURN: Duration = Duration::from_millis(1);
+const TIME_SLICE: Duration = Duration::from_millis(1);
 /// How often a caller that waits for its helpers looks for a stop.
-const WATCH: Duration = Duration::from_millis(2);
+const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(2);
 
 /// In [`JobSlot::state`]: the job may be joined.
 const POSTED: usize = 1 << (usize::BITS - 1);
 /// In [`JobSlot::state`]: the caller sleeps until the last worker leaves.
 const AWAITED: usize = POSTED >> 1;
 /// In [`JobSlot::state`]: how many workers are in the slot.
-const VISITORS: usize = AWAITED - 1;
+const HELPERS: usize = AWAITED - 1;
 
-pub(super) struct Board {
+pub(super) struct JobTable {
     slots: [JobSlot; SLOTS],
     /// A bit for each slot that a caller holds.
     held: AtomicU64,
@@ -36,7 +36,7 @@ pub(super) struct Board {
     demand: AtomicUsize,
     /// How many workers are in [`Self::serve`] or on their way to it.
     awake: AtomicUsize,
-    staff: WorkerCounts,
+    counts: WorkerCounts,
 }
 
 /// What changes only with the pool's size. Small ops read it, so it has a cache line of its own.
@@ -62,12 +62,12 @@ struct JobSlot {
 
 /// A posted job. Dropping it withdraws the job, and waits until no worker can reach it.
 struct PostedJob<'a> {
-    board: &'a Board,
+    job_table: &'a JobTable,
     index: usize,
     job: &'a Job<'a>,
 }
 
-impl Default for Board {
+impl Default for JobTable {
     fn default() -> Self {
         Self {
             slots: array::from_fn(|_| JobSlot::default()),
@@ -75,34 +75,34 @@ impl Default for Board {
             open: AtomicU64::new(0),
             demand: AtomicUsize::new(0),
             awake: AtomicUsize::new(0),
-            staff: WorkerCounts::default(),
+            counts: WorkerCounts::default(),
         }
     }
 }
 
-impl Board {
+impl JobTable {
     #[inline]
     pub fn workers(&self) -> usize {
-        self.staff.workers.load(Relaxed)
+        self.counts.workers.load(Relaxed)
     }
 
     pub fn generation(&self) -> usize {
-        self.staff.generation.load(Relaxed)
+        self.counts.generation.load(Relaxed)
     }
 
     /// Makes the present workers leave after their tasks, in favour of `count` new ones.
     pub fn replace_workers(&self, count: usize) {
-        self.staff.workers.store(count, Relaxed);
-        self.staff.generation.fetch_add(1, Relaxed);
+        self.counts.workers.store(count, Relaxed);
+        self.counts.generation.fetch_add(1, Relaxed);
     }
 
     /// Posts `job`, calls `wake_workers`, works on the job to its end and withdraws it. Does
-    /// nothing if the board is full. It waits only for workers that are in one of its tasks.
+    /// nothing if the table is full. It waits only for workers that are in one of its tasks.
     pub fn post(&self, job: &Job, wake_workers: impl FnOnce()) -> Option<()> {
         let lowest_free = |held: u64| Some(held | held.checked_add(1)?);
         let index = self.held.fetch_update(SeqCst, SeqCst, lowest_free).ok()?.trailing_ones();
-        let posting = PostedJob { board: self, index: index as usize, job };
-        let slot = &self.slots[posting.index];
+        let posted = PostedJob { job_table: self, index: index as usize, job };
+        let slot = &self.slots[posted.index];
         slot.job.store(ptr::from_ref(job).cast_mut().cast(), Relaxed);
         slot.wanted.store(job.helpers_wanted(), Relaxed);
         slot.state.fetch_or(POSTED, SeqCst);
@@ -158,27 +158,27 @@ impl Board {
         let nonzero = |mask: u64| (mask != 0).then_some(mask);
         iter::successors(nonzero(self.open.load(SeqCst) & among), |mask| nonzero(mask & (mask - 1)))
             .map(|mask| mask.trailing_zeros() as usize)
-            .filter(|&index| self.slots[index].visitors() < self.slots[index].wanted.load(Relaxed))
-            .min_by_key(|&index| self.slots[index].visitors())
+            .filter(|&index| self.slots[index].helpers() < self.slots[index].wanted.load(Relaxed))
+            .min_by_key(|&index| self.slots[index].helpers())
     }
 
     /// Takes tasks of the job in a slot. Returns the slot that it left for, if it did.
     fn help(&self, index: usize, is_current: impl Fn() -> bool) -> Option<usize> {
         let (slot, mut next) = (&self.slots[index], None);
         let found = slot.state.fetch_add(1, SeqCst);
-        if found & POSTED != 0 && found & VISITORS < slot.wanted.load(Relaxed) {
-            // SAFETY: the job was posted when this worker was counted among the visitors, and its
+        if found & POSTED != 0 && found & HELPERS < slot.wanted.load(Relaxed) {
+            // SAFETY: the job was posted when this worker was counted among the helpers, and its
             // `PostedJob` does not let it go until that count is zero. A job is `Sync`.
             let job = unsafe { &*slot.job.load(Relaxed) };
-            let (lane, joined) = (job.hold_lane(found & VISITORS), Instant::now());
+            let (participant, joined) = (job.take_number(found & HELPERS), Instant::now());
             while next.is_none() && is_current() {
-                if !job.take_task(lane) {
+                if !job.take_task(participant) {
                     self.close(index);
                     break;
                 }
                 next = self.fairer_place(index, joined);
             }
-            job.release_lane(lane);
+            job.release_number(participant);
         }
         slot.leave();
         next
@@ -189,9 +189,9 @@ impl Board {
         if self.demand.load(Relaxed) <= self.workers() {
             return None;
         }
-        let rival = self.neediest(!(1 << index))?;
-        let lead = self.slots[index].visitors().saturating_sub(self.slots[rival].visitors());
-        (lead > 1 || lead == 1 && joined.elapsed() > TURN).then_some(rival)
+        let other = self.neediest(!(1 << index))?;
+        let lead = self.slots[index].helpers().saturating_sub(self.slots[other].helpers());
+        (lead > 1 || lead == 1 && joined.elapsed() > TIME_SLICE).then_some(other)
     }
 
     /// Stops drawing workers to a slot. Only its caller or one of its helpers may call this.
@@ -203,28 +203,28 @@ impl Board {
 }
 
 impl JobSlot {
-    fn visitors(&self) -> usize {
-        self.state.load(SeqCst) & VISITORS
+    fn helpers(&self) -> usize {
+        self.state.load(SeqCst) & HELPERS
     }
 
     fn leave(&self) {
         if self.state.fetch_sub(1, SeqCst) == AWAITED | 1 {
-            // Taking the lock orders this after the caller's last look at the visitors.
+            // Taking the lock orders this after the caller's last look at the helpers.
             drop(lock(&self.sleep));
             self.emptied.notify_one();
         }
     }
 
     fn wait_until_empty(&self, meanwhile: impl Fn()) {
-        if soon(|| self.visitors() == 0, hint::spin_loop) {
+        if soon(|| self.helpers() == 0, hint::spin_loop) {
             return;
         }
         self.state.fetch_or(AWAITED, SeqCst);
-        while self.visitors() > 0 {
+        while self.helpers() > 0 {
             meanwhile();
             let sleep = lock(&self.sleep);
-            if self.visitors() > 0 {
-                drop(self.emptied.wait_timeout(sleep, WATCH));
+            if self.helpers() > 0 {
+                drop(self.emptied.wait_timeout(sleep, STOP_CHECK_INTERVAL));
             }
         }
         self.state.fetch_and(!AWAITED, SeqCst);
@@ -233,20 +233,20 @@ impl JobSlot {
 
 impl Drop for PostedJob<'_> {
     fn drop(&mut self) {
-        let Self { board, index, job } = *self;
-        board.close(index);
-        board.slots[index].state.fetch_and(!POSTED, SeqCst);
-        board.slots[index].wait_until_empty(|| job.watch_for_stop());
-        board.demand.fetch_sub(job.helpers_wanted(), SeqCst);
-        board.held.fetch_and(!(1 << index), SeqCst);
+        let Self { job_table, index, job } = *self;
+        job_table.close(index);
+        job_table.slots[index].state.fetch_and(!POSTED, SeqCst);
+        job_table.slots[index].wait_until_empty(|| job.watch_for_stop());
+        job_table.demand.fetch_sub(job.helpers_wanted(), SeqCst);
+        job_table.held.fetch_and(!(1 << index), SeqCst);
     }
 }
 
-/// Whether `condition` comes true within [`PATIENCE`], with a `pause` between looks.
+/// Whether `condition` comes true within [`SPIN_TIME`], with a `pause` between looks.
 fn soon(condition: impl Fn() -> bool, pause: impl Fn()) -> bool {
     let start = Instant::now();
     while !condition() {
-        if start.elapsed() > PATIENCE {
+        if start.elapsed() > SPIN_TIME {
             return false;
         }
         pause();

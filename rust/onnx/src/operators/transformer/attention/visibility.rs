@@ -48,14 +48,15 @@ impl KeyReach {
 }
 
 #[derive(Default)]
-pub(super) struct Sight<'s, 'a> {
+pub(super) struct Visibility<'s, 'a> {
     pub start: Start<'s, 'a>,
     pub reach: KeyReach,
     /// How many keys each item has before its padding, as an `int64` vector.
     pub ends: Option<Term<'s, 'a>>,
 }
 
-/// Some queries, and all the keys that they may see. It follows from shapes, so it can be foretold.
+/// Some queries, and all the keys that they may see. It follows from shapes, so it can be
+/// predicted.
 pub(super) struct QueryBlock {
     pub queries: Range<usize>,
     pub keys: Range<usize>,
@@ -65,7 +66,7 @@ pub(super) struct QueryBlock {
     pub varies_by_query: bool,
 }
 
-impl<'s, 'a> Sight<'s, 'a> {
+impl<'s, 'a> Visibility<'s, 'a> {
     /// The block that leaves nothing out.
     pub fn all(&self, queries: usize, keys: usize) -> QueryBlock {
         let varies_by_query = self.reach.back.or(self.reach.ahead).is_some();
@@ -106,7 +107,7 @@ impl<'s, 'a> Sight<'s, 'a> {
     }
 }
 
-/// Makes the mask of a [`Sight`], whose starts and ends are its optional inputs.
+/// Makes the mask of a [`Visibility`], whose starts and ends are its optional inputs.
 struct Band {
     /// The position of the first row, beyond its item's start.
     first: i64,
