@@ -98,7 +98,10 @@ impl Port {
 
     /// The same for a tensor, of numbers or strings, or for nothing.
     pub(crate) fn check(&self, kind: ValueKind, dtype: DType, shape: &[usize]) -> Result<()> {
-        let admits = |(axis, len): (&DeclaredAxis, &usize)| !matches!(axis, DeclaredAxis::Fixed(it) if it != len);
+        let admits = |(axis, len): (&DeclaredAxis, &usize)| match axis {
+            DeclaredAxis::Fixed(fixed) => fixed == len,
+            _ => true,
+        };
         let has_shape = |axes: &List<DeclaredAxis>| {
             axes.len() == shape.len() && axes.iter().zip(shape).all(admits)
         };

@@ -1,7 +1,8 @@
 //! Generational handles: a stale one is an error, never a wild pointer.
 //!
 //! A call pins the values that it uses. Closing only clears a flag, and whoever unpins last frees
-//! the value, so neither waits for the other. No lock is shared by all threads.
+//! the value, so neither waits for the other. Threads keep to free lists of their own, and take
+//! a common lock only when theirs is empty.
 
 use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit};

@@ -129,7 +129,10 @@ bridge! {
 
     /// A length that may vary is -1, and an unknown rank is null.
     fn port_lengths(model: &Model, list: PortList, index: i32) -> Option<Dims> {
-        let len = |axis: &DeclaredAxis| if let DeclaredAxis::Fixed(len) = axis { *len } else { usize::MAX };
+        let len = |axis: &DeclaredAxis| match axis {
+            DeclaredAxis::Fixed(len) => *len,
+            _ => usize::MAX,
+        };
         Ok(list.port(model, index)?.shape.as_ref().map(|axes| axes.iter().map(len).collect()))
     }
 

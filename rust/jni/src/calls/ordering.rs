@@ -28,7 +28,8 @@ bridge! {
         right: bool,
         sorter: Option<&Tensor>,
     ) -> Tensor {
-        order::searchsorted(ctx, x, values, if right { SearchSide::Right } else { SearchSide::Left }, sorter)
+        let side = if right { SearchSide::Right } else { SearchSide::Left };
+        order::searchsorted(ctx, x, values, side, sorter)
     }
 
     fn isin(ctx: &Context, x: &Tensor, set: &Tensor, invert: bool) -> Tensor {

@@ -52,7 +52,8 @@ bridge! {
         length: i64,
         lowers_case: bool,
     ) -> () {
-        start(payer, holder, StreamResult::Tokenizer { len: length.try_into().ok(), lowers_case }, name)
+        let result = StreamResult::Tokenizer { len: length.try_into().ok(), lowers_case };
+        start(payer, holder, result, name)
     }
 
     /// The file to feed from its start in place of the present stream, or null to go on with that.

@@ -66,11 +66,9 @@ pub(super) fn reducer<T: HasExtremes, const GREATEST: bool>() -> Reducer {
         along: along::<T, GREATEST>,
         across: across::<T, GREATEST>,
         merge: |states, others| {
-            let bests_so_far: &mut [BestSoFar] = cast_slice_mut(states);
-            for (best_so_far, other) in
-                bests_so_far.iter_mut().zip(cast_slice::<_, BestSoFar>(others))
-            {
-                best_so_far.consider::<T, GREATEST>(other.element(), other.position);
+            let records: &mut [BestSoFar] = cast_slice_mut(states);
+            for (record, other) in records.iter_mut().zip(cast_slice::<_, BestSoFar>(others)) {
+                record.consider::<T, GREATEST>(other.element(), other.position);
             }
         },
         finish: finish_positions,
@@ -85,26 +83,26 @@ pub(super) fn first_flag<const WANTED: bool>() -> Reducer {
 
 fn across_flags<const WANTED: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
     const NONE: u32 = u32::MAX;
-    let bests_so_far: &mut [BestSoFar] = &mut cast_slice_mut(states)[..rows.len];
+    let records: &mut [BestSoFar] = &mut cast_slice_mut(states)[..rows.len];
     let count = u32::try_from(rows.count).expect("rows come in tiles");
-    with_simd!(isa, _ => for (number, bests_so_far) in bests_so_far.chunks_mut(COLUMNS).enumerate() {
-        let firsts = &mut [NONE; COLUMNS][..bests_so_far.len()];
+    with_simd!(isa, _ => for (number, records) in records.chunks_mut(COLUMNS).enumerate() {
+        let firsts = &mut [NONE; COLUMNS][..records.len()];
         for row in 0..count {
             for (first, &flag) in firsts.iter_mut().zip(&rows.row::<u8>(row as usize)[number * COLUMNS..]) {
                 *first = (*first).min(if (flag != 0) == WANTED { row } else { NONE });
             }
         }
-        for (best_so_far, &first) in bests_so_far.iter_mut().zip(&*firsts) {
+        for (record, &first) in records.iter_mut().zip(&*firsts) {
             let (flag, row) = if first == NONE { (!WANTED, 0) } else { (WANTED, first) };
-            best_so_far.consider::<u8, WANTED>(flag.into(), rows.position_of(row as usize));
+            record.consider::<u8, WANTED>(flag.into(), rows.position_of(row as usize));
         }
     });
 }
 
 fn along_flags<const WANTED: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
-    let bests_so_far: &mut [BestSoFar] = &mut cast_slice_mut(states)[..rows.count];
-    with_simd!(isa, simd => for (index, best_so_far) in bests_so_far.iter_mut().enumerate() {
-        if !best_so_far.yields_to::<u8, WANTED>(WANTED.into(), rows.position_of(0)) {
+    let records: &mut [BestSoFar] = &mut cast_slice_mut(states)[..rows.count];
+    with_simd!(isa, simd => for (index, record) in records.iter_mut().enumerate() {
+        if !record.yields_to::<u8, WANTED>(WANTED.into(), rows.position_of(0)) {
             continue;
         }
         let (whole, rest) = rows.row::<u8>(index).as_chunks::<64>();
@@ -119,19 +117,19 @@ fn along_flags<const WANTED: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8
         let in_rest = || Some(64 * whole.len() + rest.iter().position(|&it| (it != 0) == WANTED)?);
         let found = found.or_else(in_rest);
         let flag = u8::from(found.is_some() == WANTED);
-        best_so_far.consider::<u8, WANTED>(flag, rows.position_of(found.unwrap_or(0)));
+        record.consider::<u8, WANTED>(flag, rows.position_of(found.unwrap_or(0)));
     });
 }
 
 fn finish_positions(states: &[u8], _: f64, results: &mut [u8]) {
-    finish(states, results, |best_so_far: BestSoFar| best_so_far.position);
+    finish(states, results, |record: BestSoFar| record.position);
 }
 
 fn along<T: HasExtremes, const GREATEST: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
-    let bests_so_far: &mut [BestSoFar] = &mut cast_slice_mut(states)[..rows.count];
+    let records: &mut [BestSoFar] = &mut cast_slice_mut(states)[..rows.count];
     let block_len = BLOCK_BYTES / size_of::<T>();
     with_simd!(isa, simd => {
-        for (index, best_so_far) in bests_so_far.iter_mut().enumerate() {
+        for (index, record) in records.iter_mut().enumerate() {
             let row: &[T] = rows.row(index);
             let (mut best, mut start) = (Extreme::<T, GREATEST>::NEUTRAL, 0);
             for (number, block) in row.chunks(block_len).enumerate() {
@@ -140,9 +138,9 @@ fn along<T: HasExtremes, const GREATEST: bool>(isa: Isa, rows: &SpacedRows, stat
                     (best, start) = (extreme, number * block_len);
                 }
             }
-            if best_so_far.yields_to::<T, GREATEST>(best, rows.position_of(start)) {
+            if record.yields_to::<T, GREATEST>(best, rows.position_of(start)) {
                 let found = start + find(&row[start..row.len().min(start + block_len)], best);
-                best_so_far.consider::<T, GREATEST>(best, rows.position_of(found));
+                record.consider::<T, GREATEST>(best, rows.position_of(found));
             }
         }
     });
@@ -162,21 +160,21 @@ fn find<T: HasExtremes>(block: &[T], extreme: T) -> usize {
 }
 
 fn across<T: HasExtremes, const GREATEST: bool>(isa: Isa, rows: &SpacedRows, states: &mut [u8]) {
-    let bests_so_far: &mut [BestSoFar] = &mut cast_slice_mut(states)[..rows.len];
+    let records: &mut [BestSoFar] = &mut cast_slice_mut(states)[..rows.len];
     let count = u32::try_from(rows.count).expect("rows come in tiles");
     let (mut bests, mut best_rows) = ([T::default(); COLUMNS], [0; COLUMNS]);
     with_simd!(isa, _ => {
-        for (number, bests_so_far) in bests_so_far.chunks_mut(COLUMNS).enumerate() {
+        for (number, records) in records.chunks_mut(COLUMNS).enumerate() {
             let column = number * COLUMNS;
-            let (bests, best_rows) = (&mut bests[..bests_so_far.len()], &mut best_rows[..bests_so_far.len()]);
-            bests.copy_from_slice(&rows.row(0)[column..][..bests_so_far.len()]);
+            let (bests, best_rows) = (&mut bests[..records.len()], &mut best_rows[..records.len()]);
+            bests.copy_from_slice(&rows.row(0)[column..][..records.len()]);
             best_rows.fill(0);
             for first in (1..count).step_by(4) {
                 let group = rows.group::<T, 4>(first as usize);
                 advance::<T, GREATEST>(group, column, first, bests, best_rows);
             }
-            for ((best_so_far, &best), &row) in bests_so_far.iter_mut().zip(&*bests).zip(&*best_rows) {
-                best_so_far.consider::<T, GREATEST>(best, rows.position_of(row as usize));
+            for ((record, &best), &row) in records.iter_mut().zip(&*bests).zip(&*best_rows) {
+                record.consider::<T, GREATEST>(best, rows.position_of(row as usize));
             }
         }
     });

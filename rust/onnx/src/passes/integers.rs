@@ -61,7 +61,8 @@ pub fn keep_integers(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<(
 /// Gives bytes the sign that the kernels take as it is, if only `DequantizeLinear` reads them.
 fn match_sign(ctx: &Context, graph: &mut Graph, source: Conversion) -> Result<Conversion> {
     let is_signed = source.quantizer.signed;
-    let is_wrong = matches!(Gemm::of_bytes(ctx.isa(), true).encoding(), Encoding::Bytes(by) if by.shift(is_signed) != 0);
+    let encoding = Gemm::of_bytes(ctx.isa(), true).encoding();
+    let is_wrong = matches!(encoding, Encoding::Bytes(by) if by.shift(is_signed) != 0);
     let Some(bytes) = graph.output(source.node, 0).filter(|_| is_wrong) else { return Ok(source) };
     let mut nodes = List::collect(ctx, [Ok(source)].into_iter())?;
     for reader in graph.consumers(bytes) {

@@ -104,7 +104,8 @@ impl Operator for Patches {
                 for (axis, it) in axes.iter().enumerate().rev() {
                     let usual = it.position(rest[0] % it.windows, rest[1] % it.taps);
                     let offset: f64 = offsets[(channel * rank + axis) * windows + window].cast();
-                    taps[axis] = SampleTaps::linear(usual as f64 + offset, |at| SampleTaps::inside(at, it.len));
+                    let resolve = |at| SampleTaps::inside(at, it.len);
+                    taps[axis] = SampleTaps::linear(usual as f64 + offset, resolve);
                     rest = [rest[0] / it.windows, rest[1] / it.taps];
                 }
                 let scale = mask.map_or(1.0, |mask| mask[channel * windows + window].cast());

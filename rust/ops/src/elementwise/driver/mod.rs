@@ -1,4 +1,4 @@
-//! The one loop behind every elementwise op and every copy.
+//! The loop behind elementwise ops and copies, unless they are [small](super::small).
 //!
 //! [`nest`] orders and merges the axes and cuts them into tiles that fit the first-level cache.
 //! [`stage`] presents each tile to the kernel as contiguous runs of the dtypes that it wants.

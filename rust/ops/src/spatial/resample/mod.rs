@@ -1,4 +1,4 @@
-//! The one driver of pooling and resizing, both of which treat each axis apart from the others.
+//! The driver of resizing and of pooling without indices, which treat each axis apart.
 //!
 //! For each piece of an output row, the input rows that it draws on are first combined into one,
 //! and that is then resampled along its length. Nothing larger than a piece of a row is stored.
