@@ -1,6 +1,5 @@
 plugins {
-  `jvm-ecosystem`
-  alias(libs.plugins.kotlin) apply false
+  id("tensorscope.formatting")
 }
 
 val cargoManifest = providers.fileContents(layout.projectDirectory.file("Cargo.toml")).asText.get()
@@ -10,5 +9,3 @@ allprojects {
   group = "io.tensorscope"
   version = cargoVersion
 }
-
-apply(from = "gradle/formatting.gradle.kts")

@@ -1,4 +1,5 @@
 pluginManagement {
+  includeBuild("gradle/plugins")
   repositories { mavenCentral() }
 }
 
@@ -20,6 +21,7 @@ mapOf(
   "server" to "java/server",
   "benchmarks" to "java/benchmarks",
   "api" to "tests/api",
+  "compatibility" to "tests/compatibility",
   "faults" to "tests/faults",
   "tests" to "tests/jvm",
   "conformance" to "tests/conformance",

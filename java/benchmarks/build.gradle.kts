@@ -1,6 +1,7 @@
 // The JVM side of `./dev bench`. The Python side, which also runs this one, is in src/main/python.
 
 plugins {
+  id("tensorscope.java")
   application
 }
 
@@ -58,8 +59,6 @@ for ((name, artifacts) in peers) {
 
 // This module only points to multik-openblas-jvm, and not every mirror has it.
 configurations.named("multikImplementation") { exclude(module = "multik-openblas") }
-
-apply(from = rootProject.file("gradle/java.gradle.kts"))
 
 dependencies {
   implementation(project(":core"))

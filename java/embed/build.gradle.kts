@@ -1,19 +1,10 @@
-import org.jetbrains.kotlin.gradle.dsl.JvmTarget
-
 plugins {
+  id("tensorscope.kotlin")
   application
-  alias(libs.plugins.kotlin)
 }
-
-apply(from = rootProject.file("gradle/java.gradle.kts"))
 
 dependencies {
   implementation(project(":kotlin"))
-}
-
-kotlin.compilerOptions {
-  allWarningsAsErrors = true
-  jvmTarget = JvmTarget.JVM_17
 }
 
 application {

@@ -1,17 +1,13 @@
-import org.jetbrains.kotlin.gradle.dsl.JvmTarget
 import org.jetbrains.kotlin.gradle.dsl.KotlinVersion
 
 plugins {
-  `java-library`
-  alias(libs.plugins.kotlin)
+  id("tensorscope.kotlin")
+  id("tensorscope.published")
   alias(libs.plugins.dokka)
 }
 
 description = "Operators, indexing and coroutine-aware scopes for TensorScope."
 base.archivesName = "tensorscope-kotlin"
-
-apply(from = rootProject.file("gradle/java.gradle.kts"))
-apply(from = rootProject.file("gradle/publishing.gradle.kts"))
 
 dependencies {
   api(project(":core"))
@@ -25,8 +21,6 @@ kotlin {
   explicitApi()
   coreLibrariesVersion = baseline.get()
   compilerOptions {
-    allWarningsAsErrors = true
-    jvmTarget = JvmTarget.JVM_17
     languageVersion = KotlinVersion.fromVersion(baseline.get().substringBeforeLast('.'))
     apiVersion = languageVersion
     freeCompilerArgs.add("-Xjdk-release=17")

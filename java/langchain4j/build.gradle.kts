@@ -1,14 +1,11 @@
 // Its tests need real models, so they are in tests/text.
 
 plugins {
-  `java-library`
+  id("tensorscope.published")
 }
 
 description = "Embedding and scoring models, a token counter and an off-heap embedding store for LangChain4j."
 base.archivesName = "tensorscope-langchain4j"
-
-apply(from = rootProject.file("gradle/java.gradle.kts"))
-apply(from = rootProject.file("gradle/publishing.gradle.kts"))
 
 dependencies {
   api(project(":core"))
@@ -16,4 +13,3 @@ dependencies {
 }
 
 tasks.jar { manifest.attributes("Automatic-Module-Name" to "io.tensorscope.langchain4j") }
-tasks.named("lint") { dependsOn(tasks.javadoc) }

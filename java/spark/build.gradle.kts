@@ -1,14 +1,11 @@
 import java.time.Duration
 
 plugins {
-  `java-library`
+  id("tensorscope.published")
 }
 
 description = "A scope for each Spark task, a model for each executor, and tensors that travel between them."
 base.archivesName = "tensorscope-spark"
-
-apply(from = rootProject.file("gradle/java.gradle.kts"))
-apply(from = rootProject.file("gradle/publishing.gradle.kts"))
 
 val sample = sourceSets.create("sample")
 val spark = configurations.create("spark")
@@ -29,7 +26,6 @@ dependencies {
 }
 
 tasks.jar { manifest.attributes("Automatic-Module-Name" to "io.tensorscope.spark") }
-tasks.named("lint") { dependsOn(tasks.javadoc) }
 
 // Spark's jars name others in their manifests, and annotations that are not among its dependencies.
 tasks.withType<JavaCompile>().configureEach { options.compilerArgs.add("-Xlint:-path,-classfile") }

@@ -1,14 +1,11 @@
 // Its tests need real models, so they are in tests/text.
 
 plugins {
-  `java-library`
+  id("tensorscope.published")
 }
 
 description = "An embedding model and a reranker for Spring AI, configured from properties."
 base.archivesName = "tensorscope-spring-ai"
-
-apply(from = rootProject.file("gradle/java.gradle.kts"))
-apply(from = rootProject.file("gradle/publishing.gradle.kts"))
 
 dependencies {
   api(project(":core"))
@@ -22,4 +19,3 @@ dependencies {
 // Spring binds properties by the names of parameters, and its processor leaves annotations unclaimed.
 tasks.compileJava { options.compilerArgs.addAll(listOf("-parameters", "-Xlint:-processing")) }
 tasks.jar { manifest.attributes("Automatic-Module-Name" to "io.tensorscope.springai") }
-tasks.named("lint") { dependsOn(tasks.javadoc) }

@@ -3,13 +3,9 @@
 // The dump is our own because binary-compatibility-validator's holds only erased signatures: it would pass a changed
 // type argument, checked exception or Kotlin parameter name, all of which break users' source.
 
-import org.jetbrains.kotlin.gradle.dsl.JvmTarget
-
 plugins {
-  alias(libs.plugins.kotlin)
+  id("tensorscope.kotlin")
 }
-
-apply(from = rootProject.file("gradle/java.gradle.kts"))
 
 val published = configurations.create("published") { isTransitive = false }
 
@@ -23,11 +19,6 @@ dependencies {
   listOf(":core", ":kotlin", ":spark", ":langchain4j", ":spring-ai").forEach { published(project(it)) }
   referenced(libs.bundles.spark3.api)
   listOf(libs.langchain4j.core, libs.spring.ai.rag, libs.spring.boot.autoconfigure).forEach { frameworks(it) }
-}
-
-kotlin.compilerOptions {
-  allWarningsAsErrors = true
-  jvmTarget = JvmTarget.JVM_17
 }
 
 fun apiTask(name: String, purpose: String) = tasks.register<JavaExec>(name) {

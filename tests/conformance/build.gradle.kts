@@ -1,8 +1,7 @@
 plugins {
+  id("tensorscope.java")
   application
 }
-
-apply(from = rootProject.file("gradle/java.gradle.kts"))
 
 dependencies {
   implementation(project(":core"))

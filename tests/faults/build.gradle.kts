@@ -1,10 +1,9 @@
 // Orders faults from the native library. Only a build with debug assertions takes such orders.
 
 plugins {
+  id("tensorscope.java")
   `java-library`
 }
-
-apply(from = rootProject.file("gradle/java.gradle.kts"))
 
 dependencies {
   api(project(":core"))

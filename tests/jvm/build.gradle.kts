@@ -1,12 +1,8 @@
 // Suites that start whole JVMs on the packaged jars.
 
-import org.jetbrains.kotlin.gradle.dsl.JvmTarget
-
 plugins {
-  alias(libs.plugins.kotlin)
+  id("tensorscope.kotlin")
 }
-
-apply(from = rootProject.file("gradle/java.gradle.kts"))
 
 val kotlinCompiler = configurations.create("kotlinCompiler")
 
@@ -20,11 +16,6 @@ dependencies {
   testRuntimeOnly(libs.commons.csv)
   testRuntimeOnly(libs.slf4j.nop)
   kotlinCompiler(libs.kotlin.compiler)
-}
-
-kotlin.compilerOptions {
-  allWarningsAsErrors = true
-  jvmTarget = JvmTarget.JVM_17
 }
 
 tasks.withType<Test>().configureEach {

@@ -1,17 +1,19 @@
 // Real models beside ONNX Runtime. `./dev models` puts them in build/models and comes here.
 
-apply(from = rootProject.file("gradle/java.gradle.kts"))
+plugins {
+  id("tensorscope.java")
+}
 
 dependencies {
-  "testImplementation"(project(":core"))
-  "testImplementation"(project(":samples"))
+  testImplementation(project(":core"))
+  testImplementation(project(":samples"))
 }
 
 tasks.named("test") { enabled = false }
 
 tasks.register<Test>("modelTest") {
   description = "Runs the tests that need the models in build/models."
-  val suite = project.the<SourceSetContainer>()["test"]
+  val suite = sourceSets["test"]
   testClassesDirs = suite.output.classesDirs
   classpath = suite.runtimeClasspath
   systemProperty("tensorscope.test.models", rootProject.file("build/models").path)

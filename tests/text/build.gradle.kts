@@ -1,12 +1,14 @@
 // Real tokenizers and models, the adapters and the server. `./dev text` fills build/text and comes here.
 
-apply(from = rootProject.file("gradle/java.gradle.kts"))
+plugins {
+  id("tensorscope.java")
+}
 
 dependencies {
-  listOf(":langchain4j", ":spring-ai", ":server").forEach { "testImplementation"(project(it)) }
-  "testImplementation"(variantOf(libs.langchain4j.core) { classifier("tests") })
+  listOf(":langchain4j", ":spring-ai", ":server").forEach { testImplementation(project(it)) }
+  testImplementation(variantOf(libs.langchain4j.core) { classifier("tests") })
   listOf(libs.awaitility, libs.spring.ai.rag, libs.spring.boot.test, libs.spring.boot.web).forEach {
-    "testImplementation"(it)
+    testImplementation(it)
   }
 }
 
@@ -15,7 +17,7 @@ tasks.withType<JavaCompile>().configureEach { options.compilerArgs.add("-Xlint:-
 
 tasks.register<Test>("textTest") {
   description = "Runs the tests that need the files in build/text; -Ptext.few leaves out the long ones."
-  val suite = project.the<SourceSetContainer>()["test"]
+  val suite = sourceSets["test"]
   testClassesDirs = suite.output.classesDirs
   classpath = suite.runtimeClasspath
   if (providers.gradleProperty("text.few").isPresent) useJUnitPlatform { excludeTags("long") }
