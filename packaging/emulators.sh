@@ -18,7 +18,7 @@ use_windows() {
 }
 
 # Unpacks Debian's arm64 packages, which are fetched by package lists of their own.
-make_arm64_root() {
+unpack_arm64() {
   local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User="$(id -un)"
     -o Dir::State::Lists="$1/apt" -o Dir::Cache="$1/apt")
   mkdir -p "$1/apt/partial"
@@ -27,6 +27,10 @@ make_arm64_root() {
   for package in "$1"/apt/*.deb; do dpkg -x "$package" "$1"; done
   rm -r "$1/apt"
   find "$1" -type l -lname '/*' | while read -r link; do ln -sfn "$1$(readlink "$link")" "$link"; done
+}
+
+make_arm64_root() {
+  unpack_arm64 "$@"
   # The tests start JVMs of their own, and the kernel cannot run these programs by itself.
   for program in "$1"/usr/lib/jvm/java-17-openjdk-arm64/{bin/java,lib/jspawnhelper}; do
     mv "$program" "$program.arm64"

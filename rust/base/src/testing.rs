@@ -1,5 +1,24 @@
 //! What the tests of every crate share.
 
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::{env, io};
+
+/// A file of the public data that `./dev data` fetches. If it is missing, the test says that it is
+/// skipped, unless `TENSORSCOPE_TEST_DATA` names the folder, which makes the file required.
+pub fn public_data(file: &str) -> Option<PathBuf> {
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let setting = env::var_os("TENSORSCOPE_TEST_DATA");
+    let path = checkout.join(setting.as_deref().unwrap_or("build/data".as_ref())).join(file);
+    if !path.exists() {
+        assert!(setting.is_none(), "TENSORSCOPE_TEST_DATA is set, and there is no {path:?}");
+        // The test harness would hide `eprintln!`.
+        let note = format!("skipped: there is no {file}; run ./dev data\n");
+        io::stderr().write_all(note.as_bytes()).unwrap();
+    }
+    path.exists().then_some(path)
+}
+
 /// A small seeded generator (SplitMix64), so that property tests repeat exactly.
 pub struct Seeded(pub u64);
 

@@ -8,6 +8,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <tensorscope.platform/>
   </properties>
 
   <repositories>
@@ -22,6 +23,7 @@
       <groupId>io.tensorscope</groupId>
       <artifactId>tensorscope</artifactId>
       <version>${tensorscope.version}</version>
+      <classifier>${tensorscope.platform}</classifier>
     </dependency>
   </dependencies>
 

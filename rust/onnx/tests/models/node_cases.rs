@@ -1,25 +1,14 @@
 //! The ONNX project's cases for the supported operators.
 
 use std::collections::BTreeMap;
-use std::env;
-use std::path::{Path, PathBuf};
 
+use tensorscope_base::testing::public_data;
 use tensorscope_onnx::testing::Message;
 
 use crate::cases::{Case, check_all, read_archive};
 
-/// The cases of an archive of public data, or none, with a note, if it is not there.
 fn public_cases(file: &str) -> Option<BTreeMap<String, Case>> {
-    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data");
-    let archive =
-        env::var_os("TENSORSCOPE_TEST_DATA").map_or_else(beside, PathBuf::from).join(file);
-    if !archive.exists() {
-        // The test harness would hide `eprintln!`.
-        let note = format!("skipped: no {}; set TENSORSCOPE_TEST_DATA\n", archive.display());
-        std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes()).unwrap();
-        return None;
-    }
-    Some(read_archive(&archive))
+    public_data(file).map(|archive| read_archive(&archive))
 }
 
 /// The ONNX project spaces the samples of these two by a length that keeps its fraction. PyTorch and

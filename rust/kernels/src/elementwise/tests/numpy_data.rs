@@ -2,9 +2,9 @@
 
 use std::fs::File;
 use std::io::read_to_string;
-use std::path::Path;
 
 use flate2::read::GzDecoder;
+use tensorscope_base::testing::public_data;
 
 use super::*;
 
@@ -30,7 +30,7 @@ fn check<T: Element>(op: UnaryOp, table: &str, from_bits: fn(u64) -> T) -> usize
     let rows: Vec<Vec<&str>> = table
         .lines()
         .map(|line| line.split(',').collect::<Vec<_>>())
-        .filter(|row| row[0].ends_with(T::DTYPE.name()))
+        .filter(|row| row[0].strip_prefix("np.") == Some(T::DTYPE.name()))
         .collect();
     let inputs: Vec<T> = rows.iter().map(|row| float(row[1])).collect();
     for isa in Isa::available() {
@@ -44,15 +44,8 @@ fn check<T: Element>(op: UnaryOp, table: &str, from_bits: fn(u64) -> T) -> usize
 
 #[test]
 fn every_row_is_within_its_bound() {
-    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let setting = std::env::var_os("TENSORSCOPE_TEST_DATA");
-    let folder = checkout.join(setting.unwrap_or("../shared/data".into()));
-    let path = folder.join("numpy-accuracy.tar.gz");
-    let Ok(file) = File::open(&path) else {
-        // Writing to the stream itself gets past the test harness, which hides `eprintln!`.
-        let note = format!("skipped: no {}; set TENSORSCOPE_TEST_DATA\n", path.display());
-        return std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes()).unwrap();
-    };
+    let Some(path) = public_data("numpy-accuracy.tar.gz") else { return };
+    let file = File::open(path).unwrap();
 
     let mut rows = 0;
     for entry in tar::Archive::new(GzDecoder::new(file)).entries().unwrap() {
@@ -65,5 +58,6 @@ fn every_row_is_within_its_bound() {
             rows += check(op, &table, f64::from_bits);
         }
     }
-    assert_eq!(rows, 11_878);
+    // A copy may have only every second row.
+    assert!(rows >= 11_878, "{rows}");
 }

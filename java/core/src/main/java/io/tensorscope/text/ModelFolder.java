@@ -46,9 +46,16 @@ final class ModelFolder {
     network = root;
     modules = settings(root, "modules.json");
     Path whole = root.toAbsolutePath().normalize();
-    if (!modules.exists() && whole.endsWith("onnx") && Files.exists(whole.resolveSibling("modules.json"))) {
+    if (!modules.exists()
+        && whole.endsWith("onnx")
+        && Files.exists(whole.resolveSibling("modules.json"))) {
       throw new IllegalArgumentException(
-          op + ": " + root + " is only a part of a model, whose settings are in " + whole.getParent() + "; load that");
+          op
+              + ": "
+              + root
+              + " is only a part of a model, whose settings are in "
+              + whole.getParent()
+              + "; load that");
     }
     for (int i = 0; modules.text(String.valueOf(i)).isPresent(); i++) {
       if (i == MAX_MODULES) {
@@ -101,7 +108,10 @@ final class ModelFolder {
     if (tokens.text("truncation_side").orElse("right").equals("left")) {
       throw tokens.fault("a truncation_side of left is not supported");
     }
-    int usual = tokens.length("model_max_length").orElse(positions.isPresent() ? longest : TextModel.USUAL_LENGTH);
+    int usual =
+        tokens
+            .length("model_max_length")
+            .orElse(positions.isPresent() ? longest : TextModel.USUAL_LENGTH);
     usual = Math.min(sentence.length("max_seq_length").orElse(usual), longest);
 
     Path file = tokenizer;

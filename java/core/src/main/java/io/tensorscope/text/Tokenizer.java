@@ -161,9 +161,17 @@ public final class Tokenizer implements AutoCloseable {
     tables(op);
     try (TensorScope work = TensorScope.open(op)) {
       IntFunction<Tensor> row =
-          i -> truncated(op + " of texts[" + i + "]", texts[i], seconds == null ? null : seconds[i], options, false);
+          i ->
+              truncated(
+                  op + " of texts[" + i + "]",
+                  texts[i],
+                  seconds == null ? null : seconds[i],
+                  options,
+                  false);
       IntFunction<Tensor> kept =
-          texts.length <= MOST_ROWS_KEPT ? IntStream.range(0, texts.length).mapToObj(row).toList()::get : row;
+          texts.length <= MOST_ROWS_KEPT
+              ? IntStream.range(0, texts.length).mapToObj(row).toList()::get
+              : row;
       TokenBatch batch = pad(texts.length, kept, options.paddedLength, options.padsLeft);
       return new TokenBatch(
           batch.ids().moveToParent(),

@@ -139,12 +139,14 @@ class EmbedderTest {
 
   @Test
   void whatWouldGiveUselessVectorsIsRefused() throws IOException {
-    assertThatThrownBy(() -> Embedder.load(root.resolve("onnx"))).hasMessageContaining("only a part of a model");
+    assertThatThrownBy(() -> Embedder.load(root.resolve("onnx")))
+        .hasMessageContaining("only a part of a model");
     folder.with("config_sentence_transformers.json", "{'truncate_dim': 2}");
     try (Embedder embedder = Embedder.load(root);
         TensorScope scope = TensorScope.open("request", 4 << 20)) {
       assertThat(embedder.width()).isEqualTo(2);
-      assertThatThrownBy(() -> embedder.embed(List.of("a"), DEFAULTS.maxLength(4).documentPrefix("a b ")))
+      assertThatThrownBy(
+              () -> embedder.embed(List.of("a"), DEFAULTS.maxLength(4).documentPrefix("a b ")))
           .hasMessageContaining("the prefix leaves no room");
       assertThatThrownBy(() -> embedder.embed(List.of("a"), DEFAULTS.modelFile("other.onnx")))
           .hasMessageContaining("only at loading");

@@ -1,5 +1,6 @@
 package io.tensorscope.kotlin
 
+import io.tensorscope.Tensor
 import io.tensorscope.TensorInterruptedException
 import io.tensorscope.onnx.OnnxValue
 import kotlinx.coroutines.CoroutineDispatcher
@@ -39,3 +40,7 @@ internal suspend fun <T> cancellably(
   }
   return outputs
 }
+
+/** The same, for a model with one output. */
+internal suspend fun cancellablyOne(dispatcher: CoroutineDispatcher, run: () -> Tensor): Tensor =
+  cancellably(dispatcher, Tensor::close) { mapOf("result" to run()) }.values.single()

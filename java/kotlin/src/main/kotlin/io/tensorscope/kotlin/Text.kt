@@ -93,14 +93,14 @@ public suspend fun Embedder.embedSuspending(
   texts: List<String>,
   options: EmbedOptions = EmbedOptions.defaults(),
   dispatcher: CoroutineDispatcher = Dispatchers.Default,
-): Tensor = oneResult(dispatcher) { embed(texts, options) }
+): Tensor = cancellablyOne(dispatcher) { embed(texts, options) }
 
 /** As [Embedder.embedQueries], on a thread of [dispatcher]. Cancelling the coroutine stops it. */
 public suspend fun Embedder.embedQueriesSuspending(
   texts: List<String>,
   options: EmbedOptions = EmbedOptions.defaults(),
   dispatcher: CoroutineDispatcher = Dispatchers.Default,
-): Tensor = oneResult(dispatcher) { embedQueries(texts, options) }
+): Tensor = cancellablyOne(dispatcher) { embedQueries(texts, options) }
 
 /** As [Reranker.score], on a thread of [dispatcher]. Cancelling the coroutine stops it. */
 public suspend fun Reranker.scoreSuspending(
@@ -108,12 +108,4 @@ public suspend fun Reranker.scoreSuspending(
   texts: List<String>,
   options: RerankOptions = RerankOptions.defaults(),
   dispatcher: CoroutineDispatcher = Dispatchers.Default,
-): Tensor = oneResult(dispatcher) { score(query, texts, options) }
-
-private suspend fun oneResult(dispatcher: CoroutineDispatcher, run: () -> Tensor) =
-  cancellably(dispatcher, Tensor::close) { mapOf("result" to run()) }.values.single()
-
-private fun encodeOptions(maxLength: Int, specialTokens: Boolean) =
-  EncodeOptions.defaults().maxLength(maxLength).let { if (specialTokens) it else it.withoutSpecialTokens() }
-
-private fun <O, V : Any> O.given(value: V?, set: O.(V) -> O) = if (value == null) this else set(value)
+): Tensor = cancellablyOne(dispatcher) { score(query, texts, options) }

@@ -168,12 +168,15 @@ final class VectorTable<T> {
   private void compact(Predicate<Block<T>> isWasteful) {
     for (Block<T> block : blocks.stream().filter(isWasteful).toList()) {
       if (blocks.contains(block)) {
-        rebuild(blocks.stream().filter(it -> it == block || it.live + it.room() < FEW_ROWS).toList());
+        rebuild(
+            blocks.stream().filter(it -> it == block || it.live + it.room() < FEW_ROWS).toList());
       }
     }
   }
 
-  /** Replaces blocks by one that has just their live rows, unless the process has no room for it. */
+  /**
+   * Replaces blocks by one that has just their live rows, unless the process has no room for it.
+   */
   private void rebuild(List<Block<T>> sources) {
     // Outside the store's limit at first, so that a full store can shrink.
     try (TensorScope outside = TensorScope.create("rebuilt block of an embedding store")) {

@@ -1,0 +1,8 @@
+package io.tensorscope.kotlin
+
+import io.tensorscope.text.EncodeOptions
+
+internal fun encodeOptions(maxLength: Int, specialTokens: Boolean) =
+  EncodeOptions.defaults().maxLength(maxLength).let { if (specialTokens) it else it.withoutSpecialTokens() }
+
+internal fun <O, V : Any> O.given(value: V?, set: O.(V) -> O) = if (value == null) this else set(value)
