@@ -25,8 +25,9 @@ SAMPLES = ["py3-objarr.npy", "py3-objarr.npz", "python3.npy", "win64python2.npy"
 def wheel(requirement):
     """Always the one for Linux, so that any system can fetch it."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check"]
-        command += ["--no-deps", "--platform=manylinux_2_28_x86_64", "--python-version=3.11"]
+        command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
+        command += ["--disable-pip-version-check"]
+        command += ["--platform=manylinux_2_28_x86_64", "--python-version=3.11"]
         subprocess.run([*command, "--dest", folder, requirement], check=True)
         return zipfile.ZipFile(io.BytesIO(next(Path(folder).iterdir()).read_bytes()))
 

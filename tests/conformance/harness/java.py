@@ -64,6 +64,11 @@ def long(value: int) -> Twin:
     return Twin(np.int64(value), value)
 
 
+def single(value: float) -> Twin:
+    """A Java `float`, which is a Python float to NumPy."""
+    return Twin(np.float32(value), float(np.float32(value)))
+
+
 def ints(values: Any) -> Twin:
     return Twin(np.array(values, np.int32), tuple(values))
 

@@ -21,7 +21,7 @@ from harness.dtypes import (
     INTEGERS,
     UINT8,
 )
-from harness.java import Class, Twin
+from harness.java import Class, Twin, single
 from harness.operands import Dims, Draw, whole
 from oracle import Nn, pytorch, refused
 
@@ -69,6 +69,8 @@ def activation(draw: Draw, name: str, row: tuple[Any, float, Any, list[float]]) 
             yield Case(call, refused if name == "sigmoid" and dtype not in FLOATS else oracle)
     every_size = (np.arange(1 << 16, dtype=np.uint32) << 16).view(FLOAT32)
     yield Case(getattr(Nn, name)(whole(every_size), *draw.some(parameters, 1)), oracle)
+    for parameter in parameters:
+        yield Case(getattr(Nn, name)(draw.tensor(FLOAT32, (9, 5)), single(parameter)), oracle)
 
 
 def spread(x: torch.Tensor, axis: int) -> Any:
@@ -179,6 +181,7 @@ def trailing_norm(draw: Draw, name: str, row: tuple[Any, int]) -> Cases:
             yield Case(method(x, *given[:count], draw.choice([1e-2, 1.0])), oracle)
     x, nulls = normal(draw, FLOAT32, (40, 300)), [None] * (count - 1)
     yield Case(method(x, None, *nulls, 1e-12), oracle)
+    yield Case(method(x, None, *nulls, single(0.25)), oracle)
     for shape in [(40,), (1,), (1, 40, 300)]:
         yield Case(method(x, draw.tensor(FLOAT32, shape), *nulls, 1e-5), oracle)
     for other in [draw.tensor(INT32, (3, 4)), draw.tensor(FLOAT32, ())]:
@@ -215,6 +218,7 @@ def channel_norm(draw: Draw, name: str, function: Any) -> Cases:
                 method(x, *groups(1, 2, 3, 6, 6, 5), *given, draw.choice([1e-2, 1.0])), oracle
             )
     x = normal(draw, FLOAT32, (2, 6, 5))
+    yield Case(method(x, *groups(2), None, None, single(0.25)), oracle)
     yield Case(method(x, *groups(2), draw.tensor(FLOAT32, (5,)), None, 1e-5), oracle)
     yield Case(method(draw.tensor(FLOAT32, (6,)), *groups(2), None, None, 1e-5), oracle)
     yield Case(method(draw.tensor(INT32, (2, 6, 5)), *groups(2), None, None, 1e-5), oracle)

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from harness.cases import Case, Cases, cases
 from harness.dtypes import FLOAT32, FLOAT64, FLOATS, INT32, UINT8
-from harness.java import Class, Twin, ints
+from harness.java import Class, Twin, ints, long, single
 from harness.operands import Dims, Draw
 from oracle import Nn, pytorch
 
@@ -154,7 +154,7 @@ def batch_norm(draw: Draw) -> Cases:
         mean, weight, bias = (uniform(draw, dtype, (channels,)) for _ in range(3))
         variance = draw.view(draw.rng.uniform(0.1, 2, channels).astype(dtype))
         affine = [draw.choice([it, it, None]) for it in (weight, bias)]
-        yield Case(Nn.batchNorm(x, mean, variance, *affine, draw.choice([1e-5, 0.1])), oracle)
+        yield Case(Nn.batchNorm(x, mean, variance, *affine, draw.choice([1e-5, 0.1, single(0.25)])), oracle)
     x, wrong = uniform(draw, FLOAT32, (2, 3, 4)), uniform(draw, FLOAT32, (4,))
     yield Case(Nn.batchNorm(x, wrong, wrong, None, None, 1e-5), oracle)
 
@@ -190,3 +190,6 @@ def resize(draw: Draw) -> Cases:
         roundings = 0 if "nearest" in method else 8 + max(shape[2:]) * (dtype == FLOAT64)
         oracle = pytorch(interpolate, roundings, lambda *_: 2.0)
         yield Case(Nn.resize(x, Twin(java, settings), ints(lengths(draw, rank))), oracle)
+    nearest = Twin(ResizeOptions.nearest(), {"mode": "nearest"})
+    by_longs = pytorch(lambda x, settings, *size: interpolate(x, settings, size), 0, lambda *_: 2.0)
+    yield Case(Nn.resize(uniform(draw, FLOAT32, (1, 2, 3, 4)), nearest, long(5), long(2)), by_longs)

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 
 import io.tensorscope.NoLeaks;
 import io.tensorscope.Shape;
+import io.tensorscope.Tensor;
 import io.tensorscope.TensorClosedException;
 import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorScope;

@@ -38,6 +38,7 @@ final class VectorTable<T> {
 
   private static final class Block<T> {
     final Tensor vectors;
+    final long bytes;
     List<Entry<T>> entries;
     int used;
     int live;
@@ -47,7 +48,9 @@ final class VectorTable<T> {
 
     Block(int capacity, int width) {
       entries = new ArrayList<>(Collections.nCopies(capacity, null));
+      long before = TensorScope.current().usedBytes();
       vectors = Tensor.zeros(FLOAT32, capacity, width);
+      bytes = TensorScope.current().usedBytes() - before;
     }
 
     int room() {
@@ -97,12 +100,15 @@ final class VectorTable<T> {
   /** Adds all the vectors, in place of any with the same ids, or none if there is no room. */
   void put(List<Entry<T>> entries, List<float[]> vectors) {
     requireWidth(vectors.get(0).length);
-    width = vectors.get(0).length;
+    if (size() == 0) {
+      clear();
+      width = vectors.get(0).length;
+    }
     Iterator<Block<T>> targets;
     try {
       targets = makeRoom(entries.size(), LEAST_ROWS + size() / 4).iterator();
     } catch (TensorOutOfMemoryException noRoomToSpare) {
-      compact(block -> block.live < block.entries.size());
+      compact(block -> block.live < Math.max(block.entries.size(), FEW_ROWS));
       targets = makeRoom(entries.size(), 0).iterator();
     }
     Block<T> block = targets.next();
@@ -185,6 +191,10 @@ final class VectorTable<T> {
       try {
         target = outside.callInside(() -> new Block<>(rows, width));
       } catch (TensorOutOfMemoryException noRoom) {
+        return;
+      }
+      // Sizes are rounded up, so it may save nothing, and then might not fit.
+      if (rows > 0 && target.bytes >= sources.stream().mapToLong(block -> block.bytes).sum()) {
         return;
       }
       float[] vector = new float[width];
