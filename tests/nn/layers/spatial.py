@@ -154,7 +154,9 @@ def batch_norm(draw: Draw) -> Cases:
         mean, weight, bias = (uniform(draw, dtype, (channels,)) for _ in range(3))
         variance = draw.view(draw.rng.uniform(0.1, 2, channels).astype(dtype))
         affine = [draw.choice([it, it, None]) for it in (weight, bias)]
-        yield Case(Nn.batchNorm(x, mean, variance, *affine, draw.choice([1e-5, 0.1, single(0.25)])), oracle)
+        yield Case(
+            Nn.batchNorm(x, mean, variance, *affine, draw.choice([1e-5, 0.1, single(0.25)])), oracle
+        )
     x, wrong = uniform(draw, FLOAT32, (2, 3, 4)), uniform(draw, FLOAT32, (4,))
     yield Case(Nn.batchNorm(x, wrong, wrong, None, None, 1e-5), oracle)
 
