@@ -53,8 +53,15 @@ impl Budget {
         };
         let mut ledger = self.within_limit(bytes)?;
         if let Some(block) = ledger.cache.take(len) {
+            // The end of a longer block is resident until it has been unmapped, which can take a while.
+            let surplus = (block.len() - len) as u64;
+            ledger.releasing += surplus;
             grant(ledger);
-            return Ok((block.shrunk_to(len), false));
+            let block = block.shrunk_to(len);
+            if surplus > 0 {
+                lock(&self.ledger).releasing -= surplus;
+            }
+            return Ok((block, false));
         }
         let ledger = self.with_room_in_system(ledger, bytes, 0)?;
         self.untouched.fetch_add(len as u64, Relaxed);
