@@ -17,7 +17,7 @@ tasks.register<Test>("modelTest") {
   testClassesDirs = suite.output.classesDirs
   classpath = suite.runtimeClasspath
   systemProperty("tensorscope.test.models", rootProject.file("build/models").path)
-  systemProperty("tensorscope.test.python", rootProject.file("build/torch/bin/python").path)
+  systemProperty("tensorscope.test.python", rootProject.file("build/python/bin/python").path)
   outputs.upToDateWhen { false }
   // The tests print what they measure.
   testLogging.showStandardStreams = true
