@@ -41,7 +41,7 @@ make_arm64_root() {
 
 use_arm64() {
   from_debian qemu-aarch64 qemu-user
-  once arm64-root make_arm64_root openjdk-17-jre-headless libc6 libstdc++6 libgcc-s1 zlib1g
+  once arm64-root make_arm64_root openjdk-17-jre-headless libc6 libstdc++6 libgcc-s1 zlib1g liblcms2-2 libjpeg62-turbo
   # QEMU's default processor has SVE and pointer authentication, which are slow to emulate.
   export QEMU_LD_PREFIX=$cache/arm64-root QEMU_CPU=neoverse-n1
   java=("$QEMU_LD_PREFIX/usr/lib/jvm/java-17-openjdk-arm64/bin/java" -Dtensorscope.test.emulated=true)

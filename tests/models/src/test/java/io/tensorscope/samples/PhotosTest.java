@@ -12,10 +12,12 @@ import java.nio.file.Path;
 import java.util.Map;
 import javax.imageio.ImageIO;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Image files and the {@link Classify} sample, against Pillow and PyTorch in photos.py. */
+@Tag("python")
 class PhotosTest {
   @TempDir static Path folder;
 
