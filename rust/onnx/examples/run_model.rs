@@ -44,7 +44,7 @@ fn main() -> Result<()> {
         model.run(&Context::new(&account, ctx.pool(), ctx.isa()), &inputs, &|_| Ok(()))?;
     let shapes = inputs.iter().map(|it| Given::shape(it.dtype(), it.shape()));
     match model.required_bytes(&ctx, &shapes.collect::<Result<Vec<_>>>()?, None) {
-        Ok(required) => println!("a run took {} bytes, of {required} foretold", account.peak()),
+        Ok(required) => println!("a run took {} bytes, of {required} forecast", account.peak()),
         Err(error) => println!("a run took {} bytes; no forecast: {error}", account.peak()),
     }
     for (port, output) in model.outputs().iter().zip(outputs.iter()) {

@@ -1,15 +1,15 @@
 //! Loading, planning and running ONNX models.
 //!
-//! A model goes through four stages. `proto` reads the file. [`graph`] links its nodes, giving each
+//! A model goes through four stages. `proto` reads the file. `graph` links its nodes, giving each
 //! an [`Operator`](framework::Operator). The `passes` fold constants and fuse nodes. `program` puts
-//! what is left in order, and then runs it, or predicts the memory that a run takes.
+//! what is left in order, and then runs it, or forecasts the memory that a run takes.
 //!
 //! A file is not trusted, and all memory that it decides is charged: to the loader's context for
 //! the model, and to the caller's context for a run.
 //!
 //! # Adding an operator
 //!
-//! 1. In its family's file in `operators`, implement [`Composite`](framework::Composite), which
+//! 1. In its family's module in `operators`, implement [`Composite`](framework::Composite), which
 //!    applies other operators and so has its forecast free. If speed needs a kernel, implement
 //!    [`Operator`](framework::Operator): `run` computes the outputs, and `plan` states their dtypes
 //!    and shapes and all else that `run` charges. Both can read their inputs through
@@ -26,15 +26,16 @@
 //! # Adding a fusion
 //!
 //! A pass is a function that is shown each node in order, and is listed in `passes::optimize`. It
-//! looks back from the last node of its pattern, and [replaces](graph::Graph::replace) that node.
+//! looks back from the last node of its pattern, and swaps it with `Graph::replace`.
 //! Nodes and constants that nothing uses any more are dropped at once. A pass knows no dtypes or
 //! shapes but those of constants, so the fused operator must take whatever the pattern did.
 //!
 //! `cargo run --example run_model` runs a model on the arrays of a `.npz` file, checks its outputs
 //! and times its nodes.
 
+mod elements;
 pub mod framework;
-pub mod graph;
+mod graph;
 mod model;
 pub mod operators;
 mod passes;

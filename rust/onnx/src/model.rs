@@ -34,7 +34,7 @@ pub struct Model {
     outputs: List<Port>,
     vocabulary: Arc<Vocabulary>,
     metadata: Arc<Texts>,
-    step_count: usize,
+    node_count: usize,
 }
 
 impl Model {
@@ -91,7 +91,7 @@ impl Model {
             outputs: List::collect(ctx, file.graph.outputs.iter().map(|it| Port::new(ctx, it)))?,
             program: linked.program,
             vocabulary: Arc::new(linkage.vocabulary.into_inner()),
-            step_count: linkage.step_count.into_inner(),
+            node_count: linkage.node_count.into_inner(),
             metadata: Arc::new(file.metadata),
         })
     }
@@ -118,7 +118,7 @@ impl Model {
 
     /// How many nodes it has, with those of its branches and loops. They are numbered from zero.
     pub fn node_count(&self) -> usize {
-        self.step_count
+        self.node_count
     }
 
     /// A run with the default options, to be passed to [`Self::run_values`] once.

@@ -31,7 +31,7 @@ impl NodeCall<'_> {
     }
 
     /// An input of any kind to keep, with any right that it has to grow. The node may not ask for
-    /// it again. [`NodePlan::pass`](super::NodePlan::pass) predicts an output that is such an
+    /// it again. [`NodePlan::pass`](super::NodePlan::pass) forecasts an output that is such an
     /// input.
     pub fn take(&mut self, index: usize) -> Result<Value> {
         self.frame.take(self.wiring, index).ok_or_else(|| missing(index))
@@ -65,7 +65,7 @@ impl NodeCall<'_> {
     }
 
     /// Takes an input to overwrite, if this is its last use and nothing else shares its memory.
-    /// [`Tensor::fresh`] works on it. [`NodePlan::reuse`](super::NodePlan::reuse) predicts the
+    /// [`Tensor::fresh`] works on it. [`NodePlan::reuse`](super::NodePlan::reuse) forecasts the
     /// answer.
     pub fn reuse(&mut self, index: usize) -> Option<Tensor> {
         match *self.wiring.inputs.get(index)? {

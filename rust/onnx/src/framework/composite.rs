@@ -62,36 +62,36 @@ impl<T: Composite> Operator for Composed<T> {
 /// Where a composite's steps happen: in a run or in a forecast. Its terms lie in the spare slots.
 pub struct Steps<'a> {
     ctx: Context<'a>,
-    stage: RefCell<&'a mut dyn StepRunner>,
+    runner: RefCell<&'a mut dyn StepRunner>,
     /// The index of the first spare slot, and how many terms stand for each.
     first_slot: usize,
     holders: [Cell<u32>; SPARE_SLOTS],
 }
 
 impl<'a> Steps<'a> {
-    fn new(ctx: &Context<'a>, stage: &'a mut dyn StepRunner) -> Self {
-        let first_slot = stage.frame().slots.len() - SPARE_SLOTS;
-        Self { ctx: *ctx, stage: stage.into(), first_slot, holders: Default::default() }
+    fn new(ctx: &Context<'a>, runner: &'a mut dyn StepRunner) -> Self {
+        let first_slot = runner.frame().slots.len() - SPARE_SLOTS;
+        Self { ctx: *ctx, runner: runner.into(), first_slot, holders: Default::default() }
     }
 
     /// How many inputs the node has, counting those that are left out.
     pub fn count(&self) -> usize {
-        self.stage.borrow().count()
+        self.runner.borrow().count()
     }
 
     /// Whether an input is there: not left out, and not taken by [`Composite::prepare`].
     pub fn has(&self, index: usize) -> bool {
-        self.stage.borrow().has(index)
+        self.runner.borrow().has(index)
     }
 
     /// Whether anything uses an output.
     pub fn wants(&self, index: usize) -> bool {
-        self.stage.borrow().wants(index)
+        self.runner.borrow().wants(index)
     }
 
     /// An input, which can be asked for again.
     pub fn input(&self, index: usize) -> Result<Term<'_, 'a>> {
-        self.new_term(|stage, slot| stage.share_input(index, slot))
+        self.new_term(|runner, slot| runner.share_input(index, slot))
     }
 
     /// [`Self::input`], unless it is not there.
@@ -101,12 +101,12 @@ impl<'a> Steps<'a> {
 
     /// An input that will not be asked for again, so that a step may overwrite it or append to it.
     pub fn take(&self, index: usize) -> Result<Term<'_, 'a>> {
-        self.new_term(|stage, slot| stage.take_input(index, slot))
+        self.new_term(|runner, slot| runner.take_input(index, slot))
     }
 
     /// A tensor that the operator holds.
     pub fn constant(&self, tensor: &Tensor) -> Result<Term<'_, 'a>> {
-        self.new_term(|stage, slot| stage.hold(tensor, slot))
+        self.new_term(|runner, slot| runner.hold(tensor, slot))
     }
 
     /// The first output of an operator. An input that no other term stands for may be overwritten.
@@ -137,7 +137,7 @@ impl<'a> Steps<'a> {
 
     /// Sets an output of the node, if it is wanted.
     pub fn output(&self, index: usize, term: Term<'_, 'a>) -> Result<()> {
-        let slot = self.stage.borrow().wiring().output_slot(index);
+        let slot = self.runner.borrow().wiring().output_slot(index);
         self.step(&crate::operators::views::Identity, &[Some(term)], &[slot])
     }
 
@@ -155,18 +155,18 @@ impl<'a> Steps<'a> {
         let slots = inputs.iter().map(|term| term.as_ref().map(Term::slot));
         let inputs: SmallVec<[_; 8]> =
             slots.map(|it| it.map_or(NodeInput::Absent, operand)).collect();
-        self.stage.borrow_mut().step(&self.ctx, operator, Wiring { inputs: &inputs, outputs })
+        self.runner.borrow_mut().step(&self.ctx, operator, Wiring { inputs: &inputs, outputs })
     }
 
     fn new_term(
         &self,
         fill: impl FnOnce(&mut dyn StepRunner, usize) -> Result<()>,
     ) -> Result<Term<'_, 'a>> {
-        let spare = self.stage.borrow_mut().frame().taken.trailing_ones() as usize;
+        let spare = self.runner.borrow_mut().frame().taken.trailing_ones() as usize;
         ensure!(spare < SPARE_SLOTS, "it needs more than {SPARE_SLOTS} values at once");
-        self.stage.borrow_mut().frame().taken |= 1 << spare;
+        self.runner.borrow_mut().frame().taken |= 1 << spare;
         let term = Term::new(self, self.first_slot + spare);
-        let filled = fill(*self.stage.borrow_mut(), term.slot());
+        let filled = fill(*self.runner.borrow_mut(), term.slot());
         filled.map(|()| term)
     }
 
@@ -175,23 +175,23 @@ impl<'a> Steps<'a> {
     }
 
     pub(super) fn free(&self, slot: usize) {
-        let mut stage = self.stage.borrow_mut();
-        stage.clear(slot);
-        stage.frame().taken &= !(1 << (slot - self.first_slot));
+        let mut runner = self.runner.borrow_mut();
+        runner.clear(slot);
+        runner.frame().taken &= !(1 << (slot - self.first_slot));
     }
 
     /// Shows `read` a slot as the only input of a node.
     pub(super) fn read<T>(&self, slot: usize, read: impl FnOnce(&dyn Inputs) -> T) -> T {
         let (mut read, mut result) = (Some(read), None);
         let inputs = &[NodeInput::Slot { slot, is_last: false, is_disposable: false }];
-        self.stage.borrow_mut().show(Wiring { inputs, outputs: &[] }, &mut |inputs| {
+        self.runner.borrow_mut().show(Wiring { inputs, outputs: &[] }, &mut |inputs| {
             result = read.take().map(|read| read(inputs));
         });
         result.expect("it was shown")
     }
 
     pub(super) fn mark_strings(&self, slot: usize) -> Result<()> {
-        self.stage.borrow_mut().mark_strings(slot)
+        self.runner.borrow_mut().mark_strings(slot)
     }
 }
 
@@ -291,7 +291,7 @@ impl StepRunner for NodePlan<'_> {
     }
 
     fn mark_strings(&mut self, slot: usize) -> Result<()> {
-        self.never_ahead();
+        self.require_run();
         self.simulation.mark_strings(slot)
     }
 

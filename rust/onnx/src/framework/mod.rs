@@ -5,6 +5,7 @@ mod composite;
 mod plan;
 mod spec;
 mod subgraph;
+mod tabulate;
 mod term;
 
 use std::any::Any;
@@ -40,7 +41,7 @@ pub trait Operator: Any + Send + Sync {
     fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()>;
 
     /// Whether input `index` may have any strides. If not, it arrives contiguous and row-major.
-    /// Outputs may have any layout that `plan` predicts.
+    /// Outputs may have any layout that `plan` forecasts.
     fn takes_view(&self, _index: usize) -> bool {
         false
     }

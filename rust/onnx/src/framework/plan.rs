@@ -87,7 +87,7 @@ impl<'a> NodePlan<'a> {
         self.charge(passing);
         self.nested_work = forecast.work;
         if forecast.needs_run {
-            self.never_ahead();
+            self.require_run();
         }
         Ok(())
     }
@@ -95,7 +95,7 @@ impl<'a> NodePlan<'a> {
     /// The next output is a new value that a program has given. Returns what it is charged.
     pub(crate) fn output_given(&mut self, given: Given) -> Result<u64> {
         let Given { kind, dtype, layout, value, stored_len } = given;
-        ensure!(kind != ValueKind::Map, State, "the size of a map from a subgraph is not foretold");
+        ensure!(kind != ValueKind::Map, State, "the size of a map from a subgraph is not forecast");
         if kind == ValueKind::Nothing {
             return self.output_nothing().map(|()| 0);
         }
@@ -178,14 +178,14 @@ impl<'a> NodePlan<'a> {
 
     /// The output that was stated last holds the ids of strings.
     pub fn mark_strings(&mut self) -> Result<()> {
-        self.never_ahead();
+        self.require_run();
         let slot = self.wiring.output_slot(self.produced - 1);
         slot.map_or(Ok(()), |slot| self.simulation.mark_strings(slot))
     }
 
     /// The output that was stated last is the values of a map, whose keys the operator holds.
     pub fn mark_map(&mut self) {
-        self.never_ahead();
+        self.require_run();
         self.simulation.spend(Map::BYTES);
         if let Some(slot) = self.wiring.output_slot(self.produced - 1) {
             self.simulation.facts[slot].iter_mut().for_each(|fact| fact.kind = ValueKind::Map);
@@ -193,7 +193,7 @@ impl<'a> NodePlan<'a> {
     }
 
     /// Only a real run can compute the node, as it draws random numbers or makes strings.
-    pub fn never_ahead(&mut self) {
+    pub fn require_run(&mut self) {
         (self.may_compute, self.simulation.needs_run) = (false, true);
     }
 

@@ -64,6 +64,13 @@ impl<'p> Spec<'_, '_, 'p> {
         )
     }
 
+    /// An integer that is 1 or more. It must be there unless it has a default.
+    pub fn positive(&self, name: &str, default: Option<i64>) -> Result<usize> {
+        let value = self.int(name)?.or(default).ok_or_else(|| self.lacks(name))?;
+        ensure!(value > 0, "attribute {name} must be positive, not {value}");
+        Ok(value as usize)
+    }
+
     /// An integer that stands for a boolean.
     pub fn flag(&self, name: &str, default: bool) -> Result<bool> {
         Ok(self.int(name)?.map_or(default, |value| value != 0))
@@ -84,6 +91,11 @@ impl<'p> Spec<'_, '_, 'p> {
             "a float",
             |it| if let Attribute::Float(it) = it { Some(*it) } else { None },
         )
+    }
+
+    /// A float that has a default, as the `f64` that ops take.
+    pub fn float_or(&self, name: &str, default: f32) -> Result<f64> {
+        Ok(self.float(name)?.unwrap_or(default).into())
     }
 
     /// A string.

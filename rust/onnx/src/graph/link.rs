@@ -29,7 +29,7 @@ pub struct Linkage<'p> {
     quota: FoldingQuota,
     pub vocabulary: RefCell<Vocabulary>,
     pub expansion: Expansion,
-    pub step_count: RefCell<usize>,
+    pub node_count: RefCell<usize>,
 }
 
 /// A graph that is ready to run. Its program takes the inputs, the overridable initializers and
@@ -50,7 +50,7 @@ impl<'p> Linkage<'p> {
             quota: FoldingQuota::default(),
             vocabulary: Vocabulary::new(ctx, None)?.into(),
             expansion: Expansion::default(),
-            step_count: RefCell::new(0),
+            node_count: RefCell::new(0),
         })
     }
 
@@ -151,7 +151,7 @@ impl<'l, 'p> Linker<'l, 'p> {
             }
         }
         passes::optimize(&ctx, &mut graph, &linkage.quota)?;
-        Ok((Program::new(&ctx, graph, &mut linkage.step_count.borrow_mut())?, captures))
+        Ok((Program::new(&ctx, graph, &mut linkage.node_count.borrow_mut())?, captures))
     }
 
     /// The value with this name, which may be defined later or in an outer graph.

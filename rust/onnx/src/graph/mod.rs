@@ -22,7 +22,6 @@ pub use self::constant::Constants;
 pub(crate) use self::link::{Linkage, Linker};
 pub(crate) use self::scope::NameScope;
 pub(crate) use self::support::{Functions, check_support};
-pub use self::support::{MAX_ML_OPSET, MAX_OPSET};
 use crate::framework::{Action, Ints, Operator, read_ints};
 
 /// Names a node of a [`Graph`].

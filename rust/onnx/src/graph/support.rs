@@ -15,9 +15,9 @@ use crate::proto::{
 use crate::table::ChargedMap;
 
 /// The latest opset whose definitions are implemented.
-pub const MAX_OPSET: i64 = 29;
+const MAX_OPSET: i64 = 29;
 /// The same for `ai.onnx.ml`.
-pub const MAX_ML_OPSET: i64 = 5;
+const MAX_ML_OPSET: i64 = 5;
 /// More than the standard has operators. It bounds the message, whose memory is not charged.
 const MAX_LISTED: usize = 500;
 /// The attributes that hold the code of a dtype.

@@ -4,13 +4,12 @@ use tensorscope_base::{Result, ensure};
 use tensorscope_ops::elementwise::{BinaryOp, UnaryOp};
 use tensorscope_ops::nn::Activation;
 
-use super::dense::float;
-use super::formula::{formula, widened, widened_from_any};
+use super::widening::{formula, widening, widening_from_any};
 use crate::framework::{Composed, Composite, Definition, Steps, Term};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Celu", 12, 1..=1, |spec| {
-        let alpha = float(spec, "alpha", 1.0)?;
+        let alpha = spec.float_or("alpha", 1.0)?;
         formula(move |x| {
             let bent = x.clone().over(alpha)?.unary(UnaryOp::Expm1)?.times(alpha)?;
             bent.binary(BinaryOp::Minimum, 0.0)?.plus(x.activate(Activation::Relu)?)
@@ -20,12 +19,13 @@ pub(super) const DEFINITIONS: &[Definition] = &[
         formula(|x| x.clone().activate(Activation::Softplus)?.activate(Activation::Tanh)?.times(x))
     }),
     Definition::new("Selu", 6, 1..=1, |spec| {
-        let (alpha, gamma) = (float(spec, "alpha", 1.673_263_2)?, float(spec, "gamma", 1.050_701)?);
+        let (alpha, gamma) =
+            (spec.float_or("alpha", 1.673_263_2)?, spec.float_or("gamma", 1.050_701)?);
         formula(move |x| x.activate(Activation::Elu(alpha))?.times(gamma))
     }),
     Definition::new("Shrink", 9, 1..=1, |spec| {
-        let (bias, threshold) = (float(spec, "bias", 0.0)?, float(spec, "lambd", 0.5)?);
-        widened_from_any(Composed(Shrink { bias, threshold }))
+        let (bias, threshold) = (spec.float_or("bias", 0.0)?, spec.float_or("lambd", 0.5)?);
+        widening_from_any(Composed(Shrink { bias, threshold }))
     }),
     Definition::new("Softsign", 1, 1..=1, |_| {
         formula(|x| {
@@ -34,20 +34,20 @@ pub(super) const DEFINITIONS: &[Definition] = &[
         })
     }),
     Definition::new("Swish", 24, 1..=1, |spec| {
-        let alpha = float(spec, "alpha", 1.0)?;
+        let alpha = spec.float_or("alpha", 1.0)?;
         formula(move |x| swish(x, alpha))
     }),
     // ONNX Runtime has it from before it joined the standard at opset 10.
     Definition::new("ThresholdedRelu", 1, 1..=1, |spec| {
-        let alpha = float(spec, "alpha", 1.0)?;
+        let alpha = spec.float_or("alpha", 1.0)?;
         formula(move |x| x.clone().binary(BinaryOp::Greater, alpha)?.select(x, 0.0))
     }),
     Definition::new("SwiGLU", 28, 2..=2, |spec| {
-        widened(Composed(Gate::Swish(float(spec, "alpha", 1.0)?)))
+        widening(Composed(Gate::Swish(spec.float_or("alpha", 1.0)?)))
     }),
     Definition::new("GeGLU", 29, 2..=2, |spec| {
         let forms = [("none", Activation::Gelu), ("tanh", Activation::GeluTanh)];
-        widened(Composed(Gate::Gelu(spec.choice("approximate", &forms)?)))
+        widening(Composed(Gate::Gelu(spec.choice("approximate", &forms)?)))
     }),
 ];
 

@@ -6,8 +6,8 @@ use tensorscope_ops::elementwise::{self, BinaryOp, TensorOrScalar};
 use tensorscope_ops::random::{self, RandomStream};
 use tensorscope_ops::{creation, movement};
 
-use super::elementwise::common;
-use super::spelling::{self, Spell};
+use super::elementwise::broadcast_inputs;
+use super::string_casts::{self, CastToStrings};
 use super::views::Identity;
 use crate::ValueKind;
 use crate::framework::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, built};
@@ -15,7 +15,7 @@ use crate::proto::STRING;
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Cast", 6, 1..=1, |spec| match spec.int("to")? {
-        Some(STRING) => built(Spell),
+        Some(STRING) => built(CastToStrings),
         _ => built(Cast { to: Some(spec.dtype("to")?.ok_or_else(|| spec.lacks("to"))?) }),
     }),
     Definition::new("CastLike", 15, 2..=2, |_| built(Cast { to: None })),
@@ -43,11 +43,11 @@ impl Cast {
 impl Operator for Cast {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         if self.is_like_strings(call)? {
-            return Spell.run(ctx, call);
+            return CastToStrings.run(ctx, call);
         }
         let (x, dtype) = (call.input(0)?, self.target(call)?);
         let y = match call.kind(0)? {
-            ValueKind::Strings => spelling::parse(ctx, x, &call.vocabulary(), dtype)?,
+            ValueKind::Strings => string_casts::parse(ctx, x, &call.vocabulary(), dtype)?,
             _ if x.dtype() == dtype => x.clone(),
             _ => movement::astype(ctx, x, dtype)?,
         };
@@ -56,7 +56,7 @@ impl Operator for Cast {
 
     fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
         if self.is_like_strings(plan)? {
-            return Spell.plan(ctx, plan);
+            return CastToStrings.plan(ctx, plan);
         }
         let (layout, dtype) = (plan.layout(0)?.clone(), self.target(plan)?);
         if plan.dtype(0)? == dtype && plan.kind(0)?.is_numbers() {
@@ -128,12 +128,12 @@ pub struct Where;
 
 impl Operator for Where {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
-        common(call, 1)?;
+        broadcast_inputs(call, 1)?;
         call.output(elementwise::select(ctx, call.input(0)?, call.input(1)?, call.input(2)?)?)
     }
 
     fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
-        let (dtype, shape) = common(plan, 1)?;
+        let (dtype, shape) = broadcast_inputs(plan, 1)?;
         plan.output(dtype, &shape)
     }
 

@@ -15,9 +15,9 @@ pub(super) const DEFINITIONS: &[Definition] = &[
     }),
     Definition::new("Shape", 1, 1..=1, |spec| {
         let (start, end) = (spec.int("start")?.unwrap_or(0), spec.int("end")?.unwrap_or(i64::MAX));
-        built(Measure::Shape { start, end })
+        built(ShapeQuery::Shape { start, end })
     }),
-    Definition::new("Size", 1, 1..=1, |_| built(Measure::Size)),
+    Definition::new("Size", 1, 1..=1, |_| built(ShapeQuery::Size)),
 ];
 
 /// It becomes a constant of the graph as soon as it is built.
@@ -139,7 +139,7 @@ impl Operator for Range {
 
 /// Reads only the shape of its input.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Measure {
+pub enum ShapeQuery {
     /// The lengths of some axes.
     Shape {
         /// The first, which may count from the end.
@@ -151,7 +151,7 @@ pub enum Measure {
     Size,
 }
 
-impl Measure {
+impl ShapeQuery {
     fn of(&self, ctx: &Context, shape: &[usize]) -> Result<Tensor> {
         let &Self::Shape { start, end } = self else {
             return ctx.tensor(&[shape.iter().product::<usize>() as i64], &[]);
@@ -164,7 +164,7 @@ impl Measure {
     }
 }
 
-impl Operator for Measure {
+impl Operator for ShapeQuery {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         call.output(self.of(ctx, call.shape(0)?)?)
     }

@@ -4,11 +4,11 @@ use tensorscope_base::Result;
 use tensorscope_core::Context;
 use tensorscope_ops::linalg::{det, det_overhead};
 
-use super::formula::widened;
+use super::widening::widening;
 use crate::framework::{Definition, Inputs, NodeCall, NodePlan, Operator};
 
 pub(super) const DEFINITIONS: &[Definition] =
-    &[Definition::new("Det", 11, 1..=1, |_| widened(Determinant))];
+    &[Definition::new("Det", 11, 1..=1, |_| widening(Determinant))];
 
 struct Determinant;
 

@@ -148,7 +148,7 @@ pub(super) fn plan_converted(
 }
 
 /// The dtype that the inputs from `first` on share, and the shape that all broadcast to.
-pub(super) fn common(inputs: &dyn Inputs, first: usize) -> Result<(DType, Dims)> {
+pub(super) fn broadcast_inputs(inputs: &dyn Inputs, first: usize) -> Result<(DType, Dims)> {
     let (dtype, mut shape) = (inputs.dtype(first)?, Dims::from_slice(inputs.shape(0)?));
     for index in 1..inputs.count() {
         let other = inputs.dtype(index)?;
@@ -184,7 +184,7 @@ impl Binary {
 
 impl Operator for Binary {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
-        let (dtype, shape) = common(call, 0)?;
+        let (dtype, shape) = broadcast_inputs(call, 0)?;
         if call.count() == 1 {
             return call.output(call.input(0)?.clone());
         }
@@ -213,7 +213,7 @@ impl Operator for Binary {
     }
 
     fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
-        let (dtype, shape) = common(plan, 0)?;
+        let (dtype, shape) = broadcast_inputs(plan, 0)?;
         if plan.count() == 1 {
             return plan.view(0, plan.layout(0)?.clone());
         }
@@ -234,7 +234,7 @@ struct Mean;
 
 impl Operator for Mean {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
-        let (dtype, shape) = common(call, 0)?;
+        let (dtype, shape) = broadcast_inputs(call, 0)?;
         ensure!(dtype.is_float(), "it needs floats, not {dtype}");
         let sum = movement::astype(ctx, &call.input(0)?.broadcast_to(&shape)?, dtype.widened())?;
         for index in 1..call.count() {
@@ -246,7 +246,7 @@ impl Operator for Mean {
     }
 
     fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
-        let (dtype, shape) = common(plan, 0)?;
+        let (dtype, shape) = broadcast_inputs(plan, 0)?;
         plan.terms(plan.count());
         plan_converted(plan, dtype.widened(), dtype, &shape)
     }
@@ -257,7 +257,7 @@ impl Operator for Mean {
 }
 
 /// The elements in a task of a function that takes one at a time.
-pub(super) const CHUNK: usize = 1 << 14;
+pub(crate) const CHUNK: usize = 1 << 14;
 
 /// Applies a function that NumPy lacks to the first two inputs, giving the dtype of the first.
 fn combine(
@@ -300,11 +300,11 @@ impl Operator for Fmod {
             (Scalar::UInt(a), Scalar::UInt(b)) if b != 0 => Scalar::UInt(a % b),
             _ => Scalar::Int(0),
         };
-        call.output(combine(ctx, call, &common(call, 0)?.1, remainder)?)
+        call.output(combine(ctx, call, &broadcast_inputs(call, 0)?.1, remainder)?)
     }
 
     fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
-        let (dtype, shape) = common(plan, 0)?;
+        let (dtype, shape) = broadcast_inputs(plan, 0)?;
         plan.output(dtype, &shape)
     }
 

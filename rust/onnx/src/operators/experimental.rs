@@ -4,14 +4,13 @@
 use tensorscope_base::{Result, bail, ensure};
 use tensorscope_ops::nn::Activation;
 
-use super::dense::float;
-use super::formula::{formula, widened};
 use super::views::Slice;
+use super::widening::{formula, widening};
 use crate::framework::{Composed, Composite, Definition, Ints, Steps, built, composed};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Affine", 1, 1..=1, |spec| {
-        let (alpha, beta) = (float(spec, "alpha", 1.0)?, float(spec, "beta", 0.0)?);
+        let (alpha, beta) = (spec.float_or("alpha", 1.0)?, spec.float_or("beta", 0.0)?);
         formula(move |x| x.times(alpha)?.plus(beta))
     }),
     Definition::new("Crop", 1, 1..=1, |spec| {
@@ -21,18 +20,18 @@ pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("DynamicSlice", 1, 3..=4, |_| built(Slice)),
     Definition::new("ImageScaler", 1, 1..=1, |spec| {
         spec.attribute_as_input("bias", 1)?;
-        widened(Composed(ImageScaler { scale: float(spec, "scale", 1.0)? }))
+        widening(Composed(ImageScaler { scale: spec.float_or("scale", 1.0)? }))
     }),
     Definition::new("ParametricSoftplus", 1, 1..=1, |spec| {
-        let (alpha, beta) = (float(spec, "alpha", 1.0)?, float(spec, "beta", 1.0)?);
+        let (alpha, beta) = (spec.float_or("alpha", 1.0)?, spec.float_or("beta", 1.0)?);
         formula(move |x| x.times(beta)?.activate(Activation::Softplus)?.times(alpha))
     }),
     Definition::new("Scale", 1, 1..=1, |spec| {
-        let scale = float(spec, "scale", 1.0)?;
+        let scale = spec.float_or("scale", 1.0)?;
         formula(move |x| x.times(scale))
     }),
     Definition::new("ScaledTanh", 1, 1..=1, |spec| {
-        let (alpha, beta) = (float(spec, "alpha", 1.0)?, float(spec, "beta", 1.0)?);
+        let (alpha, beta) = (spec.float_or("alpha", 1.0)?, spec.float_or("beta", 1.0)?);
         formula(move |x| x.times(beta)?.activate(Activation::Tanh)?.times(alpha))
     }),
 ];

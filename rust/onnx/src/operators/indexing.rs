@@ -9,10 +9,12 @@ use crate::framework::{Definition, Inputs, NodeCall, NodePlan, Operator, Spec, b
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("Gather", 1, 2..=2, |spec| built(Gather { axis: axis(spec)? })),
     Definition::new("GatherElements", 11, 2..=2, |spec| {
-        built(Collect(Addressing::Elements { axis: axis(spec)? }))
+        built(AddressedGather(Addressing::Elements { axis: axis(spec)? }))
     }),
     Definition::new("GatherND", 11, 2..=2, |spec| {
-        built(Collect(Addressing::Tuples { batch_axes: spec.int("batch_dims")?.unwrap_or(0) }))
+        built(AddressedGather(Addressing::Tuples {
+            batch_axes: spec.int("batch_dims")?.unwrap_or(0),
+        }))
     }),
     Definition::new("NonZero", 9, 1..=1, |_| built(NonZero)),
 ];
@@ -145,9 +147,9 @@ impl Addressing {
 }
 
 /// `GatherElements` and `GatherND`.
-struct Collect(Addressing);
+struct AddressedGather(Addressing);
 
-impl Operator for Collect {
+impl Operator for AddressedGather {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, indices, shape) = (call.input(0)?, call.input(1)?, self.0.shape(call)?);
         if let Addressing::Elements { axis } = self.0 {

@@ -114,7 +114,7 @@ fn extended(cache: &Tensor, axis: usize, shape: &[usize]) -> Option<Layout> {
     let longer = Layout { shape: shape.into(), ..Layout::row_major(&room) };
     let agrees = |((len, own), &stride): ((usize, isize), &isize)| len == 1 || own == stride;
     let is_start = cache.offset() == 0 && cache.layout().axes().zip(&longer.strides).all(agrees);
-    // The caller's scope takes over the whole storage, so that may not exceed what was predicted.
+    // The caller's scope takes over the whole storage, so that may not exceed what was forecast.
     let suits = (shape[axis]..=with_room(shape, axis)[axis]).contains(&room[axis]);
     (is_start && cache.is_writable() && suits).then_some(longer)
 }

@@ -5,7 +5,7 @@ use tensorscope_core::{Dims, shape};
 use tensorscope_ops::elementwise::BinaryOp;
 
 use super::indexing::NonZero;
-use super::reductions::Position;
+use super::ranking::ArgExtreme;
 use crate::framework::{Composite, Definition, Steps, Term, composed};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
@@ -101,7 +101,7 @@ impl Composite for Hardmax {
             x = x.reshape(&rows)?;
         }
         let depth = x.shape()[axis];
-        let largest = x.then(&Position::of_first_largest(axis as i64))?;
+        let largest = x.then(&ArgExtreme::of_first_largest(axis as i64))?;
         steps.output(0, marks(steps, largest, axis, depth)?.cast(dtype)?.reshape(&shape)?)
     }
 }

@@ -1,19 +1,18 @@
-//! The operators, a file for each family.
+//! The operators, with a module for each family and a few for what families share.
 
 mod activations;
 pub(crate) mod chain;
-pub mod choosing;
-pub mod constants;
+pub(crate) mod choosing;
+pub(crate) mod constants;
 mod control;
-pub mod copying;
+pub(crate) mod copying;
 mod cumulative;
-pub mod dense;
+pub(crate) mod dense;
 mod determinant;
 mod einsum;
-pub mod elementwise;
+pub(crate) mod elementwise;
 mod experimental;
-mod formula;
-pub mod indexing;
+pub(crate) mod indexing;
 mod joining;
 pub(crate) mod lengths;
 mod masks;
@@ -22,25 +21,27 @@ mod nibbles;
 mod normalizing;
 mod output;
 mod power;
-pub mod quantized;
+pub(crate) mod quantized;
 mod random;
+mod ranking;
 mod rearranging;
 mod recurrent;
-pub mod reductions;
+pub(crate) mod reductions;
 mod sampling;
 mod scattering;
 mod signal;
-pub mod spatial;
-mod spelling;
+pub(crate) mod spatial;
+mod string_casts;
 mod strings;
-pub mod transformer;
+pub(crate) mod transformer;
 mod unique;
-pub mod views;
+pub(crate) mod views;
+mod widening;
 
 use crate::framework::Definition;
 use crate::proto::{NodeProto, domain_of};
 pub(crate) use constants::ConstantOperator;
-pub use nibbles::Nibbles;
+pub(crate) use nibbles::Nibbles;
 pub(crate) use output::{GraphOutput, unshared};
 pub(crate) use strings::{StringConstant, takes};
 
@@ -63,6 +64,7 @@ const FAMILIES: &[&[Definition]] = &[
     normalizing::DEFINITIONS,
     quantized::DEFINITIONS,
     random::DEFINITIONS,
+    ranking::DEFINITIONS,
     rearranging::DEFINITIONS,
     recurrent::DEFINITIONS,
     reductions::DEFINITIONS,

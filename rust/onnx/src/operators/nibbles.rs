@@ -47,7 +47,7 @@ impl Operator for Nibbles {
 
     fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         if self.bytes.size() > FOLDED_LEN / 2 {
-            plan.never_ahead();
+            plan.require_run();
         }
         plan.output(self.dtype(), &self.shape)
     }

@@ -5,9 +5,8 @@ use tensorscope_core::Context;
 use tensorscope_ops::elementwise::{BinaryOp, UnaryOp};
 use tensorscope_ops::nn;
 
-use super::dense::float;
-use super::formula::{formula, positive, widened};
 use super::reductions::Statistic;
+use super::widening::{formula, widening};
 use crate::framework::{
     Composed, Composite, Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Steps, built,
 };
@@ -15,9 +14,9 @@ use crate::framework::{
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("GroupNormalization", 18, 3..=3, |spec| {
         let (groups, epsilon) =
-            (positive(spec, "num_groups", None)?, float(spec, "epsilon", 1e-5)?);
+            (spec.positive("num_groups", None)?, spec.float_or("epsilon", 1e-5)?);
         let norm = GroupNorm { groups, epsilon };
-        if spec.opset() < 21 { widened(Composed(ParametersByGroup(norm))) } else { built(norm) }
+        if spec.opset() < 21 { widening(Composed(ParametersByGroup(norm))) } else { built(norm) }
     }),
     Definition::new("LpNormalization", 1, 1..=1, lp_normalization),
     // ONNX Runtime has it, with other attributes, from before it joined the standard at opset 9.
@@ -89,7 +88,7 @@ fn lp_normalization(spec: &mut Spec) -> Result<Box<dyn Operator>> {
 fn mean_variance_normalization(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let (given, joins_channels) = (spec.ints("axes")?, spec.flag("across_channels", false)?);
     let (divides, epsilon) =
-        (spec.flag("normalize_variance", true)?, float(spec, "epsilon", 1e-9)?);
+        (spec.flag("normalize_variance", true)?, spec.float_or("epsilon", 1e-9)?);
     formula(move |x| {
         let all = 0..x.shape().len() as i64;
         let axes: &Ints = match &given {

@@ -5,6 +5,7 @@ use tensorscope_core::{Context, Dims, shape};
 use tensorscope_ops::elementwise::BinaryOp;
 use tensorscope_ops::random::{self, RandomStream};
 
+use crate::elements::elements;
 use crate::framework::{
     Composite, Definition, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, built, composed,
 };
@@ -90,7 +91,7 @@ impl Operator for Draw {
 
     fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, shape) = self.output(plan)?;
-        plan.never_ahead();
+        plan.require_run();
         plan.output(dtype, &shape)
     }
 
@@ -158,8 +159,7 @@ impl Operator for ClassAt {
         let (classes, samples) = (logits.shape()[1], quantiles.shape()[1]);
         let mut chosen = ctx.uninit(DType::Int64, quantiles.shape())?;
         let (mut totals, progress) = (ctx.scratch::<f64>(classes)?, ctx.progress());
-        let [logits, quantiles] =
-            [logits, quantiles].map(|it| it.as_slice::<f64>().expect("it takes no views"));
+        let [logits, quantiles] = [logits, quantiles].map(elements::<f64>);
         let rows = logits.chunks(classes).zip(quantiles.chunks(samples));
         for ((logits, quantiles), chosen) in rows.zip(chosen.fresh::<i64>().chunks_mut(samples)) {
             let top = logits.iter().filter(|it| it.is_finite()).fold(f64::MIN, |a, &b| a.max(b));

@@ -7,7 +7,7 @@ use tensorscope_ops::padding::PadMode;
 
 use super::copying::Pad;
 use super::elementwise::CHUNK;
-use super::formula::{elements, positive};
+use crate::elements::checked_elements;
 use crate::framework::{
     Composite, Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Steps, built, composed,
 };
@@ -45,7 +45,7 @@ struct PixelSquares {
 impl PixelSquares {
     fn new(spec: &Spec) -> Result<Self> {
         let is_by_channel = spec.choice("mode", &[("DCR", false), ("CRD", true)])?;
-        Ok(Self { side: positive(spec, "blocksize", None)?, is_by_channel })
+        Ok(Self { side: spec.positive("blocksize", None)?, is_by_channel })
     }
 }
 
@@ -140,7 +140,8 @@ struct Sources {
 
 impl Operator for Sources {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
-        let (lengths, longest) = (elements::<i64>(call.input(0)?)?, self.grid[self.time_axis]);
+        let (lengths, longest) =
+            (checked_elements::<i64>(call.input(0)?)?, self.grid[self.time_axis]);
         let mut sources = ctx.uninit(DType::Int64, &self.grid)?;
         ctx.try_for_each_chunk(sources.fresh::<i64>(), CHUNK, |start, chunk| {
             for (source, number) in chunk.iter_mut().zip(start..) {

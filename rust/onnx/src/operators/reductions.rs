@@ -1,11 +1,11 @@
-//! Operators that work along axes: reductions and selection.
+//! The `Reduce` operators, which give a statistic over some axes.
 
-use tensorscope_base::{DType, Result, Scalar, ensure};
+use tensorscope_base::{DType, Result, Scalar};
 use tensorscope_core::memory::footprint;
 use tensorscope_core::{Context, Dims, Tensor, shape};
 use tensorscope_ops::elementwise::{self, BinaryOp, UnaryOp};
 use tensorscope_ops::reduce::{self, Axes};
-use tensorscope_ops::{creation, movement, order, views};
+use tensorscope_ops::{creation, movement, views};
 
 use super::views::set_of_axes;
 use crate::framework::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, built};
@@ -22,19 +22,10 @@ pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("ReduceProd", 1, 1..=2, |spec| reduction(spec, Statistic::Product)),
     Definition::new("ReduceSum", 1, 1..=2, |spec| reduction(spec, Statistic::Sum)),
     Definition::new("ReduceSumSquare", 1, 1..=2, |spec| reduction(spec, Statistic::SumSquare)),
-    Definition::new("ArgMax", 1, 1..=1, |spec| position(spec, reduce::argmax)),
-    Definition::new("ArgMin", 1, 1..=1, |spec| position(spec, reduce::argmin)),
-    Definition::new("TopK", 1, 1..=2, |spec| {
-        spec.attribute_as_input("k", 1)?;
-        ensure!(spec.has_input(1), "it has no k");
-        built(TopK { axis: spec.int("axis")?.unwrap_or(-1), largest: spec.flag("largest", true)? })
-    })
-    .outputs(2),
 ];
 
 /// What a [`Reduce`] computes.
 #[derive(Clone, Copy, PartialEq)]
-#[expect(missing_docs, reason = "the names are the operators'")]
 pub enum Statistic {
     L1,
     L2,
@@ -66,14 +57,14 @@ fn reduction(spec: &mut Spec, statistic: Statistic) -> Result<Box<dyn Operator>>
 }
 
 /// The shape that is left when `axes` are reduced.
-fn reduced(shape: &[usize], axes: &[i64], keep_dims: bool) -> Result<Dims> {
+pub(super) fn reduced_shape(shape: &[usize], axes: &[i64], keep_dims: bool) -> Result<Dims> {
     let axes = shape::axes(axes, shape.len())?;
     let len = |axis| if axes.contains(&axis) { keep_dims.then_some(1) } else { Some(shape[axis]) };
     Ok((0..shape.len()).filter_map(len).collect())
 }
 
 /// ONNX Runtime, like PyTorch, lets a scalar be reduced along an axis that it does not have.
-fn is_scalars_axis(axes: &[i64], rank: usize) -> bool {
+pub(super) fn is_scalars_axis(axes: &[i64], rank: usize) -> bool {
     rank == 0 && matches!(axes, [0 | -1])
 }
 
@@ -118,7 +109,7 @@ impl Operator for Reduce {
         let sum_of = |function| sum(&applied(ctx, function, movement::astype(ctx, x, working)?)?);
         let result = match self.statistic {
             Statistic::Max | Statistic::Mean | Statistic::Min if x.size() == 0 => {
-                let shape = reduced(x.shape(), &list, self.keep_dims)?;
+                let shape = reduced_shape(x.shape(), &list, self.keep_dims)?;
                 creation::full(ctx, self.of_nothing(dtype), dtype, &shape)?
             }
             Statistic::Max => reduce::max(ctx, x, axes)?,
@@ -138,7 +129,7 @@ impl Operator for Reduce {
     fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let (dtype, input) = (plan.dtype(0)?, Dims::from_slice(plan.shape(0)?));
         let (working, shape) =
-            (self.working_dtype(dtype), reduced(&input, &self.axes(plan)?, self.keep_dims)?);
+            (self.working_dtype(dtype), reduced_shape(&input, &self.axes(plan)?, self.keep_dims)?);
         let size = |shape: &[usize]| shape::byte_size(working, shape).map(tensor_bytes);
         let terms = match self.statistic {
             Statistic::L1 | Statistic::L2 | Statistic::SumSquare => size(&input)?,
@@ -181,95 +172,4 @@ fn log_sum_exp(ctx: &Context, x: &Tensor, working: DType, axes: Axes) -> Result<
     let logarithms = applied(ctx, UnaryOp::Log, sums)?;
     let largest = views::reshape_to(ctx, &largest, logarithms.shape())?;
     elementwise::binary_in_place(ctx, BinaryOp::Add, &logarithms, &largest).map(|()| logarithms)
-}
-
-type ArgSearch = fn(&Context, &Tensor, Axes) -> Result<Tensor>;
-
-/// `ArgMax` and `ArgMin`.
-pub struct Position {
-    search: ArgSearch,
-    axis: i64,
-    keep_dims: bool,
-    /// Whether a tie goes to the highest index.
-    prefers_last: bool,
-}
-
-fn position(spec: &Spec, search: ArgSearch) -> Result<Box<dyn Operator>> {
-    let (axis, keep_dims) = (spec.int("axis")?.unwrap_or(0), spec.flag("keepdims", true)?);
-    built(Position {
-        search,
-        axis,
-        keep_dims,
-        prefers_last: spec.flag("select_last_index", false)?,
-    })
-}
-
-impl Position {
-    /// The index of the first largest element along an axis, which stays with length 1.
-    pub fn of_first_largest(axis: i64) -> Self {
-        Self { search: reduce::argmax, axis, keep_dims: true, prefers_last: false }
-    }
-}
-
-impl Operator for Position {
-    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
-        let (x, axes) =
-            (call.input(0)?, Axes { axes: Some(&[self.axis]), keep_dims: self.keep_dims });
-        if is_scalars_axis(&[self.axis], x.rank()) {
-            return call.output(ctx.zeros(DType::Int64, &[])?);
-        }
-        if !self.prefers_last {
-            return call.output((self.search)(ctx, x, axes)?);
-        }
-        let axis = shape::axis(self.axis, x.rank())?;
-        let mut positions = (self.search)(ctx, &views::flip(x, Some(&[axis as i32]))?, axes)?;
-        let last = x.shape()[axis] as i64 - 1;
-        for step in ctx.progress().steps(positions.size()) {
-            positions.fresh::<i64>()[step?]
-                .iter_mut()
-                .for_each(|position| *position = last - *position);
-        }
-        call.output(positions)
-    }
-
-    fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
-        if is_scalars_axis(&[self.axis], plan.shape(0)?.len()) {
-            return plan.output(DType::Int64, &[]);
-        }
-        let shape = reduced(plan.shape(0)?, &[self.axis], self.keep_dims)?;
-        plan.scratch(reduce::most_scratch(plan.shape(0)?, &shape));
-        plan.output(DType::Int64, &shape)
-    }
-
-    fn takes_view(&self, _: usize) -> bool {
-        true
-    }
-}
-
-/// The best few along an axis and their indices, always in order.
-pub(super) struct TopK {
-    pub axis: i64,
-    pub largest: bool,
-}
-
-impl Operator for TopK {
-    fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
-        let outputs = order::top_k(ctx, call.input(0)?, call.int(1)?, self.axis, self.largest)?;
-        outputs.into_iter().try_for_each(|output| call.output(output))
-    }
-
-    fn plan(&self, ctx: &Context, plan: &mut NodePlan) -> Result<()> {
-        let (dtype, mut shape, k) =
-            (plan.dtype(0)?, Dims::from_slice(plan.shape(0)?), plan.int(1)?);
-        let axis = shape::axis(self.axis, shape.len())?;
-        ensure!((0..=shape[axis] as i64).contains(&k), "k is {k} for axis {axis} of {shape:?}");
-        plan.charge(order::top_k_overhead(ctx, dtype, &shape, k as usize, axis));
-        shape[axis] = k as usize;
-        plan.output(dtype, &shape)?;
-        plan.output(DType::Int64, &shape)
-    }
-
-    fn takes_view(&self, _: usize) -> bool {
-        true
-    }
 }

@@ -4,8 +4,8 @@ use tensorscope_base::{DType, Element, Result, Scalar, ensure, with_element};
 use tensorscope_core::{Context, List, Scratch, Tensor};
 use tensorscope_ops::order::sort_scalars;
 
-use super::formula::elements;
 use super::masks::along_or_flat;
+use crate::elements::checked_elements;
 use crate::framework::{
     Composite, Definition, Inputs, NodeCall, NodePlan, Operator, Steps, composed,
 };
@@ -119,7 +119,7 @@ impl Operator for Occurrences {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let x = call.input(0)?;
         let Classes { ranks, count } = if self.of_strings {
-            let (ids, vocabulary) = (elements::<i64>(x)?, call.vocabulary());
+            let (ids, vocabulary) = (checked_elements::<i64>(x)?, call.vocabulary());
             self.classify(ctx, x.shape(), &|at| vocabulary.text(ids[at]))?
         } else {
             self.classify_numbers(ctx, x)?

@@ -7,6 +7,7 @@ use tensorscope_ops::elementwise::{BinaryOp, binary};
 use tensorscope_ops::nn::Activation;
 use tensorscope_ops::reduce::{self, Axes};
 
+use crate::elements::float_at;
 use crate::graph::{Graph, NodeId, ValueId};
 use crate::operators::choosing::Clip;
 use crate::operators::dense::Activate;
@@ -97,7 +98,8 @@ impl Fusion {
             per_channel.filter(|(filter, constant)| filter.varies_by_channel_alone(constant));
         match (op, per_channel) {
             (BinaryOp::Add | BinaryOp::Multiply, Some((filter, constant))) => {
-                let value = |channel| element(&constant, channel % constant.size());
+                let value =
+                    |channel| float_at(&constant, constant.offset() + channel % constant.size());
                 let pair = |channel| {
                     if op == BinaryOp::Add { [1.0, value(channel)] } else { [value(channel), 0.0] }
                 };
@@ -167,12 +169,13 @@ impl Fusion {
         let scales = vector(&|channel| scale_and_shift(channel)[0])?.with_layout(along)?;
         let biases = vector(&|channel| {
             let [scale, shift] = scale_and_shift(channel);
-            bias.as_ref().map_or(0.0, |bias| element(bias, channel)) * scale + shift
+            bias.as_ref().map_or(0.0, |bias| float_at(bias, bias.offset() + channel)) * scale
+                + shift
         })?;
         let scaled = binary(ctx, BinaryOp::Multiply, weight, &scales)?;
         // An overflow anywhere makes the sum infinite or NaN.
         let total = reduce::sum(ctx, &scaled, Axes { axes: None, keep_dims: false }, None)?;
-        if !element(&total, 0).is_finite() {
+        if !float_at(&total, total.offset()).is_finite() {
             return Ok(false);
         }
         self.inputs[Conv::WEIGHT] = Some(graph.add_constant(scaled)?);
@@ -197,9 +200,4 @@ impl OwnFilter {
             && constant.rank() <= self.weight.rank()
             && axes.all(|(axis, &len)| len == 1 || (axis, len) == (1, self.channels))
     }
-}
-
-/// An element of a constant, in row-major order.
-fn element(constant: &Tensor, index: usize) -> f64 {
-    with_element!(constant.dtype(), T => constant.data::<T>()[constant.offset() + index].cast())
 }

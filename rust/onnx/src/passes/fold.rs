@@ -123,8 +123,11 @@ fn evaluate(
     let freed: usize = own.filter(|it| !it.storage().is_foreign()).map(bytes).sum();
     let sizes = simulation.facts.iter().flatten().map(|it| it.layout.size() * it.dtype.size());
     let size = sizes.fold(0, usize::saturating_add);
-    let is_view =
-        simulation.facts.iter().flatten().all(|it| it.block.is_none() && it.layout.is_contiguous());
+    let is_view = simulation
+        .facts
+        .iter()
+        .flatten()
+        .all(|it| it.storage.is_none() && it.layout.is_contiguous());
     let is_worth = size <= 2 * freed + ALLOWANCE || is_view || size <= work / DEAR_BYTE;
     let is_small = is_worth && simulation.peak() <= size.saturating_add(2 * freed + SCRATCH) as u64;
     let work = work.saturating_sub(WORK_PER_BYTE * freed);

@@ -12,7 +12,7 @@ use tensorscope_ops::{movement, views};
 
 use super::quantizers::{Conversion, QuantizedConstant, are_bytes};
 use crate::graph::{Graph, NodeId, ValueId};
-use crate::operators::constants::Measure;
+use crate::operators::constants::ShapeQuery;
 use crate::operators::copying::Concat;
 use crate::operators::dense::{ByteInputs, GemmOperator, LinearOperator, MatMul, MatMulInteger};
 use crate::operators::spatial::{Conv, ConvInteger};
@@ -43,7 +43,7 @@ pub fn keep_integers(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<(
         return clamp_convolution(ctx, graph, node);
     };
     let kind = graph.action(node).map_or("", |it| it.kind);
-    if graph.operator::<Measure>(node).is_some() {
+    if graph.operator::<ShapeQuery>(node).is_some() {
         graph.set_inputs(ctx, node, &[Some(x.inputs[0])])
     } else if MOVES.contains(&kind) && graph.outputs(node).len() == 1 {
         let [bytes, scale, zero_point] = x.inputs.map(Some);

@@ -10,14 +10,14 @@ use tensorscope_ops::elementwise::BinaryOp;
 use crate::graph::{Graph, NodeId, ValueId};
 use crate::operators::ConstantOperator;
 use crate::operators::choosing::{Cast, Where};
-use crate::operators::constants::Measure;
+use crate::operators::constants::ShapeQuery;
 use crate::operators::copying::Concat;
 use crate::operators::elementwise::Binary;
 use crate::operators::indexing::Gather;
 use crate::operators::lengths::{Length, LengthsOperator, ReshapedShape};
 use crate::operators::views::{Expand, Reshape, Slice};
 
-const WHOLE: Measure = Measure::Shape { start: 0, end: i64::MAX };
+const WHOLE: ShapeQuery = ShapeQuery::Shape { start: 0, end: i64::MAX };
 /// The readers of a value among which a twin is sought.
 const MOST_SIBLINGS: usize = 64;
 /// Larger factors could make a length wrap.
@@ -60,7 +60,8 @@ pub fn simplify_lengths(ctx: &Context, graph: &mut Graph, node: NodeId) -> Resul
 
 /// Measures each value once, and spares a repeated one its copy.
 fn simplify_shape(ctx: &Context, graph: &mut Graph, node: NodeId) -> Result<()> {
-    let (Some(&measure), Some(x)) = (graph.operator::<Measure>(node), graph.input(node, 0)) else {
+    let (Some(&measure), Some(x)) = (graph.operator::<ShapeQuery>(node), graph.input(node, 0))
+    else {
         return Ok(());
     };
     if let Some((source, &reshape)) = graph.produced_by::<Reshape>(x).filter(|_| measure == WHOLE)
@@ -107,7 +108,8 @@ fn fixed(graph: &Graph, node: NodeId, index: usize) -> Option<i64> {
 
 /// An element of a vector that is known, or that is a shape.
 fn element(graph: &Graph, vector: ValueId, index: i64) -> Option<Length<ValueId>> {
-    let is_shape = matches!(graph.produced_by::<Measure>(vector), Some((_, Measure::Shape { .. })));
+    let is_shape =
+        matches!(graph.produced_by::<ShapeQuery>(vector), Some((_, ShapeQuery::Shape { .. })));
     if is_shape || graph.produced_by::<ReshapedShape>(vector).is_some() {
         return Some(Length::Axis { shape: vector, axis: index, times: 1, over: 1 });
     }

@@ -38,8 +38,8 @@ struct ProgramStep {
 }
 
 impl Program {
-    /// `step_count` numbers the steps of all the programs of a model.
-    pub fn new(ctx: &Context, mut graph: Graph, step_count: &mut usize) -> Result<Self> {
+    /// `node_count` numbers the nodes of all the programs of a model.
+    pub fn new(ctx: &Context, mut graph: Graph, node_count: &mut usize) -> Result<Self> {
         let order = graph.order(ctx)?;
         let mut actions = List::collect(ctx, order.iter().map(|&it| graph.take_prepared(ctx, it)))?;
         let mut slots = Slots::new(ctx, &graph)?;
@@ -48,8 +48,8 @@ impl Program {
         for (&node, mut action) in order.iter().zip(actions.drain()) {
             let output = |value: &Option<ValueId>| Ok(value.and_then(|it| slots.assign(it)));
             let outputs = List::collect(ctx, graph.outputs(node).iter().map(output))?;
-            action.number = *step_count;
-            *step_count += 1;
+            action.number = *node_count;
+            *node_count += 1;
             steps.push(ProgramStep {
                 action,
                 inputs: slots.operands(ctx, &graph, node)?,

@@ -22,7 +22,7 @@ pub struct Forecast {
     pub largest: usize,
     /// Roughly the most operations that it takes.
     pub work: usize,
-    /// Whether it has a node that [cannot be computed ahead](NodePlan::never_ahead).
+    /// Whether it has a node that [cannot be computed ahead](NodePlan::require_run).
     pub needs_run: bool,
     pub outputs: List<Given>,
 }
@@ -39,7 +39,7 @@ pub struct Fact {
     pub dtype: DType,
     pub layout: Layout,
     /// Its storage, if the run allocated that.
-    pub block: Option<usize>,
+    pub storage: Option<usize>,
     pub is_writable: bool,
 }
 
@@ -47,7 +47,7 @@ impl Fact {
     /// A weight or an input.
     pub fn outside(dtype: DType, layout: &Layout) -> Self {
         let (kind, layout) = (ValueKind::Tensor, layout.clone());
-        Self { kind, dtype, layout, block: None, is_writable: false }
+        Self { kind, dtype, layout, storage: None, is_writable: false }
     }
 }
 
@@ -70,7 +70,7 @@ pub struct Simulation {
     pub computes: bool,
     /// See [`Forecast::needs_run`].
     pub needs_run: bool,
-    blocks: List<SimulatedStorage>,
+    storages: List<SimulatedStorage>,
     /// It is wide enough that no sum of sizes overflows.
     used: u128,
     peak: u128,
@@ -87,7 +87,7 @@ impl Simulation {
             computes: true,
             needs_run: false,
             work: 0,
-            blocks: List::with_capacity(ctx, 0)?,
+            storages: List::with_capacity(ctx, 0)?,
             used,
             peak: used,
             largest: 0,
@@ -118,10 +118,10 @@ impl Simulation {
     }
 
     pub fn allocate_bytes(&mut self, len: usize, dtype: DType, layout: Layout) -> Result<Fact> {
-        self.blocks.push(SimulatedStorage { len, users: 1 })?;
+        self.storages.push(SimulatedStorage { len, users: 1 })?;
         self.spend(tensor_bytes(len));
-        let block = Some(self.blocks.len() - 1);
-        Ok(Fact { kind: ValueKind::Tensor, dtype, layout, block, is_writable: true })
+        let storage = Some(self.storages.len() - 1);
+        Ok(Fact { kind: ValueKind::Tensor, dtype, layout, storage, is_writable: true })
     }
 
     pub fn store(&mut self, slot: usize, fact: Fact) -> Result<()> {
@@ -141,16 +141,18 @@ impl Simulation {
     }
 
     pub fn retain(&mut self, fact: &Fact) {
-        if let Some(block) = fact.block {
-            self.blocks[block].users += 1;
+        if let Some(storage) = fact.storage {
+            self.storages[storage].users += 1;
         }
     }
 
     /// Returns the bytes that this frees.
     pub fn release(&mut self, fact: &Fact) -> u64 {
-        let Some(block) = fact.block.map(|block| &mut self.blocks[block]) else { return 0 };
-        block.users -= 1;
-        let freed = if block.users == 0 { tensor_bytes(block.len) } else { 0 };
+        let Some(storage) = fact.storage.map(|storage| &mut self.storages[storage]) else {
+            return 0;
+        };
+        storage.users -= 1;
+        let freed = if storage.users == 0 { tensor_bytes(storage.len) } else { 0 };
         self.used -= u128::from(freed);
         freed
     }
@@ -195,7 +197,9 @@ impl Simulation {
     /// The bytes of a value's storage, if it is writable and nothing else uses that.
     pub fn sole_len(&self, slot: usize) -> Option<usize> {
         let fact = self.facts[slot].as_ref().filter(|fact| fact.is_writable)?;
-        Some(&self.blocks[fact.block?]).filter(|block| block.users == 1).map(|block| block.len)
+        Some(&self.storages[fact.storage?])
+            .filter(|storage| storage.users == 1)
+            .map(|storage| storage.len)
     }
 
     /// Mirrors [`Frame::step`].
@@ -243,8 +247,8 @@ impl Simulation {
         let (peak, largest, work) = (self.peak(), self.largest, self.work);
         let output = |&slot: &usize| {
             let value = self.known.slots[slot].take().and_then(Value::into_tensor);
-            let given = |Fact { kind, dtype, layout, block, .. }| {
-                let stored_len = block.map_or(0, |block| self.blocks[block].len);
+            let given = |Fact { kind, dtype, layout, storage, .. }| {
+                let stored_len = storage.map_or(0, |storage| self.storages[storage].len);
                 Given { kind, dtype, layout, value, stored_len }
             };
             Ok(self.facts[slot].take().map_or_else(Given::nothing, given))

@@ -16,7 +16,7 @@ pub use self::message::Message;
 pub use self::values::{read_tensor, read_value};
 use crate::{DeclaredAxis, Given, LoadOptions, Model, ModelRun, Port, PortKind, Sequence, Value};
 
-/// A run, with what was predicted of it.
+/// A run, with what was forecast of it.
 pub struct Measured {
     /// The model's outputs.
     pub outputs: List<Value>,

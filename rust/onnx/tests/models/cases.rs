@@ -127,7 +127,7 @@ impl Case {
                 run_within_forecast(ctx, &model, inputs, &run)?;
             match required {
                 Ok(bytes) => {
-                    ensure!(bytes <= peak + peak / 4, "{bytes} bytes were foretold, {peak} taken")
+                    ensure!(bytes <= peak + peak / 4, "{bytes} bytes were forecast, {peak} taken")
                 }
                 Err(why) => {
                     ensure!(UNPREDICTABLE.iter().any(|it| why.contains(it)), "no forecast: {why}")

@@ -29,7 +29,7 @@ fn decoder(ctx: &Context, attributes: &[(&str, i64)]) -> Model {
 }
 
 /// The forecast from shapes alone.
-fn predict(ctx: &Context, model: &Model, inputs: &[Value]) -> u64 {
+fn forecast(ctx: &Context, model: &Model, inputs: &[Value]) -> u64 {
     let described = |value: &Value| {
         let tensor = value.tensor().unwrap();
         let given = Given::shape(tensor.dtype(), tensor.shape()).unwrap();
@@ -67,7 +67,7 @@ fn decode(room: usize, steps: usize) -> usize {
             ctx.zeros(DType::Float32, &[step + 5]).unwrap().into(),
             ctx.tensor(&lasts, &[2]).unwrap().into(),
         ];
-        let limit = predict(&ctx, &model, &inputs);
+        let limit = forecast(&ctx, &model, &inputs);
         let account = ctx.account().child("step".into(), Some(limit)).unwrap();
         let within = Context::new(&account, ctx.pool(), ctx.isa());
         let mut outputs =
@@ -107,7 +107,7 @@ fn a_long_prompt_holds_nothing_for_each_pair_of_tokens() {
     let fixture = Fixture::new();
     let ctx = fixture.ctx();
     for attributes in [&[][..], &[("local_window_size", 512)], &[("smooth_softmax", 1)]] {
-        let bytes = predict(&ctx, &decoder(&ctx, attributes), &prompt(&ctx, TOKENS, 0));
+        let bytes = forecast(&ctx, &decoder(&ctx, attributes), &prompt(&ctx, TOKENS, 0));
         assert!(bytes < (TOKENS * TOKENS / 4) as u64, "{attributes:?} takes {bytes} bytes");
     }
 }

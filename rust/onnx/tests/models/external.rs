@@ -11,7 +11,7 @@ use tensorscope_io::{Stream, at_once};
 use tensorscope_onnx::testing::Message;
 use tensorscope_onnx::{LoadOptions, Model};
 
-use crate::forecasts::run_as_predicted;
+use crate::forecasts::run_as_forecast;
 
 const SIDE: usize = 512;
 const MATRIX_BYTES: usize = SIDE * SIDE * size_of::<f32>();
@@ -38,7 +38,7 @@ fn model_and_data() -> (Vec<u8>, Vec<u8>) {
 
 fn assert_is_right(ctx: &Context, model: &Model) {
     let x: Tensor = ctx.tensor(&[1f32; SIDE], &[1, SIDE]).unwrap();
-    assert_eq!(to_vec::<f32>(&run_as_predicted(ctx, model, &[x]).0), [5.0 * SIDE as f32; SIDE]);
+    assert_eq!(to_vec::<f32>(&run_as_forecast(ctx, model, &[x]).0), [5.0 * SIDE as f32; SIDE]);
 }
 
 #[test]

@@ -166,7 +166,7 @@ impl TestNode {
     }
 
     /// The output, from a run that is interrupted after so many checks. It has just the memory that
-    /// is predicted, unless that is much.
+    /// is forecast, unless that is much.
     fn run(&self, ctx: &Context, checks: usize) -> Result<Tensor> {
         const MOST_BYTES: u64 = 8 << 20;
         let (model, inputs) = (self.load(ctx)?, self.tensors(ctx)?);

@@ -8,7 +8,7 @@ use tensorscope_onnx::{Given, Model};
 use tensorscope_ops::spatial::adaptive_average_pool;
 
 /// The first output of a run within its forecast, and that forecast.
-pub fn run_as_predicted(ctx: &Context, model: &Model, inputs: &[Tensor]) -> (Tensor, u64) {
+pub fn run_as_forecast(ctx: &Context, model: &Model, inputs: &[Tensor]) -> (Tensor, u64) {
     let inputs: Vec<_> = inputs.iter().cloned().map(Into::into).collect();
     let measured = run_within_forecast(ctx, model, &inputs, &model.new_run(ctx).unwrap()).unwrap();
     (measured.outputs[0].tensor().unwrap().clone(), measured.required.unwrap())
@@ -24,8 +24,8 @@ fn the_mean_of_a_large_image_does_not_drift() {
     let row = ctx.tensor(&vec![0.1f32; 1_000_000], &[1, 1, 1_000_000]).unwrap();
     let adaptive = adaptive_average_pool(DType::Float32, row.shape(), &[1]).unwrap();
     for mean in [
-        &run_as_predicted(&ctx, &model, &x).0,
-        &run_as_predicted(&ctx, &model, std::slice::from_ref(&row)).0,
+        &run_as_forecast(&ctx, &model, &x).0,
+        &run_as_forecast(&ctx, &model, std::slice::from_ref(&row)).0,
         &adaptive.run(&ctx, &row).unwrap(),
     ] {
         let mean = to_vec::<f32>(mean)[0];
@@ -54,7 +54,7 @@ fn a_branch_that_the_shapes_do_not_suit_is_left_out() {
         let inputs =
             [ctx.tensor(&[2f32; 5000], &[5000]), ctx.tensor(&[Bool::from(condition)], &[])]
                 .map(Result::unwrap);
-        let (y, required) = run_as_predicted(&ctx, &model, &inputs);
+        let (y, required) = run_as_forecast(&ctx, &model, &inputs);
         assert_eq!(model.required_bytes(&ctx, &given, None).unwrap(), required);
         assert_eq!(to_vec::<f32>(&y), [-2.0; 5000]);
     }

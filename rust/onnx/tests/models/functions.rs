@@ -3,7 +3,7 @@
 use tensorscope_core::testing::{Fixture, to_vec};
 use tensorscope_onnx::testing::Message;
 
-use crate::forecasts::run_as_predicted;
+use crate::forecasts::run_as_forecast;
 use crate::loading::{assert_refused, read};
 
 /// A `FunctionProto` from `x` to `y`.
@@ -102,7 +102,7 @@ fn at_two(bytes: &[u8]) -> Vec<f32> {
     let fixture = Fixture::new();
     let ctx = fixture.ctx();
     let x = [ctx.tensor(&[2f32], &[1]).unwrap()];
-    to_vec(&run_as_predicted(&ctx, &read(&ctx, bytes).unwrap(), &x).0)
+    to_vec(&run_as_forecast(&ctx, &read(&ctx, bytes).unwrap(), &x).0)
 }
 
 #[test]

@@ -155,7 +155,7 @@ fn deep_and_long_graphs_fit_a_small_stack() {
         let ctx = fixture.ctx();
         let model = read(&ctx, &nested(16)).unwrap();
         let x = [ctx.tensor(&[2f32], &[1]).unwrap()];
-        let (y, _) = crate::forecasts::run_as_predicted(&ctx, &model, &x);
+        let (y, _) = crate::forecasts::run_as_forecast(&ctx, &model, &x);
         assert_eq!(to_vec::<f32>(&y), [-2.0]);
 
         // Listed from the output back, so that finding the order must follow the whole chain.

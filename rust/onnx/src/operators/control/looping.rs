@@ -8,7 +8,7 @@ use tensorscope_base::{Bool, DType, Result, Scalar, bail, ensure};
 use tensorscope_core::{Context, Layout, List, shape};
 use tensorscope_ops::transfer;
 
-use super::stack::{Height, StackedOutput, declared_row, stacked};
+use super::stack::{RowCount, StackedOutput, declared_row, stacked};
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
 use crate::operators::unshared;
 use crate::program::{Forecast, Given, tensor_bytes};
@@ -68,7 +68,7 @@ impl Operator for Loop {
             (Self::most_passes(call)?, self.counter_shapes());
         let mut carried = take_carried(ctx, call, self.carried())?;
         let ports = &self.body.outputs[1 + carried.len()..];
-        let mut stacks = StackedOutput::several(ctx, ports.len(), Height::AtMost(most))?;
+        let mut stacks = StackedOutput::several(ctx, ports.len(), RowCount::AtMost(most))?;
         for pass in 0..most {
             let input = |index: usize| match index {
                 0 => Ok(ctx.tensor(&[pass as i64], number_shape)?.into()),
@@ -113,7 +113,7 @@ impl Operator for Loop {
         let is_known = plan.has(0) && goes_on == Some(true);
         ensure!(is_known, State, "its sizes depend on the data, which decides when it ends");
         for row in rows {
-            plan.charge(Height::AtMost(passes).passing_bytes(row));
+            plan.charge(RowCount::AtMost(passes).passing_bytes(row));
             plan_stack(plan, row, passes, Ok)?;
         }
         Ok(())
@@ -181,7 +181,7 @@ pub(super) fn plan_carried(
     carried: Range<usize>,
     stacks: usize,
 ) -> Result<()> {
-    plan.never_ahead();
+    plan.require_run();
     plan.charge((size_of::<Value>() * carried.len() + size_of::<StackedOutput>() * stacks) as u64);
     for index in carried {
         plan.lend(index);

@@ -11,7 +11,7 @@ use tensorscope_ops::{padding, transfer, views};
 use super::looping::{
     carried_given, keep_results, plan_carried, plan_passes, plan_stack, take_carried,
 };
-use super::stack::{Height, StackedOutput, declared_row};
+use super::stack::{RowCount, StackedOutput, declared_row};
 use crate::Value;
 use crate::framework::{Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
 use crate::operators::unshared;
@@ -112,7 +112,8 @@ impl Scan {
         passes: usize,
         whole: &dyn Fn(usize) -> Result<Value>,
     ) -> Result<List<StackedOutput>> {
-        let mut stacks = StackedOutput::several(ctx, self.outputs.len(), Height::Exactly(passes))?;
+        let mut stacks =
+            StackedOutput::several(ctx, self.outputs.len(), RowCount::Exactly(passes))?;
         for pass in 0..passes {
             let input = |index: usize| match index.checked_sub(self.carried) {
                 None => Ok(mem::replace(&mut carried[index], Value::Nothing)),
@@ -195,7 +196,7 @@ impl Operator for BatchedScan {
         }
         let longest = scan.passes(scan.sliced().map(|index| Ok(&call.shape(index + 1)?[1..])))?;
         let mut outputs =
-            StackedOutput::several(ctx, scan.body.outputs.len(), Height::Exactly(batch))?;
+            StackedOutput::several(ctx, scan.body.outputs.len(), RowCount::Exactly(batch))?;
         for item in 0..batch {
             call.run.count_loop_pass()?;
             let part = |index: usize| viewed(call.value(index + 1)?, |it| views::pick(it, 0, item));
@@ -224,7 +225,7 @@ impl Operator for BatchedScan {
     }
 
     fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
-        bail!(State, "the sizes in a batch of sequences are not foretold")
+        bail!(State, "the sizes in a batch of sequences are not forecast")
     }
 
     fn takes_view(&self, _: usize) -> bool {

@@ -9,7 +9,7 @@ use tensorscope_ops::{joining, views};
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, Subgraph, built};
 use crate::{Sequence, Value};
 
-pub(super) enum Sequencing {
+pub(super) enum SequenceOperator {
     Construct,
     At,
     Insert,
@@ -23,19 +23,19 @@ struct SequenceMap(Subgraph);
 
 pub(super) fn split(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let keeps_axis = spec.flag("keepdims", true)? || spec.has_input(1);
-    built(Sequencing::Split { axis: spec.int("axis")?.unwrap_or(0), keeps_axis })
+    built(SequenceOperator::Split { axis: spec.int("axis")?.unwrap_or(0), keeps_axis })
 }
 
 pub(super) fn join(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let axis = spec.int("axis")?.ok_or_else(|| spec.lacks("axis"))?;
-    built(Sequencing::Join { axis, adds_axis: spec.flag("new_axis", false)? })
+    built(SequenceOperator::Join { axis, adds_axis: spec.flag("new_axis", false)? })
 }
 
 pub(super) fn map(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     built(SequenceMap(spec.subgraph("body", spec.input_count(), spec.output_count())?))
 }
 
-impl Operator for Sequencing {
+impl Operator for SequenceOperator {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let output = match *self {
             Self::Construct => {
@@ -70,7 +70,7 @@ impl Operator for Sequencing {
     }
 
     fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
-        unpredictable()
+        no_forecast()
     }
 
     fn takes_view(&self, _: usize) -> bool {
@@ -84,7 +84,7 @@ impl Operator for SequenceMap {
     }
 
     fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
-        unpredictable()
+        no_forecast()
     }
 
     fn takes_view(&self, _: usize) -> bool {
@@ -92,8 +92,8 @@ impl Operator for SequenceMap {
     }
 }
 
-fn unpredictable() -> Result<()> {
-    bail!(State, "the sizes in a sequence are not foretold")
+fn no_forecast() -> Result<()> {
+    bail!(State, "the sizes in a sequence are not forecast")
 }
 
 fn take_sequence(call: &mut NodeCall) -> Result<Sequence> {

@@ -9,13 +9,13 @@ use crate::{DeclaredAxis, Port, Value, ValueKind};
 
 /// How many rows a [`StackedOutput`] will get.
 #[derive(Clone, Copy)]
-pub(super) enum Height {
+pub(super) enum RowCount {
     Exactly(usize),
     /// Its room doubles as they come.
     AtMost(usize),
 }
 
-impl Height {
+impl RowCount {
     /// The room that follows when `len` rows have filled it.
     fn room_after(self, len: usize) -> usize {
         match self {
@@ -37,14 +37,14 @@ impl Height {
 }
 
 pub(super) struct StackedOutput {
-    height: Height,
+    row_count: RowCount,
     room: Option<Value>,
     len: usize,
 }
 
 impl StackedOutput {
-    pub fn several(ctx: &Context, count: usize, height: Height) -> Result<List<Self>> {
-        List::collect(ctx, (0..count).map(|_| Ok(Self { height, room: None, len: 0 })))
+    pub fn several(ctx: &Context, count: usize, row_count: RowCount) -> Result<List<Self>> {
+        List::collect(ctx, (0..count).map(|_| Ok(Self { row_count, room: None, len: 0 })))
     }
 
     pub fn push(&mut self, ctx: &Context, value: &Value) -> Result<()> {
@@ -55,8 +55,8 @@ impl StackedOutput {
             ensure!(is_alike, "a pass gives {row}, but the others {:?}", &old.shape()[1..]);
         }
         if old.is_none_or(|old| old.shape()[0] == self.len) {
-            let room =
-                ctx.uninit(row.dtype(), &stacked(self.height.room_after(self.len), row.shape()))?;
+            let room = ctx
+                .uninit(row.dtype(), &stacked(self.row_count.room_after(self.len), row.shape()))?;
             if let Some(old) = old {
                 movement::assign(ctx, &room.narrow(0, 0, self.len)?, old)?;
             }

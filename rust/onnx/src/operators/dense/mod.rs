@@ -26,15 +26,15 @@ pub use self::product::{GemmOperator, MatMul};
 pub use self::quantize::{Convert, DynamicQuantize};
 pub(super) use self::quantize::{dequantize, quantize};
 pub use self::shared_heads::SharedHeads;
-use crate::framework::{Definition, Inputs, Spec, built};
+use crate::framework::{Definition, Inputs, built};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("MatMul", 1, 2..=2, |_| built(MatMul)),
     Definition::new("Gemm", 7, 2..=3, |spec| {
         built(GemmOperator {
             transposes: [spec.flag("transA", false)?, spec.flag("transB", false)?],
-            alpha: float(spec, "alpha", 1.0)?,
-            beta: float(spec, "beta", 1.0)?,
+            alpha: spec.float_or("alpha", 1.0)?,
+            beta: spec.float_or("beta", 1.0)?,
         })
     }),
     Definition::new("MatMulInteger", 10, 2..=4, |_| built(MatMulInteger::new(ByteInputs::Integer))),
@@ -49,11 +49,11 @@ pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("InstanceNormalization", 6, 3..=3, normalize::instance_norm),
     Definition::new("Relu", 6, 1..=1, |_| built(Activate(Activation::Relu))),
     Definition::new("LeakyRelu", 6, 1..=1, |spec| {
-        built(Activate(Activation::LeakyRelu(float(spec, "alpha", 0.01)?)))
+        built(Activate(Activation::LeakyRelu(spec.float_or("alpha", 0.01)?)))
     }),
     Definition::new("PRelu", 7, 2..=2, |_| built(activation::PRelu)),
     Definition::new("Elu", 6, 1..=1, |spec| {
-        built(Activate(Activation::Elu(float(spec, "alpha", 1.0)?)))
+        built(Activate(Activation::Elu(spec.float_or("alpha", 1.0)?)))
     }),
     Definition::new("Gelu", 20, 1..=1, |spec| {
         let forms = [("none", Activation::Gelu), ("tanh", Activation::GeluTanh)];
@@ -61,16 +61,12 @@ pub(super) const DEFINITIONS: &[Definition] = &[
     }),
     Definition::new("Sigmoid", 6, 1..=1, |_| built(Activate(Activation::Sigmoid))),
     Definition::new("HardSigmoid", 6, 1..=1, |spec| {
-        let (slope, offset) = (float(spec, "alpha", 0.2)?, float(spec, "beta", 0.5)?);
+        let (slope, offset) = (spec.float_or("alpha", 0.2)?, spec.float_or("beta", 0.5)?);
         built(Activate(Activation::HardSigmoid { slope, offset }))
     }),
     Definition::new("HardSwish", 14, 1..=1, |_| built(Activate(Activation::HardSwish))),
     Definition::new("Softplus", 1, 1..=1, |_| built(Activate(Activation::Softplus))),
 ];
-
-pub(super) fn float(spec: &Spec, name: &str, default: f32) -> Result<f64> {
-    Ok(spec.float(name)?.unwrap_or(default).into())
-}
 
 /// The dtype of input 0, which all the others that are there must share.
 pub(super) fn shared_dtype(inputs: &dyn Inputs) -> Result<DType> {

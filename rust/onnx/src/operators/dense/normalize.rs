@@ -8,7 +8,7 @@ use tensorscope_ops::elementwise::{BinaryOp, binary_in_place};
 use tensorscope_ops::movement;
 use tensorscope_ops::nn::{self, Normalization};
 
-use super::{float, shared_dtype};
+use super::shared_dtype;
 use crate::framework::{
     Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, built, composed,
 };
@@ -89,7 +89,7 @@ pub(super) fn layer_norm(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let (axis, stash) =
         (spec.int("axis")?.unwrap_or(-1), spec.dtype("stash_type")?.unwrap_or(DType::Float32));
     ensure!(stash.is_float(), "attribute stash_type is {stash}, not a float");
-    let norm = LayerNorm { stash, ..LayerNorm::new(axis, true, float(spec, "epsilon", 1e-5)?) };
+    let norm = LayerNorm { stash, ..LayerNorm::new(axis, true, spec.float_or("epsilon", 1e-5)?) };
     if spec.opset() < 17 { composed(MixedLayerNorm(norm)) } else { built(norm) }
 }
 
@@ -191,7 +191,7 @@ struct InstanceNorm {
 }
 
 pub(super) fn instance_norm(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    built(InstanceNorm { epsilon: float(spec, "epsilon", 1e-5)? })
+    built(InstanceNorm { epsilon: spec.float_or("epsilon", 1e-5)? })
 }
 
 impl Operator for InstanceNorm {

@@ -7,8 +7,9 @@ use tensorscope_base::{Element, Result, ensure};
 use tensorscope_core::Tensor;
 use tensorscope_ops::{movement, views};
 
-use super::{elements, tensor_of};
+use super::tensor_of;
 use crate::Value;
+use crate::elements::elements;
 use crate::framework::Spec;
 
 /// The first of some alternative attributes that is not empty, as a vector of numbers or strings.
@@ -78,11 +79,4 @@ pub fn matrix(spec: &Spec, name: &str, rows: usize) -> Result<Tensor> {
     let len = list.len();
     ensure!(len.is_multiple_of(rows), "the {len} items of {name} do not make {rows} rows");
     views::reshape_to(&spec.ctx(), list.tensor(), &[rows, len / rows])
-}
-
-/// An integer that must be positive.
-pub fn count(spec: &Spec, name: &str, default: Option<i64>) -> Result<usize> {
-    let count = spec.int(name)?.or(default).ok_or_else(|| spec.lacks(name))?;
-    ensure!(count > 0, "attribute {name} must be positive, not {count}");
-    Ok(count as usize)
 }

@@ -6,7 +6,7 @@ use tensorscope_base::{DType, Element, Progress, Result, bail, ensure};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::elementwise::UnaryOp;
 
-use super::elements;
+use crate::elements::elements;
 use crate::framework::{Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, composed};
 
 struct CDist {

@@ -5,27 +5,27 @@ use tensorscope_core::Tensor;
 use tensorscope_ops::elementwise::BinaryOp;
 use tensorscope_ops::{creation, joining, movement};
 
-use super::keys::{Find, Keys, Rules, Sort};
+use super::keys::{ItemKind, KeyLookup, Keys, LookupRules};
 use super::{attributes, items_at, tensor_of, with_nan_lowest};
 use crate::Value;
 use crate::framework::{Composite, Operator, Spec, Steps, composed};
 
 /// The value that goes with each key.
 struct KeyedValues {
-    find: Find,
+    lookup: KeyLookup,
     /// After that of each key comes the default.
     values: Value,
 }
 
 impl KeyedValues {
-    fn new(spec: &Spec, keys: &Value, values: &Value, rules: Rules) -> Result<Self> {
+    fn new(spec: &Spec, keys: &Value, values: &Value, rules: LookupRules) -> Result<Self> {
         let (ctx, listed) = (spec.ctx(), tensor_of(values));
         let (count, needed) = (listed.size(), tensor_of(keys).size());
         ensure!(count == needed, "it has {needed} keys, but {count} values");
         let default = movement::astype(&ctx, &default(spec, values)?, listed.dtype())?;
         let all = joining::concat(&ctx, &[listed.clone(), default], 0)?;
         Ok(Self {
-            find: Find { keys: Keys::new(&ctx, keys)?, rules },
+            lookup: KeyLookup { keys: Keys::new(&ctx, keys)?, rules },
             values: values.with_tensor(all),
         })
     }
@@ -33,16 +33,16 @@ impl KeyedValues {
 
 /// A vector of the one value for an unknown key.
 fn default(spec: &Spec, values: &Value) -> Result<Tensor> {
-    let (ctx, sort) = (spec.ctx(), Sort::of(values));
+    let (ctx, kind) = (spec.ctx(), ItemKind::of(values));
     if let Some(stated) = attributes::optional_items(spec, &["default_tensor"])? {
-        let fits = Sort::of(&stated) == sort && tensor_of(&stated).size() == 1;
+        let fits = ItemKind::of(&stated) == kind && tensor_of(&stated).size() == 1;
         ensure!(fits, "the default {stated} does not suit the values {values}");
         return Ok(tensor_of(&stated).clone());
     }
-    match sort {
-        Sort::Integers => ctx.tensor(&[spec.int("default_int64")?.unwrap_or(-1)], &[1]),
-        Sort::Floats => ctx.tensor(&[spec.float("default_float")?.unwrap_or(-0.0)], &[1]),
-        Sort::Strings => {
+    match kind {
+        ItemKind::Integers => ctx.tensor(&[spec.int("default_int64")?.unwrap_or(-1)], &[1]),
+        ItemKind::Floats => ctx.tensor(&[spec.float("default_float")?.unwrap_or(-0.0)], &[1]),
+        ItemKind::Strings => {
             ctx.tensor(&[spec.string_id(spec.text("default_string")?.unwrap_or("_Unused"))?], &[1])
         }
     }
@@ -50,7 +50,7 @@ fn default(spec: &Spec, values: &Value) -> Result<Tensor> {
 
 impl Composite for KeyedValues {
     fn compose(&self, steps: &Steps) -> Result<()> {
-        steps.output(0, items_at(steps, &self.values, steps.take(0)?.then(&self.find)?)?)
+        steps.output(0, items_at(steps, &self.values, steps.take(0)?.then(&self.lookup)?)?)
     }
 }
 
@@ -61,7 +61,7 @@ struct TwoWay {
 }
 
 fn two_way(spec: &Spec, strings: &Value, integers: &Value) -> Result<Box<dyn Operator>> {
-    let rules = Rules { takes_last: true, ..Rules::default() };
+    let rules = LookupRules { takes_last: true, ..LookupRules::default() };
     composed(TwoWay {
         from_strings: KeyedValues::new(spec, strings, integers, rules)?,
         from_integers: KeyedValues::new(spec, integers, strings, rules)?,
@@ -92,12 +92,12 @@ pub fn label_encoder(spec: &mut Spec) -> Result<Box<dyn Operator>> {
         spec,
         &["values_strings", "values_int64s", "values_floats", "values_tensor"],
     )?;
-    let rules = Rules { finds_nan: spec.opset() >= 4, ..Rules::default() };
+    let rules = LookupRules { finds_nan: spec.opset() >= 4, ..LookupRules::default() };
     composed(KeyedValues::new(spec, &keys, &values, rules)?)
 }
 
 struct OneHotEncoder {
-    find: Find,
+    lookup: KeyLookup,
     /// The place of each category.
     places: Tensor,
 }
@@ -105,11 +105,14 @@ struct OneHotEncoder {
 pub fn one_hot_encoder(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let categories = attributes::items(spec, &["cats_int64s", "cats_strings"])?;
     let keys = Keys::new(&spec.ctx(), &categories)?;
-    let rules =
-        Rules { takes_last: true, finds_nan: false, refuses_unknown: !spec.flag("zeros", true)? };
+    let rules = LookupRules {
+        takes_last: true,
+        finds_nan: false,
+        refuses_unknown: !spec.flag("zeros", true)?,
+    };
     composed(OneHotEncoder {
         places: creation::positions(&spec.ctx(), keys.count())?,
-        find: Find { keys, rules },
+        lookup: KeyLookup { keys, rules },
     })
 }
 
@@ -122,7 +125,7 @@ impl Composite for OneHotEncoder {
         }
         let mut shape = x.shape();
         shape.push(1);
-        let found = x.then(&self.find)?.reshape(&shape)?;
+        let found = x.then(&self.lookup)?.reshape(&shape)?;
         let is_hot = found.binary(BinaryOp::Equal, steps.constant(&self.places)?)?;
         steps.output(0, is_hot.cast(DType::Float32)?)
     }

@@ -4,19 +4,20 @@ use tensorscope_base::{DType, Element, Result, ensure, with_element};
 use tensorscope_core::{Context, Dims, List};
 use tensorscope_ops::order::sort_scalars;
 
-use super::{elements, is_strings, tensor_of};
+use super::{is_strings, tensor_of};
+use crate::elements::elements;
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
 use crate::{Value, ValueKind};
 
 /// What can be compared with what.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Sort {
+pub enum ItemKind {
     Integers,
     Floats,
     Strings,
 }
 
-impl Sort {
+impl ItemKind {
     pub fn of(items: &Value) -> Self {
         Self::new(is_strings(items), tensor_of(items).dtype())
     }
@@ -30,7 +31,7 @@ impl Sort {
     }
 
     pub fn require(self, found: Self) -> Result<()> {
-        let name = |sort| ["integers", "floats", "strings"][sort as usize];
+        let name = |kind| ["integers", "floats", "strings"][kind as usize];
         ensure!(self == found, "its keys are {}, but it is given {}", name(self), name(found));
         Ok(())
     }
@@ -38,7 +39,7 @@ impl Sort {
 
 /// A list of keys, in order of their codes.
 pub struct Keys {
-    pub sort: Sort,
+    pub kind: ItemKind,
     /// Each key's code and place.
     entries: List<(i64, usize)>,
 }
@@ -60,7 +61,7 @@ impl Keys {
             List::collect(ctx, places.map(|(place, &key)| Ok((code(key), place))))?
         });
         sort_scalars(&mut entries, &ctx.progress())?;
-        Ok(Self { sort: Sort::of(keys), entries })
+        Ok(Self { kind: ItemKind::of(keys), entries })
     }
 
     pub fn count(&self) -> usize {
@@ -78,21 +79,21 @@ impl Keys {
 }
 
 /// The place of each element among some keys. One that is not there gets their count.
-pub struct Find {
+pub struct KeyLookup {
     pub keys: Keys,
-    pub rules: Rules,
+    pub rules: LookupRules,
 }
 
 /// ONNX Runtime's operators differ in these.
 #[derive(Clone, Copy, Default)]
-pub struct Rules {
+pub struct LookupRules {
     /// Whether the last of a repeated key counts, and not the first.
     pub takes_last: bool,
     pub finds_nan: bool,
     pub refuses_unknown: bool,
 }
 
-impl Find {
+impl KeyLookup {
     fn place<T: Element>(&self, key: T) -> Result<usize> {
         let mut places = self.keys.places(key);
         let place = if self.rules.takes_last { places.next_back() } else { places.next() };
@@ -103,11 +104,13 @@ impl Find {
     }
 
     fn check(&self, inputs: &dyn Inputs) -> Result<()> {
-        self.keys.sort.require(Sort::new(inputs.kind(0)? == ValueKind::Strings, inputs.dtype(0)?))
+        self.keys
+            .kind
+            .require(ItemKind::new(inputs.kind(0)? == ValueKind::Strings, inputs.dtype(0)?))
     }
 }
 
-impl Operator for Find {
+impl Operator for KeyLookup {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         self.check(call)?;
         let (x, progress) = (call.input(0)?, ctx.progress());

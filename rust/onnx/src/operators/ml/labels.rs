@@ -3,8 +3,9 @@
 use tensorscope_base::{DType, Element, Result, ensure};
 use tensorscope_core::{Context, Tensor};
 
-use super::{attributes, elements, items_at, tensor_of};
+use super::{attributes, items_at, tensor_of};
 use crate::Value;
+use crate::elements::elements;
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term};
 
 /// A vector of `int64` or of strings, with an item for each class.

@@ -45,7 +45,7 @@ struct LinearRegressor {
 }
 
 pub fn regressor(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    let targets = attributes::count(spec, "targets", Some(1))?;
+    let targets = spec.positive("targets", Some(1))?;
     let weights = attributes::matrix(spec, "coefficients", targets)?;
     // ONNX Runtime passes over intercepts of another number.
     let intercepts = NumberList::<f32>::read(spec, "intercepts")?;

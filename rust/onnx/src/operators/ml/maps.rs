@@ -9,7 +9,7 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::order::sort_scalars;
 use tensorscope_ops::{transfer, views};
 
-use super::keys::{Keys, Sort};
+use super::keys::{ItemKind, Keys};
 use super::labels::ClassLabels;
 use super::{attributes, is_strings, sides, tensor_of};
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, built};
@@ -60,7 +60,7 @@ fn each<T: Element>(items: &Value) -> impl Iterator<Item = T> {
     tensor.layout().offsets().map(|at| tensor.data::<T>()[at])
 }
 
-fn unpredictable() -> Result<()> {
+fn no_forecast() -> Result<()> {
     bail!(State, "its sizes depend on the contents of a map")
 }
 
@@ -75,7 +75,7 @@ pub fn dict_vectorizer(spec: &mut Spec) -> Result<Box<dyn Operator>> {
 impl Operator for DictVectorizer {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (map, progress) = (single_map(call)?, ctx.progress());
-        self.0.sort.require(Sort::of(&map.keys))?;
+        self.0.kind.require(ItemKind::of(&map.keys))?;
         let blank = if is_strings(&map.values) { call.vocabulary().id(b"")? } else { 0 };
         let mut row = ctx.uninit(tensor_of(&map.values).dtype(), &[1, self.0.count()])?;
         with_element!(row.dtype(), T => {
@@ -93,31 +93,39 @@ impl Operator for DictVectorizer {
     }
 
     fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
-        unpredictable()
+        no_forecast()
     }
 }
 
 /// One row with the values of a map from integers, converted, in the order of their keys.
 struct CastMap {
-    to: Sort,
+    to: ItemKind,
     /// The length of the row, if each key is the place of its value.
     sparse_len: Option<usize>,
 }
 
 pub fn cast_map(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    let sorts =
-        [("TO_FLOAT", Sort::Floats), ("TO_INT64", Sort::Integers), ("TO_STRING", Sort::Strings)];
+    let kinds = [
+        ("TO_FLOAT", ItemKind::Floats),
+        ("TO_INT64", ItemKind::Integers),
+        ("TO_STRING", ItemKind::Strings),
+    ];
     let is_sparse = spec.choice("map_form", &[("DENSE", false), ("SPARSE", true)])?;
-    let sparse_len = is_sparse.then(|| attributes::count(spec, "max_map", Some(1))).transpose()?;
-    built(CastMap { to: spec.choice("cast_to", &sorts)?, sparse_len })
+    let sparse_len = is_sparse.then(|| spec.positive("max_map", Some(1))).transpose()?;
+    built(CastMap { to: spec.choice("cast_to", &kinds)?, sparse_len })
 }
 
 impl CastMap {
     /// What ONNX Runtime pads strings with.
     const PADDING: &[u8] = b"0.f";
 
-    fn convert(&self, value: Scalar, from: Sort, vocabulary: &mut Vocabulary) -> Result<Scalar> {
-        match (from == Sort::Strings, self.to == Sort::Strings) {
+    fn convert(
+        &self,
+        value: Scalar,
+        from: ItemKind,
+        vocabulary: &mut Vocabulary,
+    ) -> Result<Scalar> {
+        match (from == ItemKind::Strings, self.to == ItemKind::Strings) {
             (false, true) => {
                 vocabulary.id(format!("{:.6}", f64::from_scalar(value)).as_bytes()).map(Scalar::Int)
             }
@@ -145,7 +153,7 @@ impl CastMap {
             *entry = [key, place as i64];
         }
         sort_scalars(&mut order, &progress)?;
-        let padding = if self.to == Sort::Strings { vocabulary.id(Self::PADDING)? } else { 0 };
+        let padding = if self.to == ItemKind::Strings { vocabulary.id(Self::PADDING)? } else { 0 };
         let len = self.sparse_len.unwrap_or(order.len());
         let mut row = ctx.uninit(T::DTYPE, &[1, len])?;
         ctx.for_each_chunk(row.fresh::<T>(), Progress::STEP, |_, chunk| {
@@ -157,7 +165,7 @@ impl CastMap {
             if let Some(element) = row.fresh::<T>().get_mut(place) {
                 let value = transfer::get(values, &[source])?;
                 *element =
-                    T::from_scalar(self.convert(value, Sort::of(&map.values), vocabulary)?);
+                    T::from_scalar(self.convert(value, ItemKind::of(&map.values), vocabulary)?);
             }
         }
         Ok(row)
@@ -167,15 +175,15 @@ impl CastMap {
 impl Operator for CastMap {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let map = single_map(call)?;
-        Sort::Integers.require(Sort::of(&map.keys))?;
+        ItemKind::Integers.require(ItemKind::of(&map.keys))?;
         let row = match self.to {
-            Sort::Floats => self.row::<f32>(ctx, &map, &mut call.vocabulary())?,
+            ItemKind::Floats => self.row::<f32>(ctx, &map, &mut call.vocabulary())?,
             _ => self.row::<i64>(ctx, &map, &mut call.vocabulary())?,
         };
-        call.output(if self.to == Sort::Strings { Value::Strings(row) } else { row.into() })
+        call.output(if self.to == ItemKind::Strings { Value::Strings(row) } else { row.into() })
     }
 
     fn plan(&self, _: &Context, _: &mut NodePlan) -> Result<()> {
-        unpredictable()
+        no_forecast()
     }
 }

@@ -89,8 +89,3 @@ fn is_strings(items: &Value) -> bool {
 fn tensor_of(items: &Value) -> &Tensor {
     items.tensor().expect("items are numbers or strings")
 }
-
-/// The elements of an attribute, or of an input that may not be a view.
-fn elements<T: bytemuck::Pod>(tensor: &Tensor) -> &[T] {
-    tensor.as_slice().expect("it is contiguous")
-}

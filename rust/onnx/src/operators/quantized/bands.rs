@@ -15,7 +15,7 @@ const BAND_LEN: usize = 1 << 18;
 const TASK_LEN: usize = 1 << 15;
 
 /// How the inputs after the first, which are contiguous, stand for a weight.
-pub trait Code: Send + Sync + 'static {
+pub trait WeightEncoding: Send + Sync + 'static {
     /// `[outputs, inputs]`.
     fn sides(&self) -> [usize; 2];
 
@@ -30,22 +30,17 @@ pub trait Code: Send + Sync + 'static {
 }
 
 /// Checks that an input has a dtype and so many elements, in any shape.
-pub fn check_part(inputs: &dyn Inputs, index: usize, dtype: DType, len: usize) -> Result<()> {
+pub fn check_input(inputs: &dyn Inputs, index: usize, dtype: DType, len: usize) -> Result<()> {
     let given = inputs.operand(index)?;
     let suits = given.dtype() == dtype && given.layout().size() == len;
     ensure!(suits, "input {index} must have {len} elements of {dtype}, but is {given}");
     Ok(())
 }
 
-/// The elements of an input that [`check_part`] has seen.
-pub fn part<'a, T: bytemuck::Pod>(call: &'a NodeCall, index: usize) -> Result<&'a [T]> {
-    Ok(call.input(index)?.as_slice().expect("it is not a view"))
-}
-
 /// The product of `float32` and such a weight.
 pub struct Banded<C>(pub C);
 
-impl<C: Code> Banded<C> {
+impl<C: WeightEncoding> Banded<C> {
     fn shape(&self, inputs: &dyn Inputs) -> Result<Dims> {
         shape::byte_size(DType::Float32, &self.0.sides())?;
         self.0.check(inputs)?;
@@ -64,7 +59,7 @@ fn product<'a>(x: Operand<'a>, band: Operand<'a>) -> nn::Linear<'a> {
     nn::Linear { x, weight: Weight::Plain(band), epilogue: LinearEpilogue::default() }
 }
 
-impl<C: Code> Operator for Banded<C> {
+impl<C: WeightEncoding> Operator for Banded<C> {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let result = ctx.uninit(DType::Float32, &self.shape(call)?)?;
         if result.size() > 0 {
@@ -93,7 +88,7 @@ impl<C: Code> Operator for Banded<C> {
     }
 }
 
-impl<C: Code> Banded<C> {
+impl<C: WeightEncoding> Banded<C> {
     fn fill(&self, ctx: &Context, call: &NodeCall, result: &Tensor) -> Result<()> {
         let (decode, [outputs, depth]) = (self.0.decoder(call)?, self.0.sides());
         for first in (0..outputs).step_by(self.band_width()) {
@@ -102,7 +97,7 @@ impl<C: Code> Banded<C> {
             ctx.try_for_each_chunk(band.fresh::<f32>(), TASK_LEN, |mut at, mut rest| {
                 while !rest.is_empty() {
                     let len = rest.len().min(depth - at % depth);
-                    let run = rest.split_off_mut(..len).expect("it is no longer");
+                    let run = rest.split_off_mut(..len).expect("the run fits");
                     decode([first + at / depth, at % depth], run)?;
                     at += len;
                 }

@@ -4,7 +4,8 @@
 use tensorscope_base::{DType, Result, bail, ensure};
 use tensorscope_core::shape;
 
-use super::bands::{Banded, Code, check_part, part};
+use super::bands::{Banded, WeightEncoding, check_input};
+use crate::elements::elements;
 use crate::framework::{Composite, Inputs, NodeCall, Operator, Spec, Steps, composed};
 
 /// The magnitudes of the 4-bit float, in twelfths. Its highest bit is the sign.
@@ -54,7 +55,7 @@ impl Composite for MatMulBnb4 {
     }
 }
 
-impl Code for Levels {
+impl WeightEncoding for Levels {
     fn sides(&self) -> [usize; 2] {
         let [rows, cols] = self.stored;
         if self.is_by_output { [rows, cols] } else { [cols, rows] }
@@ -62,15 +63,15 @@ impl Code for Levels {
 
     fn check(&self, inputs: &dyn Inputs) -> Result<()> {
         let len = self.stored[0] * self.stored[1];
-        check_part(inputs, 1, DType::UInt8, len.div_ceil(2))?;
-        check_part(inputs, 2, DType::Float32, len.div_ceil(self.block_len))
+        check_input(inputs, 1, DType::UInt8, len.div_ceil(2))?;
+        check_input(inputs, 2, DType::Float32, len.div_ceil(self.block_len))
     }
 
     fn decoder<'a>(
         &'a self,
         call: &'a NodeCall,
     ) -> Result<impl Fn([usize; 2], &mut [f32]) -> Result<()> + Sync + 'a> {
-        let (bytes, scales) = (part::<u8>(call, 1)?, part::<f32>(call, 2)?);
+        let (bytes, scales) = (elements::<u8>(call.input(1)?), elements::<f32>(call.input(2)?));
         let Self { ref levels, stored: [_, cols], is_by_output, block_len } = *self;
         let level = move |at: usize| levels[usize::from(bytes[at / 2] >> (4 - at % 2 * 4) & 15)];
         Ok(move |[output, input]: [usize; 2], mut weights: &mut [f32]| {
@@ -83,7 +84,7 @@ impl Code for Levels {
             let mut at = output * cols + input;
             while !weights.is_empty() {
                 let (scale, len) = (scales[at / block_len], block_len - at % block_len);
-                let run = weights.split_off_mut(..len.min(weights.len())).expect("it is no longer");
+                let run = weights.split_off_mut(..len.min(weights.len())).expect("the run fits");
                 run.iter_mut().zip(at..).for_each(|(weight, at)| *weight = level(at) * scale);
                 at += run.len();
             }

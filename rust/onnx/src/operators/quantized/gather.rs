@@ -6,7 +6,7 @@ use tensorscope_kernels::movement::write_run;
 use tensorscope_ops::transfer;
 
 use super::BitFields;
-use super::bands::part;
+use crate::elements::elements;
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec};
 
 const SCALES: usize = 2;
@@ -91,7 +91,8 @@ impl GatherBlocks {
 
     fn table<'a>(&self, call: &'a NodeCall, shapes: &Shapes) -> Result<QuantizedTable<'a>> {
         let is_signed = self.nibbles.as_ref().is_some_and(|it| it.1);
-        let fields = |index| part(call, index).map(|it| BitFields::new(it, self.bits, is_signed));
+        let fields =
+            |index| call.input(index).map(|it| BitFields::new(elements(it), self.bits, is_signed));
         let len = shapes.table[shapes.quantize_axis];
         let blocks = len.div_ceil(self.block_len);
         let is_centred = is_signed || self.nibbles.is_none();
@@ -136,7 +137,7 @@ impl GatherBlocks {
                 } else {
                     stage.fill(0.0);
                 }
-                let target = rest.split_off_mut(..count * dtype.size()).expect("it is no longer");
+                let target = rest.split_off_mut(..count * dtype.size()).expect("the run fits");
                 // SAFETY: the target holds `count` elements of `dtype`.
                 unsafe { write_run(isa, &stage[..count], dtype, target.as_mut_ptr(), 1) };
                 at += count;
@@ -171,9 +172,7 @@ impl QuantizedTable<'_> {
             let zero_point = f32::from(zero_point.unwrap_or(self.default_zero_point));
             let alike =
                 if inner == 1 { (block_len - index % block_len).min(len - index) } else { 1 };
-            for number in
-                numbers.split_off_mut(..alike.min(numbers.len())).expect("it is no longer")
-            {
+            for number in numbers.split_off_mut(..alike.min(numbers.len())).expect("the run fits") {
                 *number = (f32::from(self.values.get(at)) - zero_point) * scale[0];
                 at += 1;
             }

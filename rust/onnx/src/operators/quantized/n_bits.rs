@@ -6,7 +6,8 @@ use tensorscope_core::shape;
 use tensorscope_ops::nn;
 
 use super::BitFields;
-use super::bands::{Banded, Code, check_part, part};
+use super::bands::{Banded, WeightEncoding, check_input};
+use crate::elements::elements;
 use crate::framework::{Composite, Inputs, NodeCall, Operator, Spec, Steps, composed};
 
 /// The attributes. A weight is `(value - zero point) * scale`, by those of its block.
@@ -89,7 +90,7 @@ impl NBits {
     }
 }
 
-impl Code for NBits {
+impl WeightEncoding for NBits {
     fn sides(&self) -> [usize; 2] {
         self.sides
     }
@@ -97,7 +98,7 @@ impl Code for NBits {
     fn check(&self, inputs: &dyn Inputs) -> Result<()> {
         let [outputs, depth] = self.sides;
         let check =
-            |index, dtype, each| check_part(inputs, index, dtype, outputs.saturating_mul(each));
+            |index, dtype, each| check_input(inputs, index, dtype, outputs.saturating_mul(each));
         check(1, DType::UInt8, self.value_bytes())?;
         check(2, DType::Float32, self.blocks())?;
         match inputs.optional_operand(MatMulNBits::ZERO_POINTS)?.map(|it| it.dtype()) {
@@ -107,22 +108,28 @@ impl Code for NBits {
         }
         let Some(groups) = inputs.optional_operand(MatMulNBits::GROUPS)? else { return Ok(()) };
         // They may be padded to whole blocks.
-        check_part(inputs, MatMulNBits::GROUPS, DType::Int32, groups.layout().size().max(depth))
+        check_input(inputs, MatMulNBits::GROUPS, DType::Int32, groups.layout().size().max(depth))
     }
 
     fn decoder<'a>(
         &'a self,
         call: &'a NodeCall,
     ) -> Result<impl Fn([usize; 2], &mut [f32]) -> Result<()> + Sync + 'a> {
-        let (values, scales) =
-            (BitFields::new(part(call, 1)?, self.bits, false), part::<f32>(call, 2)?);
-        let groups = call.has(MatMulNBits::GROUPS).then(|| part::<i32>(call, MatMulNBits::GROUPS));
+        let (values, scales) = (
+            BitFields::new(elements(call.input(1)?), self.bits, false),
+            elements::<f32>(call.input(2)?),
+        );
+        let groups = call
+            .has(MatMulNBits::GROUPS)
+            .then(|| call.input(MatMulNBits::GROUPS).map(elements::<i32>));
         let (groups, blocks, per_byte) = (groups.transpose()?, self.blocks(), 8 / self.bits);
         let zero_points = match call.optional(MatMulNBits::ZERO_POINTS)?.map(|it| it.dtype()) {
             None => ZeroPoints::Middle((1 << (self.bits - 1)) as f32),
-            Some(DType::Float32) => ZeroPoints::Floats(part(call, MatMulNBits::ZERO_POINTS)?),
+            Some(DType::Float32) => {
+                ZeroPoints::Floats(elements(call.input(MatMulNBits::ZERO_POINTS)?))
+            }
             Some(_) => {
-                let bytes = part(call, MatMulNBits::ZERO_POINTS)?;
+                let bytes = elements(call.input(MatMulNBits::ZERO_POINTS)?);
                 ZeroPoints::Packed(BitFields::new(bytes, self.bits, false))
             }
         };

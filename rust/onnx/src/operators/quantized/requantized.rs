@@ -25,7 +25,7 @@ pub(crate) struct Requantized<T> {
 impl<T: Operator> Composite for Requantized<T> {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let dtype = steps.input(0)?.dtype();
-        let operands = (0..self.operands).map(|index| real(steps, 3 * index, dtype));
+        let operands = (0..self.operands).map(|index| dequantized(steps, 3 * index, dtype));
         let operands: SmallVec<[_; 2]> = operands.collect::<Result<_>>()?;
         let result = steps.apply(&self.operator, operands)?;
         steps.output(0, rounded(steps, result, 3 * self.operands, dtype)?)
@@ -64,7 +64,8 @@ impl Composite for RequantizedMean {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let (dtype, keep_dims) = (steps.input(0)?.dtype(), self.keep_dims);
         let reduce = Reduce { statistic: Statistic::Mean, keep_dims, noop_with_empty_axes: false };
-        let mean = steps.apply(&reduce, [real(steps, 0, dtype)?, steps.ints(&self.axes)?])?;
+        let mean =
+            steps.apply(&reduce, [dequantized(steps, 0, dtype)?, steps.ints(&self.axes)?])?;
         steps.output(0, rounded(steps, mean, 3, dtype)?)
     }
 }
@@ -74,7 +75,7 @@ pub struct RequantizedWhere;
 impl Composite for RequantizedWhere {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let dtype = steps.input(1)?.dtype();
-        let rescaled = |index| rounded(steps, real(steps, index, dtype)?, 7, dtype);
+        let rescaled = |index| rounded(steps, dequantized(steps, index, dtype)?, 7, dtype);
         steps.output(0, steps.input(0)?.select(rescaled(1)?, rescaled(4)?)?)
     }
 }
@@ -101,14 +102,14 @@ impl Composite for RequantizedConcat {
                 let joined = steps.apply(&self.0, parts.drain(..))?;
                 parts.push(joined);
             }
-            parts.push(rounded(steps, real(steps, index, dtype)?, 0, dtype)?);
+            parts.push(rounded(steps, dequantized(steps, index, dtype)?, 0, dtype)?);
         }
         steps.output(0, steps.apply(&self.0, parts)?)
     }
 }
 
 /// An input of bytes as the numbers that it stands for.
-fn real<'s, 'a>(steps: &'s Steps<'a>, index: usize, dtype: DType) -> Result<Term<'s, 'a>> {
+fn dequantized<'s, 'a>(steps: &'s Steps<'a>, index: usize, dtype: DType) -> Result<Term<'s, 'a>> {
     scaled(steps, index, dtype, scale(steps, index + 1)?)
 }
 

@@ -1,11 +1,12 @@
-//! `GridSample`, and `AffineGrid`, which makes a grid for it.
+//! `GridSample`.
 
 use tensorscope_base::{Element, Result, ensure};
-use tensorscope_core::{Context, Dims, Tensor, shape};
+use tensorscope_core::{Context, Dims, Tensor};
 
 use super::{Images, MOST_AXES, SampleTaps, pixels};
-use crate::framework::{Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps};
-use crate::operators::formula::{WidenedFloat, elements, with_real};
+use crate::elements::checked_elements;
+use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec};
+use crate::operators::widening::{WidenedFloat, with_widened_float};
 
 /// The pixels of input 0 at the points in input 1, whose coordinates run from -1 to 1 and begin
 /// with that of the last axis.
@@ -113,7 +114,7 @@ impl GridSample {
 
     fn sample<T: WidenedFloat>(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<Tensor> {
         let (x, shape) = (inputs.input(0)?, Self::shape(inputs)?);
-        let (images, grid) = (Images::<T>::new(x)?, elements::<T>(inputs.input(1)?)?);
+        let (images, grid) = (Images::<T>::new(x)?, checked_elements::<T>(inputs.input(1)?)?);
         let rank = shape.len() - 2;
         let (lengths, points) = (&x.shape()[1..=rank], shape[1..=rank].iter().product::<usize>());
         pixels(ctx, &shape, self.terms(rank), &|number, pixel, progress| {
@@ -139,43 +140,12 @@ fn cubic_weight(distance: f64) -> f64 {
 
 impl Operator for GridSample {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
-        call.output(with_real!(call.dtype(0)?, T => self.sample::<T>(ctx, call)?))
+        call.output(with_widened_float!(call.dtype(0)?, T => self.sample::<T>(ctx, call)?))
     }
 
     fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         let shape = Self::shape(plan)?;
         plan.terms(self.terms(shape.len() - 2));
         plan.output(plan.dtype(0)?, &shape)
-    }
-}
-
-/// Where each affine map in input 0 takes the pixels of an image with the shape in input 1.
-pub struct AffineGrid {
-    pub aligns_corners: bool,
-}
-
-impl Composite for AffineGrid {
-    fn compose(&self, steps: &Steps) -> Result<()> {
-        let (maps, images) = (steps.take(0)?, steps.input(1)?.read(|it| it.ints(0))?);
-        let (given, mut shape) = (maps.shape(), shape::from_signed(&images)?);
-        let rank = shape.len().saturating_sub(2);
-        let fits = matches!(rank, 2 | 3) && *given == [shape[0], rank, rank + 1];
-        ensure!(fits, "maps of shape {given:?} do not suit images of shape {shape:?}");
-        shape.remove(1);
-        let (lengths, aligns_corners) = (Dims::from_slice(&shape[1..]), self.aligns_corners);
-        let points = lengths.iter().copied().fold(1, usize::saturating_mul);
-        let centres = steps.tabulate(maps.dtype(), &[points, rank + 1], move |at| {
-            let (point, part) = (at / (rank + 1), at % (rank + 1));
-            let Some(axis) = rank.checked_sub(part + 1) else { return 1.0 };
-            let index = point / lengths[axis + 1..].iter().product::<usize>() % lengths[axis];
-            let (index, len) = (index as f64, lengths[axis] as f64);
-            match aligns_corners {
-                // As in ONNX Runtime, the only pixel of an axis is at 1.
-                true => 1.0 - 2.0 * (len - 1.0 - index) / (len - 1.0).max(1.0),
-                false => (2.0 * index + 1.0) / len - 1.0,
-            }
-        })?;
-        shape.push(rank);
-        steps.output(0, centres.matmul(maps.permute(&[0, 2, 1])?)?.reshape(&shape)?)
     }
 }

@@ -3,9 +3,10 @@
 use tensorscope_base::{Element, Progress, Result, ensure};
 use tensorscope_core::{Context, Dims, Layout, Tensor};
 
+use crate::elements::checked_elements;
 use crate::framework::Term;
 use crate::operators::elementwise::CHUNK;
-use crate::operators::formula::{WidenedFloat, elements};
+use crate::operators::widening::WidenedFloat;
 
 /// The most axes that an image has beside its batch and its channels.
 pub const MOST_AXES: usize = 4;
@@ -92,7 +93,7 @@ impl<'a, T: WidenedFloat> Images<'a, T> {
     pub fn new(x: &'a Tensor) -> Result<Self> {
         let strides = Layout::row_major(x.shape()).strides;
         let strides = strides[..x.rank() - 1].iter().map(|&it| it as usize).collect();
-        Ok(Self { elements: elements(x)?, strides })
+        Ok(Self { elements: checked_elements(x)?, strides })
     }
 
     /// Where an image begins.

@@ -1,6 +1,7 @@
 //! Operators that read images at places which their other inputs give. They work with the channels
 //! last, as convolutions leave them, so that one place serves a run of elements.
 
+mod affine_grid;
 mod grid;
 mod images;
 mod regions;
@@ -8,15 +9,16 @@ mod regions;
 use tensorscope_base::Result;
 use tensorscope_core::Dims;
 
-use self::grid::{AffineGrid, GridSample};
+use self::affine_grid::AffineGrid;
+use self::grid::GridSample;
 pub(super) use self::images::{Images, MOST_AXES, SampleTaps, channels_last, pixels};
 use self::regions::{MaxRoiPool, RoiAlign};
-use super::formula::{widened, widened_from_any};
+use super::widening::{widening, widening_from_any};
 use crate::framework::{Composed, Composite, Definition, MICROSOFT, Operator, Spec, Steps};
 
 pub(super) const DEFINITIONS: &[Definition] = &[
     Definition::new("AffineGrid", 20, 2..=2, |spec| {
-        widened(Composed(AffineGrid { aligns_corners: spec.flag("align_corners", false)? }))
+        widening(Composed(AffineGrid { aligns_corners: spec.flag("align_corners", false)? }))
     }),
     Definition::new("GridSample", 16, 2..=2, grid_sample),
     Definition::new("GridSample", 1, 2..=2, grid_sample).in_domain(MICROSOFT),
@@ -25,11 +27,11 @@ pub(super) const DEFINITIONS: &[Definition] = &[
 ];
 
 fn grid_sample(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    widened_from_any(Composed(WithChannelsLast(GridSample::new(spec)?)))
+    widening_from_any(Composed(WithChannelsLast(GridSample::new(spec)?)))
 }
 
 fn sampler(kernel: impl Operator) -> Result<Box<dyn Operator>> {
-    widened(Composed(WithChannelsLast(kernel)))
+    widening(Composed(WithChannelsLast(kernel)))
 }
 
 /// Gives a kernel input 0 with its channels last, and moves those of the result back.

@@ -7,9 +7,9 @@ use tensorscope_core::{Context, Tensor};
 
 use super::images::SAMPLE_WORK;
 use super::{Images, SampleTaps, pixels};
+use crate::elements::{checked_elements, checked_elements_as};
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec};
-use crate::operators::dense::float;
-use crate::operators::formula::{WidenedFloat, elements, elements_as, positive, with_real};
+use crate::operators::widening::{WidenedFloat, with_widened_float};
 
 /// What both operators have: images in input 0, and a row for each region in input 1.
 struct Bins {
@@ -21,7 +21,7 @@ struct Bins {
 
 impl Bins {
     fn new(spec: &Spec, counts: [usize; 2]) -> Result<Self> {
-        Ok(Self { counts, scale: float(spec, "spatial_scale", 1.0)? })
+        Ok(Self { counts, scale: spec.float_or("spatial_scale", 1.0)? })
     }
 
     /// The shape of the output, if a region is `row_len` numbers.
@@ -103,7 +103,7 @@ impl<T: WidenedFloat> Samples<T> {
 impl RoiAlign {
     pub fn new(spec: &Spec) -> Result<Self> {
         let counts =
-            [positive(spec, "output_height", Some(1))?, positive(spec, "output_width", Some(1))?];
+            [spec.positive("output_height", Some(1))?, spec.positive("output_width", Some(1))?];
         let samples = spec.int("sampling_ratio")?.unwrap_or(0);
         ensure!(samples >= 0, "attribute sampling_ratio cannot be negative, but is {samples}");
         // ONNX Runtime takes capitals too.
@@ -158,8 +158,8 @@ impl RoiAlign {
         let (x, shape) = (inputs.input(0)?, self.shape(inputs)?);
         let images = Images::<T>::new(x)?;
         // Each region is two corners, and each corner is across and then down.
-        let corners = elements_as::<T, _>(inputs.input(1)?, [shape[0], 2, 2])?;
-        let numbers = elements::<i64>(inputs.input(2)?)?;
+        let corners = checked_elements_as::<T, _>(inputs.input(1)?, [shape[0], 2, 2])?;
+        let numbers = checked_elements::<i64>(inputs.input(2)?)?;
         pixels::<T>(ctx, &shape, 16, &|number, pixel, progress| {
             let (region, bin) = self.bins.locate(number);
             let image = image_number(numbers[region], x)?;
@@ -193,7 +193,7 @@ impl RoiAlign {
 
 impl Operator for RoiAlign {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
-        call.output(with_real!(call.dtype(0)?, T => self.pool::<T>(ctx, call)?))
+        call.output(with_widened_float!(call.dtype(0)?, T => self.pool::<T>(ctx, call)?))
     }
 
     fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
@@ -237,7 +237,7 @@ impl MaxRoiPool {
     fn pool<T: WidenedFloat>(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<Tensor> {
         let (x, shape) = (inputs.input(0)?, self.0.shape(inputs, 5)?);
         let images = Images::<T>::new(x)?;
-        let regions = elements_as::<T, _>(inputs.input(1)?, [shape[0], 5])?;
+        let regions = checked_elements_as::<T, _>(inputs.input(1)?, [shape[0], 5])?;
         pixels::<T>(ctx, &shape, 16, &|number, pixel, progress| {
             let (region, bin) = self.0.locate(number);
             let row = regions.row(region);
@@ -260,7 +260,7 @@ impl MaxRoiPool {
 
 impl Operator for MaxRoiPool {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
-        call.output(with_real!(call.dtype(0)?, T => self.pool::<T>(ctx, call)?))
+        call.output(with_widened_float!(call.dtype(0)?, T => self.pool::<T>(ctx, call)?))
     }
 
     fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {

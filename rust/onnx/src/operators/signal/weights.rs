@@ -10,7 +10,7 @@ fn output_dtype(spec: &Spec) -> Result<DType> {
     Ok(spec.dtype("output_datatype")?.unwrap_or(DType::Float32))
 }
 
-fn count(steps: &Steps, index: usize) -> Result<usize> {
+fn count_input(steps: &Steps, index: usize) -> Result<usize> {
     let count = steps.input(index)?.read(|it| it.int(0))?;
     ensure!(count >= 0, "input {index} cannot be negative, but is {count}");
     Ok(count as usize)
@@ -36,7 +36,7 @@ impl CosineWindow {
 
 impl Composite for CosineWindow {
     fn compose(&self, steps: &Steps) -> Result<()> {
-        let (len, [a, b, c]) = (count(steps, 0)?, self.coefficients);
+        let (len, [a, b, c]) = (count_input(steps, 0)?, self.coefficients);
         let step = TAU / (len as f64 - if self.is_periodic { 0.0 } else { 1.0 });
         let weight = move |at| {
             let angle = step * at as f64;
@@ -58,7 +58,8 @@ impl MelWeights {
 
 impl Composite for MelWeights {
     fn compose(&self, steps: &Steps) -> Result<()> {
-        let (filters, len, rate) = (count(steps, 0)?, count(steps, 1)?, count(steps, 2)?);
+        let (filters, len, rate) =
+            (count_input(steps, 0)?, count_input(steps, 1)?, count_input(steps, 2)?);
         let (bins, bin_of) = (len / 2 + 1, move |hertz| (len + 1) as f64 * hertz / rate as f64);
         let pitch = |index| {
             let hertz = f64::from_scalar(steps.input(index)?.read(|it| it.scalar(0))?);

@@ -4,6 +4,7 @@ use tensorscope_base::{DType, Element, Result, bail, with_element};
 use tensorscope_core::{Context, Layout, Tensor};
 use tensorscope_ops::spatial::{Statistics, batch_norm, batch_norm_scratch_bytes, result_layout};
 
+use crate::elements::float_at;
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec};
 
 const MEAN: usize = 3;
@@ -85,7 +86,7 @@ fn moments(ctx: &Context, x: &Tensor) -> Result<[Tensor; 2]> {
         let layout = x.layout().clone().stepped(1, channel, 1, 1);
         let average = |term: &dyn Fn(f64) -> f64| -> Result<f64> {
             let terms =
-                layout.offsets().map(|at| progress.advance(1).map(|()| term(element(x, at))));
+                layout.offsets().map(|at| progress.advance(1).map(|()| term(float_at(x, at))));
             Ok(terms.sum::<Result<f64>>()? / layout.size() as f64)
         };
         let centre = average(&|value| value)?;
@@ -94,16 +95,12 @@ fn moments(ctx: &Context, x: &Tensor) -> Result<[Tensor; 2]> {
     Ok([means, variances])
 }
 
-fn element(tensor: &Tensor, at: usize) -> f64 {
-    with_element!(tensor.dtype(), T => tensor.data::<T>()[at].cast())
-}
-
 /// `given * momentum + current * (1 - momentum)`, in the dtype of `given`.
 fn blend(ctx: &Context, given: &Tensor, current: &Tensor, momentum: f64) -> Result<Tensor> {
     let mut blended = ctx.uninit(given.dtype(), given.shape())?;
     let pairs = given.layout().offsets().zip(current.data::<f64>());
     let values =
-        pairs.map(|(at, current)| element(given, at) * momentum + current * (1.0 - momentum));
+        pairs.map(|(at, current)| float_at(given, at) * momentum + current * (1.0 - momentum));
     let progress = ctx.progress();
     with_element!(given.dtype(), T => {
         for (slot, value) in blended.fresh::<T>().iter_mut().zip(values) {

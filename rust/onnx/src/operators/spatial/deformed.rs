@@ -6,17 +6,18 @@ use tensorscope_core::{Context, Dims};
 
 use super::WindowAttributes;
 use super::placement::WindowPlacement;
+use crate::elements::checked_elements;
 use crate::framework::{
     Composed, Composite, Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Steps,
 };
-use crate::operators::formula::{elements, positive, widened, with_real};
 use crate::operators::sampling::{Images, MOST_AXES, SampleTaps, channels_last, pixels};
+use crate::operators::widening::{widening, with_widened_float};
 
 pub const DEFINITIONS: &[Definition] = &[Definition::new("DeformConv", 19, 3..=5, |spec| {
-    widened(Composed(DeformConv {
+    widening(Composed(DeformConv {
         window: WindowAttributes::of_convolution(spec, false)?,
-        groups: positive(spec, "group", Some(1))?,
-        offset_groups: positive(spec, "offset_group", Some(1))?,
+        groups: spec.positive("group", Some(1))?,
+        offset_groups: spec.positive("offset_group", Some(1))?,
     }))
 })];
 
@@ -93,9 +94,9 @@ impl Operator for Patches {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, Self { axes, windows, area, groups }) = (call.input(0)?, self);
         let (shape, rank) = (self.shape(x.shape()), axes.len());
-        let patches = with_real!(x.dtype(), T => {
-            let (images, offsets) = (Images::<T>::new(x)?, elements::<T>(call.input(1)?)?);
-            let mask = call.optional(2)?.map(elements::<T>).transpose()?;
+        let patches = with_widened_float!(x.dtype(), T => {
+            let (images, offsets) = (Images::<T>::new(x)?, checked_elements::<T>(call.input(1)?)?);
+            let mask = call.optional(2)?.map(checked_elements::<T>).transpose()?;
             pixels::<T>(ctx, &shape, 1 << rank, &|number, pixel, progress| {
                 let (group, tap) = (number % groups, number / groups % area);
                 let (window, image) = (number / groups / area % windows, number / groups / area / windows);

@@ -7,13 +7,12 @@ use tensorscope_ops::spatial::{Padding, Pooling, Resampling};
 
 use super::{WindowAttributes, plan_resampling};
 use crate::framework::{Definition, Inputs, Ints, NodeCall, NodePlan, Operator, Spec, Term};
-use crate::operators::dense::float;
-use crate::operators::formula::{formula, positive};
 use crate::operators::reductions::Statistic;
+use crate::operators::widening::formula;
 
 pub const DEFINITIONS: &[Definition] = &[
     Definition::new("GlobalLpPool", 2, 1..=1, |spec| {
-        let order = positive(spec, "p", Some(2))? as f64;
+        let order = spec.positive("p", Some(2))? as f64;
         formula(move |x| {
             let axes: Ints = (2..x.shape().len() as i64).collect();
             power(magnitudes(x, order)?.reduce(Statistic::Sum, &axes)?, 1.0 / order)
@@ -42,14 +41,14 @@ fn lp_pool(spec: &mut Spec) -> Result<Box<dyn Operator>> {
         return Err(spec.lacks("kernel_shape"));
     }
     let taps: f64 = window.kernel_shape.iter().map(|&len| len as f64).product();
-    let (means, order) = (PaddedMeans(window), positive(spec, "p", Some(2))? as f64);
+    let (means, order) = (PaddedMeans(window), spec.positive("p", Some(2))? as f64);
     formula(move |x| power(magnitudes(x, order)?.then(&means)?.times(taps)?, 1.0 / order))
 }
 
 /// Divides each element by a power of the mean square of its neighbours among the channels.
 fn local_response(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    let (alpha, beta) = (float(spec, "alpha", 1e-4)?, float(spec, "beta", 0.75)?);
-    let (bias, size) = (float(spec, "bias", 1.0)?, positive(spec, "size", None)? as i64);
+    let (alpha, beta) = (spec.float_or("alpha", 1e-4)?, spec.float_or("beta", 0.75)?);
+    let (bias, size) = (spec.float_or("bias", 1.0)?, spec.positive("size", None)? as i64);
     let means = PaddedMeans(WindowAttributes {
         kernel_shape: Ints::from_slice(&[size, 1]),
         pads: Ints::from_slice(&[(size - 1) / 2, 0, size / 2, 0]),

@@ -1,12 +1,13 @@
 //! Convolution over more spatial axes than the kernels take, one output at a time.
 
 use smallvec::SmallVec;
-use tensorscope_base::{DType, Element, Isa, Progress, Result, ensure, with_element};
+use tensorscope_base::{DType, Isa, Progress, Result, ensure};
 use tensorscope_core::{Context, Dims, Tensor, shape};
 use tensorscope_ops::movement;
 use tensorscope_ops::spatial::{Convolution, FilterShape, Padding, Sliding, Surplus};
 
 use super::Conv;
+use crate::elements::float_at;
 use crate::framework::NodePlan;
 
 /// The most axes that the kernels' weights have.
@@ -107,7 +108,7 @@ impl ManyAxes {
                 for place in index.iter_mut().rev() {
                     (number, *place) = (number / *place, number % *place);
                 }
-                let bias = bias.map_or(0.0, |bias| element(bias, &index[1..2]));
+                let bias = bias.map_or(0.0, |bias| float_at_index(bias, &index[1..2]));
                 *sum = bias + self.sum(x, weight, &index, &progress)?;
             }
             Ok(())
@@ -135,7 +136,7 @@ impl ManyAxes {
             }
             source[1] = group * self.inputs + number;
             (tap[0], tap[1]) = if self.transposed { (source[1], own) } else { (output[1], number) };
-            sum += element(x, &source) * element(weight, &tap);
+            sum += float_at_index(x, &source) * float_at_index(weight, &tap);
         }
         Ok(sum)
     }
@@ -153,8 +154,8 @@ impl SpatialAxis {
     }
 }
 
-fn element(tensor: &Tensor, index: &[usize]) -> f64 {
+fn float_at_index(tensor: &Tensor, index: &[usize]) -> f64 {
     let distance =
         index.iter().zip(tensor.strides()).map(|(&at, stride)| at as isize * stride).sum();
-    with_element!(tensor.dtype(), T => tensor.data::<T>()[tensor.offset().wrapping_add_signed(distance)].cast())
+    float_at(tensor, tensor.offset().wrapping_add_signed(distance))
 }

@@ -42,16 +42,16 @@ const ROUNDINGS: &[(&str, Rounding)] = &[
 
 /// `keep_aspect_ratio_policy`.
 #[derive(Clone, Copy, PartialEq)]
-enum Policy {
+enum AspectRatioPolicy {
     Stretch,
     NotLarger,
     NotSmaller,
 }
 
-const POLICIES: &[(&str, Policy)] = &[
-    ("stretch", Policy::Stretch),
-    ("not_larger", Policy::NotLarger),
-    ("not_smaller", Policy::NotSmaller),
+const POLICIES: &[(&str, AspectRatioPolicy)] = &[
+    ("stretch", AspectRatioPolicy::Stretch),
+    ("not_larger", AspectRatioPolicy::NotLarger),
+    ("not_smaller", AspectRatioPolicy::NotSmaller),
 ];
 
 /// The new length of an axis, and the ratio of the old to the new before any rounding.
@@ -61,7 +61,7 @@ pub struct Resize {
     interpolation: Interpolation,
     coordinates: Coordinates,
     antialias: bool,
-    policy: Policy,
+    policy: AspectRatioPolicy,
     axes: Option<Ints>,
     /// Whether it is from before opset 11, when the scales were input 1.
     is_original: bool,
@@ -173,9 +173,9 @@ impl Resize {
         let steps = lengths.iter().zip(&sizes).map(|(&len, &size)| [len as f64, size as f64]);
         let by_ratio = |a: &[f64; 2], b: &[f64; 2]| (a[0] / a[1]).total_cmp(&(b[0] / b[1]));
         let shared = match self.policy {
-            Policy::Stretch => None,
-            Policy::NotLarger => steps.clone().max_by(by_ratio),
-            Policy::NotSmaller => steps.clone().min_by(by_ratio),
+            AspectRatioPolicy::Stretch => None,
+            AspectRatioPolicy::NotLarger => steps.clone().max_by(by_ratio),
+            AspectRatioPolicy::NotSmaller => steps.clone().min_by(by_ratio),
         };
         Ok(match shared {
             Some(step) => lengths

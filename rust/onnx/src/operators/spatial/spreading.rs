@@ -10,10 +10,10 @@ use tensorscope_ops::elementwise::{BinaryOp, binary_in_place};
 
 use super::WindowAttributes;
 use super::placement::WindowPlacement;
+use crate::elements::checked_elements;
 use crate::framework::{
     Composite, Definition, Inputs, NodeCall, NodePlan, Operator, Steps, built, composed,
 };
-use crate::operators::formula::elements;
 
 pub const DEFINITIONS: &[Definition] = &[
     Definition::new("Col2Im", 18, 3..=3, |spec| {
@@ -32,7 +32,7 @@ impl Composite for Col2Im {
     fn compose(&self, steps: &Steps) -> Result<()> {
         let [image, taps] = [1, 2].map(|index| steps.input(index)?.read(|it| it.ints(0)));
         let (columns, image) = (steps.take(0)?, shape::from_signed(&image?)?);
-        let overlap = Overlap(self.0.place(&image, &taps?)?);
+        let overlap = OverlapAdd(self.0.place(&image, &taps?)?);
         let (dtype, shape, area) = (columns.dtype(), columns.shape(), overlap.area());
         let counts = overlap.0.iter().map(|it| it.windows);
         let windows = counts.clone().fold(1, usize::saturating_mul);
@@ -45,9 +45,9 @@ impl Composite for Col2Im {
 }
 
 /// Makes images from an input whose axes are the batch, the channels, the taps and the windows.
-struct Overlap(SmallVec<[WindowPlacement; 3]>);
+struct OverlapAdd(SmallVec<[WindowPlacement; 3]>);
 
-impl Overlap {
+impl OverlapAdd {
     /// The taps in a window.
     fn area(&self) -> usize {
         self.0.iter().map(|it| it.taps).fold(1, usize::saturating_mul)
@@ -79,7 +79,7 @@ impl Overlap {
     }
 }
 
-impl Operator for Overlap {
+impl Operator for OverlapAdd {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let x = call.input(0)?;
         let images = creation::full(ctx, Scalar::Bool(false), x.dtype(), &self.shape(x.shape()))?;
@@ -133,7 +133,7 @@ impl Operator for MaxUnpool {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (x, shape) = (call.input(0)?, self.shape(call)?);
         let mut result = creation::full(ctx, Scalar::Bool(false), x.dtype(), &shape)?;
-        let indices = elements::<i64>(call.input(1)?)?;
+        let indices = checked_elements::<i64>(call.input(1)?)?;
         with_width!(x.dtype(), T => {
             let (values, target) = (&x.data::<T>()[x.offset()..], result.fresh::<T>());
             for step in ctx.progress().steps(indices.len()) {

@@ -5,7 +5,7 @@ use tensorscope_ops::nn::Activation;
 
 use super::{shaped, widened};
 use crate::framework::{Composite, Operator, Spec, Steps, built, composed};
-use crate::operators::dense::{Activate, float};
+use crate::operators::dense::Activate;
 
 /// An activation of input 0 plus the vector in input 1.
 pub struct BiasedActivation(pub Activation);
@@ -29,7 +29,7 @@ struct QuickGelu {
 }
 
 pub(super) fn quick_gelu(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    match float(spec, "alpha", 1.702)? {
+    match spec.float_or("alpha", 1.702)? {
         1.0 => built(Activate(Activation::Silu)),
         alpha => composed(QuickGelu { alpha }),
     }

@@ -14,7 +14,7 @@ use crate::{Value, ValueKind};
 /// Input 2 has where to start, which is otherwise zero, and input 3 where to end, if that may be
 /// early. Both are `int64` vectors, with one element or one for each item.
 #[derive(Clone, Copy)]
-pub(super) struct Write {
+pub(super) struct CacheWrite {
     pub axis: i64,
     /// Whether the start of the cache follows its end.
     pub wraps: bool,
@@ -30,10 +30,10 @@ const ENDS: usize = 3;
 
 pub(super) fn tensor_scatter(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let wraps = spec.choice("mode", &[("linear", false), ("circular", true)])?;
-    built(Write { wraps, ..Write::along(spec.int("axis")?.unwrap_or(-2)) })
+    built(CacheWrite { wraps, ..CacheWrite::along(spec.int("axis")?.unwrap_or(-2)) })
 }
 
-impl Write {
+impl CacheWrite {
     pub fn along(axis: i64) -> Self {
         Self { axis, wraps: false, clears_to: None, is_appended: false }
     }
@@ -108,7 +108,7 @@ pub(super) fn places(inputs: &dyn Inputs, index: usize) -> Result<&[i64]> {
     Ok(inputs.optional(index)?.and_then(Tensor::as_slice).unwrap_or_default())
 }
 
-impl Operator for Write {
+impl Operator for CacheWrite {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let is_done = self.is_done(call, self.check(call)?)?;
         let value = call.take(0)?;
@@ -130,7 +130,7 @@ impl Operator for Write {
 
     fn plan(&self, _: &Context, plan: &mut NodePlan) -> Result<()> {
         self.check(plan)?;
-        // `Concat` predicts a move. If it grows in place instead, that pays for any copy here.
+        // `Concat` forecasts a move. If it grows in place instead, that pays for any copy here.
         let has_grown = self.is_appended && plan.kind(0)? == ValueKind::Growable;
         if has_grown || plan.layout(0)?.size() == 0 { plan.pass_changed(0) } else { plan.reuse(0) }
     }
@@ -142,12 +142,12 @@ impl Operator for Write {
 
 /// So many elements along an axis of input 0, from each item's place in input 1. Zeros follow the
 /// end of the input.
-pub(super) struct Read {
+pub(super) struct CacheRead {
     pub axis: usize,
     pub len: usize,
 }
 
-impl Read {
+impl CacheRead {
     fn shape(&self, inputs: &dyn Inputs) -> Result<Dims> {
         let mut shape = Dims::from_slice(inputs.shape(0)?);
         ensure!(inputs.shape(1)? == &shape[..1], "{shape:?} does not suit the batch");
@@ -156,7 +156,7 @@ impl Read {
     }
 }
 
-impl Operator for Read {
+impl Operator for CacheRead {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let (source, axis) = (call.input(0)?, self.axis);
         let (result, all) = (ctx.zeros(source.dtype(), &self.shape(call)?)?, source.shape()[axis]);

@@ -4,7 +4,7 @@ use tensorscope_base::{Result, Scalar, ensure};
 use tensorscope_core::Context;
 use tensorscope_ops::nn::Activation;
 
-use super::{count, lengths, refuse, shaped};
+use super::{lengths, optional_count, refuse, shaped};
 use crate::framework::{Composite, Constants, Operator, Spec, Steps, composed};
 use crate::operators::spatial::Conv;
 
@@ -30,7 +30,7 @@ pub(super) fn build(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     )?;
     let silu = Some(Activation::Silu);
     composed(CausalConv {
-        dilation: count(spec, "dilation")?.unwrap_or(1),
+        dilation: optional_count(spec, "dilation")?.unwrap_or(1),
         activation: spec
             .choice("activation", &[("none", None), ("silu", silu), ("swish", silu)])?,
         prepared: None,

@@ -5,7 +5,7 @@ use tensorscope_ops::elementwise::BinaryOp;
 
 use super::{lengths, shaped, widened};
 use crate::framework::{Composite, Operator, Spec, Steps, Term, composed};
-use crate::operators::dense::{LayerNorm, float};
+use crate::operators::dense::LayerNorm;
 use crate::operators::reductions::Statistic;
 
 /// Output 1 counts each row's tokens in the mask, and output 2 is the sum before the norm.
@@ -41,7 +41,7 @@ impl EmbedNorm {
     fn build(spec: &Spec, is_quantized: bool) -> Result<Box<dyn Operator>> {
         let is_paired = spec.has_input(SEGMENT_IDS) == spec.has_input(SEGMENTS);
         ensure!(is_paired, "it must have both segment_ids and segment_embedding, or neither");
-        let norm = LayerNorm::new(-1, true, float(spec, "epsilon", 1e-12)?);
+        let norm = LayerNorm::new(-1, true, spec.float_or("epsilon", 1e-12)?);
         composed(Self { norm, is_quantized })
     }
 

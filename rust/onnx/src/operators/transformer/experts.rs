@@ -7,12 +7,12 @@ use tensorscope_ops::elementwise::BinaryOp;
 use tensorscope_ops::nn::Activation;
 
 use super::product::WideMatMul;
-use super::{count, lengths, refuse, shaped, widened};
+use super::{lengths, optional_count, refuse, shaped, widened};
 use crate::framework::{Composed, Composite, Operator, Spec, Steps, Term, composed};
-use crate::operators::dense::{Softmax, float};
+use crate::operators::dense::Softmax;
 use crate::operators::indexing::NonZero;
 use crate::operators::quantized::{MatMulNBits, NBits};
-use crate::operators::reductions::TopK;
+use crate::operators::ranking::TopK;
 use crate::operators::scattering::Scatter;
 
 const SCORES: usize = 1;
@@ -47,7 +47,7 @@ enum ExpertActivation {
 
 /// How weights are quantised.
 #[derive(Clone, Copy)]
-struct Format {
+struct ExpertQuantization {
     bits: usize,
     /// By default, a block is all the inputs of an output.
     block_len: Option<usize>,
@@ -58,7 +58,7 @@ struct Experts {
     /// Whether the shares of a token's experts add up to one.
     normalizes: bool,
     middle: ExpertActivation,
-    format: Option<Format>,
+    format: Option<ExpertQuantization>,
 }
 
 pub(super) fn of_floats(spec: &mut Spec) -> Result<Box<dyn Operator>> {
@@ -81,19 +81,21 @@ pub(super) fn of_blocks(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     spec.choice("quant_type", &[("int", ())])?;
     refuse(spec, &["fc1_expert_weight_bits", "fc2_expert_weight_bits"])?;
     ensure!(spec.int("weights_prepacked")? != Some(1), "its weights have been packed for a GPU");
-    let (bits, block_len) =
-        (count(spec, "expert_weight_bits")?.unwrap_or(4), count(spec, "block_size")?);
+    let (bits, block_len) = (
+        optional_count(spec, "expert_weight_bits")?.unwrap_or(4),
+        optional_count(spec, "block_size")?,
+    );
     ensure!(matches!(bits, 2 | 4 | 8), "the bits must be 2, 4 or 8, not {bits}");
     let suits = block_len.is_none_or(|len| len >= 16 && len.is_power_of_two());
     ensure!(suits, "attribute block_size must be a power of two from 16 on");
-    Experts::build(spec, Some(Format { bits, block_len }))
+    Experts::build(spec, Some(ExpertQuantization { bits, block_len }))
 }
 
 impl ExpertActivation {
     fn new(spec: &Spec) -> Result<Self> {
         let (alpha, beta) =
-            (float(spec, "activation_alpha", 1.0)?, float(spec, "activation_beta", 0.0)?);
-        let limit = float(spec, "swiglu_limit", f32::INFINITY)?;
+            (spec.float_or("activation_alpha", 1.0)?, spec.float_or("activation_beta", 0.0)?);
+        let limit = spec.float_or("swiglu_limit", f32::INFINITY)?;
         let kinds = [
             ("relu", Self::Plain(Some(Activation::Relu))),
             ("gelu", Self::Plain(Some(Activation::GeluTanh))),
@@ -122,7 +124,7 @@ impl ExpertActivation {
 }
 
 impl Experts {
-    fn build(spec: &Spec, format: Option<Format>) -> Result<Box<dyn Operator>> {
+    fn build(spec: &Spec, format: Option<ExpertQuantization>) -> Result<Box<dyn Operator>> {
         refuse(spec, &["use_sparse_mixer", "swiglu_limit_after_activation"])?;
         let has_others = UNSUPPORTED.into_iter().any(|index| spec.has_input(index));
         ensure!(
@@ -130,7 +132,7 @@ impl Experts {
             "fc3, router_weights, and global and activation scales are not supported"
         );
         composed(Self {
-            chosen: count(spec, "k")?.unwrap_or(1),
+            chosen: optional_count(spec, "k")?.unwrap_or(1),
             // ONNX Runtime's quantised form does so whatever the attribute says.
             normalizes: format.is_some() || spec.flag("normalize_routing_weights", false)?,
             middle: ExpertActivation::new(spec)?,
@@ -165,7 +167,7 @@ impl Experts {
         let ([outputs, _], [_, depth]) = (lengths(&weights, "expert")?, lengths(&x, "input")?);
         let product = match self.format {
             None => steps.apply(&WideMatMul, [x, weights.permute(&[1, 0])?])?,
-            Some(Format { bits, block_len: stated }) => {
+            Some(ExpertQuantization { bits, block_len: stated }) => {
                 // One scale for an output is the same scale for each of its blocks.
                 let block_len = stated.unwrap_or(1 << (depth | 256).trailing_zeros());
                 let divides = depth.is_multiple_of(block_len.max(8 / bits));

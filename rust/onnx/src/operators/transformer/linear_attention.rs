@@ -7,7 +7,8 @@ use tensorscope_core::{Context, SharedSlice, Tensor};
 use tensorscope_ops::elementwise::UnaryOp;
 use tensorscope_ops::movement;
 
-use super::{count, lengths, refuse, required_count, shaped};
+use super::{lengths, optional_count, refuse, required_count, shaped};
+use crate::elements::elements;
 use crate::framework::{Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, composed};
 
 const QUERY: usize = 0;
@@ -32,7 +33,8 @@ pub(super) fn build(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let rule = spec.choice("update_rule", &rules)?;
     composed(LinearAttention {
         query_heads: required_count(spec, "q_num_heads")?,
-        state_heads: count(spec, "v_num_heads")?.unwrap_or(required_count(spec, "kv_num_heads")?),
+        state_heads: optional_count(spec, "v_num_heads")?
+            .unwrap_or(required_count(spec, "kv_num_heads")?),
         scale: spec.float("scale")?.filter(|&it| it != 0.0),
         decays: rule.starts_with("gated"),
         corrects: rule.ends_with("delta"),
@@ -125,7 +127,7 @@ impl RecurSizes {
 /// The vector of an input for one token, in the head that stands for `head` of `heads`.
 fn vector(input: &Tensor, token: usize, head: usize, heads: usize) -> &[f32] {
     let (own, len) = (input.shape()[2], input.shape()[3]);
-    let all = input.as_slice().expect("it takes no views");
+    let all = elements(input);
     &all[(token * own + head / (heads / own)) * len..][..len]
 }
 

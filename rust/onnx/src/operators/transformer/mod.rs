@@ -57,14 +57,14 @@ const fn fused(name: &'static str, [least, most]: [usize; 2], build: Builder) ->
 }
 
 /// An attribute that counts something. Zero counts as not there.
-fn count(spec: &Spec, name: &str) -> Result<Option<usize>> {
+fn optional_count(spec: &Spec, name: &str) -> Result<Option<usize>> {
     let count = spec.int(name)?.unwrap_or(0);
     ensure!(count >= 0, "attribute {name} is {count}, which is negative");
     Ok((count > 0).then_some(count as usize))
 }
 
 fn required_count(spec: &Spec, name: &str) -> Result<usize> {
-    count(spec, name)?.ok_or_else(|| spec.lacks(name))
+    optional_count(spec, name)?.ok_or_else(|| spec.lacks(name))
 }
 
 /// Refuses a node that turns on one of these attributes.

@@ -5,14 +5,14 @@ use tensorscope_ops::nn::Activation;
 
 use super::{lengths, shaped, widened};
 use crate::framework::{Composite, Operator, Spec, Steps, composed};
-use crate::operators::dense::{LayerNorm, float};
+use crate::operators::dense::LayerNorm;
 
 /// The result has the dtype of the scale. Output 1 is the reciprocal root mean square.
 struct RmsNorm(LayerNorm);
 
 pub(super) fn rms(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let axis = spec.int("axis")?.unwrap_or(-1);
-    composed(RmsNorm(LayerNorm::new(axis, false, float(spec, "epsilon", 1e-5)?)))
+    composed(RmsNorm(LayerNorm::new(axis, false, spec.float_or("epsilon", 1e-5)?)))
 }
 
 impl Composite for RmsNorm {
@@ -42,12 +42,12 @@ impl SkipNorm {
 }
 
 pub(super) fn skip_centred(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    composed(SkipNorm(LayerNorm::new(-1, true, float(spec, "epsilon", 1e-12)?)))
+    composed(SkipNorm(LayerNorm::new(-1, true, spec.float_or("epsilon", 1e-12)?)))
 }
 
 pub(super) fn skip_rms(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     spec.rearrange_inputs(&[Some(0), Some(1), Some(2), None, Some(3)])?;
-    composed(SkipNorm(LayerNorm::new(-1, false, float(spec, "epsilon", 1e-12)?)))
+    composed(SkipNorm(LayerNorm::new(-1, false, spec.float_or("epsilon", 1e-12)?)))
 }
 
 impl Composite for SkipNorm {
@@ -86,7 +86,7 @@ struct GatedRmsNorm {
 pub(super) fn gated_rms(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let gates =
         [("silu", Activation::Silu), ("swish", Activation::Silu), ("sigmoid", Activation::Sigmoid)];
-    let norm = LayerNorm::new(-1, false, float(spec, "epsilon", 1e-5)?);
+    let norm = LayerNorm::new(-1, false, spec.float_or("epsilon", 1e-5)?);
     composed(GatedRmsNorm { norm, gate: spec.choice("activation", &gates)? })
 }
 

@@ -10,7 +10,7 @@ use super::widened;
 use crate::framework::{
     Composite, Constants, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term, built, composed,
 };
-use crate::operators::dense::{GemmOperator, LinearOperator, float};
+use crate::operators::dense::{GemmOperator, LinearOperator};
 use crate::operators::spatial::Conv;
 
 /// A matrix product whose result is not rounded to half floats.
@@ -88,7 +88,7 @@ pub(super) fn fused_matmul(spec: &mut Spec) -> Result<Box<dyn Operator>> {
         })
     };
     let turns = [turn("transBatchA", "transA")?, turn("transBatchB", "transB")?];
-    composed(FusedMatMul { turns, alpha: float(spec, "alpha", 1.0)?, layer: None })
+    composed(FusedMatMul { turns, alpha: spec.float_or("alpha", 1.0)?, layer: None })
 }
 
 impl Composite for FusedMatMul {
@@ -119,7 +119,7 @@ impl Composite for FusedMatMul {
 
 /// What may follow the product in `FusedGemm`.
 #[derive(Clone, Copy)]
-enum Finish {
+enum GemmActivation {
     /// One that the product's own last step can apply.
     Plain(Activation),
     /// `outer * function(inner * x)`.
@@ -133,7 +133,7 @@ enum Finish {
     Threshold(f64),
 }
 
-impl Finish {
+impl GemmActivation {
     fn new(spec: &Spec) -> Result<Self> {
         let number = |name| spec.float(name)?.map(f64::from).ok_or_else(|| spec.lacks(name));
         let (alpha, beta) = (|| number("activation_alpha"), || number("activation_beta"));
@@ -172,7 +172,7 @@ impl Finish {
 
 struct FusedGemm {
     gemm: GemmOperator,
-    finish: Finish,
+    finish: GemmActivation,
     /// It stands in for `gemm`, and for a plain `finish` too.
     layer: Option<LinearOperator>,
 }
@@ -180,10 +180,10 @@ struct FusedGemm {
 pub(super) fn fused_gemm(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let gemm = GemmOperator {
         transposes: [spec.flag("transA", false)?, spec.flag("transB", false)?],
-        alpha: float(spec, "alpha", 1.0)?,
-        beta: if spec.has_input(2) { float(spec, "beta", 1.0)? } else { 1.0 },
+        alpha: spec.float_or("alpha", 1.0)?,
+        beta: if spec.has_input(2) { spec.float_or("beta", 1.0)? } else { 1.0 },
     };
-    composed(FusedGemm { gemm, finish: Finish::new(spec)?, layer: None })
+    composed(FusedGemm { gemm, finish: GemmActivation::new(spec)?, layer: None })
 }
 
 impl Composite for FusedGemm {
@@ -204,7 +204,7 @@ impl Composite for FusedGemm {
             self.layer = layer(constants, is_transposed);
         }
         let Some(layer) = &mut self.layer else { return Ok(()) };
-        if let Finish::Plain(function) = self.finish {
+        if let GemmActivation::Plain(function) = self.finish {
             layer.activation = Some(function);
         }
         layer.prepare(ctx, constants)

@@ -7,7 +7,8 @@ use tensorscope_base::{DType, Element, Result, bail, ensure, error};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_ops::movement;
 
-use super::{count, join_heads, lengths, split_heads, widened};
+use super::{join_heads, lengths, optional_count, split_heads, widened};
+use crate::elements::elements;
 use crate::framework::{
     Composite, Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term, composed,
 };
@@ -58,7 +59,7 @@ impl Rotate {
         T: Element + Add<Output = T> + Sub<Output = T> + Mul<Output = T>,
     {
         let (heads, size, pairs) = (x.shape()[2], x.shape()[3], tables[0].shape()[2]);
-        let [cosines, sines] = tables.map(|it| it.as_slice::<T>().expect("it takes no views"));
+        let [cosines, sines] = tables.map(elements::<T>);
         let chunk = size * TASK_ELEMENTS.div_ceil(size);
         ctx.try_for_each_chunk(x.fresh::<T>(), chunk, |start, chunk| {
             let progress = ctx.progress();
@@ -116,7 +117,7 @@ impl Operator for Consecutive {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let starts = movement::contiguous(ctx, call.input(0)?, DType::Int64)?;
         let mut result = ctx.uninit(DType::Int64, &[starts.size(), self.0])?;
-        let starts = starts.as_slice::<i64>().expect("it is contiguous");
+        let starts = elements::<i64>(&starts);
         ctx.for_each_chunk(result.fresh::<i64>(), TASK_ELEMENTS, |first, chunk| {
             for (at, element) in zip(first.., chunk) {
                 *element = starts[at / self.0].saturating_add((at % self.0) as i64);
@@ -145,8 +146,8 @@ struct RotaryEmbedding {
 pub(super) fn standard(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     composed(RotaryEmbedding {
         rotate: Rotate { is_interleaved: spec.flag("interleaved", false)? },
-        heads: count(spec, "num_heads")?,
-        turned: count(spec, "rotary_embedding_dim")?,
+        heads: optional_count(spec, "num_heads")?,
+        turned: optional_count(spec, "rotary_embedding_dim")?,
     })
 }
 

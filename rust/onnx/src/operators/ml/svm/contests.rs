@@ -4,9 +4,9 @@ use tensorscope_base::{DType, Result, ensure, error};
 use tensorscope_core::{Context, List};
 
 use super::{pair_count, pairs};
+use crate::elements::elements;
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec};
 use crate::operators::ml::attributes::NumberList;
-use crate::operators::ml::elements;
 
 /// From the kernel's values, the margin of each contest's first class, and each class's wins.
 pub struct Contests {

@@ -7,9 +7,9 @@ use tensorscope_base::{DType, Progress, Result};
 use tensorscope_core::Context;
 
 use super::{pair_count, pairs};
+use crate::elements::elements;
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec};
 use crate::operators::ml::attributes::NumberList;
-use crate::operators::ml::elements;
 
 const MOST_SWEEPS: usize = 100;
 const LEAST_CHANCE: f64 = 1e-7;

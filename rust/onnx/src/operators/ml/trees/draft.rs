@@ -20,7 +20,7 @@ pub const MODES: [(&str, Outcomes); 6] = [
 ];
 
 /// Whether `float32` holds a number exactly.
-pub fn is_single(number: f64) -> bool {
+pub fn fits_float32(number: f64) -> bool {
     number.is_nan() || f64::from(number as f32) == number
 }
 
@@ -124,7 +124,7 @@ impl<'a> ForestDraft<'a> {
     pub fn finish(self, tally: VoteRule) -> Result<Walk> {
         let weights = self.votes.iter().map(|(_, vote)| vote.weight);
         let mut numbers = self.nodes.iter().map(|it| it.threshold).chain(weights);
-        match numbers.all(is_single) {
+        match numbers.all(fits_float32) {
             true => self.forest(tally).map(Walk::Singles),
             false => self.forest(tally).map(Walk::Doubles),
         }

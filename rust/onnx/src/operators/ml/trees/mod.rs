@@ -9,11 +9,11 @@ use tensorscope_base::{DType, Result, ensure, error};
 use tensorscope_core::Tensor;
 use tensorscope_ops::movement;
 
-use self::draft::{ForestDraft, is_single};
+use self::draft::{ForestDraft, fits_float32};
 use self::forest::VoteRule;
 use self::reading::LeafWeights;
 use self::walk::Walk;
-use super::attributes::{self, NumberList};
+use super::attributes::NumberList;
 use super::labels::{ClassChoice, ClassLabels};
 use super::samples;
 use super::transform::{PostTransform, SingleScore};
@@ -43,7 +43,7 @@ impl Ensemble {
         ensure!(bases == 0 || bases == targets, "it has {bases} base_values for {targets} scores");
         let tally = if let Aggregate::Total(tally) = aggregate { tally } else { VoteRule::Sum };
         let dtype =
-            if base.iter().all(|&it| is_single(it)) { DType::Float32 } else { DType::Float64 };
+            if base.iter().all(|&it| fits_float32(it)) { DType::Float32 } else { DType::Float64 };
         let base = movement::astype(&spec.ctx(), &spec.ctx().tensor(base, &[bases])?, dtype)?;
         let base = (bases > 0).then_some(base);
         Ok(Self { walk: draft.finish(tally)?, averages: aggregate == Aggregate::Average, base })
@@ -76,7 +76,7 @@ struct TreeRegressor {
 }
 
 pub fn regressor(spec: &mut Spec) -> Result<Box<dyn Operator>> {
-    let targets = attributes::count(spec, "n_targets", None)?;
+    let targets = spec.positive("n_targets", None)?;
     let aggregates = [("SUM", SUM), ("AVERAGE", Aggregate::Average), ("MIN", MIN), ("MAX", MAX)];
     let aggregate = spec.choice("aggregate_function", &aggregates)?;
     let base = NumberList::<f64>::read(spec, "base_values")?;
@@ -93,7 +93,7 @@ pub fn ensemble(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let number = spec.int("aggregate_function")?.unwrap_or(1);
     let aggregate = [Aggregate::Average, SUM, MIN, MAX].get(number as usize).copied();
     let aggregate = aggregate.ok_or_else(|| error!("there is no aggregate_function {number}"))?;
-    let draft = reading::by_places(spec, attributes::count(spec, "n_targets", None)?)?;
+    let draft = reading::by_places(spec, spec.positive("n_targets", None)?)?;
     let ensemble = Ensemble::new(spec, draft, aggregate, &[])?;
     composed(TreeRegressor { ensemble, transform: PostTransform::numbered(spec)?, dtype: None })
 }

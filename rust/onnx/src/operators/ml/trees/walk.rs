@@ -9,8 +9,8 @@ use tensorscope_base::{DType, Element, Progress, Result, ensure};
 use tensorscope_core::{Context, Tensor};
 
 use super::forest::{Forest, ForestFloat, Summary, Tree, VoteRule};
+use crate::elements::elements;
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator};
-use crate::operators::ml::elements;
 
 /// The walks that advance together, so that each one's wait for memory hides those of the others.
 const WALKS: usize = 8;

@@ -22,10 +22,10 @@ use tensorscope_ops::nn::{self, Causality};
 pub(super) use self::grouped::grouped;
 pub(super) use self::multi_head::multi_head;
 pub(super) use self::projected::{projected, projected_bytes};
-use self::scores::Shown;
+use self::scores::ScoreOutput;
 pub(super) use self::standard::standard;
 use self::visibility::{QueryBlock, Visibility};
-use super::cache::Write;
+use super::cache::CacheWrite;
 use super::lengths;
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Spec, Steps, Term};
 use crate::operators::dense::attention_terms;
@@ -56,7 +56,7 @@ struct AttentionRule<'s, 'a> {
     sinks: Option<Term<'s, 'a>>,
     visibility: Visibility<'s, 'a>,
     /// The scores that are an output of the node.
-    shown: Option<Shown>,
+    score_output: Option<ScoreOutput>,
 }
 
 impl<'s, 'a> AttentionRule<'s, 'a> {
@@ -70,7 +70,7 @@ impl<'s, 'a> AttentionRule<'s, 'a> {
         let scores @ [batch, heads, queries, keys] = operands.scores_shape()?;
         let (dtype, width) = (operands.query.dtype(), operands.value.shape()[3]);
         self.bias = self.bias.take().map(|it| four_axes(it, dtype, scores)).transpose()?;
-        if self.shown.is_some() {
+        if self.score_output.is_some() {
             return self.attend(steps, operands, &self.visibility.all(queries, keys));
         }
         let block = |rows| self.visibility.block(rows, keys, !self.needs_scores());
@@ -84,13 +84,13 @@ impl<'s, 'a> AttentionRule<'s, 'a> {
             let part =
                 self.attend(steps, operands.clone(), &block(start..queries.min(start + len)));
             let inputs = [result, part?.permute(&[0, 2, 1, 3])?, steps.ints(&[start as i64])?];
-            result = steps.apply(&Write::along(1), inputs)?;
+            result = steps.apply(&CacheWrite::along(1), inputs)?;
         }
         result.permute(&[0, 2, 1, 3])
     }
 
     fn needs_scores(&self) -> bool {
-        self.softcap.is_some() || self.sinks.is_some() || self.shown.is_some()
+        self.softcap.is_some() || self.sinks.is_some() || self.score_output.is_some()
     }
 
     /// The result for one block.

@@ -2,11 +2,11 @@
 
 use tensorscope_base::{DType, Result, ensure};
 
-use super::super::cache::Write;
+use super::super::cache::CacheWrite;
 use super::super::rotary::Consecutive;
 use super::super::{join_heads, lengths, shaped, split_heads};
 use super::padding::PaddingMasks;
-use super::scores::{SCORES, Shown};
+use super::scores::{SCORES, ScoreOutput};
 use super::{AttentionInputs, AttentionRule, after_past, check_past};
 use crate::framework::{Composite, Operator, Spec, Steps, Term, composed};
 
@@ -61,8 +61,9 @@ impl Composite for MultiHead {
         let (key, value) = (cached(steps, PAST_KEY, key)?, cached(steps, PAST_VALUE, value)?);
         let past = key.shape()[2] - tokens;
         let operands = AttentionInputs { query, key, value };
-        let shown = steps.wants(SCORES).then_some(Shown::Biased { hidden: f32::MIN.into() });
-        let attention = AttentionRule { shown, ..self.0.attention(steps, &operands, past)? };
+        let score_output =
+            steps.wants(SCORES).then_some(ScoreOutput::Biased { hidden: f32::MIN.into() });
+        let attention = AttentionRule { score_output, ..self.0.attention(steps, &operands, past)? };
         steps.output(0, join_heads(attention.apply(steps, operands)?)?)
     }
 }
@@ -76,8 +77,8 @@ fn cached<'s, 'a>(steps: &'s Steps<'a>, past: usize, new: Term<'s, 'a>) -> Resul
     }
     let old = steps.input(PAST_LENGTH)?.read(|it| it.int(0))?;
     ensure!(old >= 0, "its past_sequence_length is {old}");
-    let present =
-        steps.apply(&Write::along(2), [steps.take(past)?, new.clone(), steps.ints(&[old])?])?;
+    let present = steps
+        .apply(&CacheWrite::along(2), [steps.take(past)?, new.clone(), steps.ints(&[old])?])?;
     steps.output(output, present.clone())?;
     match steps.optional(SOURCE_BEAMS)? {
         Some(sources) => {

@@ -8,7 +8,6 @@ use super::super::{required_count, widened};
 use super::visibility::{KeyReach, Start, Visibility};
 use super::{AttentionInputs, AttentionRule, unless_zero};
 use crate::framework::{Spec, Steps, Term};
-use crate::operators::dense::float;
 
 /// The attributes of those operators, and where two of their inputs are.
 pub(super) struct PaddingMasks {
@@ -27,7 +26,7 @@ impl PaddingMasks {
             heads: required_count(spec, "num_heads")?,
             scale: unless_zero(spec, "scale")?,
             is_causal: spec.flag("unidirectional", false)?,
-            penalty: float(spec, "mask_filter_value", -10000.0)?,
+            penalty: spec.float_or("mask_filter_value", -10000.0)?,
             mask,
             bias,
         })

@@ -16,7 +16,7 @@ pub(super) const SCORES: usize = 3;
 
 /// The step after which the scores are an output.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Shown {
+pub(super) enum ScoreOutput {
     Scaled,
     Capped,
     /// With this number for each key that is not visible.
@@ -36,31 +36,31 @@ impl<'s, 'a> AttentionRule<'s, 'a> {
         block: &QueryBlock,
     ) -> Result<Term<'s, 'a>> {
         let (dtype, [.., depth]) = (query.dtype(), lengths::<4>(&query, "query")?);
-        let show = |step, scores: &Term<'s, 'a>| match self.shown == Some(step) {
+        let show = |step, scores: &Term<'s, 'a>| match self.score_output == Some(step) {
             true => steps.output(SCORES, scores.clone().cast(dtype)?),
             false => Ok(()),
         };
         let scale = self.scale.unwrap_or((depth.max(1) as f64).sqrt().recip());
         let mut scores = by_groups(steps, query, key.permute(&[0, 1, 3, 2])?)?.times(scale)?;
-        show(Shown::Scaled, &scores)?;
+        show(ScoreOutput::Scaled, &scores)?;
         if let Some(cap) = self.softcap {
             scores = scores.times(cap.recip())?.activate(Activation::Tanh)?.times(cap)?;
         }
-        show(Shown::Capped, &scores)?;
+        show(ScoreOutput::Capped, &scores)?;
         let wide = scores.dtype();
         scores = match mask {
             Some(mask) if mask.dtype() == DType::Bool => mask.select(scores, f64::NEG_INFINITY)?,
             Some(mask) => scores.plus(mask.cast(wide)?)?,
             None => scores,
         };
-        if let Some(step @ Shown::Biased { hidden }) = self.shown {
+        if let Some(step @ ScoreOutput::Biased { hidden }) = self.score_output {
             match self.visibility.mask(steps, block)? {
                 Some(seen) => show(step, &seen.select(scores.clone(), hidden)?)?,
                 None => show(step, &scores)?,
             }
         }
         let weights = self.weights(scores)?;
-        show(Shown::Weights, &weights)?;
+        show(ScoreOutput::Weights, &weights)?;
         by_groups(steps, weights, value)?.cast(dtype)
     }
 

@@ -3,8 +3,8 @@
 use tensorscope_base::{DType, Result, Scalar, ensure, error};
 use tensorscope_ops::elementwise::BinaryOp;
 
-use super::super::{count, join_heads, lengths, shaped, split_heads};
-use super::scores::{SCORES, Shown};
+use super::super::{join_heads, lengths, optional_count, shaped, split_heads};
+use super::scores::{SCORES, ScoreOutput};
 use super::visibility::{KeyReach, Start, Visibility};
 use super::{AttentionInputs, AttentionRule, after_past, check_past, softcap};
 use crate::framework::{Composite, Operator, Spec, Steps, Term, composed};
@@ -21,7 +21,7 @@ struct Standard {
     scale: Option<f64>,
     softcap: Option<f64>,
     reach: KeyReach,
-    shown: Shown,
+    score_output: ScoreOutput,
 }
 
 pub fn standard(spec: &mut Spec) -> Result<Box<dyn Operator>> {
@@ -34,19 +34,24 @@ pub fn standard(spec: &mut Spec) -> Result<Box<dyn Operator>> {
         Ok((size >= 0).then_some(size))
     };
     let (back, ahead) = (window("left_window_size")?, window("right_window_size")?);
-    let steps =
-        [Shown::Scaled, Shown::Capped, Shown::Biased { hidden: f64::NEG_INFINITY }, Shown::Weights];
-    let shown = steps.get(count(spec, "qk_matmul_output_mode")?.unwrap_or(0));
+    let steps = [
+        ScoreOutput::Scaled,
+        ScoreOutput::Capped,
+        ScoreOutput::Biased { hidden: f64::NEG_INFINITY },
+        ScoreOutput::Weights,
+    ];
+    let score_output = steps.get(optional_count(spec, "qk_matmul_output_mode")?.unwrap_or(0));
     composed(Standard {
-        heads: count(spec, "q_num_heads")?,
-        key_heads: count(spec, "kv_num_heads")?,
+        heads: optional_count(spec, "q_num_heads")?,
+        key_heads: optional_count(spec, "kv_num_heads")?,
         scale: spec.float("scale")?.map(f64::from),
         softcap: softcap(spec)?,
         reach: KeyReach {
             back,
             ahead: if spec.flag("is_causal", false)? { Some(0) } else { ahead },
         },
-        shown: *shown.ok_or_else(|| error!("attribute qk_matmul_output_mode is over 3"))?,
+        score_output: *score_output
+            .ok_or_else(|| error!("attribute qk_matmul_output_mode is over 3"))?,
     })
 }
 
@@ -82,7 +87,7 @@ impl Composite for Standard {
             bias: steps.optional(MASK)?.map(|it| lengthened(steps, it, keys)).transpose()?,
             sinks: None,
             visibility,
-            shown: steps.wants(SCORES).then_some(self.shown),
+            score_output: steps.wants(SCORES).then_some(self.score_output),
         };
         let value = value.cast(query.dtype())?;
         let result = attention.apply(steps, AttentionInputs { query, key, value })?;

@@ -56,7 +56,7 @@ pub(super) struct Visibility<'s, 'a> {
 }
 
 /// Some queries, and all the keys that they may see. It follows from shapes, so it can be
-/// predicted.
+/// forecast.
 pub(super) struct QueryBlock {
     pub queries: Range<usize>,
     pub keys: Range<usize>,
@@ -102,13 +102,13 @@ impl<'s, 'a> Visibility<'s, 'a> {
             Start::Each { starts, .. } => (0, Some(starts.clone())),
         };
         let first = (start as i64).saturating_add(queries.start as i64);
-        let band = Band { first, rows, keys: keys.clone(), reach };
+        let band = VisibilityMask { first, rows, keys: keys.clone(), reach };
         steps.apply(&band, [starts, self.ends.clone()]).map(Some)
     }
 }
 
 /// Makes the mask of a [`Visibility`], whose starts and ends are its optional inputs.
-struct Band {
+struct VisibilityMask {
     /// The position of the first row, beyond its item's start.
     first: i64,
     rows: usize,
@@ -116,7 +116,7 @@ struct Band {
     reach: KeyReach,
 }
 
-impl Band {
+impl VisibilityMask {
     fn shape(&self, inputs: &dyn Inputs) -> Result<[usize; 4]> {
         let given = (0..2).find(|&index| inputs.has(index));
         let batch = given.map_or(Ok(1), |index| inputs.layout(index).map(|it| it.size()))?;
@@ -124,7 +124,7 @@ impl Band {
     }
 }
 
-impl Operator for Band {
+impl Operator for VisibilityMask {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         let mut mask = ctx.zeros(DType::Bool, &self.shape(call)?)?;
         let (starts, ends, progress) = (places(call, 0)?, places(call, 1)?, ctx.progress());

@@ -13,8 +13,8 @@ use self::bytes::CacheEncoding;
 use self::placement::QueryPlacement;
 use self::window::CacheWindow;
 use super::super::rotary::Rotate;
-use super::super::{count, join_heads, required_count, split_heads};
-use super::scores::{SCORES, Shown};
+use super::super::{join_heads, optional_count, required_count, split_heads};
+use super::scores::{SCORES, ScoreOutput};
 use super::visibility::KeyReach;
 use super::{AttentionInputs, AttentionRule, check_past, part, softcap, unless_zero};
 use crate::framework::{Composite, Operator, Spec, Steps, Term, composed};
@@ -42,7 +42,7 @@ struct Grouped {
     rotate: Option<Rotate>,
     /// Whether each head has a sink of zero, if no input has them.
     is_smooth: bool,
-    shown: Option<Shown>,
+    score_output: Option<ScoreOutput>,
     /// How the cache is quantised, if it is.
     bytes: Option<CacheEncoding>,
     /// The size of the window, if the cache holds little more than that.
@@ -57,7 +57,7 @@ pub fn grouped(spec: &mut Spec) -> Result<Box<dyn Operator>> {
     let rotate = Rotate { is_interleaved: spec.flag("rotary_interleaved", false)? };
     let slides = spec.flag("sliding_window_cache", false)?;
     let sliding = slides.then(|| required_count(spec, "local_window_size")).transpose()?;
-    let has_scores = count(spec, "qk_output")?.is_some();
+    let has_scores = optional_count(spec, "qk_output")?.is_some();
     ensure!(!(slides && has_scores), "it cannot have both sliding_window_cache and qk_output");
     composed(Grouped {
         bytes: CacheEncoding::new(spec)?,
@@ -73,10 +73,10 @@ pub fn grouped(spec: &mut Spec) -> Result<Box<dyn Operator>> {
         },
         rotate: spec.flag("do_rotary", false)?.then_some(rotate),
         is_smooth: spec.int("smooth_softmax")? == Some(1),
-        shown: match spec.int("qk_output")?.unwrap_or(0) {
+        score_output: match spec.int("qk_output")?.unwrap_or(0) {
             0 => None,
-            1 => Some(Shown::Biased { hidden: 0.0 }),
-            2 => Some(Shown::Weights),
+            1 => Some(ScoreOutput::Biased { hidden: 0.0 }),
+            2 => Some(ScoreOutput::Weights),
             other => bail!("attribute qk_output is {other}, not 0, 1 or 2"),
         },
     })
@@ -165,7 +165,7 @@ impl Composite for Grouped {
             bias,
             sinks: self.sinks(steps)?,
             visibility,
-            shown: self.shown.filter(|_| steps.wants(SCORES)),
+            score_output: self.score_output.filter(|_| steps.wants(SCORES)),
         };
         let result = attention.apply(steps, AttentionInputs { query, key, value })?;
         steps.output(0, join_heads(result)?)

@@ -8,7 +8,7 @@ use super::super::part;
 use super::super::visibility::{KeyReach, Start, Visibility};
 use super::{LAST_POSITIONS, POSITIONS, QUERY_COUNTS, TOTAL};
 use crate::framework::{Inputs, NodeCall, NodePlan, Operator, Steps, Term};
-use crate::operators::transformer::cache::Write;
+use crate::operators::transformer::cache::CacheWrite;
 use crate::operators::transformer::lengths;
 use crate::operators::transformer::rotary::Consecutive;
 
@@ -87,7 +87,7 @@ impl<'s, 'a> QueryPlacement<'s, 'a> {
         if tokens == 0 {
             return Ok(cache);
         }
-        let write = Write { clears_to: Some(total), is_appended, ..Write::along(2) };
+        let write = CacheWrite { clears_to: Some(total), is_appended, ..CacheWrite::along(2) };
         let ends = self.is_chunked.then(|| self.ends.clone());
         steps.apply(&write, [Some(cache), Some(new), Some(self.starts.clone()), ends])
     }

@@ -10,7 +10,7 @@ use super::super::visibility::{KeyReach, Start, Visibility};
 use super::PAST_KEY;
 use super::placement::QueryPlacement;
 use crate::framework::{Steps, Term};
-use crate::operators::transformer::cache::{Read, Write};
+use crate::operators::transformer::cache::{CacheRead, CacheWrite};
 use crate::operators::transformer::lengths;
 
 /// One call's places among the rows of the past and the new tokens. Each term has one for each
@@ -60,9 +60,9 @@ impl<'s, 'a> CacheWindow<'s, 'a> {
     ) -> Result<[Term<'s, 'a>; 2]> {
         let (cache, rows) = (steps.input(past)?.concat(2, new.clone())?, self.rows());
         ensure!(cache.shape()[2] == rows, "a sliding cache needs a new key for each query");
-        let write = Write { clears_to: Some(rows), ..Write::along(2) };
+        let write = CacheWrite { clears_to: Some(rows), ..CacheWrite::along(2) };
         let all = steps.apply(&write, [cache, new, self.starts.clone(), self.ends.clone()])?;
-        let read = Read { axis: 2, len: self.capacity };
+        let read = CacheRead { axis: 2, len: self.capacity };
         Ok([steps.apply(&read, [all.clone(), self.kept.clone()])?, all])
     }
 
@@ -70,7 +70,7 @@ impl<'s, 'a> CacheWindow<'s, 'a> {
     pub fn columns(&self, steps: &'s Steps<'a>, bias: Term<'s, 'a>) -> Result<Term<'s, 'a>> {
         let [_, heads, queries, total] = lengths(&bias, "attention_bias")?;
         let each = bias.broadcast_to(&[self.origins.shape()[0], heads, queries, total])?;
-        steps.apply(&Read { axis: 3, len: self.rows() }, [each, self.origins.clone()])
+        steps.apply(&CacheRead { axis: 3, len: self.rows() }, [each, self.origins.clone()])
     }
 
     pub fn visibility(self, reach: KeyReach) -> Visibility<'s, 'a> {

@@ -1,4 +1,4 @@
-//! `Cast` from strings and to them, as ONNX Runtime spells numbers.
+//! `Cast` from strings and to them, with numbers written as ONNX Runtime writes them.
 
 use tensorscope_base::{DType, Element, Result, Scalar, bail, with_element};
 use tensorscope_core::{Context, Tensor};
@@ -11,9 +11,9 @@ use crate::{Value, ValueKind, Vocabulary};
 const WORK: usize = 256;
 
 /// Input 0 as strings.
-pub struct Spell;
+pub struct CastToStrings;
 
-impl Operator for Spell {
+impl Operator for CastToStrings {
     fn run(&self, ctx: &Context, call: &mut NodeCall) -> Result<()> {
         if call.kind(0)? == ValueKind::Strings {
             return call.output(call.value(0)?.clone());
@@ -23,7 +23,7 @@ impl Operator for Spell {
         for (id, at) in ids.fresh::<i64>().iter_mut().zip(x.layout().offsets()) {
             progress.advance(WORK)?;
             let number = with_element!(x.dtype(), T => x.data::<T>()[at].to_scalar());
-            *id = call.vocabulary().id(spelled(number).as_bytes())?;
+            *id = call.vocabulary().id(formatted(number).as_bytes())?;
         }
         call.output(Value::Strings(ids))
     }
@@ -38,7 +38,7 @@ impl Operator for Spell {
 }
 
 /// A float has eight significant digits, as C's `%.8g` gives them.
-fn spelled(number: Scalar) -> String {
+fn formatted(number: Scalar) -> String {
     let Scalar::Float(float) = number else {
         return number.as_integer().unwrap_or(i128::from(number == Scalar::Bool(true))).to_string();
     };
@@ -58,7 +58,7 @@ fn spelled(number: Scalar) -> String {
     }
 }
 
-/// The numbers that strings spell.
+/// The numbers that strings stand for.
 pub fn parse(ctx: &Context, ids: &Tensor, vocabulary: &Vocabulary, dtype: DType) -> Result<Tensor> {
     let (mut numbers, progress) = (ctx.uninit(dtype, ids.shape())?, ctx.progress());
     for (index, &id) in ids.view().iter().enumerate() {
