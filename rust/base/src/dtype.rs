@@ -45,8 +45,12 @@ impl DType {
         ]
     };
 
-    /// All but the complex ones.
-    pub const REAL: [Self; 13] = *Self::ALL.first_chunk().expect("the complex ones are last");
+    /// A number as this dtype would hold it.
+    #[inline]
+    pub fn round(self, value: f64) -> f64 {
+        use crate::Element;
+        crate::with_element!(self, T => value.cast::<T>().cast())
+    }
 
     #[inline]
     const fn row(self) -> (&'static str, Kind, usize) {

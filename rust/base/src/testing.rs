@@ -4,6 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
+use crate::DType;
+
+/// All but the complex dtypes.
+pub const REAL_DTYPES: [DType; 13] = *DType::ALL.first_chunk().expect("the complex ones are last");
+
 /// A file of the public data that `./dev data` fetches. If it is missing, the test says that it is
 /// skipped, unless `TENSORSCOPE_TEST_DATA` names the folder, which makes the file required.
 pub fn public_data(file: &str) -> Option<PathBuf> {

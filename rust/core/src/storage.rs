@@ -22,7 +22,7 @@ pub struct Foreign {
 
 // SAFETY: the pointer is only a view of what the owner, which is `Send` and `Sync`, keeps alive.
 unsafe impl Send for Foreign {}
-// SAFETY: as above.
+// SAFETY: a shared `Foreign` gives out only that address and its length, and never changes.
 unsafe impl Sync for Foreign {}
 
 impl Foreign {

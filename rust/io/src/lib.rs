@@ -18,7 +18,7 @@ mod replace;
 mod resumable;
 pub mod safetensors;
 mod sniff;
-mod source;
+mod stream;
 pub mod testing;
 
 /// What the reader of a format in another crate builds on.
@@ -33,4 +33,4 @@ pub use array::ArrayInfo;
 pub use data::Access;
 pub use named::{MAX_ENTRIES, Named};
 pub use resumable::{Resumable, Supplied, Supply, at_once};
-pub use source::Stream;
+pub use stream::Stream;

@@ -39,7 +39,7 @@ impl Runtime {
             None => runtime.budget.use_default_limit(),
         }
         // Threads start now, so that the live check has seen their stacks before memory runs short.
-        runtime.budget.start_caching();
+        runtime.budget.start_cleanup();
         runtime.pool.resize(settings.threads);
         Ok(())
     }
@@ -66,7 +66,7 @@ impl Runtime {
     pub fn stop() {
         if let Some(runtime) = RUNTIME.get() {
             runtime.pool.resize(1);
-            runtime.budget.stop_caching();
+            runtime.budget.stop_cleanup();
         }
     }
 

@@ -153,7 +153,7 @@ pub(crate) fn prefetch<T>(address: *const T) {
 
 /// As [`prefetch`], into the second-level cache.
 #[inline(always)]
-pub(crate) fn fetch_soon<T>(address: *const T) {
+pub(crate) fn prefetch_l2<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a hint that every x86-64 processor knows, and that cannot fault.
     unsafe {

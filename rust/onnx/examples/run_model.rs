@@ -28,7 +28,7 @@ fn main() -> Result<()> {
     };
     let fixture = Fixture::with(number("--threads")?, 1 << 40);
     let ctx = fixture.ctx();
-    ctx.account().budget().start_caching();
+    ctx.account().budget().start_cleanup();
 
     let model = Model::load(&ctx, Path::new(model), LoadOptions::default())?;
     let (held, peak) = (ByteSize(ctx.account().used()), ByteSize(ctx.account().peak()));

@@ -4,6 +4,15 @@ use tensorscope_base::DType;
 use tensorscope_core::Storage;
 use tensorscope_core::memory::footprint;
 
+/// What it costs to put an operand in the kernels' form.
+#[derive(Clone, Copy, Default)]
+pub struct PackingCharge {
+    /// The most that is charged meanwhile.
+    pub peak: u64,
+    /// What of that stays with the result.
+    pub kept: u64,
+}
+
 /// What working memory of this many elements is charged.
 pub fn scratch_charge(dtype: DType, len: usize) -> u64 {
     footprint(len.saturating_mul(dtype.size())) as u64

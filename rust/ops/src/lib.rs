@@ -18,11 +18,12 @@ pub mod product;
 pub mod random;
 pub mod reduce;
 pub mod repeating;
+mod run_reader;
 pub mod signal;
-mod source;
 pub mod spatial;
 pub mod statistics;
 pub mod transfer;
 pub mod views;
 
+pub use charges::PackingCharge;
 pub use operand::Operand;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::ptr::NonNull;
 
-use crate::system::{Denial, FileMapping, Pages, allocator};
+use crate::system::{AllocationFailure, FileMapping, Pages, allocator};
 
 const ALIGNMENT: usize = 64;
 const PAGE: usize = 4 << 10;
@@ -57,7 +57,7 @@ impl Block {
     }
 
     /// Allocates a [`footprint`] of zeros, which are not yet resident.
-    pub fn large(len: usize) -> Result<Self, Denial> {
+    pub fn large(len: usize) -> Result<Self, AllocationFailure> {
         Pages::new(len).map(|pages| Self {
             start: pages.start(),
             len,

@@ -8,7 +8,7 @@ use tensorscope_base::{ErrorKind, LimitKind, Result};
 use super::Charge;
 use super::budget::refusal;
 use crate::Context;
-use crate::system::Denial;
+use crate::system::AllocationFailure;
 
 /// A `Vec` that charges before it grows, and fails instead of aborting. It is for values that
 /// [`Scratch`](super::Scratch) cannot hold, such as tensors.
@@ -37,7 +37,7 @@ impl<T> List<T> {
     /// Appends an item.
     pub fn push(&mut self, item: T) -> Result<()> {
         if self.items.len() == self.items.capacity() {
-            self.reserve(self.items.len().max(4))?;
+            self.grow(4)?;
         }
         self.items.push(item);
         Ok(())
@@ -50,9 +50,7 @@ impl<T> List<T> {
     {
         let missing = items.len().saturating_sub(self.items.capacity() - self.items.len());
         if missing > 0 {
-            // It may hold the old block and the new one at once.
-            let _old = self.charge.account().charge_heap(size_of_val(&*self.items) as u64)?;
-            self.reserve(missing.max(self.items.len()))?;
+            self.grow(missing)?;
         }
         self.items.extend_from_slice(items);
         Ok(())
@@ -73,6 +71,13 @@ impl<T> List<T> {
         self.items.drain(..)
     }
 
+    /// Doubles the capacity, or adds `least` if that is more.
+    fn grow(&mut self, least: usize) -> Result<()> {
+        // It may hold the old block and the new one at once.
+        let _old = self.charge.account().charge_heap(size_of_val(&*self.items) as u64)?;
+        self.reserve(least.max(self.items.len()))
+    }
+
     /// Adds to the capacity.
     fn reserve(&mut self, more: usize) -> Result<()> {
         let additional = more.saturating_add(self.items.capacity() - self.items.len());
@@ -86,7 +91,7 @@ impl<T> List<T> {
 /// The error for a `try_reserve` of `bytes` that failed.
 #[cold]
 pub fn allocation_failed(bytes: u64) -> tensorscope_base::Error {
-    let origin = Denial::Allocator.origin().into();
+    let origin = AllocationFailure::Allocator.origin().into();
     ErrorKind::OutOfMemory(*refusal(LimitKind::System, bytes, 0, 0, origin)).into()
 }
 

@@ -8,18 +8,18 @@ use memmap2::{MmapOptions, MmapRaw};
 use tensorscope_base::{Error, Result, error};
 
 use super::probe::Probe;
-use super::tickets::{MAPPINGS, Ticket, Tickets};
+use super::quota::{MAPPINGS, Permit, Quota};
 use crate::memory::{allocation_failed, shortage_error};
 
 /// Under half of Linux's default limit on a process's mappings.
 const MAX_FILES: u64 = 30_000;
 
-static FILES: Tickets = Tickets::new(MAX_FILES);
+static FILES: Quota = Quota::new(MAX_FILES);
 
 /// A mapping that counts against the process's limits on addresses and on mappings.
 pub struct FileMapping {
     mapping: MmapRaw,
-    _tickets: [Ticket; 2],
+    _permits: [Permit; 2],
 }
 
 impl FileMapping {
@@ -45,7 +45,7 @@ impl FileMapping {
         let mut options = MmapOptions::new();
         options.len(len as usize);
         match if writable { options.map_raw(file) } else { options.map_raw_read_only(file) } {
-            Ok(mapping) => Ok(Self { mapping, _tickets: [as_file, as_mapping] }),
+            Ok(mapping) => Ok(Self { mapping, _permits: [as_file, as_mapping] }),
             Err(error) if error.kind() == io::ErrorKind::OutOfMemory => Err(allocation_failed(len)),
             Err(error) => Err(failed(error)),
         }

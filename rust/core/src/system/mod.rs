@@ -10,8 +10,8 @@ mod heap;
 mod mapping;
 mod pages;
 mod policy;
+mod quota;
 mod residency;
-mod tickets;
 
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
@@ -26,7 +26,7 @@ use std::ops::Range;
 pub use heap::Heap;
 use heap::HeapGauge;
 pub use mapping::FileMapping;
-pub(crate) use pages::{Denial, Pages};
+pub(crate) use pages::{AllocationFailure, Pages};
 pub(crate) use policy::PAGE_TABLE_SHARE;
 use probe::Probe;
 

@@ -39,7 +39,7 @@ pub(super) enum Counts {
 
 /// A kind of limit.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Source {
+pub(super) struct LimitSource {
     pub counts: Counts,
     /// Completes "The system allows 1.0 GiB (from …)".
     pub origin: &'static str,
@@ -48,13 +48,16 @@ pub(super) struct Source {
 }
 
 /// The machine's RAM.
-pub(super) const PHYSICAL: Source =
-    Source { counts: Counts::Resident, origin: "physical memory", memory: Some("physical memory") };
+pub(super) const PHYSICAL: LimitSource = LimitSource {
+    counts: Counts::Resident,
+    origin: "physical memory",
+    memory: Some("physical memory"),
+};
 
 /// One limit, and how much of it is taken by what the system cannot reclaim.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Reading {
-    pub source: Source,
+    pub source: LimitSource,
     pub limit: u64,
     pub used: u64,
 }
@@ -70,7 +73,7 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn add(&mut self, source: Source, limit: u64, used: u64) {
+    pub fn add(&mut self, source: LimitSource, limit: u64, used: u64) {
         self.readings.push(Reading { source, limit, used });
     }
 
@@ -178,7 +181,7 @@ mod tests {
         let mut snapshot = Snapshot { anonymous: Some(anonymous * MIB), ..Snapshot::default() };
         let memory = (counts == Counts::Resident).then_some("test memory");
         snapshot.add(PHYSICAL, 16384 * MIB, 1024 * MIB);
-        snapshot.add(Source { counts, origin: "the test", memory }, limit * MIB, used * MIB);
+        snapshot.add(LimitSource { counts, origin: "the test", memory }, limit * MIB, used * MIB);
         snapshot
     }
 
@@ -236,7 +239,7 @@ mod tests {
         let demand = heap(4096, 4096, 0);
         assert_eq!(room(&under(Counts::Resident, 8192, 4000, 4000), demand), 32);
         let mut desktop = Snapshot::default();
-        desktop.add(Source { origin: "the test", ..PHYSICAL }, 8192 * MIB, 4000 * MIB);
+        desktop.add(LimitSource { origin: "the test", ..PHYSICAL }, 8192 * MIB, 4000 * MIB);
         assert_eq!(room(&desktop, demand), 512);
     }
 

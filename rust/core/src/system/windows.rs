@@ -11,11 +11,11 @@ use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS
 use windows_sys::Win32::System::SystemInformation::{GlobalMemoryStatusEx, MEMORYSTATUSEX};
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
-use super::policy::{Counts, PHYSICAL, Snapshot, Source};
+use super::policy::{Counts, LimitSource, PHYSICAL, Snapshot};
 
-const COMMIT_LIMIT: Source =
-    Source { counts: Counts::Committed, origin: "the Windows commit limit", memory: None };
-const JOB_LIMIT: Source = Source {
+const COMMIT_LIMIT: LimitSource =
+    LimitSource { counts: Counts::Committed, origin: "the Windows commit limit", memory: None };
+const JOB_LIMIT: LimitSource = LimitSource {
     counts: Counts::Committed,
     origin: "the job object's memory limit",
     memory: Some("job memory"),

@@ -8,7 +8,7 @@ use tensorscope_core::{Context, Foreign, Scratch};
 
 use super::zlib::{Codec, CodecMode, crc32};
 use super::{DEFLATED, ENCRYPTED, STORED};
-use crate::source::when_ready;
+use crate::stream::when_ready;
 use crate::{ArrayInfo, Stream, npy};
 
 const OTHER_ENTRIES: &str =

@@ -34,11 +34,11 @@ impl Arena<'_> {
         let jvm = self.call.jvm();
         // SAFETY: the scope is a reference, and both methods were found in its class.
         let hold = unsafe {
-            let (acquire, release) = (jvm.action(self.scope, c"acquire0"))
-                .zip(jvm.action(self.scope, c"release0"))
+            let (acquire, release) = (jvm.void_method(self.scope, c"acquire0"))
+                .zip(jvm.void_method(self.scope, c"release0"))
                 .ok_or_else(|| error!(State, "this JVM has no way to keep an arena open"))?;
             let scope = Retained::new(jvm, self.scope)?;
-            jvm.perform(self.scope, acquire)?;
+            jvm.call_void(self.scope, acquire)?;
             ArenaGuard { scope, release }
         };
         let (start, len) = NonNull::new(ptr::with_exposed_provenance_mut(address))

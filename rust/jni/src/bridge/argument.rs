@@ -152,7 +152,10 @@ arguments! {
     |call, array| -> List<Tensor> {
         // SAFETY: Java passes a `long[]`.
         let handles = unsafe { NumberArray::<i64>::read(call, array) }?;
-        let tensor = |&handle| Ok(TENSORS.pin(handle as Handle)?.tensor.clone());
+        let tensor = |&handle| {
+            let tensor = TENSORS.pin(handle as Handle)?.tensor.clone();
+            call.check_operand(&tensor).map(|()| tensor)
+        };
         List::collect(&call.context(), handles.iter().map(tensor))
     },
     |held| held;
@@ -186,13 +189,13 @@ arguments! {
 
     &'a str: jstring as required("String", STRING),
     // SAFETY: Java passes a string.
-    |call, string| -> JavaText { unsafe { JavaText::read(call, string) } },
+    |call, string| -> CopiedString { unsafe { CopiedString::read(call, string) } },
     |held| &held.text;
 
     Option<&'a str>: jstring as JavaType::direct("String", STRING),
-    |call, string| -> Option<JavaText> {
+    |call, string| -> Option<CopiedString> {
         // SAFETY: Java passes a string or null.
-        (!string.is_null()).then(|| unsafe { JavaText::read(call, string) }).transpose()
+        (!string.is_null()).then(|| unsafe { CopiedString::read(call, string) }).transpose()
     },
     |held| held.as_ref().map(|held| &*held.text);
 }
@@ -208,12 +211,12 @@ fn scalar(kind: i32, bits: i64) -> Scalar {
 }
 
 /// A copy of a Java string.
-pub struct JavaText {
+pub struct CopiedString {
     text: String,
     _charge: Option<Charge>,
 }
 
-impl JavaText {
+impl CopiedString {
     /// A string up to this length is not charged, so that a full budget can still open a scope.
     const FREE_CHARS: usize = 4096;
 

@@ -1,4 +1,5 @@
-//! Every call into the JVM after start-up, straight through JNI's table of functions.
+//! Calls into the JVM after start-up, straight through JNI's table of functions, as those in
+//! `arrays` are.
 //!
 //! When a call fails, the `jni` crate's wrappers load exception classes to tell why. With the Java
 //! stack or heap full that fails too, and they recurse until the process dies. These do nothing
@@ -297,7 +298,7 @@ impl Jvm {
     ///
     /// # Safety
     /// `object` must be a reference.
-    pub(super) unsafe fn action(self, object: jobject, name: &CStr) -> Option<VoidMethod> {
+    pub(super) unsafe fn void_method(self, object: jobject, name: &CStr) -> Option<VoidMethod> {
         // SAFETY: as the caller vouches, and both strings are terminated.
         unsafe {
             let class = jni!(self, GetObjectClass, object);
@@ -308,10 +309,10 @@ impl Jvm {
     }
 
     /// # Safety
-    /// `object` must be a reference, in whose class the action was found.
-    pub(super) unsafe fn perform(self, object: jobject, action: VoidMethod) -> Result<()> {
-        // SAFETY: as the caller vouches, and an action has no arguments.
-        unsafe { jni!(self, CallVoidMethodA, object, action.0, [].as_ptr()) };
+    /// `object` must be a reference, in whose class the method was found.
+    pub(super) unsafe fn call_void(self, object: jobject, method: VoidMethod) -> Result<()> {
+        // SAFETY: as the caller vouches, and the method has no arguments.
+        unsafe { jni!(self, CallVoidMethodA, object, method.0, [].as_ptr()) };
         self.checked(())
     }
 
@@ -350,7 +351,7 @@ pub(super) struct Retained(jobject);
 
 // SAFETY: a global reference is valid on every thread.
 unsafe impl Send for Retained {}
-// SAFETY: it has no methods.
+// SAFETY: several threads may use a global reference at once, each with its own environment.
 unsafe impl Sync for Retained {}
 
 impl Retained {
@@ -361,18 +362,18 @@ impl Retained {
         jvm.allocated(unsafe { jni!(jvm, NewGlobalRef, object) }).map(Self)
     }
 
-    /// Performs an action as a `finally` block would: an exception that is pending stays so. The
-    /// action's own is dropped.
+    /// Calls a method as a `finally` block would: an exception that is pending stays so. The
+    /// method's own is dropped.
     ///
     /// # Safety
-    /// The action must have been found in the object's class.
-    pub unsafe fn clean_up(&self, action: VoidMethod) {
+    /// The method must have been found in the object's class.
+    pub unsafe fn clean_up(&self, method: VoidMethod) {
         let Some(jvm) = Jvm::current() else { return };
         // SAFETY: as the caller vouches, and no exception is pending during the call.
         unsafe {
             let pending = jni!(jvm, ExceptionOccurred);
             jni!(jvm, ExceptionClear);
-            if jvm.perform(self.0, action).is_err() {
+            if jvm.call_void(self.0, method).is_err() {
                 jni!(jvm, ExceptionClear);
             }
             if !pending.is_null() {

@@ -89,6 +89,7 @@ impl Output for Tensor {
         // SAFETY: arguments are held until the result has been delivered.
         let first = call.first_operand.get().map(|first| unsafe { &*first });
         let same_shape = first.is_some_and(|first| first.shape().iter().eq(self.shape()));
+        const { assert!(tensorscope_base::DType::ALL.len() <= 1 << 4) };
         let facts = self.dtype() as u64 | u64::from(same_shape) << 4;
         let scope = call.scope().expect("a function that makes tensors takes a context");
         Ok((scope.adopt(self)? | facts << HANDLE_BITS) as i64)

@@ -6,13 +6,13 @@ use tensorscope_text::Utf16;
 
 use super::{Argument, JavaCall, JavaType, Jvm, Wire};
 
-pub struct JavaString {
+pub struct BorrowedString {
     jvm: Jvm,
     string: jstring,
     len: usize,
 }
 
-impl Utf16 for JavaString {
+impl Utf16 for BorrowedString {
     fn units(&self) -> usize {
         self.len
     }
@@ -29,14 +29,15 @@ impl Wire for &dyn Utf16 {
 }
 
 impl<'a> Argument<'a> for &'a dyn Utf16 {
-    type Held = JavaString;
+    type Held = BorrowedString;
 
-    unsafe fn receive(call: &JavaCall, string: jstring) -> Result<JavaString> {
+    unsafe fn receive(call: &JavaCall, string: jstring) -> Result<BorrowedString> {
         // SAFETY: Java passes a string.
-        Ok(JavaString { jvm: call.jvm(), string, len: unsafe { call.jvm().string_len(string) } })
+        let len = unsafe { call.jvm().string_len(string) };
+        Ok(BorrowedString { jvm: call.jvm(), string, len })
     }
 
-    fn lend(held: &'a JavaString) -> Self {
+    fn lend(held: &'a BorrowedString) -> Self {
         held
     }
 }
@@ -47,7 +48,7 @@ impl Wire for Option<&dyn Utf16> {
 }
 
 impl<'a> Argument<'a> for Option<&'a dyn Utf16> {
-    type Held = Option<JavaString>;
+    type Held = Option<BorrowedString>;
 
     unsafe fn receive(call: &JavaCall, string: jstring) -> Result<Self::Held> {
         // SAFETY: Java passes a string or null.

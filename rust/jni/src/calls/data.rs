@@ -1,44 +1,17 @@
 //! Getting elements in and out, and copying them between tensors.
 
-use jni::sys::jobject;
 use tensorscope_base::{Bool, DType, Element, Result, Scalar, with_element};
 use tensorscope_core::{Context, Tensor, shape};
 use tensorscope_ops::{complex, display, movement, transfer};
 
-use crate::bridge::{Arena, DirectBuffer, JavaCall, JavaType, Jvm, OpName, Output, PrimitiveArray};
+use crate::bridge::{Arena, DirectBuffer, OpName, PrimitiveArray};
 use crate::runtime::Runtime;
 
 /// The stack block through which converted and strided elements pass.
 const BLOCK_BYTES: usize = 8 << 10;
 
-/// The options that the JVM was started with, from every source, in the order in which they apply.
-pub struct JvmOptions;
-
-impl Output for JvmOptions {
-    type Raw = jobject;
-    const JAVA: JavaType = JavaType::direct("String[]", "[Ljava/lang/String;");
-
-    /// The public way to this list needs `java.management`, which a runtime image may lack.
-    fn deliver(self, call: &JavaCall) -> Result<jobject> {
-        let method = (c"getRuntimeArguments", c"()[Ljava/lang/String;");
-        // SAFETY: the method has no arguments.
-        unsafe { call.jvm().call_static(c"jdk/internal/misc/VM", method, &[]) }
-    }
-}
-
 bridge! {
     class DataCalls;
-
-    /// They say what a failed allocation of an array would set off.
-    fn jvm_options() -> JvmOptions {
-        Ok(JvmOptions)
-    }
-
-    /// A full collection, for a JVM that ignores `System.gc()`.
-    fn force_collection() -> () {
-        Jvm::force_collection();
-        Ok(())
-    }
 
     /// Its contents are leftovers: the caller overwrites them all, or closes it.
     fn allocate(ctx: &Context, _op: OpName, dtype: DType, shape: &[i64]) -> Tensor {
@@ -167,7 +140,7 @@ impl Transfer<'_> {
         start: usize,
         count: usize,
     ) -> Result<()> {
-        // SAFETY: as in `read`.
+        // SAFETY: `Transfers` in Java derives `array_type` from the array's class.
         let load = |done, values: &mut [T]| unsafe {
             self.array.read(self.array_type, self.index(done), bytemuck::cast_slice_mut(values))
         };

@@ -10,8 +10,8 @@ bridge! {
         linalg::solve(ctx, a, b)
     }
 
-    fn solve_triangular(ctx: &Context, a: &Tensor, b: &Tensor, lower: bool) -> Tensor {
-        linalg::solve_triangular(ctx, a, b, lower)
+    fn solve_triangular(ctx: &Context, a: &Tensor, b: &Tensor, upper: bool) -> Tensor {
+        linalg::solve_triangular(ctx, a, b, !upper)
     }
 
     fn cholesky_solve(ctx: &Context, factor: &Tensor, b: &Tensor, upper: bool) -> Tensor {
@@ -70,8 +70,8 @@ bridge! {
         linalg::pinv(ctx, a, tolerance)
     }
 
-    fn matrix_rank(ctx: &Context, a: &Tensor, is_given: bool, tolerance: f64) -> Tensor {
-        linalg::matrix_rank(ctx, a, is_given.then_some(tolerance))
+    fn matrix_rank(ctx: &Context, a: &Tensor, tol: f64, has_rtol: bool, rtol: f64) -> Tensor {
+        linalg::matrix_rank(ctx, a, tol, has_rtol.then_some(rtol))
     }
 
     fn lstsq(ctx: &Context, a: &Tensor, b: &Tensor, is_given: bool, tolerance: f64) -> [Tensor; 4] {

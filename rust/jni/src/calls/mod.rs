@@ -8,6 +8,7 @@ pub mod elementwise;
 pub mod fft;
 pub mod files;
 pub mod indexing;
+pub mod jvm;
 pub mod lifetime;
 pub mod linalg;
 pub mod manipulation;
@@ -36,6 +37,7 @@ pub static FAMILIES: &[&Family] = &[
     &fft::FAMILY,
     &files::FAMILY,
     &indexing::FAMILY,
+    &jvm::FAMILY,
     &lifetime::FAMILY,
     &linalg::FAMILY,
     &manipulation::FAMILY,

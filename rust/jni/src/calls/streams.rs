@@ -93,8 +93,8 @@ bridge! {
     }
 }
 
-fn start(payer: ScopeHandle, holder: ScopeHandle, product: StreamResult, name: &str) -> Result<()> {
+fn start(payer: ScopeHandle, holder: ScopeHandle, result: StreamResult, name: &str) -> Result<()> {
     let (payer, runtime) = (ScopeRef::new(payer.0)?, Runtime::get());
     let (account, pool) = (payer.get().account.clone(), &runtime.pool);
-    StreamReading::new(account, pool, runtime.isa, product, name)?.keep_in(holder)
+    StreamReading::new(account, pool, runtime.isa, result, name)?.keep_in(holder)
 }

@@ -30,7 +30,7 @@ pub const SAMPLES: &[Sample] = &[
     ("eig", |ctx, it| eig(ctx, &squares(it, Float32)).map(drop)),
     ("eigvals", |ctx, it| eigvals(ctx, &squares(it, Complex128)).map(drop)),
     ("pinv", |ctx, it| pinv(ctx, &oblong(it, Float32), 1e-9).map(drop)),
-    ("matrix_rank", |ctx, it| matrix_rank(ctx, &oblong(it, Float32), false, 0.0).map(drop)),
+    ("matrix_rank", |ctx, it| matrix_rank(ctx, &oblong(it, Float32), 0.0, false, 0.0).map(drop)),
     ("lstsq", |ctx, it| {
         let a = oblong(it, Float32);
         lstsq(ctx, &a, &it.tensor(Float32, &a.shape()[..1]), false, 0.0).map(drop)

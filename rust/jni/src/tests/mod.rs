@@ -104,10 +104,10 @@ impl SampleInputs<'_> {
 /// A reading that has been fed all that it asked of `stream`.
 fn fed<'a>(
     ctx: &Context<'a>,
-    product: StreamResult,
+    result: StreamResult,
     mut stream: impl Read,
 ) -> Result<StreamReading<'a>> {
-    let reading = StreamReading::new(ctx.account().clone(), ctx.pool(), ctx.isa(), product, "it")?;
+    let reading = StreamReading::new(ctx.account().clone(), ctx.pool(), ctx.isa(), result, "it")?;
     while reading.feed(Some(|into: &mut [u8]| Ok(stream.read(into).unwrap())))? > 0 {}
     Ok(reading)
 }

@@ -120,7 +120,8 @@ impl BlockFormat {
     }
 }
 
-/// Adding this to a small float rounds it to an even integer, which the sum's low bits then hold.
+/// Adding this to a small float rounds it to the nearest integer, with ties to even. The sum's
+/// low bits then hold that.
 const SHIFTER: f32 = (3 << 22) as f32;
 
 /// Rounds a small float without the library call that some targets would make.

@@ -14,7 +14,7 @@ const STAGE: usize = 512;
 const LONG_ROW: usize = 64;
 
 impl Gemm {
-    /// Copies a matrix to one of the same shape, converting as `astype` does.
+    /// Copies a real matrix to one of the same shape, converting as `astype` does.
     ///
     /// # Safety
     /// See the [module's notes](super).
@@ -80,6 +80,7 @@ impl Gemm {
 
     /// Converts at most [`STAGE`] elements in one run, gathering before and scattering after.
     unsafe fn convert_staged(self, from: &Matrix, to: &Matrix) {
+        assert!(from.dtype.size().max(to.dtype.size()) <= size_of::<u64>());
         let mut stages = [MaybeUninit::<[u64; STAGE]>::uninit(); 2];
         let [gathered, converted] = stages.each_mut().map(|stage| stage.as_mut_ptr().cast());
         let dense = |matrix: &Matrix, stage| match matrix.is_dense() {
@@ -87,7 +88,7 @@ impl Gemm {
             false => Matrix::row_major(stage, matrix.dtype, matrix.rows, matrix.cols),
         };
         let (source, target) = (dense(from, gathered), dense(to, converted));
-        // SAFETY: the caller's promise, and each stage holds the block in any dtype.
+        // SAFETY: the caller's promise, and each stage holds the block in either dtype.
         unsafe {
             if !from.is_dense() {
                 self.rearrange(from, &source);

@@ -7,7 +7,7 @@
 //! | `strips` | takes rows of the left operand past panels, a tile at a time |
 //! | `tile` | the register tile, which is the one-row kernel too |
 //! | `multipliers` | the inner loop for each [`Encoding`] of the right operand |
-//! | `epilogue`, `writer` | what happens to sums on their way to memory |
+//! | `epilogue`, `writer`, `steps` | what happens to sums on their way to memory |
 //! | `bytes`, `blocks` | the formats of quantised operands |
 //! | `vector`, `small` | products that read a strided right operand where it lies |
 //! | `scaled` | adds a finished product to a matrix that is being decomposed |
@@ -31,6 +31,7 @@ mod multipliers;
 mod panels;
 pub mod scaled;
 mod small;
+mod steps;
 mod strips;
 mod tile;
 mod vector;

@@ -172,7 +172,7 @@ impl Gemm {
         })
     }
 
-    /// Packs a block of the right operand, of any dtype and strides, into plain panels.
+    /// Packs a block of the right operand, of any real dtype and strides, into plain panels.
     ///
     /// # Safety
     /// See the [module's notes](super). `target` must have room for the panels, `stride` apart.

@@ -58,7 +58,7 @@ pub enum SmallKernel {
 
 impl Gemm {
     /// The best way to multiply such matrices without packing them, if there is one.
-    pub fn unpacked(self, [left, right, out]: &[Matrix; 3]) -> Option<SmallKernel> {
+    pub fn small_kernel(self, [left, right, out]: &[Matrix; 3]) -> Option<SmallKernel> {
         let fills_vector = out.cols * self.accumulator.size() >= 16;
         let is_dots = left.col_stride == 1 && right.row_stride == 1 && out.row_stride == 1;
         if fills_vector && right.col_stride == 1 && out.col_stride == 1 {
@@ -71,17 +71,17 @@ impl Gemm {
     }
 
     /// Sets each result to its product. The matrices must be of a native dtype, not be empty, and
-    /// have an [unpacked](Self::unpacked) way. No value depends on where the driver cuts the rows,
+    /// have a [kernel](Self::small_kernel). No value depends on where the planner cuts the rows,
     /// as long as it cuts at multiples of 4.
     ///
     /// # Safety
     /// See the [module's notes](super).
-    pub unsafe fn multiply_unpacked(self, batch: &Batch) {
+    pub unsafe fn multiply_small(self, batch: &Batch) {
         let [left, right, out] = &batch.first;
         assert!(batch.first.iter().all(|matrix| self.is_native(matrix.dtype)));
         assert!((left.rows, left.cols, right.cols) == (out.rows, right.rows, out.cols));
         assert!(out.rows > 0 && out.cols > 0);
-        let way = self.unpacked(&batch.first).expect("the driver asked first");
+        let way = self.small_kernel(&batch.first).expect("the planner asked first");
         with_lane!(self.accumulator, T => match way {
             // SAFETY: the caller's matrices are native, and this way means contiguous rows.
             SmallKernel::Rows => with_simd!(self.isa, simd => unsafe { by_rows::<_, T>(simd, batch) }),

@@ -14,7 +14,7 @@ use super::{
     EpilogueWriter, Gemm, Lane, Left, LeftRows, Marks, PANEL_VECTORS, Panels, Row, Vector,
 };
 use crate::dispatch::unrolled;
-use crate::raw::{fetch_soon, load_first, prefetch};
+use crate::raw::{load_first, prefetch, prefetch_l2};
 
 /// After so many terms a float sum is set aside when it next can be, so that rounding errors pile
 /// up less.
@@ -59,7 +59,7 @@ impl<const ROWS: usize> LoopOperands<ROWS> {
     #[inline(always)]
     pub fn fetch_panels<const VECTORS: usize>(&mut self) {
         unrolled!(panel in VECTORS.div_ceil(PANEL_VECTORS) => {
-            fetch_soon(self.fetch.panels.wrapping_add(panel * self.panel_stride));
+            prefetch_l2(self.fetch.panels.wrapping_add(panel * self.panel_stride));
         });
         self.fetch.panels = self.fetch.panels.wrapping_add(self.fetch.pace);
     }

@@ -5,14 +5,14 @@ use fearless_simd::prelude::*;
 use super::lane::{Lane, Vector, with_lane};
 use super::{Gemm, Matrix};
 use crate::dispatch::unrolled;
-use crate::raw::{fetch_soon, load, store};
+use crate::raw::{load, prefetch_l2, store};
 use crate::with_simd;
 
 impl Gemm {
     /// Adds the product of a matrix and a column to the column `out`.
     ///
     /// All three must be of a native dtype. Both columns must be contiguous, and one of the
-    /// matrix's strides must be 1. A result does not depend on where the driver cuts the rows, as
+    /// matrix's strides must be 1. A result does not depend on where the planner cuts the rows, as
     /// long as it cuts at multiples of 16.
     ///
     /// # Safety
@@ -141,7 +141,7 @@ unsafe fn add_column_group<S: Simd, T: Lane, const COLS: usize>(
             unrolled!(col in COLS => {
                 let values = matrix.at::<T>(row, first + col);
                 // The processor's own fetching stops at each page, and at the end of a column.
-                fetch_soon(matrix.at::<T>(row, first + col + COLS));
+                prefetch_l2(matrix.at::<T>(row, first + col + COLS));
                 sum = T::fma::<S>(load(simd, values), factors[col], sum);
             });
             store(sum + load::<S, Vector<T, S>>(simd, out.add(row)), out.add(row));

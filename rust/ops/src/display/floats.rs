@@ -1,6 +1,6 @@
 //! Floats with the fewest digits that identify them, aligned on the point.
 
-use tensorscope_base::{DType, Element, with_element};
+use tensorscope_base::DType;
 
 const MAX_DECIMALS: usize = 8;
 
@@ -15,10 +15,9 @@ pub fn words(dtype: DType, values: &[f64], has_plus: bool) -> Vec<String> {
         DType::Float32 => 1e6,
         _ => 1e3,
     };
-    let smallest_positional = rounded(dtype, 1e-4);
-    let scientific = most >= positional_limit
-        || least < smallest_positional
-        || rounded(dtype, most / least) > 1e3;
+    let smallest_positional = dtype.round(1e-4);
+    let scientific =
+        most >= positional_limit || least < smallest_positional || dtype.round(most / least) > 1e3;
 
     let parts: Vec<_> = values
         .iter()
@@ -42,10 +41,6 @@ pub fn words(dtype: DType, values: &[f64], has_plus: bool) -> Vec<String> {
     parts.iter().zip(values).map(word).map(signed).collect()
 }
 
-fn rounded(dtype: DType, value: f64) -> f64 {
-    with_element!(dtype, T => value.cast::<T>().cast())
-}
-
 struct DecimalParts {
     whole: String,
     /// Without trailing zeros.
@@ -59,7 +54,7 @@ impl DecimalParts {
             if scientific { format!("{value:.decimals$e}") } else { format!("{value:.decimals$}") }
         };
         let identifies =
-            |text: &String| text.parse().is_ok_and(|parsed| rounded(dtype, parsed) == value);
+            |text: &String| text.parse().is_ok_and(|parsed| dtype.round(parsed) == value);
         Self::split(
             &(0..MAX_DECIMALS).map(text).find(identifies).unwrap_or_else(|| text(MAX_DECIMALS)),
         )

@@ -89,7 +89,8 @@ fn power(ctx: &Context, operands: [TensorOrScalar; 2], to: Destination) -> Resul
         );
     }
     // These are NumPy's short cuts too, which shows in the square root of -0 and of -infinity.
-    let short_cut = match exponent.scalar().map(f64::from_scalar) {
+    let real = exponent.scalar().filter(|it| !matches!(it, Scalar::Complex(..)));
+    let short_cut = match real.map(f64::from_scalar) {
         Some(2.0) => Some(UnaryOp::Square),
         Some(-1.0) => Some(UnaryOp::Reciprocal),
         Some(0.5) if working == working.widened() => Some(UnaryOp::Sqrt),

@@ -90,7 +90,8 @@ pub(super) fn working_dtype(rule: Rule, operands: &[TensorOrScalar]) -> DType {
 #[inline]
 pub(super) fn encode_weak(scalar: Scalar, working: DType, read_as: DType) -> ElementBytes {
     // NumPy takes a Python integer to any float by way of `float64`.
-    let scalar = if working.is_inexact() { f64::from_scalar(scalar).to_scalar() } else { scalar };
+    let is_widened = working.is_inexact() && !matches!(scalar, Scalar::Complex(..));
+    let scalar = if is_widened { f64::from_scalar(scalar).to_scalar() } else { scalar };
     if working == read_as {
         return encode(scalar, read_as);
     }

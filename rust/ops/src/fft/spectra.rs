@@ -60,7 +60,7 @@ impl WindowShape {
 
     /// Its height at a share of its period.
     fn at(self, share: f64) -> f64 {
-        let cos = |turns: f64| (TAU * turns * share).cos();
+        let cos = |turns: f64| libm::cos(TAU * turns * share);
         match self {
             Self::Hann => 0.5 - 0.5 * cos(1.0),
             Self::Hamming => 0.54 - 0.46 * cos(1.0),

@@ -7,7 +7,7 @@ use tensorscope_base::{Bool, DType, Result, ensure, with_width};
 use tensorscope_core::{Context, Layout, List, Scratch, SharedSlice, Tensor};
 use tensorscope_kernels::movement::pack_flags;
 
-use crate::source::RunReader;
+use crate::run_reader::RunReader;
 
 /// The elements that one task scans.
 const CHUNK: usize = 1 << 16;

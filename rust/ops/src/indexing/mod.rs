@@ -109,12 +109,7 @@ pub fn take_along_axis(ctx: &Context, x: &Tensor, indices: &Tensor, axis: i64) -
 
 /// An index tensor for each axis of `shape`: `indices` for `axis`, and all positions for the
 /// others.
-pub fn line_grid(
-    ctx: &Context,
-    shape: &[usize],
-    indices: &Tensor,
-    axis: i64,
-) -> Result<List<Tensor>> {
+fn line_grid(ctx: &Context, shape: &[usize], indices: &Tensor, axis: i64) -> Result<List<Tensor>> {
     let axis = shape::axis(axis, shape.len())?;
     ensure!(
         indices.rank() == shape.len(),

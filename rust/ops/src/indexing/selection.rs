@@ -13,7 +13,7 @@ use super::lookup::resolve;
 use super::mask::Mask;
 use super::slicing::{IndexTerm, slice_around_tensors};
 use crate::elementwise::{self, BinaryOp};
-use crate::source::BLOCK;
+use crate::run_reader::BLOCK;
 use crate::{movement, transfer, views};
 
 /// The elements that one task handles.

@@ -8,7 +8,8 @@ use tensorscope_core::{Context, Dims, Layout, Tensor, shape};
 use super::columns;
 use super::steps::multiply;
 use crate::movement::copy;
-use crate::product::{Product, ProductAxis};
+use crate::product::{Origin, Product, ProductAxis};
+use crate::views::reshape_to;
 
 /// Sums over the last `count` axes of `left` and the first `count` of `right`.
 pub fn tensordot(ctx: &Context, left: &Tensor, right: &Tensor, count: i64) -> Result<Tensor> {
@@ -50,7 +51,7 @@ fn sum_products(ctx: &Context, tensors: [&Tensor; 2], summed: [Dims; 2]) -> Resu
 /// The product of each element of `left` with each of `right`, as `numpy.outer`, which flattens.
 pub fn outer(ctx: &Context, left: &Tensor, right: &Tensor) -> Result<Tensor> {
     let (column, row) =
-        (reshaped(ctx, left, &[left.size(), 1])?, reshaped(ctx, right, &[right.size()])?);
+        (reshape_to(ctx, left, &[left.size(), 1])?, reshape_to(ctx, right, &[right.size()])?);
     multiply(ctx, &column, &row, left.dtype().promote(right.dtype()))
 }
 
@@ -98,13 +99,7 @@ pub fn contract(
         return ctx.zeros(dtype, &shape);
     }
     let ((left, left_layout), (right, right_layout)) = (left.matrices(ctx)?, right.matrices(ctx)?);
-    let (mut a, mut b) = (left_layout.axes(), right_layout.axes());
-    let depth = ProductAxis::new(a.next_back(), b.next_back());
-    let (rows, cols) =
-        (ProductAxis::new(a.next_back(), None), ProductAxis::new(None, b.next_back()));
-    let batch = zip(a, b).map(|(a, b)| ProductAxis::new(Some(a), Some(b))).collect();
-    let product =
-        Product::strided([(&left).into(), (&right).into()], dtype, batch, [rows, depth, cols]);
+    let product = product_of([(&left).into(), (&right).into()], dtype, &left_layout, &right_layout);
     if columns::suits(&product) {
         return columns::compute(ctx, &product, [&left, &right], &shape);
     }
@@ -112,9 +107,17 @@ pub fn contract(
     unsafe { product.compute(ctx, &shape) }
 }
 
-fn reshaped(ctx: &Context, tensor: &Tensor, shape: &[usize]) -> Result<Tensor> {
-    match tensor.layout().reshaped(shape) {
-        Some(layout) => tensor.with_layout(layout),
-        None => copy(ctx, tensor)?.with_layout(Layout::row_major(shape)),
-    }
+/// The product of two stacks of matrices, each of which has the depth as its last axis.
+pub(super) fn product_of<'a>(
+    origins: [Origin; 2],
+    dtype: DType,
+    left: &Layout,
+    right: &Layout,
+) -> Product<'a> {
+    let (mut a, mut b) = (left.axes(), right.axes());
+    let depth = ProductAxis::new(a.next_back(), b.next_back());
+    let (rows, cols) =
+        (ProductAxis::new(a.next_back(), None), ProductAxis::new(None, b.next_back()));
+    let batch = zip(a, b).map(|(a, b)| ProductAxis::new(Some(a), Some(b))).collect();
+    Product::strided(origins, dtype, batch, [rows, depth, cols])
 }

@@ -1,5 +1,5 @@
 use tensorscope_base::ErrorKind;
-use tensorscope_base::testing::Seeded;
+use tensorscope_base::testing::{REAL_DTYPES, Seeded};
 use tensorscope_core::testing::{Fixture, scattered, to_vec};
 
 use super::*;
@@ -17,9 +17,9 @@ fn any_view_converts_to_any_dtype() {
     for _ in 0..600 {
         let shape = random_shape(&mut random);
         let own = broadcastable(&shape, &mut random);
-        let source = random_tensor(ctx, random.pick(&DType::REAL), &own, &mut random);
+        let source = random_tensor(ctx, random.pick(&REAL_DTYPES), &own, &mut random);
         let source = source.broadcast_to(&shape).unwrap();
-        let dtype = if random.below(2) == 0 { source.dtype() } else { random.pick(&DType::REAL) };
+        let dtype = if random.below(2) == 0 { source.dtype() } else { random.pick(&REAL_DTYPES) };
         let result = astype(ctx, &source, dtype).unwrap();
         assert!(result.is_contiguous() && result.shape() == shape && result.dtype() == dtype);
         assert!(to_vec::<f64>(&result) == converted(&source, dtype), "{source:?} to {dtype}");
@@ -32,9 +32,9 @@ fn assignment_writes_the_view_and_nothing_else() {
     let ctx = &fixture.ctx();
     for _ in 0..600 {
         let shape = random_shape(&mut random);
-        let target = ctx.zeros(random.pick(&DType::REAL), &shape).unwrap();
+        let target = ctx.zeros(random.pick(&REAL_DTYPES), &shape).unwrap();
         let target = scattered(ctx, &target, &mut random);
-        let dtype = if random.below(2) == 0 { target.dtype() } else { random.pick(&DType::REAL) };
+        let dtype = if random.below(2) == 0 { target.dtype() } else { random.pick(&REAL_DTYPES) };
         let source = random_tensor(ctx, dtype, &broadcastable(&shape, &mut random), &mut random);
         check_assignment(ctx, &target, &source);
     }
@@ -45,7 +45,7 @@ fn an_overlapping_source_is_read_before_it_is_written() {
     let (fixture, mut random) = (Fixture::new(), Seeded(3));
     let ctx = &fixture.ctx();
     for _ in 0..400 {
-        let (target, source) = two_views(ctx, random.pick(&DType::REAL), &mut random);
+        let (target, source) = two_views(ctx, random.pick(&REAL_DTYPES), &mut random);
         check_assignment(ctx, &target, &source);
     }
 }

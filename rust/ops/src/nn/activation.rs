@@ -10,7 +10,7 @@ use super::{Activation, TASK_ELEMENTS, check_dtype, check_float, with_real};
 use crate::elementwise::driver::{Computation, ElementwiseJob, JobInput, KernelCost};
 use crate::elementwise::{BinaryOp, binary};
 use crate::movement;
-use crate::source::BLOCK;
+use crate::run_reader::BLOCK;
 
 /// Applies a function to each element of a float tensor. ReLU also takes integers.
 pub fn activate(ctx: &Context, function: Activation, x: &Tensor) -> Result<Tensor> {

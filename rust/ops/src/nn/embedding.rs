@@ -5,7 +5,7 @@ use tensorscope_core::{Context, SharedSlice, Tensor};
 use tensorscope_kernels::movement::copy_run;
 
 use super::TASK_ELEMENTS;
-use crate::source::BLOCK;
+use crate::run_reader::BLOCK;
 use crate::transfer;
 
 /// The row of `table` for each of `indices`. Unlike `take`, it refuses a negative index, which

@@ -1,5 +1,5 @@
-//! A network's dense layers, with PyTorch's meaning. Results are row-major and of the input's
-//! dtype. Half floats are worked on as `float32` and rounded once.
+//! A network's dense layers, with PyTorch's meaning. Unless a function says otherwise, results are
+//! row-major and of the input's dtype. Half floats are worked on as `float32` and rounded once.
 //!
 //! An op that takes memory beyond its result has a `scratch` twin, which gives the bytes that it
 //! is charged for meanwhile. Unless it asks for layouts, the figure holds for every view.

@@ -8,7 +8,7 @@ use tensorscope_kernels::nn::{Affine, Moments, Run, WorkingFloat};
 
 use super::lines::{Lines, RowKernel};
 use super::{TASK_ELEMENTS, check_float, count, with_real};
-use crate::source::{Repeated, repeating};
+use crate::run_reader::{Repeated, repeating};
 
 /// Layer or RMS normalisation over the last axes.
 #[derive(Clone, Copy)]

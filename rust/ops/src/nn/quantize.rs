@@ -10,7 +10,7 @@ use tensorscope_kernels::movement::{read_run, write_run};
 use tensorscope_kernels::nn::{Quantizer, range_with_zero};
 
 use super::{TASK_ELEMENTS, check_dtype, count};
-use crate::source::{BLOCK, RunReader};
+use crate::run_reader::{BLOCK, RunReader};
 use crate::transfer::{self, only};
 
 /// The elements of a task that takes about a cycle for each.

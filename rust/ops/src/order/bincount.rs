@@ -8,7 +8,7 @@ use tensorscope_base::{DType, Element, Result, Scalar, ensure, error, with_eleme
 use tensorscope_core::{Context, Tensor};
 
 use crate::movement::fill;
-use crate::reduce::stage::{ConversionStage, Panel};
+use crate::reduce::stage::{ConversionStage, Rectangle};
 use crate::reduce::{Axes, max, min};
 
 const BLOCK_LEN: usize = 512;
@@ -77,7 +77,7 @@ fn read_block<'a, T: Element>(
 ) -> &'a [T] {
     let (len, stride) = (BLOCK_LEN.min(vector.size() - first), vector.strides()[0]);
     let offset = vector.offset().wrapping_add_signed(first as isize * stride);
-    cast_slice(stage.read(vector, Panel::run(offset, len, stride), &[T::DTYPE]))
+    cast_slice(stage.read(vector, Rectangle::run(offset, len, stride), &[T::DTYPE]))
 }
 
 /// Checks each value again, since another thread may have written it after the bins were sized.

@@ -23,7 +23,7 @@ pub fn median(ctx: &Context, x: &Tensor, axes: Axes) -> Result<Tensor> {
     };
     let middle = |_, low, high| match (as_float(low), as_float(high)) {
         (only, _) if last % 2 == 0 => 0.0 + only,
-        (low, high) => rounded(0.0 + low + high, dtype.widened()) / 2.0,
+        (low, high) => dtype.widened().round(0.0 + low + high) / 2.0,
     };
     let medians = between_ranks(ctx, x, &axes, &[[last / 2, last.div_ceil(2)]], &middle)?;
     contiguous(ctx, &medians.with_layout(Layout::row_major(&axes.shape))?, dtype)
@@ -75,18 +75,14 @@ fn interpolated(
 fn interpolate(low: Scalar, high: Scalar, weight: f64, input: DType, output: DType) -> f64 {
     let span = match (low.as_integer(), high.as_integer()) {
         (Some(low), Some(high)) => (high - low) as u64 as f64,
-        _ => rounded(as_float(high) - as_float(low), input),
+        _ => input.round(as_float(high) - as_float(low)),
     };
-    let part = |weight| rounded(span * rounded(weight, output), output);
+    let part = |weight| output.round(span * output.round(weight));
     if weight < 0.5 { as_float(low) + part(weight) } else { as_float(high) - part(1.0 - weight) }
 }
 
 fn as_float(value: Scalar) -> f64 {
     f64::from_scalar(value)
-}
-
-fn rounded(value: f64, dtype: DType) -> f64 {
-    with_element!(dtype, T => value.cast::<T>().cast())
 }
 
 /// Makes a result from the number of a pair of ranks and the elements that have those ranks.

@@ -50,14 +50,6 @@ pub(super) fn row_starts(rows: &Tensor) -> (Layout, isize) {
     (Layout::from_axes(rows.layout().axes().take(last), rows.offset()), rows.strides()[last])
 }
 
-/// The elements in row-major order along one axis, copied only if strides cannot say that.
-pub(super) fn flattened(ctx: &Context, x: &Tensor) -> Result<Tensor> {
-    match x.layout().reshaped(&[x.size()]) {
-        Some(layout) => x.with_layout(layout),
-        None => astype(ctx, x, x.dtype())?.with_layout(Layout::row_major(&[x.size()])),
-    }
-}
-
 /// A row-major copy for the codec to encode. No other thread can write to it, so the sort's
 /// invariants hold whatever happens to `x`.
 pub(super) fn private_bits(ctx: &Context, x: &Tensor, codec: KeyCodec) -> Result<Tensor> {

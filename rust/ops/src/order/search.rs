@@ -4,9 +4,10 @@ use tensorscope_base::{Bool, DType, Element, Kind, Result, bail, ensure, with_el
 use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::order::{SearchSide, contains, search_sorted};
 
-use super::rows::{flattened, take_from_rows};
+use super::rows::take_from_rows;
 use super::sort::sort;
 use crate::movement::{astype, contiguous};
+use crate::views::flatten;
 
 /// The searches in one task.
 const TASK_VALUES: usize = 1 << 12;
@@ -48,7 +49,7 @@ pub fn isin(ctx: &Context, x: &Tensor, set: &Tensor, invert: bool) -> Result<Ten
     if mixed_signs {
         dtype = DType::UInt64;
     }
-    let mut members = sort(ctx, &flattened(ctx, &contiguous(ctx, set, dtype)?)?, 0, false)?;
+    let mut members = sort(ctx, &flatten(ctx, &contiguous(ctx, set, dtype)?)?, 0, false)?;
     if mixed_signs {
         let shared = elements::<u64>(&members).partition_point(|&member| member >> 63 == 0);
         members = members.narrow(0, 0, shared)?;

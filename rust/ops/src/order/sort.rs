@@ -9,9 +9,8 @@ use tensorscope_core::{Context, Tensor, shape};
 use tensorscope_kernels::order::{self as kernels, KeyCodec, Order, Packing, SHORT_ROW, SortKey};
 
 use super::complex;
-use super::rows::{
-    flattened, from_last, private_bits, take_from_rows, task_len, to_last, with_key,
-};
+use super::rows::{from_last, private_bits, take_from_rows, task_len, to_last, with_key};
+use crate::views::flatten;
 
 /// From this length on, one row is worth several threads.
 const PARALLEL_LEN: usize = 1 << 16;
@@ -37,7 +36,7 @@ pub fn sort(ctx: &Context, x: &Tensor, axis: i64, descending: bool) -> Result<Te
 
 /// The `int64` indices that [`sort`] puts in each place. As in NumPy, rank 0 counts as one element.
 pub fn argsort(ctx: &Context, x: &Tensor, axis: i64, descending: bool) -> Result<Tensor> {
-    let x = if x.rank() == 0 { &flattened(ctx, x)? } else { x };
+    let x = if x.rank() == 0 { &flatten(ctx, x)? } else { x };
     let axis = shape::axis(axis, x.rank())?;
     let indices = argsort_rows(ctx, &to_last(x, axis)?, order(descending), x.shape()[axis])?;
     from_last(ctx, &indices, axis, DType::Int64)

@@ -1,6 +1,6 @@
 use std::cmp::Ordering;
 
-use tensorscope_base::testing::Seeded;
+use tensorscope_base::testing::{REAL_DTYPES, Seeded};
 use tensorscope_base::{DType, Result, Scalar, f16};
 use tensorscope_core::testing::{Fixture, to_vec};
 use tensorscope_core::{Context, Tensor};
@@ -34,7 +34,7 @@ fn for_each_case(check: impl Fn(&Context, &Tensor, i64, &mut Seeded)) {
     for case in 0..400 {
         let shape = if case < 4 { vec![270_001] } else { random_shape(1, &mut random) };
         let ctx = random.pick(&contexts);
-        let x = sample(&ctx, DType::REAL[12 - case % 13], &shape, &mut random);
+        let x = sample(&ctx, REAL_DTYPES[12 - case % 13], &shape, &mut random);
         check(&ctx, &x, random.below(shape.len()) as i64, &mut random);
     }
 }
@@ -197,7 +197,7 @@ fn searches_match_a_linear_scan() {
     let (fixture, mut random) = (Fixture::new(), Seeded(19));
     let ctx = fixture.ctx();
     for _ in 0..300 {
-        let mut vector = |len| sample(&ctx, random.pick(&DType::REAL), &[len], &mut random);
+        let mut vector = |len| sample(&ctx, random.pick(&REAL_DTYPES), &[len], &mut random);
         let (unsorted, values) = (vector(37), vector(50));
         let unsorted = unsorted.narrow(0, 0, random.pick(&[0, 1, 2, 37])).unwrap();
         let [sorted, sorter] = [sort, argsort].map(|op| op(&ctx, &unsorted, 0, false).unwrap());

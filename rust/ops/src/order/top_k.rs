@@ -12,7 +12,7 @@ use super::rows::{from_last, row_starts, take_from_rows, to_last, with_key};
 use super::sort::argsort_rows;
 use crate::movement::copy;
 use crate::reduce::share;
-use crate::reduce::stage::{BLOCK_BYTES, ConversionStage, Panel};
+use crate::reduce::stage::{BLOCK_BYTES, ConversionStage, Rectangle};
 
 /// The fewest elements that are worth a task.
 const TASK_ELEMENTS: usize = 1 << 16;
@@ -180,7 +180,7 @@ impl TopKSearch {
         let block_len = BLOCK_BYTES / size_of::<K>();
         for first in part.clone().step_by(block_len) {
             let offset = start.wrapping_add_signed(first as isize * self.stride);
-            let run = Panel::run(offset, block_len.min(part.end - first), self.stride);
+            let run = Rectangle::run(offset, block_len.min(part.end - first), self.stride);
             let keys: &mut [K] = cast_slice_mut(stage.read(&self.bits, run, &[K::DTYPE]));
             self.codec.encode(self.isa, keys);
             visit(keys, first)?;

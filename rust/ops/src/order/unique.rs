@@ -8,9 +8,10 @@ use tensorscope_base::{DType, Element, Result, with_element};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::order::Order;
 
-use super::rows::{TASK_ELEMENTS, flattened, take_from_rows};
+use super::rows::{TASK_ELEMENTS, take_from_rows};
 use super::search::elements;
 use super::sort::{argsort_rows, sort};
+use crate::views::flatten;
 
 /// The distinct values.
 pub fn unique_values(ctx: &Context, x: &Tensor) -> Result<Tensor> {
@@ -45,12 +46,12 @@ struct Runs {
 
 impl Runs {
     fn by_sorting(ctx: &Context, x: &Tensor) -> Result<Self> {
-        Self::new(ctx, sort(ctx, &flattened(ctx, x)?, 0, false)?)
+        Self::new(ctx, sort(ctx, &flatten(ctx, x)?, 0, false)?)
     }
 
     /// Also gives the row-major index of each sorted element.
     fn with_order(ctx: &Context, x: &Tensor) -> Result<(Self, Tensor)> {
-        let flat = flattened(ctx, x)?;
+        let flat = flatten(ctx, x)?;
         let order = argsort_rows(ctx, &flat, Order::Ascending, flat.size())?;
         Ok((Self::new(ctx, take_from_rows(ctx, &flat, &order)?)?, order))
     }

@@ -6,9 +6,9 @@ use tensorscope_core::{Context, Dims, Tensor};
 use tensorscope_kernels::gemm::{ByteProduct, Encoding, Gemm};
 
 use crate::Operand;
-use crate::charges::{count, tensor_charge};
+use crate::charges::{PackingCharge, count, tensor_charge};
 use crate::movement::{assign, fill};
-use crate::source::RunReader;
+use crate::run_reader::RunReader;
 
 /// The elements of a task.
 const TASK_ELEMENTS: usize = 1 << 16;
@@ -50,15 +50,18 @@ impl<'a> ByteRows<'a> {
         !self.needs_padding() && !self.needs_converting()
     }
 
-    /// What the prepared rows are charged, and what is charged at most while they are made.
-    pub fn charges(&self) -> [u64; 2] {
+    /// What [`Self::prepare`] is charged.
+    pub fn charges(&self) -> PackingCharge {
         let charge = |is_made: bool, row_bytes: usize| match is_made {
             true => tensor_charge(DType::UInt8, self.rows.saturating_mul(row_bytes)),
             false => 0,
         };
         let padded = charge(self.needs_padding(), self.padded_depth());
         let converted = charge(self.needs_converting(), self.stride());
-        [if self.needs_converting() { converted } else { padded }, padded.saturating_add(converted)]
+        PackingCharge {
+            peak: padded.saturating_add(converted),
+            kept: if self.needs_converting() { converted } else { padded },
+        }
     }
 
     /// The prepared rows, in a contiguous tensor. It is the operand itself if that is ready.

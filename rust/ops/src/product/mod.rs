@@ -137,7 +137,7 @@ impl Product<'_> {
         let problem = self.problem(ctx, out.as_mut_ptr());
         assert_eq!(problem.count * self.rows.len * self.cols.len * self.dtype.size(), out.len());
         let plan = ProductPlan::new(&problem, threads);
-        let mut scratch = match plan.scratch_bytes() {
+        let mut scratch = match plan.scratch_len() {
             0 => None,
             bytes => Some(ctx.scratch(bytes).map_err(|error| error.allocating("packing buffers"))?),
         };
@@ -153,7 +153,7 @@ impl Product<'_> {
             return 0;
         }
         let plan = ProductPlan::new(&self.problem(ctx, ptr::null_mut()), ctx.pool().threads());
-        footprint(plan.scratch_bytes()) as u64
+        footprint(plan.scratch_len()) as u64
     }
 
     fn is_zero(&self) -> bool {

@@ -157,7 +157,7 @@ impl ProductPlan {
         plan
     }
 
-    pub fn scratch_bytes(&self) -> usize {
+    pub fn scratch_len(&self) -> usize {
         self.regions.into_iter().fold(0, usize::saturating_add)
     }
 }

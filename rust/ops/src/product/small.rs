@@ -34,7 +34,7 @@ impl SmallProducts {
             (problem.gemm, Some(&problem.matrices).filter(|_| !problem.has_steps)?);
         let (depth, largest) = (matrices[0].cols, matrices.iter().map(size).max()?);
         let is_native = |matrix: &Matrix| gemm.is_native(matrix.dtype);
-        let suits = match gemm.unpacked(matrices)? {
+        let suits = match gemm.small_kernel(matrices)? {
             SmallKernel::Dots if size(&matrices[2]) == 1 => depth <= LONGEST_DOT,
             SmallKernel::Rows | SmallKernel::Dots => depth <= SHALLOW || largest <= SMALL,
             SmallKernel::Scalars => {
@@ -125,7 +125,7 @@ impl SmallProducts {
                 for which in (0..2).filter(|&which| stages[which].is_some()) {
                     gemm.copy(&row_for_each(&given, which), &row_for_each(&native, which));
                 }
-                gemm.multiply_unpacked(&native);
+                gemm.multiply_small(&native);
                 if stages[2].is_some() {
                     gemm.copy(&row_for_each(&native, 2), &row_for_each(&given, 2));
                 }

@@ -203,9 +203,9 @@ impl Split {
             );
         }
         let (len, scratch) = (scratch.len() / self.participants, SharedSlice::new(scratch));
-        let claims = TaskQueue::new(self);
+        let queue = TaskQueue::new(self);
         ctx.run_among(self.tasks, self.participants, &|_, participant| {
-            let task = claims.next(participant).expect("the pool calls once for each task");
+            let task = queue.next(participant).expect("the pool calls once for each task");
             // SAFETY: one thread at a time has a participant's number, and runs one task at a time.
             let workspace = unsafe { scratch.slice(participant * len..(participant + 1) * len) };
             self.parts(task).try_for_each(|part| work(part, workspace))

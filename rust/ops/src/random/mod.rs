@@ -4,7 +4,7 @@
 #[cfg(test)]
 mod tests;
 
-use tensorscope_base::{DType, Element, Result, Scalar, bf16, ensure, f16, with_element};
+use tensorscope_base::{DType, Element, Result, bf16, ensure, f16};
 use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::movement::convert;
 use tensorscope_kernels::random::BLOCK;
@@ -25,7 +25,7 @@ pub fn uniform(
     ensure!(width.is_finite(), "the range from {low:?} to {high:?} is not finite");
     ensure!(low <= high, "low {low:?} is above high {high:?}");
     let [least, greatest] = if low == high { [low, high] } else { inner_bounds(dtype, low, high) };
-    let fits = [low, high].iter().all(|&bound| rounded(dtype, bound).is_finite());
+    let fits = [low, high].iter().all(|&bound| dtype.round(bound).is_finite());
     ensure!(fits, "the range from {low:?} to {high:?} is too wide for {dtype}");
     ensure!(least <= greatest, "{dtype} has no value from {low:?} up to {high:?}");
     generate(ctx, dtype, shape, &|block, values: &mut [f64]| {
@@ -118,15 +118,11 @@ fn generate<T: Element>(
 
 /// The least value of a float dtype that is not below `low`, and the greatest that is below `high`.
 fn inner_bounds(dtype: DType, low: f64, high: f64) -> [f64; 2] {
-    let (least, greatest) = (rounded(dtype, low), rounded(dtype, high));
+    let (least, greatest) = (dtype.round(low), dtype.round(high));
     [
         if least < low { next_up(dtype, least) } else { least },
         if greatest < high { greatest } else { -next_up(dtype, -greatest) },
     ]
-}
-
-fn rounded(dtype: DType, value: f64) -> f64 {
-    with_element!(dtype, T => T::from_scalar(Scalar::Float(value)).cast())
 }
 
 /// The successor of a finite value of a float dtype.

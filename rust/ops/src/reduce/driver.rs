@@ -8,7 +8,7 @@ use tensorscope_core::{Context, Tensor};
 use tensorscope_kernels::reduce::{ROW_GROUP, Reducer, SpacedRows, Traversal};
 
 use super::axes::Reduced;
-use super::stage::{BLOCK_BYTES, ConversionStage, Panel, StackBlock};
+use super::stage::{BLOCK_BYTES, ConversionStage, Rectangle, StackBlock};
 use super::tiling::{ReductionPlan, ReductionTile};
 
 /// The fewest elements that are worth a task.
@@ -192,7 +192,7 @@ impl ReductionCall<'_> {
         progress.advance(results.len)
     }
 
-    /// Feeds one panel to the states of its results.
+    /// Feeds one rectangle to the states of its results.
     fn feed(
         &self,
         results: ReductionTile,
@@ -210,11 +210,11 @@ impl ReductionCall<'_> {
         let first = input.offset().wrapping_add_signed(results.offset + elements.offset);
         let (position, position_step) = (elements.position as usize, reduced.step as usize);
         let data = with_width!(input.dtype(), T => cast_slice(input.data::<T>()));
-        let panel =
+        let rectangle =
             SpacedRows { data, first, stride: strides[0], count, len, position, position_step };
         let readable = input.dtype().has_bits_of(cast) && cast.has_bits_of(reducer.input);
         if readable && (strides[1] == 1 || len == 1) {
-            return kernel(self.isa, &panel, states);
+            return kernel(self.isa, &rectangle, states);
         }
 
         let capacity =
@@ -229,7 +229,7 @@ impl ReductionCall<'_> {
                 let offset = first
                     .wrapping_add_signed(row as isize * strides[0] + column as isize * strides[1]);
                 let data =
-                    stage.read(input, Panel { offset, shape, strides }, &[cast, reducer.input]);
+                    stage.read(input, Rectangle { offset, shape, strides }, &[cast, reducer.input]);
                 let (result, element) = if across { (column, row) } else { (row, column) };
                 let position = position + element * position_step;
                 let block = SpacedRows {
@@ -250,7 +250,7 @@ impl ReductionCall<'_> {
     /// No other thread may use this tile.
     unsafe fn finish(&self, results: ReductionTile, states: &[u8], stage: &mut ConversionStage) {
         let Reduction { reducer, count, .. } = self.reduction;
-        let run = Panel::run(results.position as usize, results.len, self.plan.kept.run().step);
+        let run = Rectangle::run(results.position as usize, results.len, self.plan.kept.run().step);
         // SAFETY: the result is new, and the tile is the caller's.
         unsafe {
             stage.write(self.result, run, reducer.output, |values| {

@@ -88,26 +88,26 @@ pub fn skipping_nan(
     if op == Median {
         return between_ranks(ctx, x, axes, None);
     }
-    let counts = binary(ctx, Equal, x, x)?;
-    let with = |neutral| op.plain(ctx, &select(ctx, &counts, x, neutral)?, axes, correction);
+    let is_number = binary(ctx, Equal, x, x)?;
+    let with = |neutral| op.plain(ctx, &select(ctx, &is_number, x, neutral)?, axes, correction);
     let worst =
         Scalar::Float(if matches!(op, Max | Argmax) { -f64::INFINITY } else { f64::INFINITY });
     let result = match op {
         Sum => with(ZERO)?,
         Prod => with(ONE)?,
-        Max | Min => select(ctx, &any(ctx, &counts, axes)?, &with(worst)?, NAN)?,
+        Max | Min => select(ctx, &any(ctx, &is_number, axes)?, &with(worst)?, NAN)?,
         Argmax | Argmin => {
             let positions = with(worst)?;
-            let has_numbers = all(ctx, &any(ctx, &counts, axes)?, Axes::ALL)?;
+            let has_numbers = all(ctx, &any(ctx, &is_number, axes)?, Axes::ALL)?;
             ensure!(only::<Bool>(&has_numbers)?.get(), "{x} has nothing but NaN to choose from");
             positions
         }
-        Mean => converted(ctx, &average(ctx, x, &counts, axes, 0.0)?, x.dtype())?,
+        Mean => converted(ctx, &average(ctx, x, &is_number, axes, 0.0)?, x.dtype())?,
         _ => {
-            let centres = average(ctx, x, &counts, axes.keep_dims(), 0.0)?;
+            let centres = average(ctx, x, &is_number, axes.keep_dims(), 0.0)?;
             let gaps = binary(ctx, Subtract, x, &centres)?;
             let squares = real(&binary(ctx, Multiply, &gaps, &conjugate(ctx, &gaps)?)?)?;
-            let spread = average(ctx, &squares, &counts, axes, correction)?;
+            let spread = average(ctx, &squares, &is_number, axes, correction)?;
             let spread = if op == Std { unary(ctx, UnaryOp::Sqrt, &spread)? } else { spread };
             converted(ctx, &spread, x.dtype().part())?
         }
@@ -119,14 +119,14 @@ pub fn skipping_nan(
 fn average(
     ctx: &Context,
     x: &Tensor,
-    counts: &Tensor,
+    is_number: &Tensor,
     axes: Axes,
     correction: f64,
 ) -> Result<Tensor> {
     let dtype = x.dtype().widened();
-    let total = sum(ctx, &select(ctx, counts, x, ZERO)?, axes, Some(dtype))?;
+    let total = sum(ctx, &select(ctx, is_number, x, ZERO)?, axes, Some(dtype))?;
     let divisor =
-        binary(ctx, Subtract, &count_nonzero(ctx, counts, axes)?, Scalar::Float(correction))?;
+        binary(ctx, Subtract, &count_nonzero(ctx, is_number, axes)?, Scalar::Float(correction))?;
     let divisor = select(ctx, &binary(ctx, Greater, &divisor, ZERO)?, &divisor, NAN)?;
     converted(ctx, &by_parts(ctx, &total, |part| binary(ctx, Divide, part, &divisor))?, dtype)
 }

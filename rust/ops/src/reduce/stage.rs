@@ -37,26 +37,26 @@ impl StackBlock {
 
 /// Rows and columns of a tensor's storage.
 #[derive(Clone, Copy)]
-pub(crate) struct Panel {
+pub(crate) struct Rectangle {
     pub offset: usize,
     pub shape: [usize; 2],
     pub strides: [isize; 2],
 }
 
-impl Panel {
+impl Rectangle {
     /// `len` elements, `stride` apart.
     pub fn run(offset: usize, len: usize, stride: isize) -> Self {
         Self { offset, shape: [1, len], strides: [0, stride] }
     }
 
-    /// The address of the first element. Panics unless the panel lies inside the storage.
+    /// The address of the first element. Panics unless the rectangle lies inside the storage.
     fn start_in(&self, tensor: &Tensor) -> *mut u8 {
         let (mut low, mut high) = (self.offset as isize, self.offset as isize);
         for (len, stride) in self.shape.into_iter().zip(self.strides) {
             *(if stride < 0 { &mut low } else { &mut high }) += (len as isize - 1) * stride;
         }
         let inside = low >= 0 && high < tensor.capacity() as isize;
-        assert!(inside && !self.shape.contains(&0), "a panel is empty or leaves its storage");
+        assert!(inside && !self.shape.contains(&0), "a rectangle is empty or leaves its storage");
         let distance = self.offset as isize - tensor.offset() as isize;
         tensor.as_ptr().wrapping_offset(distance * tensor.dtype().size() as isize).cast_mut()
     }
@@ -74,11 +74,17 @@ impl ConversionStage {
         Self { isa, blocks: [StackBlock::new(), StackBlock::new()] }
     }
 
-    /// A row-major copy of a panel, cast to each of `dtypes` in turn. It must fit a block in the
+    /// A row-major copy of a rectangle, cast to each of `dtypes` in turn. It must fit a block in the
     /// tensor's dtype and in all of those.
-    pub fn read(&mut self, tensor: &Tensor, panel: Panel, mut dtypes: &[DType]) -> &mut [u8] {
-        let Panel { shape: shape @ [rows, columns], strides, .. } = panel;
-        let (source, len, width) = (panel.start_in(tensor), rows * columns, tensor.dtype().size());
+    pub fn read(
+        &mut self,
+        tensor: &Tensor,
+        rectangle: Rectangle,
+        mut dtypes: &[DType],
+    ) -> &mut [u8] {
+        let Rectangle { shape: shape @ [rows, columns], strides, .. } = rectangle;
+        let (source, len, width) =
+            (rectangle.start_in(tensor), rows * columns, tensor.dtype().size());
         let [mut full, mut spare] = self.blocks.each_mut();
         let mut dtype = tensor.dtype();
         while let [next, rest @ ..] = dtypes
@@ -98,7 +104,7 @@ impl ConversionStage {
             dtype = *next;
         } else {
             let plane = Plane { shape, source: strides, target: [columns as isize, 1] };
-            // SAFETY: the panel lies in the storage, and its copy in a block.
+            // SAFETY: the rectangle lies in the storage, and its copy in a block.
             unsafe {
                 copy_plane(self.isa, width, source, full.first(len * width).as_mut_ptr(), plane)
             }
@@ -122,7 +128,7 @@ impl ConversionStage {
     pub unsafe fn write(
         &mut self,
         tensor: &Tensor,
-        run: Panel,
+        run: Rectangle,
         dtype: DType,
         produce: impl FnOnce(&mut [u8]),
     ) {

@@ -1,4 +1,4 @@
-//! Cuts a reduction into two-dimensional panels: a tile of results by a tile of their elements.
+//! Cuts a reduction into two-dimensional rectangles: a tile of results by a tile of their elements.
 
 use std::cmp::Reverse;
 
@@ -10,8 +10,8 @@ use super::axes::Reduced;
 
 /// A run shorter than this wastes the vector units, so a longer, strided one is gathered instead.
 const SHORT: usize = 16;
-/// About how many elements a panel has.
-const PANEL: usize = 1 << 16;
+/// About how many elements a rectangle has.
+const RECTANGLE_ELEMENTS: usize = 1 << 16;
 /// The longest strided run. What lies between its elements is often wanted next, and must still
 /// be in the cache then.
 const STRIDED_RUN: usize = 1024;
@@ -142,7 +142,7 @@ impl Tiling {
 pub(super) struct ReductionPlan {
     pub kept: Tiling,
     pub reduced: Tiling,
-    /// Whether a panel's rows run across results, and not along the elements of one.
+    /// Whether a rectangle's rows run across results, and not along the elements of one.
     pub across: bool,
 }
 
@@ -158,10 +158,14 @@ impl ReductionPlan {
         let across = kept.run().merit() > reduced.run().merit();
         if across {
             kept.limit_tiles(most_results);
-            reduced.limit_tiles((PANEL / kept.tile_len()).next_multiple_of(ROW_GROUP));
+            reduced.limit_tiles((RECTANGLE_ELEMENTS / kept.tile_len()).next_multiple_of(ROW_GROUP));
         } else {
-            reduced.limit_tiles(if reduced.run().stride == 1 { PANEL } else { STRIDED_RUN });
-            kept.limit_tiles(most_results.min(PANEL / reduced.tile_len()));
+            reduced.limit_tiles(if reduced.run().stride == 1 {
+                RECTANGLE_ELEMENTS
+            } else {
+                STRIDED_RUN
+            });
+            kept.limit_tiles(most_results.min(RECTANGLE_ELEMENTS / reduced.tile_len()));
         }
         Self { kept, reduced, across }
     }

@@ -5,7 +5,7 @@ use tensorscope_base::{DType, Element, Result, ensure, with_element};
 use tensorscope_core::{Context, Layout, SharedSlice, Tensor, shape};
 use tensorscope_kernels::spatial::line::CombineTaps;
 
-use super::resample::{Line, Resampling};
+use super::resample::{ResampledAxis, Resampling};
 use super::window::{Sliding, SlidingWindow};
 use crate::movement::encode;
 
@@ -58,7 +58,8 @@ impl Pooling {
     }
 
     fn plan(&self, dtype: DType, combine: CombineTaps, counts_padding: bool) -> Result<Resampling> {
-        let lines = self.windows.iter().map(|&window| Line::Pooled { window, counts_padding });
+        let lines =
+            self.windows.iter().map(|&window| ResampledAxis::Pooled { window, counts_padding });
         Resampling::new(dtype, lines, Some(combine), None)
     }
 }
@@ -76,11 +77,13 @@ pub fn adaptive_average_pool(
         lengths.len()
     );
     let (kept, pooled) = input.split_at(input.len() - lengths.len());
-    let pooled =
-        pooled.iter().zip(lengths).map(|(&input, &output)| Line::Divided { input, output });
+    let pooled = pooled
+        .iter()
+        .zip(lengths)
+        .map(|(&input, &output)| ResampledAxis::Divided { input, output });
     Resampling::new(
         dtype,
-        kept.iter().map(|&len| Line::Kept(len)).chain(pooled),
+        kept.iter().map(|&len| ResampledAxis::Kept(len)).chain(pooled),
         Some(CombineTaps::Mean),
         None,
     )

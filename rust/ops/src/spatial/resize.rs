@@ -3,7 +3,7 @@
 use tensorscope_base::{DType, Element, Progress, Result, ensure};
 use tensorscope_kernels::spatial::line::{CombineTaps, InputSpan, LineFloat};
 
-use super::resample::{Line, Resampling};
+use super::resample::{ResampledAxis, Resampling};
 
 /// A position this close to halfway counts as halfway, as it does in ONNX Runtime.
 const TIE: f64 = 1e-6;
@@ -106,8 +106,10 @@ impl Interpolation {
         let is_nearest = matches!(self.filtering, Filtering::Nearest(_));
         ensure!(is_nearest || dtype != DType::Bool, "bool cannot be interpolated");
         let line = |(axis, &input): (usize, &usize)| match mapping(axis) {
-            Some(mapping) => Line::Sampled(Sampled { input, mapping, interpolation: self }),
-            None => Line::Kept(input),
+            Some(mapping) => {
+                ResampledAxis::Sampled(Sampled { input, mapping, interpolation: self })
+            }
+            None => ResampledAxis::Kept(input),
         };
         let combine = (!is_nearest).then_some(CombineTaps::Weighted);
         Resampling::new(dtype, input.iter().enumerate().map(line), combine, self.extrapolation)

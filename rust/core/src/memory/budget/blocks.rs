@@ -11,7 +11,7 @@ use super::cache::{CachedTable, Kept};
 use super::{Budget, Ledger, Locked, refusal};
 use crate::memory::block::{Block, LARGE};
 use crate::memory::lock;
-use crate::system::{Denial, allocator};
+use crate::system::{AllocationFailure, allocator};
 
 /// How often to look whether other threads have unmapped what they took out of the cache. With
 /// steady traffic there may always be some.
@@ -41,7 +41,8 @@ impl Budget {
             return self.take_large_block(bytes, len);
         }
         self.take(bytes)?;
-        let block = Block::small(len).ok_or_else(|| self.undo_charge(bytes, Denial::Allocator))?;
+        let block = Block::small(len)
+            .ok_or_else(|| self.undo_charge(bytes, AllocationFailure::Allocator))?;
         Ok((block, false))
     }
 
@@ -72,10 +73,10 @@ impl Budget {
             Block::large(len)
         });
         self.unallocated.fetch_sub(len as u64, Relaxed);
-        block.map(|block| (block, true)).map_err(|denial| {
+        block.map(|block| (block, true)).map_err(|failure| {
             self.untouched.fetch_sub(len as u64, Relaxed);
             lock(&self.ledger).cache.note_freed(len);
-            self.undo_charge(bytes, denial)
+            self.undo_charge(bytes, failure)
         })
     }
 
@@ -130,7 +131,7 @@ impl Budget {
     /// Unlocks the ledger, and unmaps the cached blocks that are stale or over `bound`.
     pub(super) fn evict<'a>(&'a self, mut ledger: Locked<'a>, bound: impl Fn(&Ledger) -> u64) {
         // Other threads may fill the cache meanwhile, and answer for what they add.
-        for _ in 0..ledger.cache.block_count() {
+        for _ in 0..ledger.cache.entry_count() {
             let bound = bound(&ledger);
             let Some(kept) = ledger.cache.take_excess(bound) else { return };
             let len = kept.len() as u64;
@@ -144,9 +145,9 @@ impl Budget {
 
     /// The system gives no figures, so all that is known is that what we have is the limit.
     #[cold]
-    fn undo_charge(&self, bytes: u64, denial: Denial) -> Box<Refusal> {
+    fn undo_charge(&self, bytes: u64, failure: AllocationFailure) -> Box<Refusal> {
         self.give_back(bytes);
         let charged = lock(&self.ledger).charged;
-        refusal(LimitKind::System, bytes, charged, charged, denial.origin().into())
+        refusal(LimitKind::System, bytes, charged, charged, failure.origin().into())
     }
 }

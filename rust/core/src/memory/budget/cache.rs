@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use crate::memory::block::Block;
 
 /// Few enough for a linear search to cost less than the page faults of one small block.
-const MAX_BLOCKS: usize = 2048;
+const MAX_ENTRIES: usize = 2048;
 /// For how many of the cleanup thread's ticks a block may go unused, and use is remembered.
 const TICKS: usize = 5;
 /// A model's run uses blocks of many sizes in turn, which add up to several times its peak.
@@ -35,7 +35,7 @@ impl Kept {
     }
 }
 
-pub(super) struct BlockCache {
+pub(super) struct Cache {
     /// With the tick at which each was freed, oldest first.
     blocks: VecDeque<(Kept, usize)>,
     bytes: u64,
@@ -52,13 +52,13 @@ struct Extremes {
     high: u64,
 }
 
-impl BlockCache {
+impl Cache {
     pub fn new() -> Self {
-        let (blocks, recent) = (VecDeque::with_capacity(MAX_BLOCKS), Default::default());
+        let (blocks, recent) = (VecDeque::with_capacity(MAX_ENTRIES), Default::default());
         Self { blocks, bytes: 0, tick: 0, in_use: 0, recent }
     }
 
-    pub fn block_count(&self) -> usize {
+    pub fn entry_count(&self) -> usize {
         self.blocks.len()
     }
 
@@ -120,7 +120,7 @@ impl BlockCache {
     /// Takes the oldest, if it has idled too long or the cache is over `bound`.
     pub fn take_excess(&mut self, bound: u64) -> Option<Kept> {
         let is_stale = self.tick - self.blocks.front()?.1 >= TICKS;
-        let is_over = self.bytes > bound || self.blocks.len() >= MAX_BLOCKS;
+        let is_over = self.bytes > bound || self.blocks.len() >= MAX_ENTRIES;
         if is_stale || is_over { self.remove(0) } else { None }
     }
 

@@ -39,10 +39,11 @@ impl CleanupThread {
 
 impl Budget {
     /// Starts to cache freed blocks, if a thread can be started to drain them.
-    pub fn start_caching(&'static self) {
+    pub fn start_cleanup(&'static self) {
         let should_stop = Arc::new(AtomicBool::new(false));
         let (flag, unexplained) = (should_stop.clone(), self.unexplained());
-        let thread = thread::Builder::new().name("tensorscope-cache".into()).stack_size(256 << 10);
+        let thread =
+            thread::Builder::new().name("tensorscope-cleanup".into()).stack_size(256 << 10);
         let Ok(handle) = thread.spawn(move || self.clean_up_until(&flag, unexplained)) else {
             return;
         };
@@ -51,7 +52,7 @@ impl Budget {
     }
 
     /// Empties the cache and ends its thread.
-    pub fn stop_caching(&self) {
+    pub fn stop_cleanup(&self) {
         let cleanup = lock(&self.ledger).cleanup.take();
         cleanup.into_iter().for_each(CleanupThread::stop);
         self.trim();

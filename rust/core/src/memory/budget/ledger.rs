@@ -1,6 +1,6 @@
 //! The figures that the process-wide lock guards. Nothing here talks to the system.
 
-use super::cache::BlockCache;
+use super::cache::Cache;
 use super::cleanup::CleanupThread;
 
 const MAX_CACHED: u64 = 1 << 30;
@@ -15,7 +15,7 @@ pub(super) struct Ledger {
     pub taken: u64,
     /// Bytes taken from the system that no live check has covered.
     pub unchecked: u64,
-    pub cache: BlockCache,
+    pub cache: Cache,
     /// Bytes that have left the cache, and are being unmapped.
     pub releasing: u64,
     /// Nothing is cached without it.
@@ -32,7 +32,7 @@ impl Ledger {
             has_default_limit: false,
             taken: 0,
             unchecked: 0,
-            cache: BlockCache::new(),
+            cache: Cache::new(),
             releasing: 0,
             cleanup: None,
         }

@@ -100,26 +100,26 @@ fn pages_that_are_touched_during_a_question_cause_no_refusal() {
 fn the_cache_stays_in_proportion_to_what_comes_and_goes() {
     let account = root(1 << 40, Boundless);
     let budget = account.budget();
-    budget.start_caching();
+    budget.start_cleanup();
     let most_cached = (1..=600).map(|step| {
         drop(bytes(&account, step * 8192).unwrap());
         budget.usage().cached
     });
     assert!((4 * MIB..=19 * MIB).contains(&most_cached.max().unwrap()));
-    budget.stop_caching();
+    budget.stop_cleanup();
 }
 
 #[test]
 fn a_request_of_many_blocks_finds_them_all_again() {
     let account = root(1 << 40, Boundless);
     let budget = account.budget();
-    budget.start_caching();
+    budget.start_cleanup();
     let request = || (0..1200).map(|_| bytes(&account, 32 << 10).unwrap()).collect::<Vec<_>>();
     drop(request());
     assert_eq!(budget.usage().cached, 1200 * (32 << 10));
     let _second = request();
     assert_eq!(budget.usage().cached, 0);
-    budget.stop_caching();
+    budget.stop_cleanup();
 }
 
 /// A container whose size is in the shared figure.

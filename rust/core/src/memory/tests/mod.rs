@@ -79,7 +79,7 @@ fn a_failing_request_never_fails_a_concurrent_one() {
 fn cached_blocks_are_reused_cleared_evicted_and_drained() {
     let account = root(16 * MIB, Boundless);
     let budget = account.budget();
-    budget.start_caching();
+    budget.start_cleanup();
     let mut first = bytes(&account, 4 * MIB).unwrap();
     first.fresh_bytes().fill(7);
     let address = first.as_ptr();
@@ -100,7 +100,7 @@ fn cached_blocks_are_reused_cleared_evicted_and_drained() {
         budget.usage().cached == 0
     });
     assert!(drained);
-    budget.stop_caching();
+    budget.stop_cleanup();
 }
 
 #[test]

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::kernel_file::{KernelFile, field, read_number, size};
-use crate::system::policy::{Counts, Reading, Source};
+use crate::system::policy::{Counts, LimitSource, Reading};
 
-pub(super) const CGROUP: Source = Source {
+pub(super) const CGROUP: LimitSource = LimitSource {
     counts: Counts::Resident,
     origin: "the cgroup memory limit",
     memory: Some("cgroup memory"),

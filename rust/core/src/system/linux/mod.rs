@@ -7,15 +7,16 @@ mod tests;
 
 use std::path::Path;
 
-use super::policy::{Counts, PAGE_TABLE_SHARE, PHYSICAL, Snapshot, Source};
+use super::policy::{Counts, LimitSource, PAGE_TABLE_SHARE, PHYSICAL, Snapshot};
 use cgroup::{CGROUP, Group};
 use kernel_file::{KernelFile, field, read_number, size};
 
-const ADDRESS_LIMIT: Source =
-    Source { counts: Counts::Addresses, origin: "ulimit -v", memory: None };
-const DATA_LIMIT: Source = Source { counts: Counts::Committed, origin: "ulimit -d", memory: None };
-const COMMIT_LIMIT: Source =
-    Source { counts: Counts::Committed, origin: "the strict overcommit limit", memory: None };
+const ADDRESS_LIMIT: LimitSource =
+    LimitSource { counts: Counts::Addresses, origin: "ulimit -v", memory: None };
+const DATA_LIMIT: LimitSource =
+    LimitSource { counts: Counts::Committed, origin: "ulimit -d", memory: None };
+const COMMIT_LIMIT: LimitSource =
+    LimitSource { counts: Counts::Committed, origin: "the strict overcommit limit", memory: None };
 
 /// The kernel's files, kept open so that a reading is quick and needs no free descriptor.
 pub(super) struct Probe {

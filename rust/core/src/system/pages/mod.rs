@@ -1,20 +1,20 @@
 //! Zeroed pages straight from the system, which takes them back when they are dropped.
 
-#[cfg(target_os = "linux")]
-mod shared;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
-mod source;
+mod native;
+#[cfg(target_os = "linux")]
+mod shared;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-pub use source::Pages;
-pub(super) use source::page_size;
+pub use native::Pages;
+pub(super) use native::page_size;
 
 /// Why the system gave no memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Denial {
+pub enum AllocationFailure {
     /// It did not say.
     Allocator,
     /// The process has too many mappings.
@@ -22,7 +22,7 @@ pub enum Denial {
     Mappings,
 }
 
-impl Denial {
+impl AllocationFailure {
     /// Completes "The system allows 1.0 GiB (from …)".
     pub fn origin(self) -> &'static str {
         match self {

@@ -7,14 +7,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use memmap2::{Advice, MmapRaw, UncheckedAdvice};
 
-use super::Denial;
-use super::source::{Mapping, page_size};
-use crate::system::tickets::Tickets;
+use super::AllocationFailure;
+use super::native::{Mapping, page_size};
+use crate::system::quota::Quota;
 
 const REGION_LEN: usize = 16 << 20;
 
 /// The regions that may have room: those that have not turned a request down since their last free.
-static ROOMY: Mutex<Vec<Weak<Region>>> = Mutex::new(Vec::new());
+static REGIONS_WITH_ROOM: Mutex<Vec<Weak<Region>>> = Mutex::new(Vec::new());
 
 struct Region {
     mapping: Mapping,
@@ -24,7 +24,7 @@ struct Region {
 struct Occupancy {
     /// Whether each page belongs to a part.
     is_taken: Vec<bool>,
-    /// Whether the region is in [`ROOMY`], or with a thread that took it from there.
+    /// Whether the region is in [`REGIONS_WITH_ROOM`], or with a thread that took it from there.
     is_listed: bool,
 }
 
@@ -40,8 +40,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Region {
-    fn new(tickets: &'static Tickets) -> Result<Arc<Self>, Denial> {
-        let mapping = Mapping::new(REGION_LEN, tickets)?;
+    fn new(quota: &'static Quota) -> Result<Arc<Self>, AllocationFailure> {
+        let mapping = Mapping::new(REGION_LEN, quota)?;
         // A huge page would make freed neighbours resident again.
         let _ = mapping.raw.advise(Advice::NoHugePage);
         let is_taken = vec![false; REGION_LEN / page_size()];
@@ -69,18 +69,18 @@ impl Region {
 impl Part {
     pub const MAX_LEN: usize = REGION_LEN / 4;
 
-    pub fn new(len: usize, tickets: &'static Tickets) -> Result<Self, Denial> {
+    pub fn new(len: usize, quota: &'static Quota) -> Result<Self, AllocationFailure> {
         let (page, pages) = (page_size(), len.div_ceil(page_size()));
         loop {
-            let listed = lock(&ROOMY).pop();
+            let listed = lock(&REGIONS_WITH_ROOM).pop();
             let region = match listed {
                 Some(region) => region.upgrade(),
-                None => Some(Region::new(tickets)?),
+                None => Some(Region::new(quota)?),
             };
             if let Some(region) = region
                 && let Some(first) = region.take(pages)
             {
-                lock(&ROOMY).push(Arc::downgrade(&region));
+                lock(&REGIONS_WITH_ROOM).push(Arc::downgrade(&region));
                 return Ok(Self { region, offset: first * page, len: pages * page });
             }
         }
@@ -102,7 +102,7 @@ impl Drop for Part {
             let (page, mut occupancy) = (page_size(), lock(&self.region.occupancy));
             occupancy.is_taken[self.offset / page..][..self.len / page].fill(false);
             if !std::mem::replace(&mut occupancy.is_listed, true) {
-                lock(&ROOMY).push(Arc::downgrade(&self.region));
+                lock(&REGIONS_WITH_ROOM).push(Arc::downgrade(&self.region));
             }
         }
     }
@@ -115,9 +115,9 @@ mod tests {
 
     #[test]
     fn parts_share_mappings_and_give_their_pages_back_and_reuse_addresses() {
-        static TWO: Tickets = Tickets::new(2);
+        static TWO: Quota = Quota::new(2);
         let mut parts: Vec<_> = (0..32).map(|_| Part::new(1 << 20, &TWO).unwrap()).collect();
-        assert_eq!(Part::new(1, &TWO).err(), Some(Denial::Mappings));
+        assert_eq!(Part::new(1, &TWO).err(), Some(AllocationFailure::Mappings));
 
         let start = parts[0].mapping().as_mut_ptr();
         // SAFETY: the first sixteen parts are one mapping, and they are ours.
@@ -135,7 +135,7 @@ mod tests {
             assert_eq!(unsafe { *part.mapping().as_ptr().add(part.offset) }, 0);
             parts.push(part);
         }
-        assert_eq!(Part::new(1, &TWO).err(), Some(Denial::Mappings));
+        assert_eq!(Part::new(1, &TWO).err(), Some(AllocationFailure::Mappings));
         parts.clear();
         Part::new(Part::MAX_LEN, &TWO).unwrap();
     }

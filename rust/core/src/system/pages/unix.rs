@@ -4,10 +4,10 @@ use std::ptr::NonNull;
 
 use memmap2::{MmapMut, MmapRaw};
 
-use super::Denial;
+use super::AllocationFailure;
 #[cfg(target_os = "linux")]
 use super::shared::Part;
-use crate::system::tickets::{MAPPINGS, Ticket, Tickets};
+use crate::system::quota::{MAPPINGS, Permit, Quota};
 
 /// The size of a page.
 pub fn page_size() -> usize {
@@ -18,20 +18,23 @@ pub fn page_size() -> usize {
 /// A mapping that is counted.
 pub(super) struct Mapping {
     pub raw: MmapRaw,
-    _ticket: Ticket,
+    _permit: Permit,
 }
 
 impl Mapping {
-    pub fn new(len: usize, tickets: &'static Tickets) -> Result<Self, Denial> {
-        let _ticket = tickets.take().ok_or(Denial::Mappings)?;
-        Ok(Self { raw: MmapMut::map_anon(len).map_err(|_| Denial::Allocator)?.into(), _ticket })
+    pub fn new(len: usize, quota: &'static Quota) -> Result<Self, AllocationFailure> {
+        let _permit = quota.take().ok_or(AllocationFailure::Mappings)?;
+        Ok(Self {
+            raw: MmapMut::map_anon(len).map_err(|_| AllocationFailure::Allocator)?.into(),
+            _permit,
+        })
     }
 }
 
 /// Memory that is zero, and not resident until it is written.
-pub struct Pages(Source);
+pub struct Pages(Backing);
 
-enum Source {
+enum Backing {
     Own(Mapping),
     #[cfg(target_os = "linux")]
     Shared(Part),
@@ -39,10 +42,10 @@ enum Source {
 
 impl Pages {
     /// Allocates `len` bytes.
-    pub fn new(len: usize) -> Result<Self, Denial> {
+    pub fn new(len: usize) -> Result<Self, AllocationFailure> {
         #[cfg(target_os = "linux")]
-        if MAPPINGS.are_scarce() && len <= Part::MAX_LEN {
-            return Part::new(len, &MAPPINGS).map(|part| Self(Source::Shared(part)));
+        if MAPPINGS.is_scarce() && len <= Part::MAX_LEN {
+            return Part::new(len, &MAPPINGS).map(|part| Self(Backing::Shared(part)));
         }
         let mapping = Mapping::new(len, &MAPPINGS)?;
         #[cfg(target_os = "linux")]
@@ -50,7 +53,7 @@ impl Pages {
             // Only a hint: the kernel may have no huge pages.
             let _ = mapping.raw.advise(memmap2::Advice::HugePage);
         }
-        Ok(Self(Source::Own(mapping)))
+        Ok(Self(Backing::Own(mapping)))
     }
 
     /// The first byte.
@@ -65,7 +68,7 @@ impl Pages {
 
     /// Whether [`Self::shrink`] does anything.
     pub fn can_shrink(&self) -> bool {
-        cfg!(target_os = "linux") && matches!(self.0, Source::Own(_))
+        cfg!(target_os = "linux") && matches!(self.0, Backing::Own(_))
     }
 
     /// Returns all but the first `len` bytes to the system, if it takes them.
@@ -75,7 +78,7 @@ impl Pages {
     #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
     pub unsafe fn shrink(&mut self, len: usize) {
         #[cfg(target_os = "linux")]
-        if let Source::Own(mapping) = &mut self.0 {
+        if let Backing::Own(mapping) = &mut self.0 {
             // SAFETY: the mapping may not move, and the caller vouches for the part that goes.
             let _ = unsafe { mapping.raw.remap(len, memmap2::RemapOptions::new()) };
         }
@@ -92,9 +95,9 @@ impl Pages {
     /// The mapping, and the offset and length within it.
     fn place(&self) -> (&MmapRaw, usize, usize) {
         match &self.0 {
-            Source::Own(mapping) => (&mapping.raw, 0, mapping.raw.len()),
+            Backing::Own(mapping) => (&mapping.raw, 0, mapping.raw.len()),
             #[cfg(target_os = "linux")]
-            Source::Shared(part) => (part.mapping(), part.offset, part.len),
+            Backing::Shared(part) => (part.mapping(), part.offset, part.len),
         }
     }
 }

@@ -7,7 +7,7 @@ use windows_sys::Win32::System::Memory::{
     MEM_COMMIT, MEM_RELEASE, MEM_RESERVE, PAGE_READWRITE, VirtualAlloc, VirtualFree,
 };
 
-use super::Denial;
+use super::AllocationFailure;
 
 /// The size of a page.
 pub fn page_size() -> usize {
@@ -22,11 +22,11 @@ pub struct Pages {
 
 impl Pages {
     /// Allocates `len` bytes.
-    pub fn new(len: usize) -> Result<Self, Denial> {
+    pub fn new(len: usize) -> Result<Self, AllocationFailure> {
         // SAFETY: the system chooses the address, so no memory in use is affected.
         let start =
             unsafe { VirtualAlloc(ptr::null(), len, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE) };
-        Ok(Self { start: NonNull::new(start.cast()).ok_or(Denial::Allocator)?, len })
+        Ok(Self { start: NonNull::new(start.cast()).ok_or(AllocationFailure::Allocator)?, len })
     }
 
     /// The first byte.

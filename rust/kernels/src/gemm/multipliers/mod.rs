@@ -18,7 +18,7 @@ use super::tile::LoopOperands;
 use super::{Lane, Vector};
 
 /// The sums of a tile.
-type TileSums<V, const ROWS: usize, const VECTORS: usize> = [[V; VECTORS]; ROWS];
+pub(super) type TileSums<V, const ROWS: usize, const VECTORS: usize> = [[V; VECTORS]; ROWS];
 
 /// An inner loop.
 pub(super) trait Multiplier<S: Simd>: Copy {

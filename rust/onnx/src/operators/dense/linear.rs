@@ -170,7 +170,7 @@ impl LinearOperator {
             WeightForm::Bytes(None) => {
                 let sides = plan.shape(Self::WEIGHT)?;
                 let weight = ByteWeight::shape_of(ctx.isa(), [sides[1], sides[0]]);
-                Ok(ByteWeight::charges(&weight)[0].saturating_add(bytes(&weight)?))
+                Ok(ByteWeight::charges(&weight).peak.saturating_add(bytes(&weight)?))
             }
         }
     }

@@ -227,9 +227,9 @@ impl Operator for Recurrence {
         (0..directions).try_for_each(|_| plan.temporary(dtype, &[steps, batch, gates * width]))?;
         let mut passing = self.step_bytes(ctx, plan, sizes)?;
         for weights in [&self.of_input, &self.of_state] {
-            let [kept, packing] = weights.charges(ctx, plan)?;
-            plan.charge(kept);
-            passing = passing.max(packing);
+            let packing = weights.charges(ctx, plan)?;
+            plan.charge(packing.kept);
+            passing = passing.max(packing.peak - packing.kept);
         }
         let SequenceDivision { participants, thread_scratch_len, .. } = self.division(ctx, sizes);
         plan.scratch(thread_scratch_len.saturating_mul(participants * dtype.size()));

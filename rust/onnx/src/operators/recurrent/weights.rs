@@ -5,6 +5,7 @@ use tensorscope_base::{DType, Result, ensure};
 use tensorscope_core::{Context, SharedSlice, Tensor};
 use tensorscope_kernels::gemm::{self, Gemm, Left, Panels, Strided};
 use tensorscope_ops::Operand;
+use tensorscope_ops::PackingCharge;
 use tensorscope_ops::nn::{self, LinearEpilogue, Weight};
 use tensorscope_ops::product::{ByteWeight, PackedWeight, WeightShape};
 use tensorscope_ops::views::{pick, transpose};
@@ -173,16 +174,19 @@ impl GateWeights {
         matrices.iter().zip(spans).map(affine).collect()
     }
 
-    /// What [`Self::matrices`] is charged for good, and what more while it packs.
-    pub fn charges(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<[u64; 2]> {
+    /// What [`Self::matrices`] is charged.
+    pub fn charges(&self, ctx: &Context, inputs: &dyn Inputs) -> Result<PackingCharge> {
         let ([directions, outputs, _], mut kept, mut passing) = (self.shape(inputs)?, 0u64, 0);
         for (_, len) in self.spans(outputs).filter(|_| self.packed.is_none()) {
             let shape = self.matrix_shape(ctx, inputs, len)?;
-            let [most, lasting] =
-                if self.are_bytes() { ByteWeight::charges(&shape) } else { [shape.charge(); 2] };
-            (kept, passing) = (kept.saturating_add(lasting), most - lasting);
+            let one = match self.are_bytes() {
+                true => ByteWeight::charges(&shape),
+                false => PackingCharge { peak: shape.charge(), kept: shape.charge() },
+            };
+            (kept, passing) = (kept.saturating_add(one.kept), one.peak - one.kept);
         }
-        Ok([kept.saturating_mul(directions as u64), passing])
+        let kept = kept.saturating_mul(directions as u64);
+        Ok(PackingCharge { peak: kept.saturating_add(passing), kept })
     }
 
     /// What [`Projection::apply`] is charged beyond its result, where a direction has one matrix.

@@ -1,8 +1,10 @@
 //! Result dtypes and refusals, as NumPy 2.4 with ml_dtypes gives them.
 
+use tensorscope_base::testing::REAL_DTYPES;
+
 use super::*;
 
-/// NumPy's letter for each dtype, in the order of `DType::REAL`.
+/// NumPy's letter for each dtype, in the order of `REAL_DTYPES`.
 const CODES: &str = "?bhilBHILeEfd";
 const FLOATS: &str = "eefddefddeEfd";
 const BOOLS: &str = "?????????????";
@@ -20,7 +22,7 @@ fn row(op: impl Fn(&Context, &Tensor) -> Result<Tensor>) -> String {
         assert_eq!(small, large);
         small
     };
-    DType::REAL.into_iter().map(code).collect()
+    REAL_DTYPES.into_iter().map(code).collect()
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::iter::zip;
 
+use tensorscope_base::testing::REAL_DTYPES;
 use tensorscope_base::{ErrorKind, with_element};
 use tensorscope_core::Layout;
 
@@ -18,7 +19,7 @@ fn stored(value: f64, dtype: DType) -> f64 {
 }
 
 fn any_number(random: &mut Seeded) -> DType {
-    random.pick(&DType::REAL[1..])
+    random.pick(&REAL_DTYPES[1..])
 }
 
 #[test]

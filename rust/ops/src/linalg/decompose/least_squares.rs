@@ -16,17 +16,21 @@ use crate::views::{expand_dims, pick};
 
 const LAST: Axes = Axes { axes: Some(&[-1]), keep_dims: false };
 
-/// How many singular values are above `tolerance` times the greatest. By default that is epsilon
-/// times the longer side. With under two axes, the rank is whether anything is not zero.
-pub fn matrix_rank(ctx: &Context, x: &Tensor, tolerance: Option<f64>) -> Result<Tensor> {
+/// How many singular values are above both `floor` and `share` times the greatest. The default
+/// share is epsilon times the longer side. With under two axes, the rank is whether anything is
+/// not zero.
+pub fn matrix_rank(ctx: &Context, x: &Tensor, floor: f64, share: Option<f64>) -> Result<Tensor> {
     if x.rank() < 2 {
         return converted(ctx, &reduce::any(ctx, x, Axes::ALL)?, DType::Int64);
     }
     let stack = MatrixStack::of(x)?;
     let is_single = stack.dtype.part() == DType::Float32;
     let epsilon = if is_single { f32::EPSILON.into() } else { f64::EPSILON };
-    let tolerance = tolerance.unwrap_or(epsilon * stack.rows.max(stack.cols) as f64);
-    reduce::count_nonzero(ctx, &trusted(ctx, &singular_values(ctx, x)?, tolerance)?, LAST)
+    let share = share.unwrap_or(epsilon * stack.rows.max(stack.cols) as f64);
+    let values = singular_values(ctx, x)?;
+    let are_above_floor = binary(ctx, Greater, &values, Scalar::Float(floor))?;
+    let counted = binary(ctx, Multiply, &trusted(ctx, &values, share)?, &are_above_floor)?;
+    reduce::count_nonzero(ctx, &counted, LAST)
 }
 
 /// The pseudo-inverse, in which singular values up to `tolerance` times the greatest count as zero.

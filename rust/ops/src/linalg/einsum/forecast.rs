@@ -9,7 +9,8 @@ use tensorscope_core::{Context, Dims, Layout, Storage, Tensor, shape};
 use super::subscripts::{AxisLabels, Label, Subscripts, set_of};
 use super::{LabelledTensor, MAX_OPERANDS, label_lengths, order};
 use crate::linalg::columns;
-use crate::product::{Origin, Product, ProductAxis};
+use crate::linalg::contract::product_of;
+use crate::product::Origin;
 
 /// The shape of an [`einsum`](super::einsum) of row-major operands of one dtype, and no less than
 /// what it and a row-major copy of its result charge at once beyond that. Only the operands' shapes
@@ -63,13 +64,8 @@ pub fn einsum_overhead(ctx: &Context, text: &str, operands: &[Tensor]) -> Result
             let product = new(&mut tally, labels, dtype)?;
             let left_layout = left.matrices([&batch, &rows, &summed], &mut tally)?;
             let right_layout = right.matrices([&batch, &cols, &summed], &mut tally)?;
-            let (mut a, mut b) = (left_layout.axes(), right_layout.axes());
-            let depth = ProductAxis::new(a.next_back(), b.next_back());
-            let (rows, cols) =
-                (ProductAxis::new(a.next_back(), None), ProductAxis::new(None, b.next_back()));
-            let batch = zip(a, b).map(|(a, b)| ProductAxis::new(Some(a), Some(b))).collect();
             let origins = [left, &right].map(|it| Origin::unknown(it.term.tensor.dtype()));
-            let work = Product::strided(origins, dtype, batch, [rows, depth, cols]);
+            let work = product_of(origins, dtype, &left_layout, &right_layout);
             let scratch = if columns::suits(&work) {
                 columns::scratch_bytes(&work)
             } else {

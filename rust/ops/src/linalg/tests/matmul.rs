@@ -1,4 +1,5 @@
 use tensorscope_base::ErrorKind;
+use tensorscope_base::testing::REAL_DTYPES;
 use tensorscope_core::testing::{Fixture, to_vec};
 use tensorscope_core::{Layout, shape};
 
@@ -52,7 +53,7 @@ fn every_dtype_and_view_agrees_with_the_triple_loop() {
     let (fixture, mut random) = (Fixture::new(), Seeded(1));
     let ctx = fixture.ctx();
     for _ in 0..3000 {
-        let dtype = random.pick(&DType::REAL);
+        let dtype = random.pick(&REAL_DTYPES);
         let [m, k, n] = [(); 3].map(|()| {
             let (tiny, large) = (random.below(10), random.below(70));
             random.pick(&[1, tiny, tiny, large, large])
@@ -70,7 +71,7 @@ fn every_dtype_and_view_agrees_with_the_triple_loop() {
 fn mixed_dtypes_promote() {
     let (fixture, mut random) = (Fixture::new(), Seeded(2));
     let ctx = fixture.ctx();
-    for (a, b) in DType::REAL.into_iter().flat_map(|a| DType::REAL.map(|b| (a, b))) {
+    for (a, b) in REAL_DTYPES.into_iter().flat_map(|a| REAL_DTYPES.map(|b| (a, b))) {
         for [m, k, n] in [[3, 3, 3], [1, 20, 19], [7, 9, 18]] {
             let mut small = || Scalar::Int(random.below(5) as i64);
             let left = filled(&ctx, a, &[m, k], &mut small);

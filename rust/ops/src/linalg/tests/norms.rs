@@ -1,3 +1,4 @@
+use tensorscope_base::testing::REAL_DTYPES;
 use tensorscope_core::testing::{Fixture, to_vec};
 
 use super::*;
@@ -84,7 +85,7 @@ fn singular_values_match_a_closed_form_at_any_scale() {
 fn dtypes_and_shapes_are_numpys() {
     let fixture = Fixture::new();
     let ctx = &fixture.ctx();
-    for dtype in DType::REAL {
+    for dtype in REAL_DTYPES {
         let x = whole_numbers(ctx, dtype, &[2, 3, 4], &mut Seeded(2));
         let is_kept = matches!(dtype, DType::Float16 | DType::Float32);
         let expected = if is_kept { dtype } else { DType::Float64 };

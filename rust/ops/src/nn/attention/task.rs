@@ -151,7 +151,10 @@ impl AttentionCall<'_> {
                 (key.block(block.clone(), 0..depth), value.block(block.clone(), 0..width));
             // SAFETY: the blocks lie within their operands, and the plan gave each whole panels.
             let (keys, values) = unsafe {
-                (self.factor(&keys.transposed(), key_stage), self.factor(&values, value_stage))
+                (
+                    self.prepare_right(&keys.transposed(), key_stage),
+                    self.prepare_right(&values, value_stage),
+                )
             };
             let len = block.len();
             for strip in
@@ -187,7 +190,7 @@ impl AttentionCall<'_> {
 
     /// # Safety
     /// The block must be readable, and the stage the one that was planned for it.
-    unsafe fn factor<T: WorkingFloat>(&self, block: &Matrix, stage: &mut [T]) -> RightBlock {
+    unsafe fn prepare_right<T: WorkingFloat>(&self, block: &Matrix, stage: &mut [T]) -> RightBlock {
         let gemm = self.plan.gemm;
         // SAFETY: the caller's promise. A dense copy is no larger than panels are.
         unsafe {

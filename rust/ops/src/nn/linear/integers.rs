@@ -151,8 +151,8 @@ impl IntegerMatmul<'_> {
         let x = Quantized { values: Operand::described(left.values.dtype(), &values), zero_point };
         let product = IntegerLinear { x, epilogue: LinearEpilogue::default() }
             .scratch(ctx, &weight, dtype)?;
-        let [passing, kept] = ByteWeight::charges(&weight);
-        Ok(passing.max(kept.saturating_add(product)))
+        let packing = ByteWeight::charges(&weight);
+        Ok(packing.peak.max(packing.kept.saturating_add(product)))
     }
 
     /// Computes the result, which is `int32` unless it is scaled.

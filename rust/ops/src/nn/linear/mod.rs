@@ -261,13 +261,13 @@ impl<'a> CheckedLayer<'a> {
         if self.shape.contains(&0) {
             return 0;
         }
-        let [kept, passing] = match weight.gemm.takes_bytes() {
+        let rows = match weight.gemm.takes_bytes() {
             true => ByteRows::new(weight.gemm, self.x).charges(),
-            false => [0; 2],
+            false => Default::default(),
         };
         let (panels, steps) = (Panels::at(ptr::null(), 0, weight.outputs), self.no_steps());
         let product = self.packed(self.x.origin(), weight, panels, &steps);
-        passing.max(kept.saturating_add(product.scratch_bytes(ctx)))
+        rows.peak.max(rows.kept.saturating_add(product.scratch_bytes(ctx)))
     }
 
     /// Fills a result that is not empty.

@@ -118,11 +118,11 @@ fn the_largest_share_is_within_a_quarter_of_even() {
             .filter(|(_, threads)| [2, 3, 5, 8, 16, 24, 48, 61, 64, 128].contains(threads))
         {
             let mut shares = vec![0; plan.split.participants];
-            let claims = TaskQueue::new(&plan.split);
+            let queue = TaskQueue::new(&plan.split);
             for _ in 0..plan.split.tasks {
                 let participant =
                     (0..shares.len()).min_by_key(|&participant| shares[participant]).unwrap();
-                let task = claims.next(participant).unwrap();
+                let task = queue.next(participant).unwrap();
                 let work: usize = plan.split.parts(task).map(|it| area(&it)).sum();
                 assert!(work > 0, "{case} has an empty task on {threads} threads");
                 shares[participant] += work;
@@ -182,10 +182,7 @@ fn packing_stays_within_twice_that_of_one_thread() {
 fn scratch_is_about_a_mebibyte_a_thread() {
     for_each_problem(|_, plans, case| {
         for plan in plans {
-            assert!(
-                plan.scratch_bytes() <= plan.split.participants * (3 << 19),
-                "{case}: {plan:?}"
-            );
+            assert!(plan.scratch_len() <= plan.split.participants * (3 << 19), "{case}: {plan:?}");
         }
     });
 }

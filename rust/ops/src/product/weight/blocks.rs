@@ -7,7 +7,7 @@ use tensorscope_kernels::gemm::{BlockFormat, BlockParameters};
 use super::{PackedWeight, WeightShape, sides};
 use crate::charges::count;
 use crate::operand::{check_dtype, check_float};
-use crate::source::RunReader;
+use crate::run_reader::RunReader;
 
 /// About how many bytes of panels a task packs.
 const TASK_BYTES: usize = 64 << 10;

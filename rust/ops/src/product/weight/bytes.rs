@@ -8,11 +8,11 @@ use tensorscope_kernels::gemm::{Gemm, Integers, Marks, Matrix, Panels, Strided, 
 use tensorscope_kernels::nn::Quantizer;
 
 use super::{PackedWeight, WeightShape, as_one_group, sides};
-use crate::charges::{count, tensor_charge};
+use crate::charges::{PackingCharge, count, tensor_charge};
 use crate::operand::check_dtype;
 use crate::product::left::check_bytes;
 use crate::product::split::{Split, SplitSide, Work};
-use crate::source::RunReader;
+use crate::run_reader::RunReader;
 use crate::transfer::only;
 
 /// The depth that is packed between two chances to stop.
@@ -89,11 +89,11 @@ impl ByteWeight {
         WeightShape::of_matrix(Gemm::of_bytes(isa, false), sides)
     }
 
-    /// What packing and [giving zero points](Self::with_zero_points) are charged at most, and what
-    /// of that stays.
-    pub fn charges(shape: &WeightShape) -> [u64; 2] {
+    /// What packing and [giving zero points](Self::with_zero_points) are charged.
+    pub fn charges(shape: &WeightShape) -> PackingCharge {
         let columns = tensor_charge(DType::Int32, shape.groups.saturating_mul(shape.outputs));
-        [3, 2].map(|vectors| shape.charge().saturating_add(columns.saturating_mul(vectors)))
+        let with = |vectors| shape.charge().saturating_add(columns.saturating_mul(vectors));
+        PackingCharge { peak: with(3), kept: with(2) }
     }
 
     /// Packs bytes of `[outputs, inputs]`, which are not needed afterwards. They are given [zero

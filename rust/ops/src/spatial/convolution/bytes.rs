@@ -121,7 +121,7 @@ impl Convolution<'_> {
         let pixel = ByteRows::new(self.filter.gemm, Operand::described(x.dtype(), &pixel));
         let copied = if rows.is_ready() { tensor_charge(x.dtype(), layout.size()) } else { 0 };
         let padding = tensor_charge(x.dtype(), self.filter.inputs);
-        [rows.charges()[1], pixel.charges()[1], padding]
+        [rows.charges().peak, pixel.charges().peak, padding]
             .into_iter()
             .fold(copied, u64::saturating_add)
     }

@@ -10,7 +10,7 @@ use tensorscope_kernels::spatial::convolve_depthwise;
 use super::filter::FilterShape;
 use super::geometry::{AXES, ConvolutionAxis, Extent, Grid, largest_extent, offset, volume, walk};
 use super::stage::{BlockInputs, Windows, stage_bytes};
-use super::tasks::{BlockDivision, ConvolutionJob, LINE, Task, cost, slab_channels};
+use super::tasks::{BlockDivision, ConvolutionJob, LINE, Task, cost, group_channels};
 use crate::product::split::tasks_for;
 
 /// A block's inputs share the second-level cache with the panels that pass over them.
@@ -35,7 +35,7 @@ impl Direct {
     pub fn new(filter: &FilterShape, axes: &[ConvolutionAxis; AXES], threads: usize) -> Self {
         let (whole, wanted) =
             (axes.map(|axis| axis.output), tasks_for(cost(filter, axes), threads));
-        let stage = |extent| stage_bytes(filter, axes, extent, slab_channels(filter)[0]);
+        let stage = |extent| stage_bytes(filter, axes, extent, group_channels(filter)[0]);
         let most_pixels = (volume(whole) / wanted).clamp(PIXELS.0, PIXELS.1);
         let extent = largest_extent(whole, |extent| {
             let room = if volume(extent) <= SMALL_BLOCK.0 { SMALL_BLOCK.1 } else { STAGE_BYTES };

@@ -109,7 +109,7 @@ impl FilterShape {
         let packed = self.packed();
         match (self.is_of_bytes, self.is_depthwise()) {
             (false, _) => packed.charge(),
-            (true, false) => ByteWeight::charges(&packed)[0],
+            (true, false) => ByteWeight::charges(&packed).peak,
             (true, true) => depthwise_charge(&packed),
         }
     }

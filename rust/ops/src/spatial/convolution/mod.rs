@@ -122,8 +122,8 @@ impl<'a> Convolution<'a> {
         let axes = self.windows.each_ref().map(widest);
         let direct = Direct::new(self.filter, &axes, threads);
         let winograd = Winograd::new(self.filter, &axes, threads);
-        let bytes = winograd.map_or(0, |plan| plan.division.scratch_bytes());
-        (direct, winograd, bytes.max(direct.division.scratch_bytes()))
+        let bytes = winograd.map_or(0, |plan| plan.division.scratch_len());
+        (direct, winograd, bytes.max(direct.division.scratch_len()))
     }
 
     /// Convolves an input of the planned shape, in any dtype and layout, with the planned filter

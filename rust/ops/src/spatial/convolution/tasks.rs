@@ -1,7 +1,7 @@
 //! A convolution as work for the engine's split, which both algorithms share.
 //!
-//! An item is a *source*: one block of pixels in one *slab* of channels, all of whose outputs need
-//! the same inputs. A slab is a group, or some channels of a depthwise convolution. The columns are
+//! An item is a *source*: one block of pixels in one group of channels, all of whose outputs need
+//! the same inputs. A depthwise convolution takes several channels as a group. The columns are
 //! its output channels.
 
 use tensorscope_base::Result;
@@ -45,8 +45,8 @@ pub(super) struct Task<'a> {
     pub is_prepared: bool,
 }
 
-/// The staged input channels and the output channels of a slab.
-pub(super) fn slab_channels(filter: &FilterShape) -> [usize; 2] {
+/// The staged input channels and the output channels of a group.
+pub(super) fn group_channels(filter: &FilterShape) -> [usize; 2] {
     match filter.is_depthwise() {
         true => {
             let (all, width) = (filter.groups, filter.gemm.panel_width());
@@ -89,7 +89,7 @@ impl BlockDivision {
         self.workspace.div_ceil(LINE).saturating_add(1).saturating_mul(LINE)
     }
 
-    pub fn scratch_bytes(&self) -> usize {
+    pub fn scratch_len(&self) -> usize {
         self.split.participants.saturating_mul(self.thread_scratch_bytes())
     }
 
@@ -105,8 +105,8 @@ impl BlockDivision {
         let (filter, grid) =
             (job.filter.shape(), Grid { whole: job.axes.map(|axis| axis.output), ..self.grid });
         let split = split(filter, &job.axes, grid, self.unit, self.split.participants);
-        let ([inputs, outputs], all) = (slab_channels(filter), filter.output_channels());
-        let (slabs, width) = (all.div_ceil(outputs), filter.gemm.panel_width());
+        let ([inputs, outputs], all) = (group_channels(filter), filter.output_channels());
+        let (groups, width) = (all.div_ceil(outputs), filter.gemm.panel_width());
         let scratch = &mut scratch[..split.participants * self.thread_scratch_bytes()];
         scratch
             .chunks_exact_mut(self.thread_scratch_bytes())
@@ -116,10 +116,10 @@ impl BlockDivision {
             let prepared = &mut bytemuck::cast_slice_mut::<u8, usize>(prepared)[0];
             for source in part.items {
                 ctx.check_stop()?;
-                let (block, slab) = (grid.block(source / slabs), source % slabs);
+                let (block, group) = (grid.block(source / groups), source % groups);
                 let (first, end) =
-                    (slab * outputs + part.cols.start, all.min(slab * outputs + part.cols.end));
-                let channels = slab * inputs..job.x.shape()[1].min((slab + 1) * inputs);
+                    (group * outputs + part.cols.start, all.min(group * outputs + part.cols.end));
+                let channels = group * inputs..job.x.shape()[1].min((group + 1) * inputs);
                 let ConvolutionJob { x, padding, ref axes, .. } = *job;
                 let task = Task {
                     source: BlockInputs {
@@ -150,7 +150,7 @@ fn split(
     unit: usize,
     threads: usize,
 ) -> Split {
-    let len = slab_channels(filter)[1];
+    let len = group_channels(filter)[1];
     let cols = if filter.is_depthwise() { SplitSide::whole(len) } else { SplitSide { len, unit } };
     let items = volume([grid.len(), filter.output_channels().div_ceil(len)]);
     Split::new(

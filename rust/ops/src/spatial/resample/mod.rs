@@ -23,7 +23,7 @@ const TASK_ELEMENTS: usize = 1 << 16;
 
 /// Which inputs each output along one axis draws on.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Line {
+pub(super) enum ResampledAxis {
     Kept(usize),
     Pooled {
         window: SlidingWindow,
@@ -37,7 +37,7 @@ pub(super) enum Line {
     Sampled(Sampled),
 }
 
-impl Line {
+impl ResampledAxis {
     /// The lengths of the input and the output.
     fn lengths(&self) -> [usize; 2] {
         match *self {
@@ -108,7 +108,7 @@ impl Line {
 #[derive(Clone, Debug)]
 pub struct Resampling {
     dtype: DType,
-    lines: SmallVec<[Line; 5]>,
+    lines: SmallVec<[ResampledAxis; 5]>,
     shape: Dims,
     /// `None` if each output is a copy of one input.
     combine: Option<CombineTaps>,
@@ -119,12 +119,12 @@ pub struct Resampling {
 impl Resampling {
     pub(super) fn new(
         dtype: DType,
-        lines: impl Iterator<Item = Line>,
+        lines: impl Iterator<Item = ResampledAxis>,
         combine: Option<CombineTaps>,
         extrapolation: Option<f64>,
     ) -> Result<Self> {
-        let lines: SmallVec<[Line; 5]> = lines.collect();
-        for (axis, [input, output]) in lines.iter().map(Line::lengths).enumerate() {
+        let lines: SmallVec<[ResampledAxis; 5]> = lines.collect();
+        for (axis, [input, output]) in lines.iter().map(ResampledAxis::lengths).enumerate() {
             ensure!(
                 input > 0 || output == 0,
                 "axis {axis} is empty, so it cannot give {output} outputs"
@@ -195,7 +195,8 @@ impl Resampling {
             for (index, reach) in reaches.iter_mut().enumerate() {
                 *reach = line.reach(index, &mut weights[index * width..][..width], &progress)?;
             }
-            let dilation = if let Line::Pooled { window, .. } = line { window.dilation } else { 1 };
+            let dilation =
+                if let ResampledAxis::Pooled { window, .. } = line { window.dilation } else { 1 };
             tables.push((axis, Taps { reaches, dilation, weights, width }));
         }
         let (tasks, thread_scratch_len) = (self.tasks(), self.thread_scratch_len());
@@ -222,7 +223,7 @@ impl Resampling {
         Ok(())
     }
 
-    fn changed(&self) -> impl Iterator<Item = (usize, &Line)> {
+    fn changed(&self) -> impl Iterator<Item = (usize, &ResampledAxis)> {
         self.lines.iter().enumerate().filter(|(_, line)| !line.is_kept())
     }
 
@@ -239,7 +240,7 @@ impl Resampling {
         self.dtype.to_float().widened()
     }
 
-    fn weights_per_output(&self, line: &Line) -> usize {
+    fn weights_per_output(&self, line: &ResampledAxis) -> usize {
         if self.combine == Some(CombineTaps::Weighted) { line.pace_and_span().1 } else { 0 }
     }
 

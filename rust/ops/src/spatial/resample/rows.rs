@@ -9,7 +9,7 @@ use tensorscope_core::{Context, Dims, Tensor};
 use tensorscope_kernels::gemm::{Gemm, Matrix};
 use tensorscope_kernels::spatial::line::{self, CombineTaps, LineFloat, Taps};
 
-use super::Line;
+use super::ResampledAxis;
 use crate::reduce::share;
 use crate::spatial::layouts::axis_order;
 
@@ -33,7 +33,7 @@ pub(super) struct Pieces {
 }
 
 impl Pieces {
-    pub fn new(lines: &[Line], channels_last: bool) -> Self {
+    pub fn new(lines: &[ResampledAxis], channels_last: bool) -> Self {
         let mut outer = axis_order(lines.len(), channels_last);
         let inner = outer.last().copied().filter(|&axis| lines[axis].is_kept());
         let along = *outer.iter().rfind(|&&axis| !lines[axis].is_kept()).expect("an axis changes");

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class ComplexCalls {
-  static final long FINGERPRINT = 0xb656a985304cb2bbL;
+  static final long FINGERPRINT = 0xaf56008f620d4224L;
 
   private ComplexCalls() {}
 

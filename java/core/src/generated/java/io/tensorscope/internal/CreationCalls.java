@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class CreationCalls {
-  static final long FINGERPRINT = 0x9dbc95b8701f0b7L;
+  static final long FINGERPRINT = 0x489a7ac47ce31516L;
 
   private CreationCalls() {}
 

@@ -7,31 +7,9 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class DataCalls {
-  static final long FINGERPRINT = 0x50ae7f9d5366e58bL;
+  static final long FINGERPRINT = 0xa383ef9c52d03824L;
 
   private DataCalls() {}
-
-  public static String[] jvmOptions() {
-    Library.require();
-    try {
-      return jvm_options_native(0);
-    } catch (NativeFailure failure) {
-      throw failure.translate("jvmOptions", null);
-    }
-  }
-
-  private static native String[] jvm_options_native(int scalarKind);
-
-  public static void forceCollection() {
-    Library.require();
-    try {
-      force_collection_native(0);
-    } catch (NativeFailure failure) {
-      throw failure.translate("forceCollection", null);
-    }
-  }
-
-  private static native void force_collection_native(int scalarKind);
 
   public static Tensor allocate(String op, DType dtype, long[] shape) {
     Library.require();

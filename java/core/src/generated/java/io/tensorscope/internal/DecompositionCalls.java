@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class DecompositionCalls {
-  static final long FINGERPRINT = 0xc12f990287cdc5d8L;
+  static final long FINGERPRINT = 0x7f9d4e609488198cL;
 
   private DecompositionCalls() {}
 
@@ -26,11 +26,11 @@ public final class DecompositionCalls {
 
   private static native long solve_native(int scalarKind, long ctx, long a, long b);
 
-  public static Tensor solveTriangular(Tensor a, Tensor b, boolean lower) {
+  public static Tensor solveTriangular(Tensor a, Tensor b, boolean upper) {
     Library.require();
     ScopeState scope = ScopeStack.beginOp("solveTriangular");
     try {
-      return Results.tensor(scope, a, solve_triangular_native(0, Arguments.scope(scope), Arguments.tensor("solveTriangular", "a", a), Arguments.tensor("solveTriangular", "b", b), lower));
+      return Results.tensor(scope, a, solve_triangular_native(0, Arguments.scope(scope), Arguments.tensor("solveTriangular", "a", a), Arguments.tensor("solveTriangular", "b", b), upper));
     } catch (NativeFailure failure) {
       throw failure.translate("solveTriangular", scope, (Object) a, (Object) b);
     } finally {
@@ -39,7 +39,7 @@ public final class DecompositionCalls {
     }
   }
 
-  private static native long solve_triangular_native(int scalarKind, long ctx, long a, long b, boolean lower);
+  private static native long solve_triangular_native(int scalarKind, long ctx, long a, long b, boolean upper);
 
   public static Tensor choleskySolve(Tensor factor, Tensor b, boolean upper) {
     Library.require();
@@ -238,11 +238,11 @@ public final class DecompositionCalls {
 
   private static native long pinv_native(int scalarKind, long ctx, long a, double tolerance);
 
-  public static Tensor matrixRank(Tensor a, boolean isGiven, double tolerance) {
+  public static Tensor matrixRank(Tensor a, double tol, boolean hasRtol, double rtol) {
     Library.require();
     ScopeState scope = ScopeStack.beginOp("matrixRank");
     try {
-      return Results.tensor(scope, a, matrix_rank_native(0, Arguments.scope(scope), Arguments.tensor("matrixRank", "a", a), isGiven, tolerance));
+      return Results.tensor(scope, a, matrix_rank_native(0, Arguments.scope(scope), Arguments.tensor("matrixRank", "a", a), tol, hasRtol, rtol));
     } catch (NativeFailure failure) {
       throw failure.translate("matrixRank", scope, (Object) a);
     } finally {
@@ -250,7 +250,7 @@ public final class DecompositionCalls {
     }
   }
 
-  private static native long matrix_rank_native(int scalarKind, long ctx, long a, boolean isGiven, double tolerance);
+  private static native long matrix_rank_native(int scalarKind, long ctx, long a, double tol, boolean hasRtol, double rtol);
 
   public static Tensor[] lstsq(Tensor a, Tensor b, boolean isGiven, double tolerance) {
     Library.require();

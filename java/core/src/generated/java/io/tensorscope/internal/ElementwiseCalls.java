@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class ElementwiseCalls {
-  static final long FINGERPRINT = 0xe96032bd9c20df6cL;
+  static final long FINGERPRINT = 0xbaca5d2cbc02bb25L;
 
   private ElementwiseCalls() {}
 

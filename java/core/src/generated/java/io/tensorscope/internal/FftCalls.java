@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class FftCalls {
-  static final long FINGERPRINT = 0x2b02d68c03ec8693L;
+  static final long FINGERPRINT = 0x1af1e10a63f28312L;
 
   private FftCalls() {}
 

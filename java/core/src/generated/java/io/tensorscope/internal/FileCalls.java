@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class FileCalls {
-  static final long FINGERPRINT = 0x42d83e8720a0fdf5L;
+  static final long FINGERPRINT = 0xd68df628972dfb80L;
 
   private FileCalls() {}
 

@@ -12,6 +12,7 @@ final class Fingerprint {
       ^ FftCalls.FINGERPRINT
       ^ FileCalls.FINGERPRINT
       ^ IndexingCalls.FINGERPRINT
+      ^ JvmCalls.FINGERPRINT
       ^ LifetimeCalls.FINGERPRINT
       ^ LinalgCalls.FINGERPRINT
       ^ ManipulationCalls.FINGERPRINT

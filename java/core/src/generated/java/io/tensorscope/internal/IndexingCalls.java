@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class IndexingCalls {
-  static final long FINGERPRINT = 0x36ef7c1c5b5ae126L;
+  static final long FINGERPRINT = 0x951c9a29533d5257L;
 
   private IndexingCalls() {}
 

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class LifetimeCalls {
-  static final long FINGERPRINT = 0x66175d083065227cL;
+  static final long FINGERPRINT = 0x11920209a20f7fL;
 
   private LifetimeCalls() {}
 

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class LinalgCalls {
-  static final long FINGERPRINT = 0x26f33e87b0e5588eL;
+  static final long FINGERPRINT = 0x337b73cc0199b897L;
 
   private LinalgCalls() {}
 

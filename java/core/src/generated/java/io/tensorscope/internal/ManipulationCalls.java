@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class ManipulationCalls {
-  static final long FINGERPRINT = 0x860ebb3d395c0da7L;
+  static final long FINGERPRINT = 0xbe3c4f3dda40c014L;
 
   private ManipulationCalls() {}
 

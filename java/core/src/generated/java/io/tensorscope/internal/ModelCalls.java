@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class ModelCalls {
-  static final long FINGERPRINT = 0x1b2ac5165104b892L;
+  static final long FINGERPRINT = 0x2e6d90be4b4cacedL;
 
   private ModelCalls() {}
 

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class ModelFileCalls {
-  static final long FINGERPRINT = 0x93d2a392bbabeb31L;
+  static final long FINGERPRINT = 0xd489725043dc232aL;
 
   private ModelFileCalls() {}
 

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class NnCalls {
-  static final long FINGERPRINT = 0xe3b55eff5858ab29L;
+  static final long FINGERPRINT = 0xdb718824f3b8f638L;
 
   private NnCalls() {}
 

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class OrderingCalls {
-  static final long FINGERPRINT = 0x91f6b1c0b84830cdL;
+  static final long FINGERPRINT = 0xb1d5ac34d6e020d0L;
 
   private OrderingCalls() {}
 

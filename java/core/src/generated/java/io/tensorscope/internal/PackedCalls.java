@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class PackedCalls {
-  static final long FINGERPRINT = 0x59957ac30cb321edL;
+  static final long FINGERPRINT = 0xf8466cea6b07acfcL;
 
   private PackedCalls() {}
 

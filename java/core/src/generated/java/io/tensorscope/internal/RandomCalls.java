@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class RandomCalls {
-  static final long FINGERPRINT = 0x3847cc8b3a5b3acfL;
+  static final long FINGERPRINT = 0xa8b66d6108d401ceL;
 
   private RandomCalls() {}
 

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class ReductionCalls {
-  static final long FINGERPRINT = 0x19b7aed8ddb1562bL;
+  static final long FINGERPRINT = 0xbc6adef16e2c8998L;
 
   private ReductionCalls() {}
 

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class ReportCalls {
-  static final long FINGERPRINT = 0xd416ae5745d66c4fL;
+  static final long FINGERPRINT = 0x17d3720ca926f6a8L;
 
   private ReportCalls() {}
 

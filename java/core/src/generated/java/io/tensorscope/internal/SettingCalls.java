@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class SettingCalls {
-  static final long FINGERPRINT = 0x6941519e6df5ee66L;
+  static final long FINGERPRINT = 0xc0f6ed8a139769c3L;
 
   private SettingCalls() {}
 

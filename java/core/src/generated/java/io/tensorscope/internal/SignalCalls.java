@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class SignalCalls {
-  static final long FINGERPRINT = 0x46f40e5cfc7689feL;
+  static final long FINGERPRINT = 0x17af6816ec90d511L;
 
   private SignalCalls() {}
 

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class SpatialCalls {
-  static final long FINGERPRINT = 0xfc6c36ab0edb9421L;
+  static final long FINGERPRINT = 0x16539567256fa270L;
 
   private SpatialCalls() {}
 

@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class StatisticsCalls {
-  static final long FINGERPRINT = 0xa7fd955073e0d020L;
+  static final long FINGERPRINT = 0x71fec59edd1b9667L;
 
   private StatisticsCalls() {}
 

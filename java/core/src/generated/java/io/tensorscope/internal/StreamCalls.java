@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class StreamCalls {
-  static final long FINGERPRINT = 0xcffccd4f88c0f11dL;
+  static final long FINGERPRINT = 0xfdb287ffcef3afd4L;
 
   private StreamCalls() {}
 

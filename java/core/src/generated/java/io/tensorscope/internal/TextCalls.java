@@ -7,7 +7,7 @@ import java.io.*;
 import java.lang.ref.Reference;
 
 public final class TextCalls {
-  static final long FINGERPRINT = 0x9d7f6561d8672d70L;
+  static final long FINGERPRINT = 0xf66415e7c599fbe1L;
 
   private TextCalls() {}
 
