@@ -47,10 +47,10 @@ def solve(a: np.ndarray, b: np.ndarray) -> Judged:
     return solution(a, b, in_numpy(np.linalg.solve, a, b))
 
 
-def solve_triangular(a: np.ndarray, b: np.ndarray, lower: bool = False) -> Judged:
+def solve_triangular(a: np.ndarray, b: np.ndarray, upper: bool) -> Judged:
     """NumPy has no such solver, so it eliminates in the matrix that has only that triangle."""
     np.linalg.diagonal(a)
-    return solve(np.tril(a) if lower else np.triu(a), b)
+    return solve(np.triu(a) if upper else np.tril(a), b)
 
 
 def cholesky_solve(factor: np.ndarray, b: np.ndarray, upper: bool = False) -> Judged:
@@ -85,7 +85,8 @@ def systems(draw: Draw) -> Cases:
 @cases(solveTriangular=solve_triangular, choleskySolve=cholesky_solve)
 def substitutions(draw: Draw, name: str, oracle: Oracle) -> Cases:
     for a in matrices(draw, ["plain", "repeated", "zero"], "definite"):
-        yield Case(Call(Linalg, name, a, sides_for(draw, a), *draw.choice(FLAGS)), oracle)
+        flags = [it for it in FLAGS if it or name == "choleskySolve"]
+        yield Case(Call(Linalg, name, a, sides_for(draw, a), *draw.choice(flags)), oracle)
 
 
 def inv(a: np.ndarray) -> Judged:
@@ -193,10 +194,20 @@ def lstsq(a: np.ndarray, b: np.ndarray, rtol: float | None = None) -> Judged:
     )
 
 
-def matrix_rank(a: np.ndarray, rtol: float | None = None) -> np.ndarray:
+def matrix_rank(a: np.ndarray, tol: float | None = None, rtol: float | None = None) -> np.ndarray:
     if a.ndim > 1 and 0 in a.shape[-2:]:
         return np.zeros(a.shape[:-2], np.int64)
-    return in_numpy(np.linalg.matrix_rank, a, rtol=rtol)[0].astype(np.int64)
+    rank = in_numpy(np.linalg.matrix_rank, a, tol=tol)[0]
+    if rtol is not None:
+        rank = np.minimum(rank, in_numpy(np.linalg.matrix_rank, a, rtol=rtol)[0])
+    return np.asarray(rank, np.int64)
+
+
+def absolute_tolerance(draw: Draw, a: np.ndarray) -> float:
+    """One in the scale of the singular values, and near to none of them."""
+    s = np.linalg.svdvals(double(a)) if a.ndim > 1 else np.ones(1)
+    choices = [it * (float(s.max(initial=0)) or 1) for it in (1e-4, 0.03, 0.7, 1.5)]
+    return draw.choice([it for it in choices if not (abs(s - it) < it / 100).any()])
 
 
 def tolerances(draw: Draw, a: np.ndarray, default: float) -> tuple[float, ...]:
@@ -215,6 +226,8 @@ def by_singular_values(draw: Draw, name: str, oracle: Oracle) -> Cases:
         eps = finfo(x.dtype if name == "matrixRank" and x.dtype in INEXACT else FLOAT64).eps
         sides = [sides_for(draw, a)] if name == "lstsq" else []
         rtol = tolerances(draw, x, float(eps) * max(x.shape, default=1))
+        if name == "matrixRank" and rtol:
+            rtol = (absolute_tolerance(draw, x), *draw.choice([(), rtol]))
         yield Case(Call(Linalg, name, a, *sides, *rtol), oracle)
     # The default tolerances must see that these have rank two.
     for side in (3, 10, 50):

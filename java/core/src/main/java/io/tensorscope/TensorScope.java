@@ -132,11 +132,12 @@ public final class TensorScope implements AutoCloseable {
   /**
    * As {@link #compute}, for several results: {@code Svd svd = computeAll(() -> svd(x.add(y)))}.
    *
-   * <p>It keeps every tensor in the result, which may be a record, a Kotlin data class or pair, a
-   * collection, a map, an array or an {@code Optional}, nested at will and with other values among
-   * them. It does not look into objects of other classes.
+   * <p>It keeps every tensor and packed weight in the result, which may be a record, a Kotlin data
+   * class, value class or pair, a collection, a map, an array or an {@code Optional}, nested at
+   * will and with other values among them. It does not look into objects of other classes.
    *
-   * @throws IllegalArgumentException if such another class has a field of type {@code Tensor}
+   * @throws IllegalArgumentException if the result has a field that it would not look into, and
+   *     that is declared as a tensor or as an array, a collection or a map of them
    */
   public static <T, E extends Exception> T computeAll(Task<T, E> block) throws E {
     Arguments.present("computeAll", "block", block);

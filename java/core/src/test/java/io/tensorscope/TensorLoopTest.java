@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import io.tensorscope.nn.Nn;
+import io.tensorscope.nn.PackedWeight;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +30,12 @@ class TensorLoopTest {
   private static final class Holder {
     private final Tensor hidden = Tensor.scalar(1);
   }
+
+  private static final class ListHolder {
+    private final Map<String, List<? extends Tensor[]>> hidden = Map.of();
+  }
+
+  private record Layer(PackedWeight weight, UnaryOperator<Tensor> activation) {}
 
   /** Half a sine wave each way, which diffusion shrinks without changing its form. */
   private static Tensor hill() {
@@ -173,6 +181,17 @@ class TensorLoopTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> TensorScope.computeAll(() -> List.of(new Holder())))
         .withMessageContainingAll("computeAll: ", "Holder", "record");
+    assertThatIllegalArgumentException().isThrownBy(() -> TensorScope.computeAll(ListHolder::new));
+  }
+
+  @Test
+  void aPackedWeightIsKeptAsATensorIs() {
+    Layer layer =
+        TensorScope.computeAll(
+            () -> new Layer(PackedWeight.of(Tensor.eye(FLOAT64, 2).multiply(3)), Tensor::negative));
+
+    Tensor y = Nn.linear(Tensor.of(new double[] {1, 2}), layer.weight(), null);
+    assertThat(layer.activation().apply(y).toDoubleArray()).containsExactly(-3, -6);
   }
 
   private static String refusalOfALoopOf(UnaryOperator<Tensor> pass) {

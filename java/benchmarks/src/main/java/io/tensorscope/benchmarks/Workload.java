@@ -47,7 +47,7 @@ final class Workload implements AutoCloseable {
 
   /** Runs the steps in turn, and gives the first output of the last. */
   Tensor run() {
-    RunOptions growing = RunOptions.defaults().givingUp(carried.stringPropertyNames());
+    RunOptions growing = RunOptions.defaults().giveUpInputs(carried.stringPropertyNames());
     Map<String, Tensor> feeds = new HashMap<>();
     try (TensorScope all = TensorScope.open()) {
       Tensor result = null;

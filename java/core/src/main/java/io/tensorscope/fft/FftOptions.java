@@ -21,7 +21,7 @@ public final class FftOptions {
     this.norm = norm;
   }
 
-  /** The last axes at their own lengths, with {@link FftNorm#BACKWARD}. */
+  /** Each function's usual axes, at their own lengths, with {@link FftNorm#BACKWARD}. */
   public static FftOptions defaults() {
     return DEFAULTS;
   }

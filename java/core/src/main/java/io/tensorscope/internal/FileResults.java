@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tensorscope.DType;
 import io.tensorscope.Shape;
 import io.tensorscope.Tensor;
+import io.tensorscope.internal.JavaHeap.Remedy;
 import io.tensorscope.io.TensorInfo;
 import java.nio.LongBuffer;
 import java.util.ArrayList;
@@ -59,7 +60,7 @@ final class FileResults {
       return map;
     } catch (OutOfMemoryError dropped) {
       // Frameworks treat an Error anywhere in the chain of causes as fatal.
-      throw JavaHeap.refusal("read", "a file's names and metadata", texts.length);
+      throw JavaHeap.refusal("read", "a file's names and metadata", texts.length, Remedy.FREE_HEAP);
     }
   }
 

@@ -28,7 +28,7 @@ final class HeapRoom {
     // The allocation itself would force a full collection, whatever these flags say.
     if (JvmFlags.isOn("DisableExplicitGC") || JvmFlags.isOn("ExplicitGCInvokesConcurrent")) {
       WeakReference<Object> sign = new WeakReference<>(new Object());
-      DataCalls.forceCollection();
+      JvmCalls.forceCollection();
       if (!sign.refersTo(null) && JvmFlags.isOn("UseShenandoahGC")) {
         provokeCollection(bytes);
       }

@@ -1,11 +1,13 @@
 package io.tensorscope.internal;
 
 import io.tensorscope.Tensor;
-import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
+import java.lang.reflect.Type;
+import java.lang.reflect.WildcardType;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -14,20 +16,32 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The tensors in the result of a block, at any depth, which must outlive the block's scope. */
 public final class HeldTensors {
-  /** How Kotlin names the parts of a data class. A value class adds a suffix. */
-  private static final Pattern COMPONENT = Pattern.compile("component\\d+([-$].*)?");
+  /** How Kotlin names the parts of a data class, and that of a value class such as Result. */
+  private static final Pattern COMPONENT = Pattern.compile("component\\d+([-$].*)?|unbox-impl");
+
+  /** The library's own classes that stand for a tensor, and the way to it. */
+  private static final Map<Class<?>, Function<Object, Tensor>> WRAPPERS = new ConcurrentHashMap<>();
 
   private final String op;
   private final Set<Tensor> tensors = new LinkedHashSet<>();
 
   private HeldTensors(String op) {
     this.op = op;
+  }
+
+  /** Has each instance of {@code type} kept as the tensor inside it is. */
+  public static <T> void registerWrapper(Class<T> type, Function<T, Tensor> inside) {
+    WRAPPERS.put(type, value -> inside.apply(type.cast(value)));
   }
 
   /** Finds the tensors in {@code result}, which may be null, and may contain itself. */
@@ -49,6 +63,11 @@ public final class HeldTensors {
   /** Whether this very tensor is one of them. */
   public boolean contains(Tensor tensor) {
     return tensors.contains(tensor);
+  }
+
+  /** Closes them all. */
+  public void close() {
+    tensors.forEach(Tensor::close);
   }
 
   /** Throws if one is closed. */
@@ -86,11 +105,11 @@ public final class HeldTensors {
       return Arrays.asList(entry.getKey(), entry.getValue());
     } else if (value instanceof Optional<?> optional) {
       return optional.stream().toList();
+    } else if (WRAPPERS.containsKey(value.getClass())) {
+      return List.of(WRAPPERS.get(value.getClass()).apply(value));
     }
     List<Method> accessors = accessorsOf(value.getClass());
-    if (accessors.isEmpty()) {
-      refuseHiddenTensors(value.getClass());
-    }
+    refuseHiddenTensors(value.getClass(), accessors);
     return accessors.stream().map(accessor -> read(accessor, value)).toList();
   }
 
@@ -104,18 +123,40 @@ public final class HeldTensors {
   }
 
   /** Following the fields of any class could reach a whole application, so none is followed. */
-  private void refuseHiddenTensors(Class<?> type) {
-    for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
-      for (Field field : owner.getDeclaredFields()) {
-        if (field.getType() == Tensor.class && !Modifier.isStatic(field.getModifiers())) {
-          throw new IllegalArgumentException(
-              op
-                  + ": cannot keep the tensors in a "
-                  + type.getName()
-                  + "; give them in a record, a Kotlin data class, a list, an array or a map");
-        }
-      }
+  private void refuseHiddenTensors(Class<?> type, List<Method> accessors) {
+    long fields =
+        Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass)
+            .flatMap(owner -> Arrays.stream(owner.getDeclaredFields()))
+            .filter(it -> !Modifier.isStatic(it.getModifiers()) && hasTensors(it.getGenericType()))
+            .count();
+    // The accessor of a value class is synthetic, so its type has lost its arguments.
+    long reached =
+        accessors.stream()
+            .filter(it -> it.isSynthetic() || hasTensors(it.getGenericReturnType()))
+            .count();
+    if (fields > reached) {
+      throw new IllegalArgumentException(
+          op
+              + ": cannot keep the tensors in a "
+              + type.getName()
+              + "; give them in a record, the constructor of a Kotlin data class, a list, an array"
+              + " or a map");
     }
+  }
+
+  /** Whether it is a tensor, or a container that is declared to hold some. */
+  private static boolean hasTensors(Type type) {
+    if (type instanceof Class<?> plain) {
+      return plain == Tensor.class
+          || WRAPPERS.containsKey(plain)
+          || plain.isArray() && hasTensors(plain.getComponentType());
+    } else if (type instanceof ParameterizedType generic) {
+      Class<?> raw = (Class<?>) generic.getRawType();
+      return Stream.of(Collection.class, Map.class, Optional.class)
+              .anyMatch(container -> container.isAssignableFrom(raw))
+          && Arrays.stream(generic.getActualTypeArguments()).anyMatch(HeldTensors::hasTensors);
+    }
+    return type instanceof WildcardType wildcard && hasTensors(wildcard.getUpperBounds()[0]);
   }
 
   private Object read(Method accessor, Object holder) {

@@ -16,21 +16,37 @@ public final class JavaHeap {
   /** What a large array must leave free, for loading the classes that fill it and return it. */
   private static final int SPARE_BYTES = 256 << 10;
 
+  /** What a refusal advises, beside a larger heap. */
+  public enum Remedy {
+    CHUNKS("Copy the tensor in chunks with copyTo"),
+    FEWER_ROWS("Run fewer rows at a time"),
+    FEWER_TEXTS("Pass fewer texts at a time"),
+    SMALLER_TENSOR("Use a smaller tensor"),
+    FREE_HEAP("Keep less on the heap");
+
+    private final String words;
+
+    Remedy(String words) {
+      this.words = words;
+    }
+  }
+
   private JavaHeap() {}
 
   /**
    * Refuses arrays that together cannot fit. Trying one after another would fill the heap, and give
    * other threads the real error.
    */
-  public static void requireRoom(String op, String purpose, long bytes) {
+  public static void requireRoom(String op, String purpose, long bytes, Remedy remedy) {
     HeapRoom.collectFor(bytes);
     if (bytes > HeapRoom.freeBytes()) {
-      throw refusal(op, purpose, bytes);
+      throw refusal(op, purpose, bytes, remedy);
     }
   }
 
   /** An array of {@code length} elements, which take {@code bytes}. */
-  public static Object newArray(String op, Class<?> element, int length, long bytes) {
+  public static Object newArray(
+      String op, Class<?> element, int length, long bytes, Remedy remedy) {
     try {
       if (bytes < SMALL_BYTES || fitsEasily(bytes)) {
         return Array.newInstance(element, length);
@@ -40,7 +56,7 @@ public final class JavaHeap {
     } catch (OutOfMemoryError dropped) {
       // Frameworks treat an Error anywhere in the chain of causes as fatal.
     }
-    throw refusal(op, element + "[" + length + "]", bytes);
+    throw refusal(op, element + "[" + length + "]", bytes, remedy);
   }
 
   private static boolean fitsEasily(long bytes) {
@@ -89,7 +105,7 @@ public final class JavaHeap {
     return bytes + unusable + SPARE_BYTES;
   }
 
-  static TensorOutOfMemoryException refusal(String op, String purpose, long bytes) {
+  static TensorOutOfMemoryException refusal(String op, String purpose, long bytes, Remedy remedy) {
     Runtime runtime = Runtime.getRuntime();
     long limit = runtime.maxMemory();
     long used = runtime.totalMemory() - runtime.freeMemory();
@@ -103,9 +119,7 @@ public final class JavaHeap {
             + " (from -Xmx), and "
             + ReportCalls.formatBytes(used)
             + " is in use.\n  "
-            + (op.equals("OnnxModel.runValues")
-                ? "Run fewer rows at a time"
-                : "Copy the tensor in chunks with copyTo")
+            + remedy.words
             + ", or raise -Xmx.";
     ScopeState scope = ScopeStack.currentState();
     return Access.INSTANCE.outOfMemory(

@@ -32,7 +32,7 @@ final class JvmFlags {
     if (options == null) {
       Library.require();
       try {
-        String[] given = DataCalls.jvmOptions();
+        String[] given = JvmCalls.jvmOptions();
         options = given == null ? new String[0] : given;
       } catch (LinkageError absent) {
         options = UNKNOWN;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tensorscope.Shape;
 import io.tensorscope.Tensor;
+import io.tensorscope.internal.JavaHeap.Remedy;
 import io.tensorscope.onnx.NodeProfile;
 import io.tensorscope.onnx.OnnxValue;
 import java.nio.ByteBuffer;
@@ -75,7 +76,8 @@ public final class ModelResults {
         entries.put(text(bytes), text(bytes));
       }
     } catch (OutOfMemoryError dropped) {
-      throw JavaHeap.refusal("OnnxModel.metadata", "a model's metadata", keysAndValues.length);
+      throw JavaHeap.refusal(
+          "OnnxModel.metadata", "a model's metadata", keysAndValues.length, Remedy.FREE_HEAP);
     }
     return Collections.unmodifiableMap(entries);
   }
@@ -86,12 +88,12 @@ public final class ModelResults {
     long needed = (long) HEAP_PER_BYTE * bytes.length;
     try {
       if (bytes.length > SMALL_BYTES) {
-        JavaHeap.requireRoom(op, purpose, needed);
+        JavaHeap.requireRoom(op, purpose, needed, Remedy.FEWER_ROWS);
       }
       return reader.get();
     } catch (OutOfMemoryError dropped) {
       // Frameworks treat an Error anywhere in the chain of causes as fatal.
-      throw JavaHeap.refusal(op, purpose, needed);
+      throw JavaHeap.refusal(op, purpose, needed, Remedy.FEWER_ROWS);
     }
   }
 

@@ -4,6 +4,7 @@ import io.tensorscope.LimitKind;
 import io.tensorscope.Tensor;
 import io.tensorscope.TensorClosedException;
 import io.tensorscope.TensorTimeoutException;
+import io.tensorscope.internal.JavaHeap.Remedy;
 import io.tensorscope.io.TensorFormatException;
 import io.tensorscope.linalg.TensorLinalgException;
 import java.io.IOException;
@@ -43,7 +44,7 @@ final class NativeFailure extends RuntimeException {
       case "staleHandle" -> new TensorClosedException(op + ": " + describeStale(scope, operands));
       case "timeout" -> new TensorTimeoutException(message);
       case "interrupted" -> ScopeStack.interruption(op);
-      case "heap" -> JavaHeap.refusal(op.toString(), "the result", 0);
+      case "heap" -> JavaHeap.refusal(op.toString(), "the result", 0, Remedy.FREE_HEAP);
       case "outOfMemory" ->
           Access.INSTANCE.outOfMemory(
               op.toString(),

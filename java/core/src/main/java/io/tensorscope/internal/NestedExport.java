@@ -3,6 +3,7 @@ package io.tensorscope.internal;
 import static io.tensorscope.internal.Transfers.Direction.FROM_TENSOR;
 
 import io.tensorscope.Tensor;
+import io.tensorscope.internal.JavaHeap.Remedy;
 
 /** Copies a tensor to nested primitive arrays, such as a {@code float[][]}. */
 public final class NestedExport {
@@ -37,7 +38,7 @@ public final class NestedExport {
       throw refusal(tensor, "does not fit a " + type.getTypeName() + "; try " + example);
     }
     NestedExport export = new NestedExport(tensor, Transfers.dtypeOf(row).itemSize());
-    JavaHeap.requireRoom(OP, type.getTypeName(), export.heapBytes());
+    JavaHeap.requireRoom(OP, type.getTypeName(), export.heapBytes(), Remedy.CHUNKS);
     return type.cast(export.part(type, 0));
   }
 
@@ -58,7 +59,7 @@ public final class NestedExport {
     Class<?> element = type.getComponentType();
     int length = (int) lengths[axis];
     long bytes = (long) length * (element.isArray() ? REFERENCE_BYTES : width);
-    Object array = JavaHeap.newArray(OP, element, length, bytes);
+    Object array = JavaHeap.newArray(OP, element, length, bytes, Remedy.CHUNKS);
     if (array instanceof Object[] rows) {
       for (int i = 0; i < length; i++) {
         rows[i] = part(element, axis + 1);

@@ -2,6 +2,7 @@ package io.tensorscope.internal;
 
 import io.tensorscope.Tensor;
 import io.tensorscope.TensorScope;
+import io.tensorscope.internal.JavaHeap.Remedy;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -138,7 +139,7 @@ public final class StreamReader {
   private int readPiece(int length) throws IOException {
     if (buffer.length < length) {
       int size = Math.min(Math.max(length, 2 * buffer.length), MAX_PIECE);
-      buffer = (byte[]) JavaHeap.newArray(op, byte.class, size, size);
+      buffer = (byte[]) JavaHeap.newArray(op, byte.class, size, size, Remedy.FREE_HEAP);
     }
     int count = stream.read(buffer, 0, length);
     if (count > length) {

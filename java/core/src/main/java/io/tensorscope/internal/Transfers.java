@@ -2,6 +2,7 @@ package io.tensorscope.internal;
 
 import io.tensorscope.DType;
 import io.tensorscope.Tensor;
+import io.tensorscope.internal.JavaHeap.Remedy;
 import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
@@ -75,7 +76,9 @@ public final class Transfers {
               + "; copy it in chunks with copyTo");
     }
     long bytes = size * element.itemSize();
-    Object array = JavaHeap.newArray(op, arrayClass.getComponentType(), (int) size * parts, bytes);
+    Object array =
+        JavaHeap.newArray(
+            op, arrayClass.getComponentType(), (int) size * parts, bytes, Remedy.CHUNKS);
     call(op, Direction.FROM_TENSOR, tensor, 0, (int) size, array, 0, element, false);
     return arrayClass.cast(array);
   }

@@ -30,7 +30,7 @@ public final class Images {
    */
   public static Tensor toTensor(BufferedImage image) {
     String op = "Images.toTensor";
-    return Pixels.of(Arguments.present(op, "image", image)).toTensor(op);
+    return ImageImport.of(Arguments.present(op, "image", image)).toTensor(op);
   }
 
   /**
@@ -39,7 +39,7 @@ public final class Images {
    */
   public static Tensor toTensor(Raster raster) {
     String op = "Images.toTensor";
-    return Pixels.of(Arguments.present(op, "raster", raster)).toTensor(op);
+    return ImageImport.of(Arguments.present(op, "raster", raster)).toTensor(op);
   }
 
   /**
@@ -51,7 +51,7 @@ public final class Images {
    */
   public static Tensor toRgbTensor(BufferedImage image) {
     String op = "Images.toRgbTensor";
-    return Pixels.of(Arguments.present(op, "image", image)).asRgb(op).toTensor(op);
+    return ImageImport.of(Arguments.present(op, "image", image)).asRgb(op).toTensor(op);
   }
 
   /**
@@ -60,7 +60,7 @@ public final class Images {
    * and white.
    */
   public static BufferedImage toImage(Tensor pixels) {
-    return Pictures.of("Images.toImage", pixels);
+    return ImageExport.of("Images.toImage", pixels);
   }
 
   /**
@@ -69,6 +69,6 @@ public final class Images {
    * transparent.
    */
   public static BufferedImage heatMap(Tensor matrix) {
-    return Pictures.heatMap("Images.heatMap", matrix);
+    return ImageExport.heatMap("Images.heatMap", matrix);
   }
 }

@@ -31,14 +31,12 @@ public final class Linalg {
     return DecompositionCalls.solve(a, b);
   }
 
-  /** As {@link #solveTriangular(Tensor, Tensor, boolean)} for an upper triangle, as in SciPy. */
-  public static Tensor solveTriangular(Tensor a, Tensor b) {
-    return solveTriangular(a, b, false);
-  }
-
-  /** As {@link #solve} by substitution. Only the lower triangle is read, or else only the upper. */
-  public static Tensor solveTriangular(Tensor a, Tensor b, boolean lower) {
-    return DecompositionCalls.solveTriangular(a, b, lower);
+  /**
+   * As {@link #solve} by substitution. Only the upper triangle is read if {@code upper}, and else
+   * only the lower.
+   */
+  public static Tensor solveTriangular(Tensor a, Tensor b, boolean upper) {
+    return DecompositionCalls.solveTriangular(a, b, upper);
   }
 
   /** As {@link #solve} for the matrix whose {@link #cholesky(Tensor)} is {@code factor}. */
@@ -186,14 +184,22 @@ public final class Linalg {
     return DecompositionCalls.pinv(a, rtol);
   }
 
-  /** As {@link #matrixRank(Tensor, double)}, with the dtype's epsilon times the longer side. */
+  /**
+   * How many singular values are above the greatest times the dtype's epsilon times the longer
+   * side, as {@code INT64}.
+   */
   public static Tensor matrixRank(Tensor a) {
-    return DecompositionCalls.matrixRank(a, false, 0);
+    return DecompositionCalls.matrixRank(a, 0, false, 0);
   }
 
-  /** How many singular values are above {@code rtol} times the greatest, as {@code INT64}. */
-  public static Tensor matrixRank(Tensor a, double rtol) {
-    return DecompositionCalls.matrixRank(a, true, rtol);
+  /** How many singular values are above {@code tol}, which is absolute, as in NumPy. */
+  public static Tensor matrixRank(Tensor a, double tol) {
+    return matrixRank(a, tol, 0);
+  }
+
+  /** How many singular values are above both {@code tol} and {@code rtol} times the greatest. */
+  public static Tensor matrixRank(Tensor a, double tol, double rtol) {
+    return DecompositionCalls.matrixRank(a, tol, true, rtol);
   }
 
   /** The condition number: the greatest singular value over the least. */

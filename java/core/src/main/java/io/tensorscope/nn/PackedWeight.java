@@ -8,6 +8,7 @@ import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorScope;
 import io.tensorscope.internal.Access;
 import io.tensorscope.internal.Arguments;
+import io.tensorscope.internal.HeldTensors;
 import io.tensorscope.internal.PackedCalls;
 import io.tensorscope.internal.TensorState;
 
@@ -27,6 +28,10 @@ import io.tensorscope.internal.TensorState;
  */
 public final class PackedWeight implements AutoCloseable {
   private static final String OF = "PackedWeight.of";
+
+  static {
+    HeldTensors.registerWrapper(PackedWeight.class, weight -> weight.panels);
+  }
 
   private final DType dtype;
   private final Shape shape;

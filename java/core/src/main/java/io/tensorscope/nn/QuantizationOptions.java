@@ -43,8 +43,8 @@ public final class QuantizationOptions {
 
   /**
    * Rounds each input to 8 bits too, in like blocks, so that the products are of integers. That is
-   * two to four times as fast, and moves an input by up to 0.4% of the largest in its block. An
-   * input that is not finite makes its whole row of the result NaN.
+   * faster, and moves an input by up to 0.4% of the largest in its block. An input that is not
+   * finite makes its whole row of the result NaN.
    */
   public QuantizationOptions quantizeInputs() {
     return new QuantizationOptions(bits, blockSize, true);

@@ -25,8 +25,8 @@ public final class LoadOptions {
    * among processes, and they count against no limit. Products with them are slower, as they are
    * not packed. The files must not change while the model is open.
    *
-   * <p>Quantised weights and those of convolutions are still packed into memory. So are copied
-   * those that do not start at a multiple of their element's size, and those in a jar.
+   * <p>Quantised weights and those of convolutions are still packed into memory. Weights are copied
+   * if they are in a jar, or do not start at a multiple of their element's size.
    */
   public LoadOptions mapWeights() {
     return new LoadOptions(true, freezesInitializers);

@@ -31,7 +31,7 @@ final class ModelRequest {
     this.op = op;
     model.check(op, given, options);
     outline.add(options.seed == null ? 0 : 1).add(options.seed == null ? 0 : options.seed);
-    outline.add(options.maxLoopPasses).add(options.profileReceiver == null ? 0 : 1);
+    outline.add(options.maxLoopPasses).add(options.profileListener == null ? 0 : 1);
     for (int i = 0; i < model.outputs.size(); i++) {
       outline.add(model.wants(i, options) ? 1 : 0);
     }

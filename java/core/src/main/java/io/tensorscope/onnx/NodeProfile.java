@@ -3,7 +3,7 @@ package io.tensorscope.onnx;
 import java.time.Duration;
 
 /**
- * What one node took in a run, as {@link RunOptions#profile} reports it.
+ * What one node took in a run, as {@link RunOptions#onProfile} reports it.
  *
  * @param name the node's name, or else that of its first output
  * @param operator its operator, or the name of the fusion that it ends, such as {@code Linear}

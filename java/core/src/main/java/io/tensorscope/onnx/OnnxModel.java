@@ -193,7 +193,7 @@ public final class OnnxModel implements AutoCloseable {
     ModelRequest request = request(op, inputs, options);
     ScopeStack.checkInterrupt(op);
     ModelResults results =
-        options.profileReceiver == null ? call(op, request) : profile(op, request);
+        options.profileListener == null ? call(op, request) : profile(op, request);
     Map<String, T> named;
     try {
       named = new LinkedHashMap<>();
@@ -203,8 +203,8 @@ public final class OnnxModel implements AutoCloseable {
           named.put(output.name(), convert.apply(output, results.values.get(i)));
         }
       }
-      if (options.profileReceiver != null) {
-        options.profileReceiver.accept(results.profile);
+      if (options.profileListener != null) {
+        options.profileListener.accept(results.profile);
       }
     } catch (Throwable failure) {
       results.tensors.forEach(Tensor::close);

@@ -24,19 +24,19 @@ public final class RunOptions {
   /** Zero for the native side's default. */
   final long maxLoopPasses;
 
-  final Consumer<? super List<NodeProfile>> profileReceiver;
+  final Consumer<? super List<NodeProfile>> profileListener;
 
   private RunOptions(
       Set<String> outputs,
       Set<String> givenUp,
       Long seed,
       long maxLoopPasses,
-      Consumer<? super List<NodeProfile>> profileReceiver) {
+      Consumer<? super List<NodeProfile>> profileListener) {
     this.outputs = outputs;
     this.givenUp = givenUp;
     this.seed = seed;
     this.maxLoopPasses = maxLoopPasses;
-    this.profileReceiver = profileReceiver;
+    this.profileListener = profileListener;
   }
 
   /** Returns the options of {@link OnnxModel#run(java.util.Map)}. */
@@ -53,7 +53,7 @@ public final class RunOptions {
     if (chosen.isEmpty()) {
       throw new IllegalArgumentException("outputs: there must be at least one name");
     }
-    return new RunOptions(chosen, givenUp, seed, maxLoopPasses, profileReceiver);
+    return new RunOptions(chosen, givenUp, seed, maxLoopPasses, profileListener);
   }
 
   /** As {@link #outputs(Collection)}. */
@@ -69,13 +69,14 @@ public final class RunOptions {
    * that goes from each run's outputs to the next one's inputs is not copied for each token. Such
    * an output is a view, which need not be row-major. A tensor that has other views is copied once.
    */
-  public RunOptions givingUp(Collection<String> names) {
-    return new RunOptions(outputs, copy("givingUp", names), seed, maxLoopPasses, profileReceiver);
+  public RunOptions giveUpInputs(Collection<String> names) {
+    return new RunOptions(
+        outputs, copy("giveUpInputs", names), seed, maxLoopPasses, profileListener);
   }
 
-  /** As {@link #givingUp(Collection)}. */
-  public RunOptions givingUp(String... names) {
-    return givingUp(Arrays.asList(Arguments.present("givingUp", "names", names)));
+  /** As {@link #giveUpInputs(Collection)}. */
+  public RunOptions giveUpInputs(String... names) {
+    return giveUpInputs(Arrays.asList(Arguments.present("giveUpInputs", "names", names)));
   }
 
   /**
@@ -83,7 +84,7 @@ public final class RunOptions {
    * Without it, a node that states a seed uses that, and the others differ from run to run.
    */
   public RunOptions seed(long seed) {
-    return new RunOptions(outputs, givenUp, seed, maxLoopPasses, profileReceiver);
+    return new RunOptions(outputs, givenUp, seed, maxLoopPasses, profileListener);
   }
 
   /**
@@ -94,16 +95,16 @@ public final class RunOptions {
     if (passes < 1) {
       throw new IllegalArgumentException("maxLoopPasses: it must be positive, not " + passes);
     }
-    return new RunOptions(outputs, givenUp, seed, passes, profileReceiver);
+    return new RunOptions(outputs, givenUp, seed, passes, profileListener);
   }
 
   /**
-   * Measures the time and memory of each node. After a run that succeeds, {@code receiver} gets the
+   * Measures the time and memory of each node. After a run that succeeds, {@code listener} gets the
    * nodes that ran, on the caller's thread. If it throws, the run fails.
    */
-  public RunOptions profile(Consumer<? super List<NodeProfile>> receiver) {
-    Arguments.present("profile", "receiver", receiver);
-    return new RunOptions(outputs, givenUp, seed, maxLoopPasses, receiver);
+  public RunOptions onProfile(Consumer<? super List<NodeProfile>> listener) {
+    Arguments.present("onProfile", "listener", listener);
+    return new RunOptions(outputs, givenUp, seed, maxLoopPasses, listener);
   }
 
   boolean wants(String output) {

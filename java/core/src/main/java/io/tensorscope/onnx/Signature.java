@@ -59,7 +59,7 @@ final class Signature {
   void check(String op, Map<String, ?> given, RunOptions options) {
     for (TensorSpec input : inputs) {
       Object value = given.get(input.name());
-      boolean isPlain = input.kind() == Kind.TENSOR || input.kind() == Kind.UNSTATED;
+      boolean isPlain = input.kind() == Kind.NUMBERS || input.kind() == Kind.UNSTATED;
       String remedy = isPlain ? "" : "; runValues takes it as an OnnxValue";
       if (options.outputs == null && !input.isOptional() && value == null) {
         throw new IllegalArgumentException(

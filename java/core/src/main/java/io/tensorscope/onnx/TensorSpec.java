@@ -13,13 +13,13 @@ public final class TensorSpec {
   /** What sort of value an input or output is. */
   public enum Kind {
     /** A tensor of numbers or booleans. */
-    TENSOR,
+    NUMBERS,
     /** A tensor of strings. */
     STRINGS,
     /** A sequence of tensors or of maps. */
     SEQUENCE,
     /** A map. */
-    MAP,
+    MAPPING,
     /** The model declares it by name alone. */
     UNSTATED
   }

@@ -12,9 +12,9 @@ import java.util.function.Consumer;
  */
 public final class EmbedOptions {
   private static final EmbedOptions DEFAULTS =
-      new EmbedOptions(RunTerms.UNSET, null, null, null, null, null);
+      new EmbedOptions(SharedOptions.UNSET, null, null, null, null, null);
 
-  final RunTerms terms;
+  final SharedOptions shared;
   final Pooling pooling;
   final Boolean normalizes;
   final Integer dimensions;
@@ -22,13 +22,13 @@ public final class EmbedOptions {
   final String documentPrefix;
 
   private EmbedOptions(
-      RunTerms terms,
+      SharedOptions shared,
       Pooling pooling,
       Boolean normalizes,
       Integer dimensions,
       String queryPrefix,
       String documentPrefix) {
-    this.terms = terms;
+    this.shared = shared;
     this.pooling = pooling;
     this.normalizes = normalizes;
     this.dimensions = dimensions;
@@ -44,12 +44,12 @@ public final class EmbedOptions {
   /** Sets how the vectors of a text's tokens become one. */
   public EmbedOptions pooling(Pooling pooling) {
     Arguments.present("pooling", "pooling", pooling);
-    return new EmbedOptions(terms, pooling, normalizes, dimensions, queryPrefix, documentPrefix);
+    return new EmbedOptions(shared, pooling, normalizes, dimensions, queryPrefix, documentPrefix);
   }
 
   /** Sets whether each vector is scaled to length 1, so that a dot product is a cosine. */
   public EmbedOptions normalize(boolean normalizes) {
-    return new EmbedOptions(terms, pooling, normalizes, dimensions, queryPrefix, documentPrefix);
+    return new EmbedOptions(shared, pooling, normalizes, dimensions, queryPrefix, documentPrefix);
   }
 
   /**
@@ -57,20 +57,20 @@ public final class EmbedOptions {
    * were trained for it, which are called Matryoshka models.
    */
   public EmbedOptions dimensions(int count) {
-    RunTerms.positive("dimensions", count);
-    return new EmbedOptions(terms, pooling, normalizes, count, queryPrefix, documentPrefix);
+    SharedOptions.positive("dimensions", count);
+    return new EmbedOptions(shared, pooling, normalizes, count, queryPrefix, documentPrefix);
   }
 
   /** Sets what {@link Embedder#embedQueries} puts before each text, such as {@code "query: "}. */
   public EmbedOptions queryPrefix(String prefix) {
     Arguments.present("queryPrefix", "prefix", prefix);
-    return new EmbedOptions(terms, pooling, normalizes, dimensions, prefix, documentPrefix);
+    return new EmbedOptions(shared, pooling, normalizes, dimensions, prefix, documentPrefix);
   }
 
   /** Sets what {@link Embedder#embed} puts before each text, such as {@code "passage: "}. */
   public EmbedOptions documentPrefix(String prefix) {
     Arguments.present("documentPrefix", "prefix", prefix);
-    return new EmbedOptions(terms, pooling, normalizes, dimensions, queryPrefix, prefix);
+    return new EmbedOptions(shared, pooling, normalizes, dimensions, queryPrefix, prefix);
   }
 
   /**
@@ -78,38 +78,39 @@ public final class EmbedOptions {
    * only at loading.
    */
   public EmbedOptions modelFile(String name) {
-    return with(terms.withModelFile(name));
+    return with(shared.withModelFile(name));
   }
 
   /** Sets the most tokens that the model reads at once, special ones included. */
   public EmbedOptions maxLength(int tokens) {
-    return with(terms.withMaxLength(tokens));
+    return with(shared.withMaxLength(tokens));
   }
 
   /** Says what becomes of a longer text. By default it is truncated. */
   public EmbedOptions longTexts(LongTexts policy) {
-    return with(terms.withLongTexts(policy));
+    return with(shared.withLongTexts(policy));
   }
 
   /**
    * Reports to {@code listener} every few thousand tokens and at the end, on the calling thread.
+   * One that is given for a call is told as well as one given at loading.
    */
   public EmbedOptions onProgress(Consumer<? super TextProgress> listener) {
-    return with(terms.withProgress(listener));
+    return with(shared.withProgress(listener));
   }
 
-  private EmbedOptions with(RunTerms terms) {
-    return new EmbedOptions(terms, pooling, normalizes, dimensions, queryPrefix, documentPrefix);
+  private EmbedOptions with(SharedOptions shared) {
+    return new EmbedOptions(shared, pooling, normalizes, dimensions, queryPrefix, documentPrefix);
   }
 
   /** These, except where {@code later} has an option set. */
   EmbedOptions overriddenBy(EmbedOptions later) {
     return new EmbedOptions(
-        terms.overriddenBy(later.terms),
-        RunTerms.latest(pooling, later.pooling),
-        RunTerms.latest(normalizes, later.normalizes),
-        RunTerms.latest(dimensions, later.dimensions),
-        RunTerms.latest(queryPrefix, later.queryPrefix),
-        RunTerms.latest(documentPrefix, later.documentPrefix));
+        shared.overriddenBy(later.shared),
+        SharedOptions.latest(pooling, later.pooling),
+        SharedOptions.latest(normalizes, later.normalizes),
+        SharedOptions.latest(dimensions, later.dimensions),
+        SharedOptions.latest(queryPrefix, later.queryPrefix),
+        SharedOptions.latest(documentPrefix, later.documentPrefix));
   }
 }

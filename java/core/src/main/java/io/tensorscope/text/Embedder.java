@@ -53,7 +53,7 @@ public final class Embedder implements AutoCloseable {
   /** Whether the network gives a vector for each text, and not for each token. */
   private final boolean isPooled;
 
-  private final int fullWidth;
+  private final int fullDimensions;
 
   private Embedder(TextModel model, EmbeddingRecipe recipe, EmbedOptions given) throws IOException {
     this.model = model;
@@ -64,7 +64,7 @@ public final class Embedder implements AutoCloseable {
     if (shape.rank() != 3 && !(isPooled && shape.get(1) > 1)) {
       throw model.fault("it gives no vectors, and may be a model for a Reranker");
     }
-    fullWidth = (int) (isPooled ? shape.get(1) : recipe.width(shape.get(2)));
+    fullDimensions = (int) (isPooled ? shape.get(1) : recipe.width(shape.get(2)));
     check(LOAD, given);
   }
 
@@ -92,7 +92,7 @@ public final class Embedder implements AutoCloseable {
         options,
         () -> {
           recipe.read(files, options.pooling);
-          return files.load(options.terms.modelFile(), "feature-extraction", OUTPUTS);
+          return files.load(options.shared.modelFile(), "feature-extraction", OUTPUTS);
         });
   }
 
@@ -102,7 +102,7 @@ public final class Embedder implements AutoCloseable {
    */
   public static Embedder load(InputStream model, InputStream tokenizer, EmbedOptions options)
       throws IOException {
-    Arguments.present(LOAD, "options", options);
+    Arguments.present(LOAD, "options", options).shared.requireNoFile(LOAD);
     return assemble(
         new EmbeddingRecipe(), options, () -> TextModel.load(LOAD, model, tokenizer, OUTPUTS));
   }
@@ -124,8 +124,8 @@ public final class Embedder implements AutoCloseable {
   }
 
   /**
-   * Returns {@code float32[texts, width]} in the current scope, for documents or for texts with no
-   * role. A text's vector does not depend on the others, but for rounding.
+   * Returns {@code float32[texts, dimensions]} in the current scope, for documents or for texts
+   * with no role. A text's vector does not depend on the others, but for rounding.
    *
    * @throws NullPointerException if a text is null; the message gives its position
    * @throws TensorOutOfMemoryException if the result, or the work on one text, does not fit
@@ -138,7 +138,7 @@ public final class Embedder implements AutoCloseable {
   /** As {@link #embed(List)}, with options for this call. */
   public Tensor embed(List<String> texts, EmbedOptions options) {
     EmbedOptions all = check(EMBED, options);
-    return new Call(EMBED, all, all.documentPrefix).run(texts, width(all));
+    return new Call(EMBED, all, all.documentPrefix).run(texts, dimensions(all));
   }
 
   /** As {@link #embed(List)}, for what is searched for. Some models have a prefix for that. */
@@ -149,18 +149,18 @@ public final class Embedder implements AutoCloseable {
   /** As {@link #embedQueries(List)}, with options for this call. */
   public Tensor embedQueries(List<String> texts, EmbedOptions options) {
     EmbedOptions all = check(EMBED_QUERIES, options);
-    return new Call(EMBED_QUERIES, all, all.queryPrefix).run(texts, width(all));
+    return new Call(EMBED_QUERIES, all, all.queryPrefix).run(texts, dimensions(all));
   }
 
   /** Returns the options that hold once {@code given} are applied. */
   private EmbedOptions check(String op, EmbedOptions given) {
     EmbedOptions all = options.overriddenBy(Arguments.present(op, "options", given));
-    options.terms.requireSameFile(op, given.terms);
-    model.maxLength(op, all.terms);
-    if (width(all) > fullWidth) {
+    options.shared.requireSameFile(op, given.shared);
+    model.maxLength(op, all.shared);
+    if (dimensions(all) > fullDimensions) {
       throw new IllegalArgumentException(
           "%s: %d dimensions are asked for, but %s has %d"
-              .formatted(op, width(all), model.name, fullWidth));
+              .formatted(op, dimensions(all), model.name, fullDimensions));
     } else if (isPooled && given.pooling != null) {
       throw new IllegalArgumentException(
           op
@@ -171,18 +171,18 @@ public final class Embedder implements AutoCloseable {
     return all;
   }
 
-  private int width(EmbedOptions all) {
-    return RunTerms.latest(fullWidth, all.dimensions);
+  private int dimensions(EmbedOptions all) {
+    return SharedOptions.latest(fullDimensions, all.dimensions);
   }
 
   /** Returns the length of a vector. */
-  public int width() {
-    return width(options);
+  public int dimensions() {
+    return dimensions(options);
   }
 
   /** Returns the most tokens that it reads at once, special ones included. */
   public int maxLength() {
-    return model.maxLength(LOAD, options.terms);
+    return model.maxLength(LOAD, options.shared);
   }
 
   /** Returns its own tokenizer, which the caller must not close. */
@@ -217,10 +217,10 @@ public final class Embedder implements AutoCloseable {
 
   @Override
   public String toString() {
-    return "embedder " + name() + " of width " + width();
+    return "embedder " + name() + " of " + dimensions() + " dimensions";
   }
 
-  private final class Call extends Batching {
+  private final class Call extends BatchedCall {
     private final EmbedOptions options;
     private final String prefix;
 
@@ -228,7 +228,7 @@ public final class Embedder implements AutoCloseable {
     private final long skipped;
 
     Call(String op, EmbedOptions options, String prefix) {
-      super(op, model, options.terms);
+      super(op, model, options.shared);
       this.options = options;
       this.prefix = prefix;
       int[] sources = prefix.isEmpty() ? new int[0] : model.tokenizer.encode(prefix).textIndices();
@@ -264,7 +264,7 @@ public final class Embedder implements AutoCloseable {
     @Override
     Tensor finish(Tensor rows) {
       Tensor whole = isPooled ? rows : recipe.project(rows);
-      Tensor kept = whole.slice(Index.all(), Index.until(width(options)));
+      Tensor kept = whole.slice(Index.all(), Index.until(dimensions(options)));
       return options.normalizes
           ? kept.divide(kept.vectorNorm(Axes.of(1).keepDims()).maximum(LEAST_NORM))
           : kept;

@@ -31,7 +31,7 @@ public final class EncodeOptions {
    * loses tokens from the end of its longer text.
    */
   public EncodeOptions maxLength(int tokens) {
-    int length = RunTerms.positive("maxLength", tokens);
+    int length = SharedOptions.positive("maxLength", tokens);
     return new EncodeOptions(length, hasSpecialTokens, paddedLength, padsLeft);
   }
 
@@ -42,7 +42,7 @@ public final class EncodeOptions {
 
   /** Pads the rows of a batch to at least this many tokens, as a model of fixed shape needs. */
   public EncodeOptions padTo(int tokens) {
-    int length = RunTerms.positive("padTo", tokens);
+    int length = SharedOptions.positive("padTo", tokens);
     return new EncodeOptions(maxLength, hasSpecialTokens, length, padsLeft);
   }
 

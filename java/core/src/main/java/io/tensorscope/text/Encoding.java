@@ -4,8 +4,8 @@ import io.tensorscope.Index;
 import io.tensorscope.Tensor;
 
 /**
- * The tokens of a text, or of a pair of texts. Each array has an element for each token, and is the
- * caller's to keep or change.
+ * The tokens of a text, or of a pair of texts. Each array has an element for each token, and is
+ * this encoding's own, not a copy.
  */
 public final class Encoding {
   private final int[] ids;

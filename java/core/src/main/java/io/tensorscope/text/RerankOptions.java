@@ -10,13 +10,13 @@ import java.util.function.Consumer;
  * files.
  */
 public final class RerankOptions {
-  private static final RerankOptions DEFAULTS = new RerankOptions(RunTerms.UNSET, null);
+  private static final RerankOptions DEFAULTS = new RerankOptions(SharedOptions.UNSET, null);
 
-  final RunTerms terms;
+  final SharedOptions shared;
   final Boolean hasSigmoid;
 
-  private RerankOptions(RunTerms terms, Boolean hasSigmoid) {
-    this.terms = terms;
+  private RerankOptions(SharedOptions shared, Boolean hasSigmoid) {
+    this.shared = shared;
     this.hasSigmoid = hasSigmoid;
   }
 
@@ -27,7 +27,7 @@ public final class RerankOptions {
 
   /** Sets whether scores are mapped to between 0 and 1, or are the model's logits. */
   public RerankOptions sigmoid(boolean hasSigmoid) {
-    return new RerankOptions(terms, hasSigmoid);
+    return new RerankOptions(shared, hasSigmoid);
   }
 
   /**
@@ -35,29 +35,30 @@ public final class RerankOptions {
    * only at loading.
    */
   public RerankOptions modelFile(String name) {
-    return new RerankOptions(terms.withModelFile(name), hasSigmoid);
+    return new RerankOptions(shared.withModelFile(name), hasSigmoid);
   }
 
   /** Sets the most tokens that the model reads at once, special ones included. */
   public RerankOptions maxLength(int tokens) {
-    return new RerankOptions(terms.withMaxLength(tokens), hasSigmoid);
+    return new RerankOptions(shared.withMaxLength(tokens), hasSigmoid);
   }
 
   /** Says what becomes of a longer text. By default it is truncated. */
   public RerankOptions longTexts(LongTexts policy) {
-    return new RerankOptions(terms.withLongTexts(policy), hasSigmoid);
+    return new RerankOptions(shared.withLongTexts(policy), hasSigmoid);
   }
 
   /**
    * Reports to {@code listener} every few thousand tokens and at the end, on the calling thread.
+   * One that is given for a call is told as well as one given at loading.
    */
   public RerankOptions onProgress(Consumer<? super TextProgress> listener) {
-    return new RerankOptions(terms.withProgress(listener), hasSigmoid);
+    return new RerankOptions(shared.withProgress(listener), hasSigmoid);
   }
 
   /** These, except where {@code later} has an option set. */
   RerankOptions overriddenBy(RerankOptions later) {
     return new RerankOptions(
-        terms.overriddenBy(later.terms), RunTerms.latest(hasSigmoid, later.hasSigmoid));
+        shared.overriddenBy(later.shared), SharedOptions.latest(hasSigmoid, later.hasSigmoid));
   }
 }

@@ -40,7 +40,7 @@ public final class Reranker implements AutoCloseable {
         throw model.fault(
             "it gives more than one score for a text, and may be a model for an Embedder");
       }
-      model.maxLength(LOAD, options.terms);
+      model.maxLength(LOAD, options.shared);
     } catch (IOException | RuntimeException failure) {
       model.close();
       throw failure;
@@ -64,7 +64,7 @@ public final class Reranker implements AutoCloseable {
       throw files.modules.fault("its " + kind + " module has no place in a Reranker");
     }
     RerankOptions all = options.hasSigmoid != null ? options : options.sigmoid(hasSigmoid(files));
-    return new Reranker(files.load(all.terms.modelFile(), "text-classification", OUTPUTS), all);
+    return new Reranker(files.load(all.shared.modelFile(), "text-classification", OUTPUTS), all);
   }
 
   /**
@@ -77,6 +77,7 @@ public final class Reranker implements AutoCloseable {
         RerankOptions.defaults()
             .sigmoid(true)
             .overriddenBy(Arguments.present(LOAD, "options", options));
+    all.shared.requireNoFile(LOAD);
     return new Reranker(TextModel.load(LOAD, model, tokenizer, OUTPUTS), all);
   }
 
@@ -113,8 +114,8 @@ public final class Reranker implements AutoCloseable {
   public Tensor score(String query, List<String> texts, RerankOptions options) {
     Arguments.present(SCORE, "query", query);
     RerankOptions all = this.options.overriddenBy(Arguments.present(SCORE, "options", options));
-    this.options.terms.requireSameFile(SCORE, options.terms);
-    return new Batching(SCORE, model, all.terms) {
+    this.options.shared.requireSameFile(SCORE, options.shared);
+    return new BatchedCall(SCORE, model, all.shared) {
       @Override
       Tensor[] encode(String place, String text) {
         return parts(place, "", query, text);
@@ -139,7 +140,7 @@ public final class Reranker implements AutoCloseable {
 
   /** Returns the most tokens that it reads at once: the query's, a text's and the special ones. */
   public int maxLength() {
-    return model.maxLength(LOAD, options.terms);
+    return model.maxLength(LOAD, options.shared);
   }
 
   /** Returns its own tokenizer, which the caller must not close. */

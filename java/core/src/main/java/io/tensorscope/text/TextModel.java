@@ -140,9 +140,9 @@ final class TextModel {
     return error <= BATCH_TOLERANCE * Math.max(1, expected.abs().max().getDouble());
   }
 
-  /** The most tokens to read at once, under {@code terms}. */
-  int maxLength(String op, RunTerms terms) {
-    int length = RunTerms.latest(lengths.usual, terms.maxLength());
+  /** The most tokens to read at once, under {@code shared}. */
+  int maxLength(String op, SharedOptions shared) {
+    int length = SharedOptions.latest(lengths.usual, shared.maxLength());
     if (length > lengths.longest) {
       throw new IllegalArgumentException(
           "%s: maxLength is %d, but %s takes at most %d tokens"

@@ -51,7 +51,7 @@ public final class Tokenizer implements AutoCloseable {
   private static final String ENCODE_PAIR = "Tokenizer.encodePair";
   private static final String ENCODE_BATCH = "Tokenizer.encodeBatch";
   private static final String ENCODE_PAIRS = "Tokenizer.encodePairs";
-  private static final String COUNT = "Tokenizer.count";
+  private static final String COUNT = "Tokenizer.countTokens";
   private static final String DECODE = "Tokenizer.decode";
 
   /** A larger batch is tokenized twice, first for its width, so that its rows need not be held. */
@@ -223,8 +223,11 @@ public final class Tokenizer implements AutoCloseable {
     return new TokenBatch(ids, mask, types);
   }
 
-  /** Returns how many tokens a text has, without special ones. Its length costs no memory. */
-  public long count(String text) {
+  /**
+   * Returns how many tokens a text has, without special ones. Memory does not grow with the text's
+   * length.
+   */
+  public long countTokens(String text) {
     return TextCalls.countTokens(COUNT, tables(COUNT), text);
   }
 

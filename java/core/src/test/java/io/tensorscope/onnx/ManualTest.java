@@ -33,7 +33,7 @@ class ManualTest {
   @Test
   void decoding() throws Exception {
     try (OnnxModel model = load("decoder")) {
-      RunOptions options = RunOptions.defaults().givingUp("past");
+      RunOptions options = RunOptions.defaults().giveUpInputs("past");
       Tensor cache = Tensor.zeros(FLOAT32, 1, 2, 0, 64);
       for (int position = 0; position < 100; position++) {
         try (TensorScope step = TensorScope.open()) {
@@ -68,7 +68,7 @@ class ManualTest {
     Map<String, Tensor> inputs = Map.of("x", Tensor.ones(FLOAT32, 2));
     try (OnnxModel model = load("defaulted")) {
       List<NodeProfile> nodes = new ArrayList<>();
-      model.run(inputs, RunOptions.defaults().profile(nodes::addAll));
+      model.run(inputs, RunOptions.defaults().onProfile(nodes::addAll));
       nodes.sort(Comparator.comparing(NodeProfile::time).reversed());
       assertThat(nodes).extracting(NodeProfile::operator).contains("Mul");
     }

@@ -48,7 +48,7 @@ class OnnxValueTest {
   }
 
   @Test
-  void mapsThatComeOutAreForetold() throws Exception {
+  void mapsThatComeOutAreForecast() throws Exception {
     RunOptions odds = RunOptions.defaults().outputs("odds");
     Map<String, OnnxValue> inputs = Map.of("scores", OnnxValue.of(scores()));
     try (OnnxModel model = load("labels")) {

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 @ExtendWith(NoLeaks.class)
 class RunOptionsTest {
-  private static final RunOptions DECODING = RunOptions.defaults().givingUp("past");
+  private static final RunOptions DECODING = RunOptions.defaults().giveUpInputs("past");
 
   private static Map<String, Tensor> step(Tensor past, int token) {
     Tensor values = Tensor.full(FLOAT32, Shape.of(1, 2, 1, 64), token);
@@ -73,7 +73,7 @@ class RunOptionsTest {
       Map<String, Tensor> inputs = lopsidedInputs();
       assertThatIllegalStateException()
           .isThrownBy(() -> model.requiredBytes(Map.of("x", Shape.of(3), "size", Shape.of(1))));
-      RunOptions profiled = RunOptions.defaults().profile(nodes -> {});
+      RunOptions profiled = RunOptions.defaults().onProfile(nodes -> {});
       for (RunOptions options : List.of(RunOptions.defaults(), profiled)) {
         Map<String, Tensor> values = Map.of("size", inputs.get("size"));
         long required = model.requiredBytes(Map.of("x", Shape.of(3)), values, options);
@@ -107,7 +107,7 @@ class RunOptionsTest {
   void aCacheThatIsGivenUpGrowsInPlace() throws Exception {
     int tokens = 500;
     List<NodeProfile> nodes = new ArrayList<>();
-    RunOptions profiled = DECODING.profile(nodes::addAll);
+    RunOptions profiled = DECODING.onProfile(nodes::addAll);
     try (OnnxModel model = load("decoder");
         TensorScope decoding = TensorScope.open()) {
       Tensor cache = Tensor.zeros(FLOAT32, 1, 2, 0, 64);
@@ -159,7 +159,7 @@ class RunOptionsTest {
   @Test
   void aRunThatFailsLeavesWhatWasGivenUp() throws Exception {
     RunOptions failing =
-        DECODING.profile(
+        DECODING.onProfile(
             nodes -> {
               throw new IllegalStateException("no");
             });
@@ -178,7 +178,7 @@ class RunOptionsTest {
   void aProfileHasEachNodeThatRan() throws Exception {
     List<NodeProfile> nodes = new ArrayList<>();
     try (OnnxModel model = load("lopsided")) {
-      model.run(lopsidedInputs(), RunOptions.defaults().profile(nodes::addAll));
+      model.run(lopsidedInputs(), RunOptions.defaults().onProfile(nodes::addAll));
     }
     assertThat(nodes.subList(0, 3))
         .extracting(NodeProfile::name, NodeProfile::operator, NodeProfile::calls)

@@ -118,6 +118,28 @@ class EmbedderTest {
   }
 
   @Test
+  void aListenerOfACallIsToldAsWellAsThatOfTheModel() throws IOException {
+    List<String> told = new ArrayList<>();
+    EmbedOptions atLoading = DEFAULTS.onProgress(it -> told.add("model"));
+    try (Embedder embedder = Embedder.load(root, atLoading);
+        TensorScope scope = TensorScope.open()) {
+      embedder.embed(List.of("a"), atLoading.onProgress(it -> told.add("call")));
+      embedder.embed(List.of("a"), atLoading);
+    }
+    assertThat(told).containsExactly("model", "call", "model");
+  }
+
+  @Test
+  void aStreamHasNoFileToChoose() {
+    InputStream empty = InputStream.nullInputStream();
+    assertThatThrownBy(() -> Embedder.load(empty, empty, DEFAULTS.modelFile("a.onnx")))
+        .hasMessageContaining("modelFile names a file in a folder");
+    assertThatThrownBy(
+            () -> Reranker.load(empty, empty, RerankOptions.defaults().modelFile("a.onnx")))
+        .hasMessageContaining("modelFile names a file in a folder");
+  }
+
+  @Test
   void aFailedCallLeavesNothing() throws IOException {
     try (Embedder embedder = Embedder.load(root);
         TensorScope scope = TensorScope.open("request", 8 << 10)) {
@@ -144,7 +166,7 @@ class EmbedderTest {
     folder.with("config_sentence_transformers.json", "{'truncate_dim': 2}");
     try (Embedder embedder = Embedder.load(root);
         TensorScope scope = TensorScope.open("request", 4 << 20)) {
-      assertThat(embedder.width()).isEqualTo(2);
+      assertThat(embedder.dimensions()).isEqualTo(2);
       assertThatThrownBy(
               () -> embedder.embed(List.of("a"), DEFAULTS.maxLength(4).documentPrefix("a b ")))
           .hasMessageContaining("the prefix leaves no room");
@@ -171,7 +193,7 @@ class EmbedderTest {
         Embedder embedder =
             Embedder.load(
                 new TinyFolder(jar.getPath("/m")).withNetwork("spelling", "any.onnx").root())) {
-      assertThat(embedder).hasToString("embedder m of width 3");
+      assertThat(embedder).hasToString("embedder m of 3 dimensions");
     }
   }
 

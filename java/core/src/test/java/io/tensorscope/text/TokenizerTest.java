@@ -45,7 +45,7 @@ class TokenizerTest {
           .containsExactly(7, 1, 2, 0);
       assertThat(tokenizer.encode("a bs", DEFAULTS.withoutSpecialTokens()).ids())
           .containsExactly(1, 2, 4);
-      assertThat(tokenizer.count("a bs c")).isEqualTo(4);
+      assertThat(tokenizer.countTokens("a bs c")).isEqualTo(4);
       assertThatIllegalArgumentException()
           .isThrownBy(() -> tokenizer.encode("a", DEFAULTS.maxLength(2)))
           .withMessageContaining("2 special tokens");
@@ -112,7 +112,7 @@ class TokenizerTest {
     try (Tokenizer tokenizer = load();
         TensorScope scope = TensorScope.open("request", 4 << 20)) {
       assertThat(tokenizer.encode(huge, DEFAULTS.maxLength(100)).length()).isEqualTo(100);
-      assertThat(tokenizer.count(huge.substring(0, 600_000))).isEqualTo(300_000);
+      assertThat(tokenizer.countTokens(huge.substring(0, 600_000))).isEqualTo(300_000);
       assertThatExceptionOfType(TensorOutOfMemoryException.class)
           .isThrownBy(() -> tokenizer.encode(huge));
       assertThat(scope.usedBytes()).isZero();
@@ -127,11 +127,11 @@ class TokenizerTest {
     }
     assertThat(tokenizer.usedBytes()).isPositive();
     assertThat(IntStream.range(0, 300).parallel())
-        .allMatch(n -> tokenizer.count("a ".repeat(n)) == n);
+        .allMatch(n -> tokenizer.countTokens("a ".repeat(n)) == n);
     tokenizer.close();
     assertThatExceptionOfType(TensorClosedException.class)
-        .isThrownBy(() -> tokenizer.count("a"))
-        .withMessage("Tokenizer.count: the tokenizer from the stream is closed");
+        .isThrownBy(() -> tokenizer.countTokens("a"))
+        .withMessage("Tokenizer.countTokens: the tokenizer from the stream is closed");
   }
 
   @Test

@@ -6,12 +6,9 @@
 
 package io.tensorscope.kotlin
 
-import io.tensorscope.Histogram
 import io.tensorscope.Tensor
 import io.tensorscope.TopK
 import io.tensorscope.internal.Arguments.narrow
-import io.tensorscope.linalg.Linalg
-import io.tensorscope.linalg.Lstsq
 
 /** [Tensor.reshape] with [Int] and [Long] lengths. */
 public fun Tensor.reshape(vararg lengths: Number): Tensor = reshape(*wholes(lengths))
@@ -67,17 +64,6 @@ public fun Tensor.quantile(q: Number, axis: Int, keepDims: Boolean = false): Ten
 public fun Tensor.quantile(q: Number, vararg axes: Int, keepDims: Boolean = false): Tensor =
   quantile(q.real(), *axes, keepDims = keepDims)
 
-/** [Tensor.nanquantile] along one axis, at a number of any primitive type. */
-public fun Tensor.nanquantile(q: Number, axis: Int, keepDims: Boolean = false): Tensor =
-  nanquantile(q.real(), axis, keepDims)
-
-/** [Tensor.nanquantile] over the given axes, or else over all, at a number of any primitive type. */
-public fun Tensor.nanquantile(q: Number, vararg axes: Int, keepDims: Boolean = false): Tensor =
-  nanquantile(q.real(), *axes, keepDims = keepDims)
-
-/** [Tensor.histogram] between numbers of any primitive types. */
-public fun Tensor.histogram(bins: Int, low: Number, high: Number): Histogram = histogram(bins, low.real(), high.real())
-
 /** [Tensor.isClose] with tolerances of any primitive types. */
 public fun Tensor.isClose(expected: Tensor, relative: Number = 1e-5, absolute: Number): Tensor =
   isClose(expected, relative.real(), absolute.real())
@@ -91,12 +77,3 @@ public fun Tensor.allClose(expected: Tensor, relative: Number = 1e-5, absolute: 
 
 /** [Tensor.allClose] with a relative tolerance of any primitive type. */
 public fun Tensor.allClose(expected: Tensor, relative: Number): Boolean = allClose(expected, relative.real())
-
-/** [Linalg.lstsq] with a [Float] tolerance. */
-public fun Tensor.lstsq(b: Tensor, rtol: Float): Lstsq = Linalg.lstsq(this, b, rtol.toDouble())
-
-/** [Linalg.pinv] with a [Float] tolerance. */
-public fun Tensor.pinv(rtol: Float): Tensor = Linalg.pinv(this, rtol.toDouble())
-
-/** [Linalg.matrixRank] with a [Float] tolerance. */
-public fun Tensor.matrixRank(rtol: Float): Tensor = Linalg.matrixRank(this, rtol.toDouble())

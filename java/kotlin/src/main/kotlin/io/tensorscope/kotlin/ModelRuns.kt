@@ -1,29 +1,16 @@
 package io.tensorscope.kotlin
 
-import io.tensorscope.Tensor
 import io.tensorscope.TensorInterruptedException
-import io.tensorscope.onnx.OnnxValue
+import io.tensorscope.internal.HeldTensors
 import kotlinx.coroutines.CoroutineDispatcher
 import kotlinx.coroutines.currentCoroutineContext
 import kotlinx.coroutines.runInterruptible
 
-internal fun closeTensors(value: OnnxValue) {
-  when (value) {
-    is OnnxValue.Numbers -> value.tensor().close()
-    is OnnxValue.Sequence -> value.items().forEach(::closeTensors)
-    else -> {}
-  }
-}
-
-/** Runs a model on [dispatcher], and [discard]s outputs that a cancelled caller will not get. */
-internal suspend fun <T> cancellably(
-  dispatcher: CoroutineDispatcher,
-  discard: (T) -> Unit,
-  run: () -> Map<String, T>,
-): Map<String, T> {
+/** Runs a model on [dispatcher], and closes outputs that a cancelled caller will not get. */
+internal suspend fun <T : Any> cancellably(dispatcher: CoroutineDispatcher, run: () -> T): T {
   val scope = currentCoroutineContext().callersScope()
   // Kept out here, since runInterruptible drops the result of a block that ends after cancellation.
-  var outputs = emptyMap<String, T>()
+  var outputs: T? = null
   try {
     runInterruptible(if (scope == null) dispatcher else dispatcher + scope.asContextElement()) {
       try {
@@ -35,12 +22,8 @@ internal suspend fun <T> cancellably(
       }
     }
   } catch (failure: Throwable) {
-    outputs.values.forEach(discard)
+    HeldTensors.of("runSuspending", outputs).close()
     throw failure
   }
-  return outputs
+  return checkNotNull(outputs)
 }
-
-/** The same, for a model with one output. */
-internal suspend fun cancellablyOne(dispatcher: CoroutineDispatcher, run: () -> Tensor): Tensor =
-  cancellably(dispatcher, Tensor::close) { mapOf("result" to run()) }.values.single()

@@ -4,11 +4,33 @@
 package io.tensorscope.kotlin
 
 import io.tensorscope.Tensor
+import io.tensorscope.onnx.LoadOptions
+import io.tensorscope.onnx.NodeProfile
 import io.tensorscope.onnx.OnnxModel
 import io.tensorscope.onnx.OnnxValue
 import io.tensorscope.onnx.RunOptions
 import kotlinx.coroutines.CoroutineDispatcher
 import kotlinx.coroutines.Dispatchers
+
+/** [LoadOptions] by name. */
+public fun loadOptions(mapWeights: Boolean = false, freezeInitializers: Boolean = false): LoadOptions =
+  LoadOptions.defaults()
+    .let { if (mapWeights) it.mapWeights() else it }
+    .let { if (freezeInitializers) it.freezeInitializers() else it }
+
+/** [RunOptions] by name. */
+public fun runOptions(
+  outputs: Collection<String>? = null,
+  giveUpInputs: Collection<String>? = null,
+  seed: Long? = null,
+  maxLoopPasses: Long? = null,
+  onProfile: ((List<NodeProfile>) -> Unit)? = null,
+): RunOptions = RunOptions.defaults()
+  .given(outputs) { this.outputs(it) }
+  .given(giveUpInputs) { this.giveUpInputs(it) }
+  .given(seed, RunOptions::seed)
+  .given(maxLoopPasses, RunOptions::maxLoopPasses)
+  .given(onProfile) { listener -> this.onProfile { listener(it) } }
 
 /**
  * As [OnnxModel.run], on a thread of [dispatcher] while the caller is suspended. Cancelling the
@@ -29,11 +51,11 @@ public suspend fun OnnxModel.runSuspending(
   inputs: Map<String, Tensor>,
   options: RunOptions,
   dispatcher: CoroutineDispatcher = Dispatchers.Default,
-): Map<String, Tensor> = cancellably(dispatcher, Tensor::close) { run(inputs, options) }
+): Map<String, Tensor> = cancellably(dispatcher) { run(inputs, options) }
 
 /** As [runSuspending], for [OnnxModel.runValues]. */
 public suspend fun OnnxModel.runValuesSuspending(
   inputs: Map<String, OnnxValue>,
   options: RunOptions = RunOptions.defaults(),
   dispatcher: CoroutineDispatcher = Dispatchers.Default,
-): Map<String, OnnxValue> = cancellably(dispatcher, ::closeTensors) { runValues(inputs, options) }
+): Map<String, OnnxValue> = cancellably(dispatcher) { runValues(inputs, options) }

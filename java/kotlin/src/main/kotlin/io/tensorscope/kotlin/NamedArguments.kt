@@ -58,12 +58,16 @@ public fun Tensor.cov(rowvar: Boolean = true, correction: Number = 1): Tensor = 
 /** [Tensor.corrcoef] with a named argument. */
 public fun Tensor.corrcoef(rowvar: Boolean): Tensor = corrcoef(rowvar)
 
-/** [Tensor.histogram] with named arguments. With no range, it takes that of the elements. */
-public fun Tensor.histogram(bins: Int = 10, range: ClosedRange<Double>? = null): Histogram =
-  if (range == null) histogram(bins) else histogram(bins, range.start, range.endInclusive)
+/** [Tensor.histogram] with named arguments. It spans the range of the elements. */
+public fun Tensor.histogram(bins: Int = 10): Histogram = histogram(bins)
 
-/** [Tensor.gradient] with named arguments. */
-public fun Tensor.gradient(axis: Int = -1, spacing: Number = 1): Tensor = gradient(axis, spacing.toDouble())
+/** [Tensor.histogram] between numbers of any primitive types. */
+public fun Tensor.histogram(bins: Int = 10, low: Number, high: Number): Histogram =
+  histogram(bins, low.real(), high.real())
+
+/** [Tensor.gradient] with named arguments. Only a vector may leave out the axis. */
+public fun Tensor.gradient(axis: Int? = null, spacing: Number = 1): Tensor =
+  if (axis == null && rank() != 1) gradient() else gradient(axis ?: 0, spacing.toDouble())
 
 /** [Tensor.convolve] with a named argument. */
 public fun Tensor.convolve(other: Tensor, mode: ConvolveMode): Tensor = convolve(other, mode)

@@ -72,9 +72,9 @@ public fun Tensor.nanmedian(axis: Int, keepDims: Boolean = false): Tensor = nanm
 public fun Tensor.nanmedian(vararg axes: Int, keepDims: Boolean = false): Tensor = nanmedian(over(axes, keepDims))
 
 /** [Tensor.nanquantile] along one axis. */
-public fun Tensor.nanquantile(q: Double, axis: Int, keepDims: Boolean = false): Tensor =
-  nanquantile(q, over(intArrayOf(axis), keepDims))
+public fun Tensor.nanquantile(q: Number, axis: Int, keepDims: Boolean = false): Tensor =
+  nanquantile(q.real(), over(intArrayOf(axis), keepDims))
 
 /** [Tensor.nanquantile] over the given axes, or else over all. */
-public fun Tensor.nanquantile(q: Double, vararg axes: Int, keepDims: Boolean = false): Tensor =
-  nanquantile(q, over(axes, keepDims))
+public fun Tensor.nanquantile(q: Number, vararg axes: Int, keepDims: Boolean = false): Tensor =
+  nanquantile(q.real(), over(axes, keepDims))

@@ -127,7 +127,7 @@ public fun <T> computeTensors(block: () -> T): T = TensorScope.computeAll<T, Run
 
 /** As [computeTensors], for a block that suspends. If the caller is cancelled, the results are freed too. */
 public suspend fun <T> computeTensorsSuspending(block: suspend CoroutineScope.() -> T): T =
-  inChild(UNNAMED, block) { result, child -> HeldTensors.of("compute", result).handOver(child, child.parent()) }
+  inChild(UNNAMED, block) { result, child -> HeldTensors.of("computeAll", result).handOver(child, child.parent()) }
 
 /** As [TensorLoop.step], for a pass that suspends. If the caller is cancelled, the state stays as it was. */
 public suspend fun <S : Any> TensorLoop<S>.stepSuspending(pass: suspend CoroutineScope.(S) -> S): S =

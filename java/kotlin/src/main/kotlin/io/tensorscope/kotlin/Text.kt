@@ -54,30 +54,36 @@ public fun rerankOptions(
   .given(modelFile, RerankOptions::modelFile)
   .given(onProgress) { listener -> this.onProgress { listener(it) } }
 
-/** As [Tokenizer.encode], or with a [second] text as [Tokenizer.encodePair]. */
-public fun Tokenizer.encode(
-  text: String,
-  second: String? = null,
+/** [Tokenizer.encode] with named arguments. */
+public fun Tokenizer.encode(text: String, maxLength: Int = Int.MAX_VALUE, specialTokens: Boolean = true): Encoding =
+  encode(text, encodeOptions(maxLength, specialTokens))
+
+/** [Tokenizer.encodePair] with named arguments. */
+public fun Tokenizer.encodePair(
+  first: String,
+  second: String,
   maxLength: Int = Int.MAX_VALUE,
   specialTokens: Boolean = true,
-): Encoding {
-  val options = encodeOptions(maxLength, specialTokens)
-  return if (second == null) encode(text, options) else encodePair(text, second, options)
-}
+): Encoding = encodePair(first, second, encodeOptions(maxLength, specialTokens))
 
-/** As [Tokenizer.encodeBatch], or with [seconds] as [Tokenizer.encodePairs]. */
+/** [Tokenizer.encodeBatch] with named arguments. */
 public fun Tokenizer.encodeBatch(
   texts: List<String>,
-  seconds: List<String>? = null,
   maxLength: Int = Int.MAX_VALUE,
   specialTokens: Boolean = true,
   padTo: Int? = null,
   padLeft: Boolean = false,
-): TokenBatch {
-  val padded = encodeOptions(maxLength, specialTokens).given(padTo, EncodeOptions::padTo)
-  val options = if (padLeft) padded.padLeft() else padded
-  return if (seconds == null) encodeBatch(texts, options) else encodePairs(texts, seconds, options)
-}
+): TokenBatch = encodeBatch(texts, encodeOptions(maxLength, specialTokens).padded(padTo, padLeft))
+
+/** [Tokenizer.encodePairs] with named arguments. */
+public fun Tokenizer.encodePairs(
+  firsts: List<String>,
+  seconds: List<String>,
+  maxLength: Int = Int.MAX_VALUE,
+  specialTokens: Boolean = true,
+  padTo: Int? = null,
+  padLeft: Boolean = false,
+): TokenBatch = encodePairs(firsts, seconds, encodeOptions(maxLength, specialTokens).padded(padTo, padLeft))
 
 /** The ids. */
 public operator fun TokenBatch.component1(): Tensor = ids()
@@ -93,14 +99,14 @@ public suspend fun Embedder.embedSuspending(
   texts: List<String>,
   options: EmbedOptions = EmbedOptions.defaults(),
   dispatcher: CoroutineDispatcher = Dispatchers.Default,
-): Tensor = cancellablyOne(dispatcher) { embed(texts, options) }
+): Tensor = cancellably(dispatcher) { embed(texts, options) }
 
 /** As [Embedder.embedQueries], on a thread of [dispatcher]. Cancelling the coroutine stops it. */
 public suspend fun Embedder.embedQueriesSuspending(
   texts: List<String>,
   options: EmbedOptions = EmbedOptions.defaults(),
   dispatcher: CoroutineDispatcher = Dispatchers.Default,
-): Tensor = cancellablyOne(dispatcher) { embedQueries(texts, options) }
+): Tensor = cancellably(dispatcher) { embedQueries(texts, options) }
 
 /** As [Reranker.score], on a thread of [dispatcher]. Cancelling the coroutine stops it. */
 public suspend fun Reranker.scoreSuspending(
@@ -108,4 +114,4 @@ public suspend fun Reranker.scoreSuspending(
   texts: List<String>,
   options: RerankOptions = RerankOptions.defaults(),
   dispatcher: CoroutineDispatcher = Dispatchers.Default,
-): Tensor = cancellablyOne(dispatcher) { score(query, texts, options) }
+): Tensor = cancellably(dispatcher) { score(query, texts, options) }

@@ -23,6 +23,7 @@ import io.tensorscope.linalg.Slogdet
 import io.tensorscope.linalg.Svd
 import org.assertj.core.api.Assertions.assertThat
 import org.junit.jupiter.api.Test
+import org.junit.jupiter.api.assertThrows
 
 /** Each twin must do what the Java method does, which the conformance suite holds to NumPy. */
 class ArgumentsTest : LeakCheck() {
@@ -105,8 +106,10 @@ class ArgumentsTest : LeakCheck() {
     same(x.nanquantile(0.3, axis = 1), x.quantile(0.3, 1))
     same(x.cov(rowvar = false, correction = 0), x.cov(false, 0.0))
     same(x.corrcoef(rowvar = false), x.transpose().corrcoef())
-    same(x.histogram(bins = 2, range = 0.0..4.0).let { (counts, _) -> counts }, vector(2, 1))
-    same(x.gradient(spacing = 2), x.gradient(1, 2.0))
+    same(x.histogram(bins = 2, low = 0, high = 4.0).let { (counts, _) -> counts }, vector(2, 1))
+    same(x.gradient(axis = 1, spacing = 2), x.gradient(1, 2.0))
+    same(x[0].gradient(spacing = 2), x[0].gradient(0, 2.0))
+    assertThrows<IllegalArgumentException> { x.gradient(spacing = 2) }
     same(v.convolve(v, mode = ConvolveMode.VALID), vector(20))
     same(x.slidingWindowView(length = 2), x.slidingWindowView(2, 1))
     same(x.cumulativeMax(axis = 0).cumulativeMin(axis = 1), vector(3, 3, 0, 5, 5, 5).reshape(2, 3))
@@ -126,9 +129,9 @@ class ArgumentsTest : LeakCheck() {
     same(Linalg.slogdet(square).let { (sign, size) -> Slogdet(sign, size) }, Linalg.slogdet(square))
     same(x.lstsq(x, rtol = 0.9).let { (a, r, rank, s) -> Lstsq(a, r, rank, s) }, Linalg.lstsq(x, x, 0.9))
     same(square.cholesky(upper = true).choleskySolve(b, upper = true), Linalg.solve(square, b))
-    same(square.solveTriangular(b, lower = true), Linalg.solve(square.tril(), b))
+    same(square.solveTriangular(b, upper = false), Linalg.solve(square.tril(), b))
     same(listOf(x.pinv(), x.pinv(rtol = 0.9)), listOf(Linalg.pinv(x), Linalg.pinv(x, 0.9)))
-    assertValues(Tensor.stack(x.matrixRank(), x.matrixRank(rtol = 0.9)), 2, 1)
+    assertValues(Tensor.stack(x.matrixRank(), x.matrixRank(rtol = 0.9), x.matrixRank(tol = 100)), 2, 1, 0)
     same(square.cond(norm = MatrixNorm.ONE), Linalg.cond(square, MatrixNorm.ONE))
   }
 

@@ -12,6 +12,7 @@ import kotlinx.coroutines.runBlocking
 import kotlinx.coroutines.withContext
 import org.assertj.core.api.Assertions.assertThat
 import org.junit.jupiter.api.Test
+import org.junit.jupiter.api.assertThrows
 import kotlin.math.PI
 import kotlin.math.cos
 import kotlin.math.pow
@@ -50,6 +51,17 @@ class LoopsTest : LeakCheck() {
 
     assertThat(fall.state().height()).isEqualTo(-45)
     assertValues(high - low, 5)
+  }
+
+  data class WithBody(val x: Tensor) {
+    val doubled = x * 2
+  }
+
+  @Test
+  fun `a Result is looked into, and a property that would be lost is refused`(): Unit = tensorScope {
+    assertValues(computeTensors { runCatching { vector(1, 2) } }.getOrThrow(), 1, 2)
+    assertThat(computeTensors { runCatching { vector(1).reshape(2) } }.isFailure).isTrue()
+    assertThrows<IllegalArgumentException> { computeTensors { WithBody(vector(1)) }.doubled }
   }
 
   @Test

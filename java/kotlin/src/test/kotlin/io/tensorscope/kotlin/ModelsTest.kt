@@ -6,7 +6,6 @@ import io.tensorscope.TensorOutOfMemoryException
 import io.tensorscope.TensorScope
 import io.tensorscope.onnx.OnnxModel
 import io.tensorscope.onnx.OnnxValue
-import io.tensorscope.onnx.RunOptions
 import kotlinx.coroutines.cancelAndJoin
 import kotlinx.coroutines.launch
 import kotlinx.coroutines.runBlocking
@@ -41,10 +40,15 @@ class ModelsTest : LeakCheck() {
 
   @Test
   fun optionsAndValuesReachTheRun(): Unit = runBlocking {
-    OnnxModel.load(Path.of("../core/src/test/resources/io/tensorscope/onnx/labels.onnx")).use { model ->
+    OnnxModel.load(
+      Path.of("../core/src/test/resources/io/tensorscope/onnx/labels.onnx"),
+      loadOptions(freezeInitializers = true),
+    ).use { model ->
       withTensorScope {
         val inputs = mapOf("city" to OnnxValue.of(listOf("Lima"), 1, 1))
-        val outputs = model.runValuesSuspending(inputs, RunOptions.defaults().outputs("code"))
+        var nodes = 0
+        val outputs = model.runValuesSuspending(inputs, runOptions(listOf("code"), onProfile = { nodes = it.size }))
+        assertThat(nodes).isPositive()
         assertThat(outputs.getValue("code").asTensor().toLongArray()).containsExactly(2)
       }
     }

@@ -19,11 +19,14 @@ class TextTest {
   fun `a tokenizer takes named arguments`() {
     Tokenizer.load(tokenizerFile()).use { tokenizer ->
       assertThat(tokenizer.encode("a b c", maxLength = 2, specialTokens = false).ids()).containsExactly(1, 2)
-      assertThat(tokenizer.encode("a", second = "b").ids()).containsExactly(7, 1, 0, 2, 0)
+      assertThat(tokenizer.encodePair("a", "b c", maxLength = 5).ids()).containsExactly(7, 1, 0, 2, 0)
       tensorScope {
         val (ids, mask) = tokenizer.encodeBatch(listOf("a"), padTo = 4, padLeft = true)
         assertThat(ids.toLongArray()).containsExactly(9, 7, 1, 0)
         assertThat(mask.toLongArray()).containsExactly(0, 1, 1, 1)
+        val pairs = tokenizer.encodePairs(listOf("a"), listOf("b"), padTo = 6)
+        pairs.use { assertThat(it.ids().toLongArray()).containsExactly(7, 1, 0, 2, 0, 9) }
+        assertThat(pairs.typeIds().isClosed).isTrue()
       }
     }
   }

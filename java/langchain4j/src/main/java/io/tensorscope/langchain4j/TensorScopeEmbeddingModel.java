@@ -81,7 +81,7 @@ public final class TensorScopeEmbeddingModel implements EmbeddingModel, AutoClos
 
   @Override
   public int dimension() {
-    return embedder.width();
+    return embedder.dimensions();
   }
 
   @Override

@@ -29,7 +29,8 @@ import java.util.function.Supplier;
  * count against its limit. Ids and segments are on the heap. Any number of threads may use it at
  * once, and searches do not wait for each other.
  *
- * <p>Adding an id again replaces what it had. An addition that is refused memory adds nothing.
+ * <p>Adding an id again replaces what it had. An addition that is refused memory adds nothing. The
+ * memory of removed vectors comes free when the searches that began before their removal end.
  *
  * @param <T> what a vector stands for. Filters need it to be a {@link TextSegment}
  */
@@ -139,7 +140,7 @@ public final class TensorScopeEmbeddingStore<T> implements EmbeddingStore<T>, Au
       throw new IllegalArgumentException("filter cannot be null");
     }
     List<VectorTable.Entry<T>> matching =
-        read(table::entries).stream().filter(entry -> matches(filter, entry)).toList();
+        locked(table::entries).stream().filter(entry -> matches(filter, entry)).toList();
     change(() -> table.removeEntries(matching));
   }
 
@@ -154,7 +155,7 @@ public final class TensorScopeEmbeddingStore<T> implements EmbeddingStore<T>, Au
     double scale = unitScale(query, () -> "the query");
     try (TensorScope scope = TensorScope.open("embedding search")) {
       List<VectorTable.Rows<T>> blocks =
-          read(
+          locked(
               () -> {
                 table.requireWidth(query.dimension());
                 return table.snapshot();
@@ -221,12 +222,12 @@ public final class TensorScopeEmbeddingStore<T> implements EmbeddingStore<T>, Au
 
   /** Returns the number of vectors. */
   public int size() {
-    return read(table::size);
+    return locked(table::size);
   }
 
   /** Returns the native memory that the vectors take, with the room for more. */
   public long usedBytes() {
-    return holder.usedBytes();
+    return table.usedBytes();
   }
 
   /** Frees the vectors, once the searches in progress have finished. Closing again does nothing. */
@@ -234,8 +235,7 @@ public final class TensorScopeEmbeddingStore<T> implements EmbeddingStore<T>, Au
   public void close() {
     lock.lock();
     try {
-      table.clear();
-      holder.close();
+      table.close();
     } finally {
       lock.unlock();
     }
@@ -243,14 +243,14 @@ public final class TensorScopeEmbeddingStore<T> implements EmbeddingStore<T>, Au
 
   /** In the store's own scope, so that the caller's cannot stop it halfway. */
   private void change(TensorScope.Action<RuntimeException> action) {
-    read(
+    locked(
         () -> {
           holder.runInside(action);
           return null;
         });
   }
 
-  private <R> R read(Supplier<R> action) {
+  private <R> R locked(Supplier<R> action) {
     lock.lock();
     try {
       if (holder.isClosed()) {

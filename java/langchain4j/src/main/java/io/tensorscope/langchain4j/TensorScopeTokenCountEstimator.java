@@ -21,16 +21,14 @@ import java.util.stream.Stream;
 public final class TensorScopeTokenCountEstimator implements TokenCountEstimator {
   private final Tokenizer tokenizer;
 
-  /**
-   * Counts with a tokenizer, such as {@link Embedder#tokenizer}, which stays the caller's to close.
-   */
+  /** Counts with a tokenizer, such as {@link Embedder#tokenizer}. It never closes the tokenizer. */
   public TensorScopeTokenCountEstimator(Tokenizer tokenizer) {
     this.tokenizer = Objects.requireNonNull(tokenizer, "tokenizer");
   }
 
   @Override
   public int estimateTokenCountInText(String text) {
-    return Math.toIntExact(tokenizer.count(text));
+    return Math.toIntExact(tokenizer.countTokens(text));
   }
 
   /** Counts the texts of a message and of its tool calls, and no image or other medium. */

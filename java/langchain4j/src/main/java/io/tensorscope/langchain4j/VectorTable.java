@@ -50,7 +50,8 @@ final class VectorTable<T> {
       entries = new ArrayList<>(Collections.nCopies(capacity, null));
       long before = TensorScope.current().usedBytes();
       vectors = Tensor.zeros(FLOAT32, capacity, width);
-      bytes = TensorScope.current().usedBytes() - before;
+      // A search that ends meanwhile may free an older block.
+      bytes = Math.max(TensorScope.current().usedBytes() - before, vectors.size() * Float.BYTES);
     }
 
     int room() {
@@ -77,6 +78,14 @@ final class VectorTable<T> {
   private record Place<T>(Block<T> block, int row) {}
 
   private final TensorScope holder;
+
+  /**
+   * Where a block is rebuilt, outside the limit, so that a full store can shrink. It stays here
+   * while a search keeps the memory of the blocks that it replaced.
+   */
+  private final TensorScope annex = TensorScope.create("rebuilt blocks of an embedding store");
+
+  private final List<Block<T>> inAnnex = new ArrayList<>();
   private final List<Block<T>> blocks = new ArrayList<>();
   private final Map<String, Place<T>> places = new HashMap<>();
   private int width;
@@ -104,6 +113,7 @@ final class VectorTable<T> {
       clear();
       width = vectors.get(0).length;
     }
+    emptyAnnex();
     Iterator<Block<T>> targets;
     try {
       targets = makeRoom(entries.size(), LEAST_ROWS + size() / 4).iterator();
@@ -184,36 +194,49 @@ final class VectorTable<T> {
    * Replaces blocks by one that has just their live rows, unless the process has no room for it.
    */
   private void rebuild(List<Block<T>> sources) {
-    // Outside the store's limit at first, so that a full store can shrink.
-    try (TensorScope outside = TensorScope.create("rebuilt block of an embedding store")) {
-      int rows = sources.stream().mapToInt(block -> block.live).sum();
+    int rows = sources.stream().mapToInt(block -> block.live).sum();
+    if (rows > 0) {
       Block<T> target;
       try {
-        target = outside.callInside(() -> new Block<>(rows, width));
+        target = annex.callInside(() -> new Block<>(rows, width));
       } catch (TensorOutOfMemoryException noRoom) {
         return;
       }
       // Sizes are rounded up, so it may save nothing, and then might not fit.
-      if (rows > 0 && target.bytes >= sources.stream().mapToLong(block -> block.bytes).sum()) {
+      if (target.bytes >= sources.stream().mapToLong(block -> block.bytes).sum()) {
+        target.vectors.close();
         return;
       }
-      float[] vector = new float[width];
-      for (Block<T> source : sources) {
-        for (int row = 0; row < source.used; row++) {
-          Entry<T> entry = source.entries.get(row);
-          if (entry != null) {
-            source.vectors.copyTo((long) row * width, vector, 0, width);
-            append(target, entry, vector);
-          }
-        }
-        source.vectors.close();
+      // Only the last block is added to.
+      blocks.add(0, target);
+      inAnnex.add(target);
+      sources.forEach(source -> moveRows(source, target));
+    }
+    sources.forEach(source -> source.vectors.close());
+    blocks.removeAll(sources);
+    inAnnex.removeAll(sources);
+    try {
+      emptyAnnex();
+    } catch (TensorOutOfMemoryException searchHoldsTheSources) {
+      // The next addition tries again, before it takes any room.
+    }
+  }
+
+  private void moveRows(Block<T> source, Block<T> target) {
+    float[] vector = new float[width];
+    for (int row = 0; row < source.used; row++) {
+      Entry<T> entry = source.entries.get(row);
+      if (entry != null) {
+        source.vectors.copyTo((long) row * width, vector, 0, width);
+        append(target, entry, vector);
       }
-      blocks.removeAll(sources);
-      if (rows > 0) {
-        target.vectors.moveTo(holder);
-        // Only the last block is added to.
-        blocks.add(0, target);
-      }
+    }
+  }
+
+  private void emptyAnnex() {
+    while (!inAnnex.isEmpty()) {
+      inAnnex.get(0).vectors.moveTo(holder);
+      inAnnex.remove(0);
     }
   }
 
@@ -225,6 +248,18 @@ final class VectorTable<T> {
   void clear() {
     blocks.forEach(block -> block.vectors.close());
     blocks.clear();
+    inAnnex.clear();
     places.clear();
+  }
+
+  /** Any thread may ask this. */
+  long usedBytes() {
+    return holder.usedBytes() + annex.usedBytes();
+  }
+
+  void close() {
+    clear();
+    annex.close();
+    holder.close();
   }
 }

@@ -4,6 +4,7 @@ import io.tensorscope.DType;
 import io.tensorscope.Shape;
 import io.tensorscope.Tensor;
 import io.tensorscope.internal.JavaHeap;
+import io.tensorscope.internal.JavaHeap.Remedy;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -23,12 +24,15 @@ record HeapCopy(DType dtype, Shape shape, List<ByteBuffer> chunks) {
   }
 
   static HeapCopy allocate(DType dtype, Shape shape, int chunkBytes) {
-    JavaHeap.requireRoom(OP, dtype.toString() + shape, shape.size() * dtype.itemSize());
+    JavaHeap.requireRoom(
+        OP, dtype.toString() + shape, shape.size() * dtype.itemSize(), Remedy.SMALLER_TENSOR);
     List<ByteBuffer> chunks = new ArrayList<>();
     long perChunk = chunkBytes / dtype.itemSize();
     for (long left = shape.size(); left > 0; left -= perChunk) {
       int length = (int) Math.min(left, perChunk) * dtype.itemSize();
-      chunks.add(ByteBuffer.wrap((byte[]) JavaHeap.newArray(OP, byte.class, length, length)));
+      chunks.add(
+          ByteBuffer.wrap(
+              (byte[]) JavaHeap.newArray(OP, byte.class, length, length, Remedy.SMALLER_TENSOR)));
     }
     return new HeapCopy(dtype, shape, chunks);
   }

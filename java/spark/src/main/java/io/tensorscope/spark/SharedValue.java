@@ -3,6 +3,9 @@ package io.tensorscope.spark;
 import io.tensorscope.TensorInterruptedException;
 import io.tensorscope.TensorScope;
 import io.tensorscope.onnx.OnnxModel;
+import io.tensorscope.text.Embedder;
+import io.tensorscope.text.Reranker;
+import io.tensorscope.text.Tokenizer;
 import java.util.Objects;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -51,13 +54,21 @@ final class SharedValue {
     }
   }
 
-  /** Frees the loader's tensors, and a model, whose weights are in no scope of ours. */
+  /**
+   * Frees the loader's tensors, and a model or a tokenizer, whose tables are in no scope of ours.
+   */
   void close() {
     if (owner != null) {
       owner.close();
     }
     if (value instanceof OnnxModel model) {
       model.close();
+    } else if (value instanceof Embedder embedder) {
+      embedder.close();
+    } else if (value instanceof Reranker reranker) {
+      reranker.close();
+    } else if (value instanceof Tokenizer tokenizer) {
+      tokenizer.close();
     }
   }
 }

@@ -47,7 +47,8 @@ public final class SparkTensors {
    * clients of Spark Connect that send their own code each have their own names.
    *
    * <p>The value and the loader's tensors stay for as long as the executor, and count against the
-   * executor's limit but no task's. Tasks share the value, so they must not close or change it.
+   * executor's limit but no task's. Tasks share the value, so none may change it, or close it while
+   * others use it.
    *
    * @throws IllegalStateException if this thread is not running a task
    */

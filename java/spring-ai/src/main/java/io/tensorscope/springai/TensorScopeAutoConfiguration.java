@@ -22,7 +22,7 @@ import org.springframework.util.ClassUtils;
 
 /**
  * Makes an embedding model if there are properties under {@code tensorscope.embedding}, and a
- * reranking post-processor if there are some under {@code tensorscope.reranker}.
+ * reranking post-processor if there are some under {@code tensorscope.reranking}.
  */
 @AutoConfiguration
 @EnableConfigurationProperties(TensorScopeProperties.class)
@@ -61,8 +61,8 @@ public class TensorScopeAutoConfiguration {
     @ConditionalOnMissingBean
     TensorScopeRerankingPostProcessor tensorScopeRerankingPostProcessor(
         TensorScopeProperties properties, RequestLimit limit) throws IOException {
-      int topK = Objects.requireNonNullElse(properties.reranker().topK(), Integer.MAX_VALUE);
-      return new TensorScopeRerankingPostProcessor(properties.reranker().load(), limit, topK);
+      int topK = Objects.requireNonNullElse(properties.reranking().topK(), Integer.MAX_VALUE);
+      return new TensorScopeRerankingPostProcessor(properties.reranking().load(), limit, topK);
     }
   }
 
@@ -92,11 +92,11 @@ public class TensorScopeAutoConfiguration {
   static final class HasReranker implements Condition {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-      boolean isWanted = hasGroup(context, "reranker");
+      boolean isWanted = hasGroup(context, "reranking");
       if (isWanted
           && !ClassUtils.isPresent("org.springframework.ai.rag.Query", context.getClassLoader())) {
         throw new IllegalStateException(
-            "tensorscope.reranker needs the dependency org.springframework.ai:spring-ai-rag");
+            "tensorscope.reranking needs the dependency org.springframework.ai:spring-ai-rag");
       }
       return isWanted;
     }

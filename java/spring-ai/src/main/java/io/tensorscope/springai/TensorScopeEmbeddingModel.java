@@ -74,7 +74,7 @@ public final class TensorScopeEmbeddingModel implements EmbeddingModel, AutoClos
 
   @Override
   public int dimensions() {
-    return embedder.width();
+    return embedder.dimensions();
   }
 
   private float[] embedOne(String text, boolean isQuery) {

@@ -22,11 +22,11 @@ import org.springframework.util.unit.DataSize;
  *
  * @param requestLimit the most native memory that one request may take
  * @param embedding the embedding model
- * @param reranker the reranking post-processor
+ * @param reranking the reranking post-processor
  */
 @ConfigurationProperties("tensorscope")
 record TensorScopeProperties(
-    @DefaultValue("128MB") DataSize requestLimit, Embedding embedding, Reranking reranker) {
+    @DefaultValue("128MB") DataSize requestLimit, Embedding embedding, Reranking reranking) {
 
   /**
    * The properties of the embedding model.
@@ -106,7 +106,7 @@ record TensorScopeProperties(
       options = apply(options, maxLength, RerankOptions::maxLength);
       options = apply(options, longTexts, RerankOptions::longTexts);
       options = apply(options, sigmoid, RerankOptions::sigmoid);
-      if (isFolder("reranker", folder, onnx, tokenizer)) {
+      if (isFolder("reranking", folder, onnx, tokenizer)) {
         return Reranker.load(Path.of(folder), options);
       }
       try (InputStream model = onnx.getInputStream();

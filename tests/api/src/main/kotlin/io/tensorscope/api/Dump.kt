@@ -50,6 +50,11 @@ private val Class<*>.isApi: Boolean
     !(isKotlinClass && kotlin.visibility == KVisibility.INTERNAL)
 
 private val Member.isApi: Boolean
-  get() = isVisible(modifiers) && !isSynthetic && (this as? Executable)?.inKotlin?.visibility != KVisibility.INTERNAL
+  get() {
+    if (!isVisible(modifiers) || (isSynthetic && '$' in name)) return false
+    val function = (this as? Executable)?.inKotlin
+    // A function with a reified type is synthetic.
+    return (!isSynthetic || function?.isInline == true) && function?.visibility != KVisibility.INTERNAL
+  }
 
 private fun isVisible(modifiers: Int) = Modifier.isPublic(modifiers) || Modifier.isProtected(modifiers)

@@ -48,7 +48,7 @@ class AgreementTest {
         try (TensorScope exact = TensorScope.create("exact", required)) {
           Map<String, Tensor> outputs = exact.callInside(() -> model.run(it.inputs()));
           System.out.printf(
-              "  %s: off by %.1e, cosine %.5f, peak %d of %d bytes foretold%n",
+              "  %s: off by %.1e, cosine %.5f, peak %d of %d bytes forecast%n",
               caseName, it.error(outputs), it.cosine(outputs), exact.peakBytes(), required);
           judge.accept(it, outputs);
           assertThat(required).isLessThanOrEqualTo(exact.peakBytes() * 5 / 4);

@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.langchain4j.data.embedding.Embedding;
+import dev.langchain4j.data.segment.TextSegment;
 import dev.langchain4j.store.embedding.CosineSimilarity;
 import dev.langchain4j.store.embedding.EmbeddingMatch;
 import dev.langchain4j.store.embedding.EmbeddingSearchRequest;
 import dev.langchain4j.store.embedding.EmbeddingStore;
+import dev.langchain4j.store.embedding.filter.Filter;
 import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.langchain4j.TensorScopeEmbeddingStore;
 import java.util.ArrayList;
@@ -18,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -100,6 +103,40 @@ class EmbeddingStoreTest {
         Stream.generate(() -> vector(random)).limit(50).forEach(store::add);
       }
       assertThat(store.size()).isEqualTo(ids.size() - 300);
+    }
+  }
+
+  @Test
+  void aFullStoreThatShrinksDuringASearchLosesNothing() {
+    Random random = new Random(1);
+    int limit = 256 << 10;
+    List<String> ids = new ArrayList<>();
+    try (var store = new TensorScopeEmbeddingStore<TextSegment>(limit)) {
+      Runnable fill =
+          () ->
+              assertThatExceptionOfType(TensorOutOfMemoryException.class)
+                  .isThrownBy(
+                      () ->
+                          Stream.generate(() -> store.add(vector(random), TextSegment.from("a")))
+                              .forEach(ids::add));
+      fill.run();
+      int capacity = ids.size();
+      List<String> removed =
+          IntStream.range(0, capacity).filter(i -> i % 3 > 0).mapToObj(ids::get).toList();
+      Filter removing =
+          metadata -> {
+            store.removeAll(removed);
+            return true;
+          };
+      Embedding query = vector(random);
+      store.search(EmbeddingSearchRequest.builder().queryEmbedding(query).filter(removing).build());
+
+      ids.removeAll(Set.copyOf(removed));
+      assertThat(Set.copyOf(nearest(store, query, capacity))).isEqualTo(Set.copyOf(ids));
+      assertThat(store.usedBytes()).isGreaterThan((long) ids.size() * WIDTH * Float.BYTES);
+      fill.run();
+      assertThat(store.size()).isEqualTo(ids.size()).isGreaterThan(capacity * 9 / 10);
+      assertThat(store.usedBytes()).isLessThanOrEqualTo(limit);
     }
   }
 

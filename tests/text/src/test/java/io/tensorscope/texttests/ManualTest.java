@@ -53,7 +53,7 @@ class ManualTest {
         TensorScope scope = TensorScope.open()) {
       int[] ids = tokenizer.encode("Hello, world!").ids(); // 101, 7592, 1010, 2088, 999, 102
       String text = tokenizer.decode(ids); // hello, world!
-      long count = tokenizer.count("Hello, world!"); // 4
+      long count = tokenizer.countTokens("Hello, world!"); // 4
       TokenBatch batch = tokenizer.encodeBatch(documents, EncodeOptions.defaults().maxLength(128));
       assertThat(ids).containsExactly(101, 7592, 1010, 2088, 999, 102);
       assertThat(text).isEqualTo("hello, world!");

@@ -30,7 +30,7 @@ class SpringAiTest {
   private static final String EMBEDDING = "tensorscope.embedding.";
   private static final String MINILM = EMBEDDING + "folder=" + Models.folder(Models.MINILM);
   private static final String RERANKER =
-      "tensorscope.reranker.folder=" + Models.folder(Models.MS_MARCO);
+      "tensorscope.reranking.folder=" + Models.folder(Models.MS_MARCO);
 
   private final ApplicationContextRunner application =
       new ApplicationContextRunner()
@@ -143,7 +143,7 @@ class SpringAiTest {
             .toList();
     application
         .withPropertyValues(
-            RERANKER, "tensorscope.reranker.top-k=2", "tensorscope.reranker.sigmoid=true")
+            RERANKER, "tensorscope.reranking.top-k=2", "tensorscope.reranking.sigmoid=true")
         .run(
             context -> {
               List<Document> best =

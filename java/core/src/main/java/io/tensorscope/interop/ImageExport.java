@@ -10,6 +10,7 @@ import io.tensorscope.Tensor;
 import io.tensorscope.TensorScope;
 import io.tensorscope.internal.DataCalls;
 import io.tensorscope.internal.JavaHeap;
+import io.tensorscope.internal.JavaHeap.Remedy;
 import io.tensorscope.internal.Transfers;
 import java.awt.Transparency;
 import java.awt.color.ColorSpace;
@@ -25,14 +26,14 @@ import java.awt.image.WritableRaster;
 import java.util.stream.IntStream;
 
 /** Makes images of tensors. */
-final class Pictures {
+final class ImageExport {
   /** The colours of the map viridis at its ends and quarters. */
   private static final int[] RAMP = {0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xfde725};
 
   /** The index of a heat map's hottest colour. The one after it is for NaN. */
   private static final int HOTTEST = 254;
 
-  private Pictures() {}
+  private ImageExport() {}
 
   static BufferedImage of(String op, Tensor pixels) {
     DataCalls.checkRange(op, pixels, 0, 0);
@@ -118,7 +119,9 @@ final class Pictures {
     int size = (int) pixels.size();
     boolean isBytes = pixels.dtype() == UINT8;
     Class<?> element = isBytes ? byte.class : short.class;
-    Object array = JavaHeap.newArray(op, element, size, (long) size * pixels.dtype().itemSize());
+    Object array =
+        JavaHeap.newArray(
+            op, element, size, (long) size * pixels.dtype().itemSize(), Remedy.SMALLER_TENSOR);
     DataBuffer buffer =
         isBytes
             ? new DataBufferByte((byte[]) array, size)

@@ -36,8 +36,8 @@ import java.util.stream.IntStream;
  * @param reader gives a strip's samples at the start of a primitive array of the dtype's width,
  *     which it uses again for the next strip
  */
-record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> reader) {
-  static Pixels of(BufferedImage image) {
+record ImageImport(Raster raster, int channels, DType dtype, Function<Strip, Object> reader) {
+  static ImageImport of(BufferedImage image) {
     WritableRaster raster = image.getRaster();
     int channels = raster.getNumBands();
     return switch (image.getType()) {
@@ -51,7 +51,7 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
     };
   }
 
-  private static Pixels ofAnyOther(BufferedImage image) {
+  private static ImageImport ofAnyOther(BufferedImage image) {
     ColorModel colours = image.getColorModel();
     Raster raster = image.getRaster();
     int space = colours.getColorSpace().getType();
@@ -63,14 +63,14 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
           it -> image.getRGB(it.x(), it.y(), it.width(), it.height(), argb, 0, it.width());
       return unpacked(raster, colours.hasAlpha() ? 4 : 3, false, converted);
     }
-    Pixels stored = of(raster);
+    ImageImport stored = of(raster);
     int[] bits = colours.getComponentSize();
     boolean isFull = Arrays.stream(bits).allMatch(it -> it == 8 * stored.dtype.itemSize());
     boolean isReady = isFull && !colours.isAlphaPremultiplied();
     return isReady || !stored.isUnsigned() ? stored : stretched(raster, stored.dtype, colours);
   }
 
-  static Pixels of(Raster raster) {
+  static ImageImport of(Raster raster) {
     if (raster.getSampleModel() instanceof ComponentSampleModel) {
       DType dtype =
           switch (raster.getTransferType()) {
@@ -81,7 +81,7 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
             case DataBuffer.TYPE_DOUBLE -> DType.FLOAT64;
             default -> DType.INT32;
           };
-      return new Pixels(raster, raster.getNumBands(), dtype, elements(raster));
+      return new ImageImport(raster, raster.getNumBands(), dtype, elements(raster));
     }
     int bits = Arrays.stream(raster.getSampleModel().getSampleSize()).max().orElseThrow();
     return narrowed(raster, bits <= 8 ? UINT8 : bits <= 16 ? UINT16 : DType.INT32, samples(raster));
@@ -99,7 +99,7 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
   }
 
   /** These pixels as bytes of red, green and blue. */
-  Pixels asRgb(String op) {
+  ImageImport asRgb(String op) {
     if (!isUnsigned()) {
       throw new IllegalArgumentException(
           op + ": samples of " + dtype + " have no agreed range; scale those of Images.toTensor");
@@ -111,7 +111,7 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
     return dtype == UINT8 || dtype == UINT16;
   }
 
-  private Pixels upperBytes() {
+  private ImageImport upperBytes() {
     byte[] bytes = new byte[Strip.capacity(raster) * channels];
     return bytes(
         raster,
@@ -125,7 +125,7 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
         });
   }
 
-  private Pixels threeChannels() {
+  private ImageImport threeChannels() {
     if (channels == 3) {
       return this;
     }
@@ -134,11 +134,11 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
         raster, 3, it -> Channels.toRgb((byte[]) reader.apply(it), it.pixels(), channels, rgb));
   }
 
-  private Pixels straight() {
+  private ImageImport straight() {
     return bytes(raster, 4, it -> Channels.unpremultiply((byte[]) reader.apply(it), it.pixels()));
   }
 
-  private static Pixels reversed(WritableRaster raster) {
+  private static ImageImport reversed(WritableRaster raster) {
     int channels = raster.getNumBands();
     Function<Strip, Object> stored = elements(Channels.asStored(raster));
     return bytes(
@@ -146,7 +146,7 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
   }
 
   /** From a {@code short} for each pixel. Each colour is worked out when it is first met. */
-  private static Pixels highColour(Raster raster, ColorModel colours) {
+  private static ImageImport highColour(Raster raster, ColorModel colours) {
     Function<Strip, Object> stored = elements(raster);
     int[] known = new int[1 << 16];
     int[] argb = new int[Strip.capacity(raster)];
@@ -168,7 +168,7 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
   }
 
   /** From an {@code int} for each pixel, with alpha in its highest byte. */
-  private static Pixels unpacked(
+  private static ImageImport unpacked(
       Raster raster, int channels, boolean isRedLowest, Function<Strip, Object> source) {
     byte[] bytes = new byte[Strip.capacity(raster) * channels + SLACK];
     return bytes(
@@ -184,7 +184,7 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
         });
   }
 
-  private static Pixels lookedUp(Raster raster, IndexColorModel palette) {
+  private static ImageImport lookedUp(Raster raster, IndexColorModel palette) {
     Function<Strip, int[]> indices = samples(raster);
     // The JDK holds a grey of fewer than 8 bits as an even ramp of a palette.
     int last = palette.getMapSize() - 1;
@@ -207,7 +207,7 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
   }
 
   /** Stretches each sample to the dtype's range, and divides premultiplied colours by alpha. */
-  private static Pixels stretched(Raster raster, DType dtype, ColorModel colours) {
+  private static ImageImport stretched(Raster raster, DType dtype, ColorModel colours) {
     int full = dtype == UINT8 ? 0xff : 0xffff;
     double[] scales =
         Arrays.stream(colours.getComponentSize())
@@ -236,12 +236,12 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
         });
   }
 
-  private static Pixels narrowed(Raster raster, DType dtype, Function<Strip, int[]> source) {
+  private static ImageImport narrowed(Raster raster, DType dtype, Function<Strip, int[]> source) {
     int channels = raster.getNumBands();
     int capacity = Strip.capacity(raster) * channels;
     byte[] bytes = new byte[dtype == UINT8 ? capacity : 0];
     short[] shorts = new short[dtype == UINT16 ? capacity : 0];
-    return new Pixels(
+    return new ImageImport(
         raster,
         channels,
         dtype,
@@ -257,8 +257,8 @@ record Pixels(Raster raster, int channels, DType dtype, Function<Strip, Object> 
         });
   }
 
-  private static Pixels bytes(Raster raster, int channels, Function<Strip, Object> reader) {
-    return new Pixels(raster, channels, UINT8, reader);
+  private static ImageImport bytes(Raster raster, int channels, Function<Strip, Object> reader) {
+    return new ImageImport(raster, channels, UINT8, reader);
   }
 
   /** A strip as it is stored, but with the bands in order. */

@@ -7,6 +7,7 @@ import io.tensorscope.Tensor;
 import io.tensorscope.TensorOutOfMemoryException;
 import io.tensorscope.TensorScope;
 import io.tensorscope.internal.JavaHeap;
+import io.tensorscope.internal.JavaHeap.Remedy;
 import io.tensorscope.internal.ScopeStack;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,7 +22,7 @@ import java.util.stream.LongStream;
  * lengths, and run in batches that need little padding. A group that is refused memory is tried
  * again at half the size, so the peak is the result and the work on one batch.
  */
-abstract class Batching {
+abstract class BatchedCall {
   /** Enough rows for the products to run at full speed. More would only leave the cache. */
   private static final int BATCH_TOKENS = 1024;
 
@@ -35,19 +36,19 @@ abstract class Batching {
 
   private final String op;
   private final TextModel model;
-  private final RunTerms terms;
+  private final SharedOptions shared;
   final int maxLength;
   private final LongTexts longTexts;
   private int batchTokens = BATCH_TOKENS;
   private long doneTokens;
 
-  Batching(String op, TextModel model, RunTerms terms) {
+  BatchedCall(String op, TextModel model, SharedOptions shared) {
     model.requireOpen(op);
     this.op = op;
     this.model = model;
-    this.terms = terms;
-    maxLength = model.maxLength(op, terms);
-    longTexts = RunTerms.latest(LongTexts.TRUNCATE, terms.longTexts());
+    this.shared = shared;
+    maxLength = model.maxLength(op, shared);
+    longTexts = SharedOptions.latest(LongTexts.TRUNCATE, shared.longTexts());
   }
 
   /** The inputs that a text makes, by {@link #parts}. Errors start with {@code place}. */
@@ -85,8 +86,8 @@ abstract class Batching {
           batchTokens /= 2;
           continue;
         }
-        if (terms.progress() != null) {
-          terms.progress().accept(new TextProgress(done, texts.length, doneTokens));
+        if (shared.progress() != null) {
+          shared.progress().accept(new TextProgress(done, texts.length, doneTokens));
         }
       }
       return result;
@@ -116,7 +117,7 @@ abstract class Batching {
       }
     }
 
-    int[] lengths = parts.stream().mapToInt(Batching::length).toArray();
+    int[] lengths = parts.stream().mapToInt(BatchedCall::length).toArray();
     Tensor rows = runParts(parts, lengths);
     if (parts.size() > partsOfTexts.size()) {
       Tensor weights = Tensor.of(lengths).maximum(1).astype(FLOAT32);
@@ -165,10 +166,10 @@ abstract class Batching {
 
   /** The positions below {@code count}. Those of equal length stay in order. */
   private int[] longestFirst(int count, IntUnaryOperator length) {
-    long[] keys = (long[]) JavaHeap.newArray(op, long.class, count, 8L * count);
+    long[] keys = (long[]) JavaHeap.newArray(op, long.class, count, 8L * count, Remedy.FEWER_TEXTS);
     Arrays.setAll(keys, i -> (long) -length.applyAsInt(i) << Integer.SIZE | i);
     Arrays.sort(keys);
-    int[] order = (int[]) JavaHeap.newArray(op, int.class, count, 4L * count);
+    int[] order = (int[]) JavaHeap.newArray(op, int.class, count, 4L * count, Remedy.FEWER_TEXTS);
     Arrays.setAll(order, i -> (int) keys[i]);
     return order;
   }
