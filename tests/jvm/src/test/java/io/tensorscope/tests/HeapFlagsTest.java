@@ -1,6 +1,7 @@
 package io.tensorscope.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tensorscope.DType;
 import io.tensorscope.Tensor;
@@ -65,8 +66,9 @@ class HeapFlagsTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"Serial", "Parallel", "G1", "Z", "Shenandoah"})
-  void garbageIsNoReasonToRefuseAndNoSizeEndsTheJvm(String collector) {
+  void garbageIsNoReasonToRefuseAndNoSizeEndsTheJvm(String collector) throws InterruptedException {
     Jvm jvm = jvm(EXIT + " -XX:+DisableExplicitGC -XX:+Use" + collector + "GC");
+    assumeTrue(jvm.starts(), "ZGC does not start under Wine, and some JDKs lack Shenandoah");
 
     assertThat(jvm.run(Crowded.class)).isEqualTo("copied 16 over garbage\nfound each edge\n");
   }

@@ -96,6 +96,11 @@ final class Jvm {
     return this;
   }
 
+  /** Whether a JVM with these options starts at all, with none of our code in it. */
+  boolean starts() throws InterruptedException {
+    return start("-version").process.waitFor() == 0;
+  }
+
   /** Runs a program to its end, asserts that the end was clean, and returns what it printed. */
   String run(Class<?> main, String... arguments) {
     return run(main.getName(), arguments);
