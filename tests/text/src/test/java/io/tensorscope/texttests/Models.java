@@ -5,6 +5,7 @@ import io.tensorscope.text.Embedder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -15,9 +16,24 @@ final class Models {
   static final String MS_MARCO = "ms-marco-MiniLM-L6-v2";
   static final JsonMapper JSON = new JsonMapper();
 
-  record Vectors(List<String> texts, float[][] documents, float[][] queries) {}
+  /** An emulated processor takes a tenth of a second for each token, so it gets a few short texts. */
+  private static final int MOST_TEXTS =
+      Boolean.getBoolean("tensorscope.test.emulated") ? 9 : Integer.MAX_VALUE;
 
-  record Scores(String query, List<String> texts, float[] scores) {}
+  record Vectors(List<String> texts, float[][] documents, float[][] queries) {
+    Vectors {
+      texts = texts.stream().limit(MOST_TEXTS).toList();
+      documents = Arrays.copyOf(documents, texts.size());
+      queries = Arrays.copyOf(queries, texts.size());
+    }
+  }
+
+  record Scores(String query, List<String> texts, float[] scores) {
+    Scores {
+      texts = texts.stream().limit(MOST_TEXTS).toList();
+      scores = Arrays.copyOf(scores, texts.size());
+    }
+  }
 
   private Models() {}
 
