@@ -1,7 +1,6 @@
 //! What the loader refuses, and what it costs.
 
 use std::fs;
-use std::path::Path;
 
 use tensorscope_base::{ErrorKind, Result};
 use tensorscope_core::testing::{Fixture, to_vec};
@@ -245,8 +244,9 @@ fn external_data_stays_in_the_models_folder() {
     }
     #[cfg(unix)]
     {
-        let link =
-            |target: &Path, name| std::os::unix::fs::symlink(target, folder.join(name)).unwrap();
+        let link = |target: &std::path::Path, name| {
+            std::os::unix::fs::symlink(target, folder.join(name)).unwrap()
+        };
         link(&outside, "file");
         link(root.path(), "up");
         for location in ["file", "up/w"] {
