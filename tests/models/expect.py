@@ -31,10 +31,11 @@ def record(model: str, cases: Cases) -> None:
 
 
 def texts() -> Cases:
-    tokenizer = Tokenizer.from_file(hf_hub_download(MINILM, "tokenizer.json")).compile()
+    tokenizer = Tokenizer.from_file(hf_hub_download(MINILM, "tokenizer.json"))
+    tokenizer.no_padding()
 
     def encode(sentences: list[str]) -> dict[str, np.ndarray]:
-        tokens = [tokenizer.encode(sentence, padding=None).ids for sentence in sentences]
+        tokens = [tokenizer.encode(sentence).ids for sentence in sentences]
         longest = max(map(len, tokens))
         ids = np.int64([[*row, *[0] * (longest - len(row))] for row in tokens])
         return {"input_ids": ids, "attention_mask": np.int64(ids != 0), "token_type_ids": ids * 0}

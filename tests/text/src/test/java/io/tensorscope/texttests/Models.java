@@ -16,7 +16,7 @@ final class Models {
   static final String MS_MARCO = "ms-marco-MiniLM-L6-v2";
   static final JsonMapper JSON = new JsonMapper();
 
-  /** An emulated processor takes a tenth of a second for each token, so it gets a few short texts. */
+  /** An emulator takes a tenth of a second for each token, so it gets a few short texts. */
   private static final int MOST_TEXTS =
       Boolean.getBoolean("tensorscope.test.emulated") ? 9 : Integer.MAX_VALUE;
 
